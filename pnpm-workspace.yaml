@@ -1,0 +1,18 @@
+packages:
+  - packages/*
+  - apps/*
+
+# Every @effect/* package must have the very version of effect.
+catalog:
+  "@effect/platform-node": 4.2.1
+  "@effect/vitest": 4.2.1
+  "@types/node": ^20.19.0
+  effect: 4.2.1
+
+# @effect/platform-node names a Redis client as a peer, which nothing here uses.
+overrides:
+  "@effect/platform-node>redis": "-"
+
+# esbuild's binary comes as a package of its own, so its install script is not needed.
+allowBuilds:
+  esbuild: false

@@ -1,0 +1,22 @@
+import { defineConfig } from "vitest/config"
+import { NoSkips } from "./test-support/NoSkips.ts"
+
+const common = { setupFiles: ["test-support/seed.ts"], testTimeout: 120_000, hookTimeout: 120_000 }
+const interop = "**/*.interop.test.ts"
+
+export default defineConfig({
+  test: {
+    reporters: process.env.WEIR_NO_SKIPS ? ["default", new NoSkips()] : ["default"],
+    projects: [
+      {
+        test: {
+          ...common,
+          name: "unit",
+          include: ["{packages,apps,docs}/**/*.test.ts"],
+          exclude: [interop, "**/node_modules/**"],
+        },
+      },
+      { test: { ...common, name: "interop", include: [`{packages,apps}/${interop}`] } },
+    ],
+  },
+})
