@@ -1,3 +1,5 @@
+import { YsonError } from "../YsonError.ts"
+
 /**
  * A YSON value, as plain JavaScript: entity is `null`, int64 a `bigint`, double a `number`, a list an array and a map
  * a `Map`. A string holds any bytes, as `ByteString` describes.
@@ -15,7 +17,12 @@ export type Dictionary = ReadonlyMap<string, Value>
 export class Uint64 {
   readonly _tag = "Uint64"
   readonly value: bigint
+  /** Throws a `YsonError` unless `value` is from 0 to 2^64 - 1. */
   constructor(value: bigint) {
+    if (!isUint64(value)) {
+      const found = typeof value === "bigint" ? value : `a value of type ${typeof value}`
+      throw new YsonError({ reason: `A uint64 is a bigint from 0 to 18446744073709551615, but got ${found}` })
+    }
     this.value = value
   }
 }
@@ -36,3 +43,7 @@ export const isList = (value: unknown): value is List => Array.isArray(value)
 export const isMap = (value: unknown): value is Dictionary => value instanceof Map
 
 export const withoutAttributes = (value: Value): Bare => (value instanceof Attributed ? value.value : value)
+
+export const isUint64 = (value: unknown): boolean => typeof value === "bigint" && BigInt.asUintN(64, value) === value
+
+export const isInt64 = (value: bigint): boolean => BigInt.asIntN(64, value) === value

@@ -1,0 +1,140 @@
+import { Buffer } from "node:buffer"
+import { YsonError } from "../YsonError.ts"
+import { Framer } from "./Framer.ts"
+import { describeByte, hint } from "./hints.ts"
+import { Parser } from "./Parser.ts"
+import { advance, type Position } from "./Position.ts"
+import * as S from "./syntax.ts"
+import type { Value } from "./Value.ts"
+
+export interface Item {
+  readonly value: Value
+  /** The line on which the item begins. */
+  readonly line: number
+  /** The offset just after the item's last byte, which is before its `;`. */
+  readonly endOffset: number
+  /** The line that `endOffset` is on. */
+  readonly endLine: number
+}
+
+const leastCapacity = 4096
+
+export class RowReader {
+  private readonly maxItemBytes: number
+  private readonly framer = new Framer()
+  /** `buffer[head..tail)` is the input not yet delivered. */
+  private buffer = Buffer.alloc(0)
+  private head = 0
+  private tail = 0
+  /** The position of `buffer[head]`. */
+  private position: Position
+  private separator: "required" | "allowed" | "refused"
+  /** The first byte of the last item, for hints. */
+  private previous = S.END
+  /** How much of the unfinished item has been searched for mistakes. */
+  private checked = 0
+  private ended = false
+
+  constructor(maxItemBytes: number, start: Position) {
+    this.maxItemBytes = maxItemBytes
+    this.position = start
+    this.separator = start.offset > 0 ? "allowed" : "refused"
+  }
+
+  get pending(): boolean {
+    this.skipToItem()
+    return this.head < this.tail
+  }
+
+  push(chunk: Uint8Array): void {
+    if (this.ended) throw new YsonError({ reason: "A chunk was pushed after the end of the input" })
+    if (this.tail + chunk.length > this.buffer.length) this.makeRoom(chunk.length)
+    this.buffer.set(chunk, this.tail)
+    this.tail += chunk.length
+  }
+
+  end(): void {
+    this.ended = true
+  }
+
+  next(): Item | undefined {
+    if (!this.pending) return undefined
+    if (this.separator === "required") this.refuseUnseparated()
+    const length = this.measureItem()
+    if (length === undefined) return undefined
+    const value = this.parserOf(length).node("separator")
+    const { line } = this.position
+    this.previous = this.buffer[this.head]
+    this.consume(this.head + length)
+    this.separator = "required"
+    this.framer.reset()
+    this.checked = 0
+    return { value, line, endOffset: this.position.offset, endLine: this.position.line }
+  }
+
+  /** Leaves at least half of the buffer free, so that each byte is moved a bounded number of times. */
+  private makeRoom(count: number): void {
+    const capacity = Math.max(leastCapacity, 2 * (this.tail - this.head + count))
+    const fits = this.buffer.length >= capacity && this.buffer.length <= 4 * capacity
+    const target = fits ? this.buffer : Buffer.allocUnsafe(capacity)
+    this.tail = this.buffer.copy(target, 0, this.head, this.tail)
+    this.head = 0
+    this.buffer = target
+  }
+
+  private consume(to: number): void {
+    this.position = advance(this.position, this.buffer, this.head, to)
+    this.head = to
+  }
+
+  private skipToItem(): void {
+    let at = this.head
+    for (; at < this.tail; at++) {
+      const byte = this.buffer[at]
+      if (byte === S.SEMICOLON && this.separator !== "refused") this.separator = "refused"
+      else if (!S.isSpace(byte)) break
+    }
+    if (at > this.head) this.consume(at)
+  }
+
+  private measureItem(): number | undefined {
+    const { framer, maxItemBytes } = this
+    const available = this.tail - this.head
+    // One byte more than the limit, since a bare word ends only at the byte after it.
+    const length = framer.measure(this.buffer, this.head, this.head + Math.min(available, maxItemBytes + 1))
+    if ((length ?? available) > maxItemBytes) {
+      this.checkStart(framer.settled)
+      const reason = `The item that begins here is longer than the limit of ${maxItemBytes} bytes: is a quote or a bracket left open?`
+      throw new YsonError({ reason, position: this.position })
+    }
+    if (length !== undefined) return length
+    if (this.ended) return available
+    // A missing bracket would otherwise show only at the limit. Doubling keeps the time linear.
+    if (framer.settled > 2 * this.checked) this.checkStart(framer.settled)
+    return undefined
+  }
+
+  /** Throws if the first `length` bytes of the item already hold a mistake. */
+  private checkStart(length: number): void {
+    const parser = this.parserOf(length)
+    try {
+      parser.node("separator")
+    } catch (error) {
+      if (!parser.ranOut) throw error
+    }
+    this.checked = length
+  }
+
+  private parserOf(length: number): Parser {
+    return new Parser(this.buffer, this.head, this.head + length, this.position)
+  }
+
+  private refuseUnseparated(): never {
+    const advice = hint("separator", this.buffer.subarray(this.head, this.head + 1), this.previous, false)
+    const complaint = `Expected ";" but found ${describeByte(this.buffer[this.head])}`
+    throw new YsonError({
+      reason: advice === undefined ? complaint : `${complaint}: ${advice}`,
+      position: this.position,
+    })
+  }
+}
