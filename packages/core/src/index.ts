@@ -1,1 +1,9 @@
-export {}
+export { IllegalArgument, IllegalState, UnsupportedOperation } from "./Errors.ts"
+export * as Cell from "./Cell.ts"
+export * as FarmHash from "./FarmHash.ts"
+export * as Key from "./Key.ts"
+export * as LogicalType from "./LogicalType.ts"
+export * as Names from "./Names.ts"
+export * as Parameters from "./Parameters.ts"
+export * as TableSchema from "./TableSchema.ts"
+export * as UnixTime from "./UnixTime.ts"

@@ -1,0 +1,91 @@
+/**
+ * The encoded form of rows, for authors of stores and connectors. Handlers see typed rows and `Payload` instead.
+ *
+ * A cell is a primitive, so no holder of a row can change another's, and equal values are `Object.is`-equal:
+ *
+ * - an integer is a `number` when that is exact, and otherwise a `bigint`;
+ * - a string holds any bytes, as `ByteString` describes; a uuid or a decimal is its text;
+ * - an `any` or a composite value is its YSON text.
+ */
+import { ByteString, Yson } from "@weir/yson"
+import * as LogicalType from "./LogicalType.ts"
+import { canonical, scalarToYson, ysonScalarCheck } from "./internal/composites.ts"
+import { refuse } from "./internal/failures.ts"
+import { narrowInteger, type Scalar, scalarCheck } from "./internal/scalars.ts"
+import { decimalBytes, uuidBytes } from "./internal/textForms.ts"
+
+export type Cell = Scalar
+
+/** One cell for each column of a schema, in its order. */
+export type Row = ReadonlyArray<Cell>
+
+/** The cell of an integer. */
+export const integer: (value: bigint) => number | bigint = narrowInteger
+
+export const sameRows = (left: Row, right: Row): boolean => {
+  if (left.length !== right.length) return false
+  for (let index = 0; index < left.length; index++) if (!Object.is(left[index], right[index])) return false
+  return true
+}
+
+export const isAllNull = (row: Row): boolean => {
+  for (let index = 0; index < row.length; index++) if (row[index] !== null) return false
+  return true
+}
+
+const holdsYson = (type: LogicalType.LogicalType): boolean => {
+  const wire = LogicalType.wireType(type)
+  return wire === "any" || wire === "composite"
+}
+
+const withNulls = <A>(type: LogicalType.LogicalType, check: (value: A) => Cell): ((value: A) => Cell) =>
+  LogicalType.isNullable(type)
+    ? (value) => (value === null || value === undefined ? null : check(value))
+    : (value) => (value === null || value === undefined ? refuse("a value is required") : check(value))
+
+/** Makes the function that checks a YSON value against `type` and gives its cell. That throws `IllegalArgument`. */
+export const fromYson = (type: LogicalType.LogicalType): ((value: Yson.Value) => Cell) => {
+  const base = LogicalType.base(type)
+  if (!holdsYson(type) && (base.kind === "simple" || base.kind === "decimal")) {
+    return withNulls(type, ysonScalarCheck(base))
+  }
+  const normalize = canonical(base)
+  return withNulls(type, (value: Yson.Value) => {
+    const normal = normalize(value)
+    try {
+      return Yson.toText(normal)
+    } catch (error) {
+      return refuse((error as Error).message)
+    }
+  })
+}
+
+/**
+ * As `fromYson`, for a JavaScript value: a `number` or `bigint` for an integer, a `number` for a double, a `string` or
+ * `Uint8Array` for a string, and a YSON value for `any` and composite types. `undefined` counts as null.
+ */
+export const fromValue = (type: LogicalType.LogicalType): ((value: unknown) => Cell) => {
+  const base = LogicalType.base(type)
+  return !holdsYson(type) && (base.kind === "simple" || base.kind === "decimal")
+    ? withNulls(type, scalarCheck(base))
+    : (fromYson(type) as (value: unknown) => Cell)
+}
+
+export const toYson = (type: LogicalType.LogicalType): ((cell: Cell) => Yson.Value) => {
+  if (holdsYson(type)) return (cell) => (cell === null ? null : Yson.parseUnsafe(cell as string))
+  const wire = LogicalType.wireType(type)
+  return (cell) => scalarToYson(wire, cell)
+}
+
+/** As `toYson`, but a uuid or a decimal comes as the bytes that YTsaurus stores, hashes and sorts. */
+export const toWire = (type: LogicalType.LogicalType): ((cell: Cell) => Yson.Value) => {
+  const base = LogicalType.base(type)
+  const toBytes =
+    base.kind === "decimal"
+      ? (text: string) => decimalBytes(base, text)
+      : base.kind === "simple" && base.name === "uuid"
+        ? uuidBytes
+        : undefined
+  if (toBytes === undefined) return toYson(type)
+  return (cell) => (cell === null ? null : ByteString.fromBytes(toBytes(cell as string)))
+}

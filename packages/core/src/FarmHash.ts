@@ -1,0 +1,52 @@
+/** YTsaurus's `farm_hash`, bit for bit. All results are unsigned 64-bit integers. */
+import { createRequire } from "node:module"
+import { ByteString, Yson } from "@weir/yson"
+import { expected } from "./internal/failures.ts"
+
+const MULTIPLIER = 0x9ddfea08eb382d69n
+const SEED = 0xdeadc0den
+
+const multiply = (word: bigint): bigint => BigInt.asUintN(64, word * MULTIPLIER)
+
+const mixWord = (word: bigint): bigint => {
+  const once = multiply(word)
+  const twice = multiply(once ^ (once >> 44n))
+  return multiply(twice ^ (twice >> 41n))
+}
+
+/** Mixes two words into one. It is not CityHash's `Hash128to64`. */
+export const combine = (low: bigint, high: bigint): bigint => {
+  const mixed = multiply(low ^ high)
+  return mixWord(high ^ mixed ^ (mixed >> 47n))
+}
+
+interface Addon {
+  readonly fingerprint64: (input: string | Buffer) => bigint
+}
+
+// Loaded on first use, so that a program that hashes no string needs no native code.
+let addon: Addon | undefined
+
+const stringFingerprint = (text: string): bigint => {
+  addon ??= createRequire(import.meta.url)("farmhash") as Addon
+  return addon.fingerprint64(text.isWellFormed() ? text : Buffer.from(ByteString.toBytes(text)))
+}
+
+const doubleBits = (value: number): bigint => new BigUint64Array(Float64Array.of(value).buffer)[0]
+
+/** The fingerprint of one scalar, before `hash` folds it in. Throws `IllegalArgument` for anything else. */
+export const fingerprint = (value: Yson.Value): bigint => {
+  if (typeof value === "string") return stringFingerprint(value)
+  if (typeof value === "bigint") return mixWord(value)
+  if (value instanceof Yson.Uint64) return mixWord(value.value)
+  if (typeof value === "number") return mixWord(doubleBits(value))
+  if (value === null || typeof value === "boolean") return value ? mixWord(1n) : 0n
+  return expected("an integer, a double, a boolean, a string or null to hash", value)
+}
+
+/** `farm_hash(...values)`. */
+export const hash = (values: ReadonlyArray<Yson.Value>): bigint => {
+  let result = SEED
+  for (const value of values) result = combine(result, fingerprint(value))
+  return result ^ BigInt(values.length)
+}

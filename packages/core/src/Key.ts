@@ -1,0 +1,147 @@
+/** The keys that state and timers belong to, as `group_by_schema` defines them. */
+import * as Result from "effect/Result"
+import type { Cell, Row } from "./Cell.ts"
+import * as LogicalType from "./LogicalType.ts"
+import * as TableSchema from "./TableSchema.ts"
+import { compileExpression } from "./internal/expression.ts"
+import { attempt, refuse, rethrowAt } from "./internal/failures.ts"
+import { cellOrder } from "./internal/order.ts"
+
+/** Stands for a key in a `Map`: two keys of one layout have the same id exactly when they are equal. */
+export type Id = Cell
+
+export interface Key {
+  readonly layout: Layout
+  readonly id: Id
+  /** The cells of the columns that have no expression. */
+  readonly plain: Row
+  /** All cells. The computed ones are worked out on first use, since most keys never need them. */
+  readonly cells: Row
+}
+
+/** A key schema with its expressions compiled. */
+export interface Layout {
+  readonly schema: TableSchema.TableSchema
+  /** The columns that have no expression. */
+  readonly plainSchema: TableSchema.TableSchema
+  readonly fromPlain: (plain: Row) => Key
+  /** Takes the computed cells as given. */
+  readonly fromCells: (cells: Row) => Key
+}
+
+const idOf = (plain: Row): Id => {
+  if (plain.length === 1) return plain[0]
+  let id = ""
+  for (let index = 0; index < plain.length; index++) {
+    const cell = plain[index]
+    // The length keeps ("a", "bc") apart from ("ab", "c").
+    id += typeof cell === "string" ? `${cell.length}:${cell}` : `${cell};`
+  }
+  return id
+}
+
+interface CompiledLayout extends Layout {
+  readonly complete: (plain: Row) => Row
+}
+
+class LazyKey implements Key {
+  readonly layout: CompiledLayout
+  readonly id: Id
+  readonly plain: Row
+  #cells: Row | undefined
+
+  constructor(layout: CompiledLayout, plain: Row, cells: Row | undefined) {
+    this.layout = layout
+    this.id = idOf(plain)
+    this.plain = plain
+    this.#cells = cells
+  }
+
+  get cells(): Row {
+    return (this.#cells ??= this.layout.complete(this.plain))
+  }
+}
+
+const makeLayout = (schema: TableSchema.TableSchema, complete: (plain: Row) => Row): Layout => {
+  const layout: CompiledLayout = {
+    schema,
+    plainSchema: plainColumns(schema),
+    complete,
+    fromPlain: (plain) => new LazyKey(layout, plain, undefined),
+    fromCells: (cells) => {
+      const plain = cells.filter((_, index) => schema.columns[index].expression === undefined)
+      return new LazyKey(layout, plain, cells)
+    },
+  }
+  return layout
+}
+
+const plainColumns = (schema: TableSchema.TableSchema): TableSchema.TableSchema =>
+  TableSchema.make(schema.columns.filter((column) => column.expression === undefined))
+
+/** Compiles a key schema, or reports each expression that cannot be computed. */
+export const layout = (schema: TableSchema.TableSchema): Result.Result<Layout, ReadonlyArray<TableSchema.Problem>> => {
+  const plainSchema = plainColumns(schema)
+  const problems: Array<TableSchema.Problem> = []
+  const getters = schema.columns.map(({ name, type, expression }, index): ((plain: Row) => Cell) => {
+    if (expression === undefined) {
+      const position = TableSchema.indexOf(plainSchema, name)
+      return (plain) => plain[position]
+    }
+    const place = `The expression ${JSON.stringify(expression)} of column ${JSON.stringify(name)}`
+    const compiled = attempt(() => compileExpression(expression, type, plainSchema))
+    if (Result.isFailure(compiled)) {
+      problems.push({ path: [index, "expression"], message: `${place}: ${compiled.failure.message}` })
+      return () => null
+    }
+    return (plain) => {
+      try {
+        return compiled.success(plain)
+      } catch (error) {
+        return rethrowAt(`${place}, for ${formatRow(plainSchema, plain)}`, error)
+      }
+    }
+  })
+  if (problems.length > 0) return Result.fail(problems)
+  return Result.succeed(makeLayout(schema, (plain) => getters.map((get) => get(plain))))
+}
+
+/** The key of a computation that has no `group_by_schema`. */
+export const none: Key = makeLayout(TableSchema.make([]), (plain) => plain).fromPlain([])
+
+/** Makes the function that takes a key out of rows of `schema`. Throws `IllegalArgument` if a column is missing. */
+export const extractor = (keys: Layout, schema: TableSchema.TableSchema): ((row: Row) => Key) => {
+  const positions = keys.plainSchema.columns.map(({ name, type }) => {
+    const position = TableSchema.indexOf(schema, name)
+    if (position < 0 || !LogicalType.sameBase(schema.columns[position].type, type)) {
+      const wanted = `${JSON.stringify(name)} of type ${LogicalType.format(LogicalType.base(type))}`
+      refuse(`The key needs a column ${wanted}, but the rows have ${TableSchema.format(schema)}`)
+    }
+    return position
+  })
+  return (row) => keys.fromPlain(positions.map((position) => row[position]))
+}
+
+/** The order of a sorted table, over all cells of its keys. A prefix sorts before the keys that it starts. */
+export const order = (schema: TableSchema.TableSchema): ((left: Row, right: Row) => number) => {
+  const orders = schema.columns.map((column) => cellOrder(column.type))
+  return (left, right) => {
+    for (let index = 0; index < left.length && index < right.length; index++) {
+      const result = orders[index](left[index], right[index])
+      if (result !== 0) return schema.columns[index].sortOrder === "descending" ? -result : result
+    }
+    return Math.sign(left.length - right.length)
+  }
+}
+
+const formatRow = (schema: TableSchema.TableSchema, row: Row): string => {
+  const parts = row.map((cell, index) => {
+    const { name, type } = schema.columns[index]
+    const quoted = typeof cell === "string" && LogicalType.wireType(type) === "string"
+    return `${name}=${quoted ? JSON.stringify(cell) : cell}`
+  })
+  return `(${parts.join(", ")})`
+}
+
+/** A form for messages, such as `(hit_id="h1", hit_time=1000)`. */
+export const format = (key: Key): string => formatRow(key.layout.plainSchema, key.plain)

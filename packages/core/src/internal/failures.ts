@@ -1,0 +1,50 @@
+import { Yson, YsonError } from "@weir/yson"
+import * as Result from "effect/Result"
+import { IllegalArgument } from "../Errors.ts"
+
+export const refuse = (message: string): never => {
+  throw new IllegalArgument({ message })
+}
+
+/** Throws a refusal again with the place in front. Anything else is a defect and passes unchanged. */
+export const rethrowAt = (place: string, error: unknown): never => {
+  if (error instanceof IllegalArgument || error instanceof YsonError) refuse(`${place}: ${error.message}`)
+  throw error
+}
+
+export const at = <A>(place: string, run: () => A): A => {
+  try {
+    return run()
+  } catch (error) {
+    return rethrowAt(place, error)
+  }
+}
+
+export const attempt = <A>(run: () => A): Result.Result<A, IllegalArgument> => {
+  try {
+    return Result.succeed(run())
+  } catch (error) {
+    if (error instanceof IllegalArgument) return Result.fail(error)
+    throw error
+  }
+}
+
+const LONGEST_QUOTE = 60
+
+/** A short description of any value, for error messages. */
+export const describe = (value: unknown): string => {
+  if (typeof value === "string") {
+    const shown = value.length > LONGEST_QUOTE ? `${value.slice(0, LONGEST_QUOTE)}…` : value
+    return `the string ${JSON.stringify(shown)}`
+  }
+  if (typeof value === "number" || typeof value === "bigint") return `the number ${value}`
+  if (value instanceof Yson.Uint64) return `the number ${value.value}`
+  if (value instanceof Yson.Attributed) return "a value with attributes"
+  if (value instanceof Uint8Array) return "bytes"
+  if (Array.isArray(value)) return "a list"
+  if (value instanceof Map) return "a map"
+  if (typeof value === "function") return "a function"
+  return typeof value === "object" && value !== null ? "an object" : String(value)
+}
+
+export const expected = (what: string, value: unknown): never => refuse(`expected ${what}, got ${describe(value)}`)

@@ -1,0 +1,40 @@
+import * as Data from "effect/Data"
+
+export type StoreErrorReason =
+  /** Another process has taken the lease. Nothing was committed. */
+  | "Fenced"
+  /** A row was changed from outside since it was read. Nothing was committed. */
+  | "Conflict"
+  /** The commit may or may not have happened. The checkpoint's commit id tells which. */
+  | "UnknownOutcome"
+  /** The store is busy or out of reach. Nothing was committed. */
+  | "Unavailable"
+  | "NoSuchTable"
+  /** The store cannot hold this schema or value, or holds one that does not fit the schema. */
+  | "Invalid"
+  /** It is not a store, or a newer release wrote it. */
+  | "Format"
+  | "Failed"
+
+export class StoreError extends Data.TaggedError("StoreError")<{
+  readonly reason: StoreErrorReason
+  readonly message: string
+  readonly cause?: unknown
+}> {
+  /** Whether the same call, unchanged, can succeed later. */
+  get isRetryable(): boolean {
+    return this.reason === "Unavailable"
+  }
+}
+
+/** A source cannot be read, or holds a row that does not fit its stream. The message names the place. */
+export class InputError extends Data.TaggedError("InputError")<{
+  readonly message: string
+  readonly cause?: unknown
+}> {}
+
+/** A sink cannot be written. The rows stay in the store, and the next run publishes them. */
+export class OutputError extends Data.TaggedError("OutputError")<{
+  readonly message: string
+  readonly cause?: unknown
+}> {}

@@ -1,0 +1,51 @@
+/**
+ * Where a pipeline's rows go. The engine commits output to the store first, and publishes it afterwards. It keeps the
+ * rows until a later commit records the sink's position, so after a crash a sink is given some rows again.
+ */
+import type { Cell, TableSchema } from "@weir/core"
+import type * as Effect from "effect/Effect"
+import type * as Layer from "effect/Layer"
+import type * as Option from "effect/Option"
+import type * as Scope from "effect/Scope"
+import type { OutputError } from "./Errors.ts"
+import { makeBindings } from "./internal/bindings.ts"
+
+export interface Batch {
+  /** The number of the first row. A stream's rows are numbered from 1, without gaps, across all runs. */
+  readonly first: number
+  readonly rows: ReadonlyArray<Cell.Row>
+}
+
+export interface Writer {
+  /** Publishes the rows durably, and gives the position after them. */
+  readonly publish: (batch: Batch) => Effect.Effect<string, OutputError>
+}
+
+export interface OpenOptions {
+  readonly schema: TableSchema.TableSchema
+  /** The last position that was committed. */
+  readonly position: Option.Option<string>
+  /**
+   * The committed rows after that position. Any first part of them may have been published before a crash. The sink
+   * finds out how much, and publishes the rest before `open` ends.
+   */
+  readonly pending: Batch
+}
+
+export interface Opened {
+  readonly writer: Writer
+  /** The position after the pending rows. */
+  readonly position: string
+}
+
+export interface Sink {
+  readonly open: (options: OpenOptions) => Effect.Effect<Opened, OutputError, Scope.Scope>
+}
+
+const bindings = makeBindings<Sink>("@weir/runtime/Sink/")
+
+/** Sends an output stream to `sink`, in place of the sinks that the spec names for it. */
+export const layer: (stream: string, sink: Sink) => Layer.Layer<never> = bindings.layer
+
+/** @internal */
+export const provided: Effect.Effect<ReadonlyMap<string, Sink>> = bindings.all

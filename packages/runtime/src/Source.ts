@@ -1,0 +1,58 @@
+/** Where a pipeline's rows come from. */
+import type { Cell, TableSchema } from "@weir/core"
+import type * as Effect from "effect/Effect"
+import type * as Layer from "effect/Layer"
+import type * as Scope from "effect/Scope"
+import type { InputError } from "./Errors.ts"
+import { makeBindings } from "./internal/bindings.ts"
+
+export interface Chunk {
+  readonly rows: ReadonlyArray<Cell.Row>
+  /** When each row was written, in Unix seconds, if the source knows. Otherwise it is the time of reading. */
+  readonly systemTimes?: ReadonlyArray<number> | undefined
+  /** Where reading goes on after these rows. The engine commits it together with their effects. */
+  readonly position: string
+  /**
+   * What comes after these rows: `more` may be ready now; `waiting` means caught up with a live source; `end` is the
+   * end of finite input.
+   */
+  readonly status: "more" | "waiting" | "end"
+  /** Names a row's place for an error message, such as `hits.jsonl, line 12`. */
+  readonly locate: (index: number) => string
+}
+
+export interface Partition {
+  /** The same in every run. */
+  readonly id: string
+  /** What messages call it, such as its file. */
+  readonly name: string
+  /**
+   * The next rows, at most `rows` of them and about `bytes` at most. It does not wait for rows to arrive. A bad row
+   * ends the chunk before it, and fails the next call.
+   */
+  readonly read: (limit: { readonly rows: number; readonly bytes: number }) => Effect.Effect<Chunk, InputError>
+}
+
+export interface OpenOptions {
+  /** The columns to give. A source may hold others. */
+  readonly schema: TableSchema.TableSchema
+  /** The committed position of each partition that was read before, by its id. */
+  readonly positions: ReadonlyMap<string, string>
+  /** Whether the input may still grow, so that its last row may be half written. */
+  readonly leaveOpen: boolean
+}
+
+export interface Source {
+  readonly open: (options: OpenOptions) => Effect.Effect<ReadonlyArray<Partition>, InputError, Scope.Scope>
+}
+
+const bindings = makeBindings<Source>("@weir/runtime/Source/")
+
+/**
+ * Puts `source` in place of what the spec names. `stream` is the output of a source computation, or the id of an entry
+ * in `source_streams`, alone or as `computation/id`.
+ */
+export const layer: (stream: string, source: Source) => Layer.Layer<never> = bindings.layer
+
+/** @internal */
+export const provided: Effect.Effect<ReadonlyMap<string, Source>> = bindings.all

@@ -1,0 +1,130 @@
+/**
+ * What the engine needs from a database, over encoded rows. Typing, caching and the logic of timers are written once,
+ * above this interface. `@weir/testing` has the suite that every store must pass.
+ */
+import type { Cell, TableSchema } from "@weir/core"
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type * as Option from "effect/Option"
+import type { StoreError } from "./Errors.ts"
+
+/** The unit that one process owns: shard 0 on one machine, or one partition of a shared topic. */
+export interface Shard {
+  readonly pipeline: string
+  readonly shard: number
+}
+
+/** The right to commit. Each `acquire` gives a higher `fence`, and voids every lease before it. */
+export interface Lease extends Shard {
+  readonly fence: number
+}
+
+export interface Checkpoint {
+  /** The id of the last commit, which settles a commit whose outcome is unknown. */
+  readonly commitId: Option.Option<string>
+  /** Small named texts: source and sink positions, watermarks and counters. */
+  readonly marks: ReadonlyMap<string, string>
+}
+
+export interface RowWrite {
+  /** All key cells, the computed ones included. */
+  readonly key: Cell.Row
+  /** The value cells in the table's order, or `null` to delete the row. */
+  readonly values: Cell.Row | null
+}
+
+export interface RowChange extends RowWrite {
+  /** The value cells that the writer last saw; `null` for no row or a row of nulls. */
+  readonly before: Cell.Row | null
+}
+
+/** A timer is identified by its trigger and key. */
+export interface Timer {
+  readonly trigger: number
+  /** Well-formed text without NUL, which means nothing to the store. */
+  readonly key: string
+  readonly eventTime: number
+}
+
+export interface TimerChanges {
+  /** Removed before `set` is applied. One that is not stored is ignored. */
+  readonly fired: ReadonlyArray<Timer>
+  /** Where the same timer is stored already, the smaller event time stays. */
+  readonly set: ReadonlyArray<Timer>
+}
+
+/** Messages that wait for a sink or for another computation. Each message has a number, and numbers only rise. */
+export interface Page {
+  /** The number of its last message, which identifies the page in its log. */
+  readonly last: number
+  /** Well-formed text without NUL, which means nothing to the store. */
+  readonly messages: string
+}
+
+export interface LogChanges {
+  /** Pages whose `last` is at most this are removed. */
+  readonly trimThrough: number
+  readonly append: ReadonlyArray<Page>
+}
+
+/** Everything that some whole epochs changed. A key or a timer occurs at most once in each list. */
+export interface Commit {
+  readonly id: string
+  /** By table path. */
+  readonly tables: ReadonlyMap<string, ReadonlyArray<RowChange>>
+  /** By the name of the timer queue. */
+  readonly timers: ReadonlyMap<string, TimerChanges>
+  /** By the name of the log. */
+  readonly logs: ReadonlyMap<string, LogChanges>
+  /** Marks to set, or with `null` to remove. Others stay as they are. */
+  readonly marks: ReadonlyMap<string, string | null>
+}
+
+export interface Service {
+  /** What messages call this store, such as its file. It never holds a secret. */
+  readonly name: string
+
+  /** Creates a sorted table, and gives `true`. If the path has a table already, changes nothing and gives `false`. */
+  readonly createTable: (path: string, schema: TableSchema.TableSchema) => Effect.Effect<boolean, StoreError>
+  readonly tableSchema: (path: string) => Effect.Effect<Option.Option<TableSchema.TableSchema>, StoreError>
+  /** The paths of all tables, sorted. */
+  readonly listTables: Effect.Effect<ReadonlyArray<string>, StoreError>
+
+  /** For each key, in order, its value cells, or `null` if there is no row. Keys have their computed cells. */
+  readonly lookup: (
+    path: string,
+    keys: ReadonlyArray<Cell.Row>,
+  ) => Effect.Effect<ReadonlyArray<Cell.Row | null>, StoreError>
+  /** Up to `limit` whole rows in key order, starting after the key `after`. */
+  readonly scan: (
+    path: string,
+    options: { readonly after?: Cell.Row | undefined; readonly limit: number },
+  ) => Effect.Effect<ReadonlyArray<Cell.Row>, StoreError>
+  /** Writes rows from outside any pipeline, in order, all or none. A running pipeline takes it for an outside edit. */
+  readonly write: (path: string, rows: ReadonlyArray<RowWrite>) => Effect.Effect<void, StoreError>
+
+  /** Takes the lease at once, whoever holds it. After that, no commit under an earlier lease succeeds. */
+  readonly acquire: (shard: Shard) => Effect.Effect<Lease, StoreError>
+  readonly readCheckpoint: (shard: Shard) => Effect.Effect<Checkpoint, StoreError>
+  /** The first `limit` timers whose trigger is at least `from`, by trigger and then by the bytes of the key. */
+  readonly readTimers: (
+    shard: Shard,
+    queue: string,
+    options: { readonly from: number; readonly limit: number },
+  ) => Effect.Effect<ReadonlyArray<Timer>, StoreError>
+  readonly countTimers: (shard: Shard, queue: string) => Effect.Effect<number, StoreError>
+  /** The first `limit` pages whose `last` is above `after`, in order. */
+  readonly readLog: (
+    shard: Shard,
+    log: string,
+    options: { readonly after: number; readonly limit: number },
+  ) => Effect.Effect<ReadonlyArray<Page>, StoreError>
+
+  /**
+   * Applies all of the commit durably, or none of it. Fails with `Fenced` if the lease is void, and with `Conflict` if
+   * an outside edit has left a row different from its `before`.
+   */
+  readonly commit: (lease: Lease, commit: Commit) => Effect.Effect<void, StoreError>
+}
+
+export class Store extends Context.Service<Store, Service>()("@weir/runtime/Store") {}
