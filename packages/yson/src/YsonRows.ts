@@ -18,7 +18,7 @@ export interface Reader {
   push(chunk: Uint8Array): void
   /** Says that no more input will come, which makes an unfinished item an error. */
   end(): void
-  /** The next item; undefined when more input is needed or none is left. Throws a `YsonError` at a bad item. */
+  /** The next item; undefined when more input is needed or none is left. Throws a `YsonError` from a bad item on. */
   next(): Item | undefined
   /** Whether undelivered input is held. Once `next` has given undefined, that is an unfinished item. */
   readonly pending: boolean

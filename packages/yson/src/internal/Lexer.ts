@@ -140,10 +140,9 @@ export class Lexer {
     // Checking the byte after the digits keeps out JavaScript's own forms, such as 0x10 and -Infinity.
     const isDecimal = digitsEnd < this.at && (next === S.DOT || (next | 0x20) === LOWER_E)
     const value = isDecimal ? Number(this.bytes.toString("latin1", start, this.at)) : NaN
-    if (Number.isFinite(value)) return value
-    const token = this.tokenFrom(start)
-    if (Number.isNaN(value)) this.fail(`${token} is not a number: if it is a string, put it in double quotes`, start)
-    this.fail(`${token} is out of range for a double`, start)
+    // As in YTsaurus, a double too large to hold rounds to infinity.
+    if (!Number.isNaN(value)) return value
+    this.fail(`${this.tokenFrom(start)} is not a number: if it is a string, put it in double quotes`, start)
   }
 
   private tokenFrom(start: number): string {

@@ -34,6 +34,7 @@ export class RowReader {
   /** How much of the unfinished item has been searched for mistakes. */
   private checked = 0
   private ended = false
+  private failure: unknown = undefined
 
   constructor(maxItemBytes: number, start: Position) {
     this.maxItemBytes = maxItemBytes
@@ -58,6 +59,16 @@ export class RowReader {
   }
 
   next(): Item | undefined {
+    if (this.failure !== undefined) throw this.failure
+    try {
+      return this.readItem()
+    } catch (error) {
+      this.failure = error
+      throw error
+    }
+  }
+
+  private readItem(): Item | undefined {
     if (!this.pending) return undefined
     if (this.separator === "required") this.refuseUnseparated()
     const length = this.measureItem()
