@@ -328,6 +328,9 @@ importers:
       lossless-json:
         specifier: ^4.3.0
         version: 4.3.3
+      sorted-btree:
+        specifier: ^2.1.0
+        version: 2.1.0
       tinyqueue:
         specifier: ^3.0.0
         version: 3.0.0
@@ -1389,6 +1392,9 @@ packages:
     engines: {node: ^20.19.0 || >=22.12.0}
     hasBin: true
 
+  sorted-btree@2.1.0:
+    resolution: {integrity: sha512-AtYXy3lL+5jrATpbymC2bM8anN/3maLkmVCd94MzypnKjokfCid/zeS3rvXedv7W6ffSfqKIGdz3UaJPWRBZ0g==}
+
   source-map-js@1.3.0:
     resolution: {integrity: sha512-pdUVfIWcK0kCgK831ibqkZDcL7I9zljjOu0TQFnA+fiQ6y1CYqYB7RkTOHHO45FGMg5P/Mvk/+4ToQ7gAYAL5Q==}
     engines: {node: '>=6.0.0'}
@@ -2193,6 +2199,8 @@ snapshots:
       '@rolldown/binding-wasm32-wasi': 1.5.1
       '@rolldown/binding-win32-arm64-msvc': 1.5.1
       '@rolldown/binding-win32-x64-msvc': 1.5.1
+
+  sorted-btree@2.1.0: {}
 
   source-map-js@1.3.0: {}
 

@@ -2,3 +2,4 @@ export { InputError, OutputError, StoreError, type StoreErrorReason } from "./Er
 export * as Sink from "./Sink.ts"
 export * as Source from "./Source.ts"
 export * as Store from "./Store.ts"
+export * as MemoryStore from "./MemoryStore.ts"

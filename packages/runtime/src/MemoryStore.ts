@@ -1,0 +1,88 @@
+/** A store that lasts as long as the process, for tests and trials. */
+import { ByteString } from "@weir/yson"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import { StoreError } from "./Errors.ts"
+import { type Commit, type Lease, type Service, type Shard, Store } from "./Store.ts"
+import { ShardState } from "./internal/memory/ShardState.ts"
+import { Table } from "./internal/memory/Table.ts"
+
+const attempt = <A>(run: () => A): Effect.Effect<A, StoreError> =>
+  Effect.suspend(() => {
+    try {
+      return Effect.succeed(run())
+    } catch (error) {
+      return error instanceof StoreError ? Effect.fail(error) : Effect.die(error)
+    }
+  })
+
+/** A new, empty store. */
+export const make: Effect.Effect<Service> = Effect.sync(() => {
+  const tables = new Map<string, Table>()
+  const shards = new Map<string, ShardState>()
+
+  const tableAt = (path: string): Table => {
+    const table = tables.get(path)
+    if (table !== undefined) return table
+    throw new StoreError({ reason: "NoSuchTable", message: `The memory store has no table ${JSON.stringify(path)}` })
+  }
+
+  const stateOf = ({ pipeline, shard }: Shard): ShardState => {
+    const id = `${shard}:${pipeline}`
+    const state = shards.get(id) ?? new ShardState()
+    shards.set(id, state)
+    return state
+  }
+
+  const applyCommit = (lease: Lease, commit: Commit): void => {
+    const state = stateOf(lease)
+    if (state.fence === 0 || state.fence !== lease.fence) {
+      const message = `Another run has taken over shard ${lease.shard} of pipeline ${JSON.stringify(lease.pipeline)}`
+      throw new StoreError({ reason: "Fenced", message })
+    }
+    // Nothing can be undone here, so every check comes before the first change.
+    const changed = [...commit.tables].map(([path, rows]) => ({ table: tableAt(path), rows }))
+    for (const { table, rows } of changed) {
+      for (const row of rows) {
+        table.check(row)
+        table.checkUnchanged(row)
+      }
+    }
+    for (const { table, rows } of changed) for (const row of rows) table.apply(row)
+    state.apply(commit)
+  }
+
+  return {
+    name: "memory:",
+    createTable: (path, schema) =>
+      attempt(() => {
+        if (tables.has(path)) return false
+        tables.set(path, new Table(path, schema))
+        return true
+      }),
+    tableSchema: (path) => Effect.sync(() => Option.fromUndefinedOr(tables.get(path)?.schema)),
+    listTables: Effect.sync(() => [...tables.keys()].sort(ByteString.compare)),
+    lookup: (path, keys) =>
+      attempt(() => {
+        const table = tableAt(path)
+        return keys.map((key) => table.lookup(key))
+      }),
+    scan: (path, { after, limit }) => attempt(() => tableAt(path).scan(after, limit)),
+    write: (path, rows) =>
+      attempt(() => {
+        const table = tableAt(path)
+        for (const row of rows) table.check(row)
+        for (const row of rows) table.apply(row)
+      }),
+    acquire: (shard) =>
+      Effect.sync(() => ({ pipeline: shard.pipeline, shard: shard.shard, fence: ++stateOf(shard).fence })),
+    readCheckpoint: (shard) => Effect.sync(() => stateOf(shard).checkpoint()),
+    readTimers: (shard, queue, { from, limit }) => Effect.sync(() => stateOf(shard).readTimers(queue, from, limit)),
+    countTimers: (shard, queue) => Effect.sync(() => stateOf(shard).countTimers(queue)),
+    readLog: (shard, log, { after, limit }) => Effect.sync(() => stateOf(shard).readLog(log, after, limit)),
+    commit: (lease, commit) => attempt(() => applyCommit(lease, commit)),
+  }
+})
+
+export const layer: Layer.Layer<Store> = Layer.effect(Store, make)

@@ -1,0 +1,32 @@
+import sortedBtree from "sorted-btree"
+
+export interface SortedMap<K, V> {
+  readonly size: number
+  get(key: K): V | undefined
+  set(key: K, value: V): boolean
+  delete(key: K): boolean
+  deleteRange(low: K, high: K, includeHigh: boolean): number
+  entries(lowest?: K): IterableIterator<[K, V]>
+}
+
+// The package is CommonJS: Node gives its exports as the default, and bundlers give the class itself.
+const BTree = sortedBtree.default ?? sortedBtree
+
+export const sortedMap = <K, V>(compare: (left: K, right: K) => number): SortedMap<K, V> =>
+  new BTree<K, V>(undefined, compare)
+
+/** Up to `limit` entries in order, from `lowest` on, or from just after it. */
+export const entriesFrom = <K, V>(
+  map: SortedMap<K, V>,
+  lowest: K | undefined,
+  options: { readonly exclusive: boolean; readonly limit: number },
+): Array<[K, V]> => {
+  const found: Array<[K, V]> = []
+  const entries = map.entries(lowest)
+  if (options.exclusive && lowest !== undefined && map.get(lowest) !== undefined) entries.next()
+  for (const entry of entries) {
+    if (found.length >= options.limit) break
+    found.push(entry)
+  }
+  return found
+}
