@@ -1,1 +1,6 @@
-export {}
+export * as Classes from "./Classes.ts"
+export * as Config from "./Config.ts"
+export * as Model from "./Model.ts"
+export * as Problem from "./Problem.ts"
+export * as RichPath from "./RichPath.ts"
+export { SpecError } from "./SpecError.ts"

@@ -1,0 +1,19 @@
+/** What the class names in a config stand for. */
+import { COMPUTATIONS, FLOW } from "./internal/computationClasses.ts"
+
+export interface ComputationClass {
+  readonly family: "transform" | "swiftMap" | "swiftSource" | "transformSource"
+  /** Hands each message on as it is, with no user code. */
+  readonly passthrough: boolean
+  /** Calls user code in a separate process. */
+  readonly companion: boolean
+}
+
+/** Describes one of Flow's computation classes, or gives `undefined` for a user's own. */
+export const computation = (className: string): ComputationClass | undefined => COMPUTATIONS.get(className)
+
+/** The default external state manager. */
+export const SIMPLE_MANAGER = `${FLOW}TSimpleExternalStateManager`
+
+/** The default external state joiner. */
+export const SIMPLE_JOINER = `${FLOW}TSimpleExternalStateJoiner`

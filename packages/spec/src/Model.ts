@@ -1,0 +1,78 @@
+/**
+ * The parts of a pipeline config, under YTsaurus Flow's field names and with its defaults filled in. Each schema decodes
+ * a YSON value, skips unknown fields and fails on invalid ones; `Config` reads the same models without failing.
+ */
+import type { Yson } from "@weir/yson"
+import type * as Schema from "effect/Schema"
+import * as Dynamic from "./internal/model/dynamic.ts"
+import { runner } from "./internal/model/runner.ts"
+import { toSchema, type TypeOf } from "./internal/model/shape.ts"
+import * as Static from "./internal/model/static.ts"
+
+/** A whole config file. Every computation of `spec` has an entry in `dynamic_spec.computations`. */
+export interface RunnerConfig extends TypeOf<typeof runner> {}
+export const RunnerConfig: Schema.Codec<RunnerConfig, Yson.Value> = toSchema(runner)
+
+/** The static spec: the pipeline's topology. */
+export interface Spec extends TypeOf<typeof Static.spec> {}
+export const Spec: Schema.Codec<Spec, Yson.Value> = toSchema(Static.spec)
+
+/** `streams_dependency` has an entry for every timer and output, and a source implies a `watermark_generator`. */
+export interface ComputationSpec extends TypeOf<typeof Static.computation> {}
+export const ComputationSpec: Schema.Codec<ComputationSpec, Yson.Value> = toSchema(Static.computation)
+
+export interface StreamSpec extends TypeOf<typeof Static.stream> {}
+export const StreamSpec: Schema.Codec<StreamSpec, Yson.Value> = toSchema(Static.stream)
+
+export interface ResourceSpec extends TypeOf<typeof Static.resource> {}
+export const ResourceSpec: Schema.Codec<ResourceSpec, Yson.Value> = toSchema(Static.resource)
+
+export interface SourceSpec extends TypeOf<typeof Static.source> {}
+export const SourceSpec: Schema.Codec<SourceSpec, Yson.Value> = toSchema(Static.source)
+
+export interface SinkSpec extends TypeOf<typeof Static.sink> {}
+export const SinkSpec: Schema.Codec<SinkSpec, Yson.Value> = toSchema(Static.sink)
+
+export interface TimerSpec extends TypeOf<typeof Static.timer> {}
+export const TimerSpec: Schema.Codec<TimerSpec, Yson.Value> = toSchema(Static.timer)
+
+export interface KeyVisitorSpec extends TypeOf<typeof Static.keyVisitor> {}
+export const KeyVisitorSpec: Schema.Codec<KeyVisitorSpec, Yson.Value> = toSchema(Static.keyVisitor)
+
+export interface ExternalStateManagerSpec extends TypeOf<typeof Static.externalStateManager> {}
+export const ExternalStateManagerSpec: Schema.Codec<ExternalStateManagerSpec, Yson.Value> = toSchema(
+  Static.externalStateManager,
+)
+
+export interface ExternalStateJoinerSpec extends TypeOf<typeof Static.externalStateJoiner> {}
+export const ExternalStateJoinerSpec: Schema.Codec<ExternalStateJoinerSpec, Yson.Value> = toSchema(
+  Static.externalStateJoiner,
+)
+
+/** Reads the internal state of another computation. */
+export interface StateJoinerSpec extends TypeOf<typeof Static.stateJoiner> {}
+export const StateJoinerSpec: Schema.Codec<StateJoinerSpec, Yson.Value> = toSchema(Static.stateJoiner)
+
+export interface JoinOn extends TypeOf<typeof Static.joinOn> {}
+export const JoinOn: Schema.Codec<JoinOn, Yson.Value> = toSchema(Static.joinOn)
+
+export interface WatermarkStrategy extends TypeOf<typeof Static.watermarkStrategy> {}
+export const WatermarkStrategy: Schema.Codec<WatermarkStrategy, Yson.Value> = toSchema(Static.watermarkStrategy)
+
+export interface EventTimestampAssigner extends TypeOf<typeof Static.eventTimestampAssigner> {}
+export const EventTimestampAssigner: Schema.Codec<EventTimestampAssigner, Yson.Value> = toSchema(
+  Static.eventTimestampAssigner,
+)
+
+export interface WatermarkGenerator extends TypeOf<typeof Static.watermarkGenerator> {}
+export const WatermarkGenerator: Schema.Codec<WatermarkGenerator, Yson.Value> = toSchema(Static.watermarkGenerator)
+
+export interface WatermarkAlignment extends TypeOf<typeof Static.watermarkAlignment> {}
+export const WatermarkAlignment: Schema.Codec<WatermarkAlignment, Yson.Value> = toSchema(Static.watermarkAlignment)
+
+/** What can be tuned while a pipeline runs. */
+export interface DynamicSpec extends TypeOf<typeof Dynamic.spec> {}
+export const DynamicSpec: Schema.Codec<DynamicSpec, Yson.Value> = toSchema(Dynamic.spec)
+
+export interface DynamicComputationSpec extends TypeOf<typeof Dynamic.computation> {}
+export const DynamicComputationSpec: Schema.Codec<DynamicComputationSpec, Yson.Value> = toSchema(Dynamic.computation)
