@@ -1,0 +1,94 @@
+/** What goes into the batch function and what comes out, over encoded rows. It is shaped as Flow's companion call is. */
+import type { Yson } from "@weir/yson"
+import type * as Cause from "effect/Cause"
+import type * as Cell from "./Cell.ts"
+import type * as Key from "./Key.ts"
+import type { TableSchema } from "./TableSchema.ts"
+import type { UnixTime } from "./UnixTime.ts"
+
+/** What the spec says about a computation. */
+export interface Setup {
+  readonly keySchema: TableSchema
+  /** For a source computation, its source streams. */
+  readonly inputs: ReadonlyMap<string, TableSchema>
+  readonly outputs: ReadonlyMap<string, TableSchema>
+  readonly timerStreams: ReadonlyArray<string>
+  /** The completed `streams_dependency`: for each output and timer stream, whose inputs may add to it. */
+  readonly dependencies: ReadonlyMap<string, ReadonlyArray<string>>
+  /** The names in `external_state_managers`. */
+  readonly managers: ReadonlyArray<string>
+  readonly parameters: Yson.Dictionary
+  readonly dynamicParameters: Yson.Dictionary
+}
+
+export interface Input {
+  readonly id: string
+  readonly streamId: string
+  readonly key: Key.Key
+  readonly eventTime: UnixTime
+  readonly systemTime: UnixTime
+}
+
+export interface Message extends Input {
+  readonly row: Cell.Row
+}
+
+export interface Timer extends Input {
+  readonly trigger: UnixTime
+}
+
+/** One state, loaded for every key of the batch. */
+export interface LoadedState {
+  /** The value columns. Codecs are kept by the identity of this object, so pass the same one each time. */
+  readonly schema: TableSchema
+  readonly get: (key: Key.Key) => Cell.Row | null
+}
+
+export interface Request {
+  readonly messages: ReadonlyArray<Message>
+  readonly timers: ReadonlyArray<Timer>
+  readonly states: ReadonlyMap<string, LoadedState>
+  readonly eventWatermarks: ReadonlyMap<string, UnixTime>
+  readonly systemWatermarks: ReadonlyMap<string, UnixTime>
+  /** Whether to go on with the other inputs after one has failed. By default they are left unhandled. */
+  readonly continueAfterFailure?: boolean | undefined
+}
+
+export interface OutputMessage {
+  readonly streamId: string
+  readonly row: Cell.Row
+  readonly eventTime: UnixTime
+}
+
+export interface OutputTimer {
+  readonly streamId: string
+  readonly key: Key.Key
+  readonly trigger: UnixTime
+  readonly eventTime: UnixTime
+}
+
+export interface Group {
+  readonly parents: ReadonlyArray<Input>
+  readonly messages: ReadonlyArray<OutputMessage>
+  readonly timers: ReadonlyArray<OutputTimer>
+}
+
+/** A failed handler leaves no output, timer or change of state behind. */
+export interface Failure<out E> {
+  readonly parents: ReadonlyArray<Input>
+  readonly cause: Cause.Cause<E>
+}
+
+export interface StateChange {
+  readonly key: Key.Key
+  /** All value cells, or `null` where the row is to be deleted. */
+  readonly row: Cell.Row | null
+}
+
+export interface Response<out E> {
+  /** In the order of the inputs. An input that gave nothing has no group. */
+  readonly groups: ReadonlyArray<Group>
+  readonly failures: ReadonlyArray<Failure<E>>
+  /** By state, the keys whose value now differs from what was loaded. */
+  readonly changes: ReadonlyMap<string, ReadonlyArray<StateChange>>
+}

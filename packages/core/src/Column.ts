@@ -1,0 +1,231 @@
+/**
+ * Typed columns, from which streams, keys and states are described. As in YTsaurus, a column may hold null unless it
+ * is `.required`.
+ */
+import { ByteString, Yson as YsonValue } from "@weir/yson"
+import * as Cell from "./Cell.ts"
+import * as LogicalType from "./LogicalType.ts"
+import * as TableSchema from "./TableSchema.ts"
+import * as Time from "./UnixTime.ts"
+import { at, expected, refuse } from "./internal/failures.ts"
+import { needsBigint } from "./internal/scalars.ts"
+
+export interface Column<out A, out Required extends boolean = boolean> {
+  readonly type: LogicalType.LogicalType
+  readonly isRequired: Required
+  /** Throws `IllegalArgument` if the cell cannot be an `A`. */
+  readonly decode: (cell: Cell.Cell) => A
+  /** Throws `IllegalArgument` unless the value is an `A`. */
+  readonly encode: (value: unknown) => Cell.Cell
+}
+
+export interface Nullable<A> extends Column<A | null, false> {
+  /** The same column, refusing null. */
+  readonly required: Column<A, true>
+  /** The same column, which reads null as `value`. */
+  readonly withDefault: (value: A) => Column<A, false>
+}
+
+export type Type<C> = C extends Column<infer A> ? A : never
+
+export type Columns = Readonly<Record<string, Column<unknown>>>
+
+export type Row<C extends Columns> = { readonly [Name in keyof C]: Type<C[Name]> } & {}
+
+const nullable = <A>(
+  base: LogicalType.LogicalType,
+  read: (cell: Cell.Cell) => A,
+  write: (value: unknown) => Cell.Cell = Cell.fromValue(base),
+): Nullable<A> => {
+  const type = LogicalType.optional(base)
+  const encode = (value: unknown): Cell.Cell => (value === null || value === undefined ? null : write(value))
+  const missing = (): never => refuse("a value is required")
+  return {
+    type,
+    isRequired: false,
+    decode: (cell) => (cell === null ? null : read(cell)),
+    encode,
+    required: {
+      type: base,
+      isRequired: true,
+      decode: (cell) => (cell === null ? missing() : read(cell)),
+      encode: (value) => (value === null || value === undefined ? missing() : write(value)),
+    },
+    withDefault: (value) => {
+      // Kept as a cell, so that each reader gets a copy of its own.
+      const fallback = at("The default", () => write(value))
+      return { type, isRequired: false, decode: (cell) => read(cell ?? fallback), encode }
+    },
+  }
+}
+
+const plain = <A>(name: LogicalType.SimpleName): Nullable<A> => nullable(LogicalType.simple(name), (cell) => cell as A)
+
+const big = (name: LogicalType.SimpleName): Nullable<bigint> =>
+  nullable(LogicalType.simple(name), (cell) => BigInt(cell as number | bigint))
+
+const exactNumber = (name: LogicalType.SimpleName): Nullable<number> => {
+  const exact = (cell: Cell.Cell): number =>
+    typeof cell === "number" ? cell : refuse(`${cell} is too large for a number; use a bigint column`)
+  const check = Cell.fromValue(LogicalType.simple(name))
+  return nullable(LogicalType.simple(name), exact, (value) => exact(check(value)))
+}
+
+export const Int8: Nullable<number> = plain("int8")
+export const Int16: Nullable<number> = plain("int16")
+export const Int32: Nullable<number> = plain("int32")
+export const Int64: Nullable<bigint> = big("int64")
+export const Uint8: Nullable<number> = plain("uint8")
+export const Uint16: Nullable<number> = plain("uint16")
+export const Uint32: Nullable<number> = plain("uint32")
+export const Uint64: Nullable<bigint> = big("uint64")
+
+/** An int64 as a `number`. A value past 2^53 is refused, never rounded. */
+export const Int64Number: Nullable<number> = exactNumber("int64")
+/** A uint64 as a `number`. A value past 2^53 is refused, never rounded. */
+export const Uint64Number: Nullable<number> = exactNumber("uint64")
+
+const readTime = Time.make as (value: unknown) => Time.UnixTime
+
+/** A uint64 of whole Unix seconds. Milliseconds and finer units are refused. */
+export const UnixTime: Nullable<Time.UnixTime> = nullable(LogicalType.simple("uint64"), readTime, readTime)
+
+export const Float: Nullable<number> = plain("float")
+export const Double: Nullable<number> = plain("double")
+export const Boolean: Nullable<boolean> = plain("boolean")
+
+/** A string of any bytes. Those that are not UTF-8 are kept, as `ByteString` describes. */
+export const String: Nullable<string> = plain("string")
+/** A `string` column as bytes. */
+export const Bytes: Nullable<Uint8Array> = nullable(
+  LogicalType.simple("string"),
+  (cell): Uint8Array => new Uint8Array(ByteString.toBytes(cell as string)),
+)
+export const Utf8: Nullable<string> = plain("utf8")
+/** The text of a JSON value. */
+export const Json: Nullable<string> = plain("json")
+export const Uuid: Nullable<string> = plain("uuid")
+
+/** An exact decimal as text, such as `"12.50"`. */
+export const Decimal = (precision: number, scale: number): Nullable<string> =>
+  nullable(LogicalType.decimal(precision, scale), (cell) => cell as string)
+
+/** Days since 1970. */
+export const Date: Nullable<number> = plain("date")
+/** Seconds since 1970. */
+export const Datetime: Nullable<number> = plain("datetime")
+/** Microseconds since 1970. */
+export const Timestamp: Nullable<number> = plain("timestamp")
+/** Microseconds. */
+export const Interval: Nullable<number> = plain("interval")
+
+const ysonOf = (type: LogicalType.LogicalType): Nullable<YsonValue.Value> => nullable(type, Cell.toYson(type))
+
+/** An `any` column. */
+export const Yson: Omit<Nullable<YsonValue.Value>, "required"> = ysonOf(LogicalType.simple("any"))
+
+/**
+ * A column of any type. An integer that can pass 2^53 is a `bigint`, and an `any` or composite value is a YSON value.
+ */
+export const of = (type: LogicalType.LogicalType): Column<unknown> => {
+  const base = LogicalType.base(type)
+  const wire = LogicalType.wireType(type)
+  const column =
+    wire === "any" || wire === "composite"
+      ? ysonOf(base)
+      : base.kind === "simple" && needsBigint(base.name)
+        ? big(base.name)
+        : nullable(base, (cell) => cell)
+  return { ...(LogicalType.isNullable(type) ? column : column.required), type }
+}
+
+interface Nested {
+  readonly read: (value: YsonValue.Value) => unknown
+  readonly write: (value: unknown) => YsonValue.Value
+}
+
+const nested = (column: Column<unknown>): Nested => {
+  const toCell = Cell.fromYson(column.type)
+  const toYson = Cell.toYson(column.type)
+  return { read: (value) => column.decode(toCell(value)), write: (value) => toYson(column.encode(value)) }
+}
+
+const composite = <A>(type: LogicalType.LogicalType, { read, write }: Nested): Nullable<A> => {
+  const toCell = Cell.fromYson(type)
+  const toYson = Cell.toYson(type)
+  return nullable(
+    type,
+    (cell) => read(toYson(cell)) as A,
+    (value) => toCell(write(value)),
+  )
+}
+
+const arrayOf = (value: unknown): ReadonlyArray<unknown> => (Array.isArray(value) ? value : expected("an array", value))
+
+export const List = <A>(item: Column<A>): Nullable<ReadonlyArray<A>> => {
+  const { read, write } = nested(item)
+  return composite(
+    { kind: "list", item: item.type },
+    {
+      read: (value) => (value as YsonValue.List).map(read),
+      write: (value) => Array.from(arrayOf(value), (each, index) => at(`item ${index}`, () => write(each))),
+    },
+  )
+}
+
+export const Tuple = <const C extends ReadonlyArray<Column<unknown>>>(
+  ...elements: C
+): Nullable<{ readonly [Index in keyof C]: Type<C[Index]> }> => {
+  const parts = elements.map(nested)
+  return composite(
+    { kind: "tuple", elements: elements.map((element) => element.type) },
+    {
+      read: (value) => (value as YsonValue.List).map((each, index) => parts[index].read(each)),
+      write: (value) => {
+        const items = arrayOf(value)
+        if (items.length !== parts.length) refuse(`expected an array of ${parts.length}, got ${items.length}`)
+        return parts.map((part, index) => at(`item ${index}`, () => part.write(items[index])))
+      },
+    },
+  )
+}
+
+export const Dict = <K, V>(key: Column<K>, value: Column<V>): Nullable<ReadonlyMap<K, V>> => {
+  const pairs = nested(List(Tuple(key, value).required).required)
+  return composite(
+    { kind: "dict", key: key.type, value: value.type },
+    {
+      read: (list) => new Map(pairs.read(list) as Array<[K, V]>),
+      write: (map) => pairs.write(map instanceof Map ? [...map] : expected("a Map", map)),
+    },
+  )
+}
+
+export const Struct = <C extends Columns>(members: C): Nullable<Row<C>> => {
+  const parts = new Map(Object.entries(members).map(([name, column]) => [name, nested(column)]))
+  return composite(
+    { kind: "struct", members: toSchema(members).columns },
+    {
+      read: (value) =>
+        Object.fromEntries(
+          [...(value as YsonValue.Dictionary)].map(([name, each]) => [name, parts.get(name)!.read(each)]),
+        ),
+      write: (value) => {
+        if (typeof value !== "object" || Array.isArray(value) || value instanceof Map) expected("an object", value)
+        // A name that is no member is passed on, for the type's own check to refuse.
+        const write = (name: string, each: unknown): YsonValue.Value => parts.get(name)?.write(each) ?? null
+        const entries = Object.entries(value as object)
+        return new Map(entries.map(([name, each]) => [name, at(`member "${name}"`, () => write(name, each))]))
+      },
+    },
+  )
+}
+
+export const toSchema = (columns: Columns): TableSchema.TableSchema =>
+  TableSchema.make(
+    Object.entries(columns).map(([name, column]) =>
+      name === "" || typeof column?.encode !== "function"
+        ? refuse(`${JSON.stringify(name)} needs a name and a Column, such as Column.String`)
+        : { name, type: column.type },
+    ),
+  )

@@ -1,0 +1,129 @@
+/** Binds handlers to the id of a computation in the spec. */
+import type * as Effect from "effect/Effect"
+import type * as Schema from "effect/Schema"
+import * as Column from "./Column.ts"
+import type { IllegalArgument, IllegalState, UnsupportedOperation } from "./Errors.ts"
+import type { FlowStream } from "./FlowStreams.ts"
+import type { Message, Timer } from "./Input.ts"
+import * as Names from "./Names.ts"
+import type { Emits, OutputCollector } from "./OutputCollector.ts"
+import type { Payload } from "./Payload.ts"
+import type { RuntimeContext, Uses } from "./RuntimeContext.ts"
+import type * as StateDescriptors from "./StateDescriptors.ts"
+import { at, refuse } from "./internal/failures.ts"
+
+/** The second argument of every handler. */
+export interface Settings<out P = unknown, out D = unknown> {
+  /** The computation's `parameters` in the spec, decoded by its schema. */
+  readonly parameters: P
+  /** The same from the dynamic spec. */
+  readonly dynamicParameters: D
+}
+
+/** The errors that any handler may fail with. */
+export type UsageError = IllegalArgument | IllegalState | UnsupportedOperation
+
+type Handler<In, E, R> = (
+  input: In,
+  settings: Settings,
+) => Effect.Effect<unknown, E | UsageError, R | RuntimeContext | OutputCollector>
+
+/** `E` and `R` are the handlers' own errors and services. */
+export interface Computation<out E = never, out R = never> {
+  readonly id: string
+  readonly inputs: ReadonlyArray<FlowStream>
+  readonly outputs: ReadonlyArray<FlowStream>
+  readonly states: ReadonlyArray<StateDescriptors.Any>
+  readonly key: Column.Columns | undefined
+  readonly parameters: Schema.Decoder<unknown> | undefined
+  readonly dynamicParameters: Schema.Decoder<unknown> | undefined
+  readonly onMessage: Handler<Message<string, unknown, unknown>, E, R> | undefined
+  readonly onTimer: Handler<Timer<unknown>, E, R> | undefined
+}
+
+export type Any = Computation<unknown, unknown>
+
+export type Error<C> = C extends Computation<infer E, unknown> ? E : never
+
+export type Services<C> = C extends Computation<unknown, infer R> ? R : never
+
+export type MessageOf<S, K> = S extends FlowStream<infer Id, infer A> ? Message<Id, A, K> : never
+
+// While the compiler types a handler, an option that was left out shows as `never`, and not yet as its default.
+type OrUndefined<A> = [A] extends [never] ? undefined : A
+
+export type KeyOf<C> = OrUndefined<C> extends infer Given extends Column.Columns ? Column.Row<Given> : Payload
+
+// A name that is only known at run time is checked then.
+type Undeclared<Name extends string, Declared> = string extends Name ? never : Exclude<Name, Declared>
+
+type UndeclaredStreams<R, Declared> = R extends Emits<infer Id> ? Undeclared<Id, Declared> : never
+
+type UndeclaredStates<R, Declared> = R extends Uses<infer Name> ? Undeclared<Name, Declared> : never
+
+type Complaint<Text extends string, Names> = [Names] extends [never] ? unknown : { readonly [_ in Text]: Names }
+
+/** Makes the options fail to compile, with the name in the error, if a handler uses what is not declared. */
+export type Declares<R, Outputs extends FlowStream, States extends StateDescriptors.Any> = Complaint<
+  "a handler emits to a stream that is not in `outputs`",
+  UndeclaredStreams<R, Outputs["id"]>
+> &
+  Complaint<"a handler uses a state that is not in `states`", UndeclaredStates<R, States["name"]>>
+
+/** What is left of a handler's requirements for the user to provide. */
+export type OwnServices<R> = Exclude<R, RuntimeContext | OutputCollector | Emits<string> | Uses<string>>
+
+const refuseRepeats = (what: string, names: ReadonlyArray<string>): void => {
+  const repeated = names.find((name, index) => names.indexOf(name) !== index)
+  if (repeated !== undefined) refuse(`${what} ${JSON.stringify(repeated)} is listed twice`)
+}
+
+/** Throws `IllegalArgument` for a bad id, a repeated stream or state, or a missing handler. */
+export const make = <
+  Inputs extends FlowStream,
+  Outputs extends FlowStream = never,
+  States extends StateDescriptors.Any = never,
+  KeyColumns extends Column.Columns | undefined = undefined,
+  P = undefined,
+  D = undefined,
+  MessageE = never,
+  MessageR = never,
+  TimerE = never,
+  TimerR = never,
+>(
+  id: string,
+  options: {
+    /** For a source computation, its entries in `source_streams`. */
+    readonly inputs: ReadonlyArray<Inputs>
+    readonly outputs?: ReadonlyArray<Outputs>
+    readonly states?: ReadonlyArray<States>
+    /** Columns of `group_by_schema`, to have `input.key` typed. */
+    readonly key?: KeyColumns
+    readonly parameters?: Schema.Decoder<P>
+    readonly dynamicParameters?: Schema.Decoder<D>
+    readonly onMessage: (
+      message: NoInfer<MessageOf<Inputs, KeyOf<KeyColumns>>>,
+      settings: NoInfer<Settings<OrUndefined<P>, OrUndefined<D>>>,
+    ) => Effect.Effect<unknown, MessageE, MessageR>
+    readonly onTimer?: (
+      timer: NoInfer<Timer<KeyOf<KeyColumns>>>,
+      settings: NoInfer<Settings<OrUndefined<P>, OrUndefined<D>>>,
+    ) => Effect.Effect<unknown, TimerE, TimerR>
+  } & NoInfer<Declares<MessageR | TimerR, Outputs, States>>,
+): Computation<Exclude<MessageE | TimerE, UsageError>, OwnServices<MessageR | TimerR>> =>
+  at(`Computation ${JSON.stringify(id)}`, () => {
+    const { inputs = [], outputs = [], states = [], key, parameters, dynamicParameters, onMessage, onTimer } = options
+    if (typeof id !== "string" || !Names.isId(id)) refuse('its id must consist of letters, digits, "_" and "-"')
+    if (typeof onMessage !== "function") refuse("it needs an onMessage handler")
+    refuseRepeats(
+      "the stream",
+      [...inputs, ...outputs].map((stream) => stream.id),
+    )
+    refuseRepeats(
+      "the state",
+      states.map((state) => state.name),
+    )
+    if (key !== undefined) Column.toSchema(key)
+    const handlers = { onMessage, onTimer } as unknown as Pick<Computation, "onMessage" | "onTimer">
+    return { id, inputs, outputs, states, key, parameters, dynamicParameters, ...handlers }
+  })

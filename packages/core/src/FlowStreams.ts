@@ -1,0 +1,41 @@
+/** Describes the streams that computations read and write. */
+import * as Column from "./Column.ts"
+import * as Names from "./Names.ts"
+import type { Payload } from "./Payload.ts"
+import type { TableSchema } from "./TableSchema.ts"
+import { at, refuse } from "./internal/failures.ts"
+
+declare const RowType: unique symbol
+
+export interface FlowStream<out Id extends string = string, out A = unknown> {
+  readonly id: Id
+  /** Unset for a raw stream. */
+  readonly columns: Column.Columns | undefined
+  /** Unset if only the spec knows it. */
+  readonly schema: TableSchema | undefined
+  readonly [RowType]?: { readonly row: A }
+}
+
+export type Row<S> = S extends FlowStream<string, infer A> ? A : never
+
+const checkId = <Id extends string>(id: Id): Id =>
+  typeof id === "string" && Names.isId(id)
+    ? id
+    : refuse(`The stream id ${JSON.stringify(id)} must consist of letters, digits, "_" and "-"`)
+
+/** A stream of typed rows. Where the spec has its schema too, columns are matched by name, and it may have more. */
+export const typed = <const Id extends string, C extends Column.Columns>(
+  id: Id,
+  columns: C,
+): FlowStream<Id, Column.Row<C>> => ({
+  id: checkId(id),
+  columns,
+  schema: at(`Stream "${id}"`, () => Column.toSchema(columns)),
+})
+
+/** A stream of `Payload`s. Without a schema here, the spec must have one under `streams`. */
+export const raw = <const Id extends string>(id: Id, schema?: TableSchema): FlowStream<Id, Payload> => ({
+  id: checkId(id),
+  columns: undefined,
+  schema,
+})

@@ -1,0 +1,23 @@
+/** What handlers are called with. `K` is the type of the key. */
+import type { Payload } from "./Payload.ts"
+import type { UnixTime } from "./UnixTime.ts"
+
+/** Anything that has a key, and so can have state. */
+export interface Keyed<out K = unknown> {
+  readonly id: string
+  readonly streamId: string
+  /** A typed row if the computation declares `key`, and otherwise a `Payload` of all `group_by_schema` columns. */
+  readonly key: K
+  readonly eventTime: UnixTime
+  /** When it entered the stream. */
+  readonly systemTime: UnixTime
+}
+
+export interface Message<out Id extends string = string, out A = unknown, out K = Payload> extends Keyed<K> {
+  readonly streamId: Id
+  readonly payload: A
+}
+
+export interface Timer<out K = Payload> extends Keyed<K> {
+  readonly trigger: UnixTime
+}

@@ -1,0 +1,54 @@
+/** What a handler gives out: messages and timers. They take effect when its epoch commits. */
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type { IllegalArgument, IllegalState } from "./Errors.ts"
+import type { FlowStream } from "./FlowStreams.ts"
+import type { UnixTime } from "./UnixTime.ts"
+
+declare const EmitsTo: unique symbol
+
+/** A requirement that only the compiler sees. `Computation.make` meets it when the stream is among its `outputs`. */
+export interface Emits<out Id extends string> {
+  readonly [EmitsTo]: Id
+}
+
+export interface MessageOptions {
+  /** By default, that of the input being handled. */
+  readonly eventTime?: UnixTime | undefined
+}
+
+export interface NewTimer {
+  /** The timer fires in a later epoch, once its clock has reached this time. */
+  readonly trigger: UnixTime
+  /** By default, that of the input being handled. While the timer waits, watermarks downstream stay at or below it. */
+  readonly eventTime?: UnixTime | undefined
+  /** An entry of `timer_streams`. It may be left out if there is only one. */
+  readonly streamId?: string | undefined
+}
+
+export interface Service {
+  addMessage<Id extends string, A>(
+    stream: FlowStream<Id, A>,
+    payload: NoInfer<A>,
+    options?: MessageOptions,
+  ): Effect.Effect<void, IllegalArgument | IllegalState, Emits<Id>>
+  /** Sets a timer for the key of the input being handled. Timers with one key and trigger collapse into one. */
+  addTimer(timer: NewTimer): Effect.Effect<void, IllegalArgument | IllegalState>
+}
+
+export class OutputCollector extends Context.Service<OutputCollector, Service>()("@weir/core/OutputCollector") {}
+
+export const addMessage = <Id extends string, A>(
+  stream: FlowStream<Id, A>,
+  payload: NoInfer<A>,
+  options?: MessageOptions,
+): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector | Emits<Id>> =>
+  OutputCollector.use((collector) => collector.addMessage(stream, payload, options))
+
+export const addTimer: {
+  (timer: NewTimer): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector>
+  (trigger: UnixTime, eventTime?: UnixTime): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector>
+} = (timer: NewTimer | UnixTime, eventTime?: UnixTime) =>
+  OutputCollector.use((collector) =>
+    collector.addTimer(typeof timer === "object" ? timer : { trigger: timer, eventTime }),
+  )

@@ -1,0 +1,55 @@
+/** The code of a pipeline: its computations, and the layers of the services that they need. */
+import * as Layer from "effect/Layer"
+import type { Pipeable } from "effect/Pipeable"
+import { pipeArguments } from "effect/Pipeable"
+import * as Predicate from "effect/Predicate"
+import type * as Computation from "./Computation.ts"
+import type { FlowStream } from "./FlowStreams.ts"
+import { refuse } from "./internal/failures.ts"
+
+const TypeId = "~@weir/core/Pipeline"
+
+/** `E` is what its handlers fail with, `R` what they still need, and `LayerE` what its layers fail with. */
+export interface Pipeline<out E = never, out R = never, out LayerE = never> extends Pipeable {
+  readonly [TypeId]: typeof TypeId
+  /** A store keeps positions and timers under this name. With another name, the input is read from its start. */
+  readonly name: string
+  readonly computations: ReadonlyArray<Computation.Computation<E, unknown>>
+  /** Streams that no computation in the code reads or writes, such as those between passthroughs. */
+  readonly streams: ReadonlyArray<FlowStream>
+  /** Built once for each run. With `R`, it gives all that the handlers need. */
+  readonly layer: Layer.Layer<never, LayerE, R>
+}
+
+export type Any = Pipeline<unknown, unknown, unknown>
+
+export const isPipeline = (value: unknown): value is Any => Predicate.hasProperty(value, TypeId)
+
+/** Throws `IllegalArgument` if two computations have one id. */
+export const make = <C extends Computation.Any = never>(
+  name: string,
+  options: { readonly computations: ReadonlyArray<C>; readonly streams?: ReadonlyArray<FlowStream> },
+): Pipeline<Computation.Error<C>, Computation.Services<C>> => {
+  if (typeof name !== "string" || name === "") refuse("A pipeline needs a name")
+  const ids = options.computations.map((computation) => computation.id)
+  const repeated = ids.find((id, index) => ids.indexOf(id) !== index)
+  if (repeated !== undefined) refuse(`Pipeline "${name}" has two computations with the id "${repeated}"`)
+  return {
+    [TypeId]: TypeId,
+    name,
+    computations: options.computations as ReadonlyArray<Computation.Computation<Computation.Error<C>, unknown>>,
+    streams: options.streams ?? [],
+    layer: Layer.empty,
+    pipe() {
+      return pipeArguments(this, arguments)
+    },
+  }
+}
+
+/** Gives the handlers a service. It is opened before the first message, and closed when the run ends. */
+export const provide =
+  <Out, E2, In>(layer: Layer.Layer<Out, E2, In>) =>
+  <E, R, LayerE>(self: Pipeline<E, R, LayerE>): Pipeline<E, Exclude<R, Out> | In, LayerE | E2> => ({
+    ...self,
+    layer: Layer.provideMerge(self.layer, layer),
+  })

@@ -1,0 +1,81 @@
+/** What a handler reads: the state of its key, the watermarks and the parameters. */
+import type { Yson } from "@weir/yson"
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import type { IllegalArgument, IllegalState } from "./Errors.ts"
+import type { Keyed } from "./Input.ts"
+import type * as Payload from "./Payload.ts"
+import type { StateAccessor } from "./StateAccessor.ts"
+import type * as StateDescriptors from "./StateDescriptors.ts"
+import type { TableSchema } from "./TableSchema.ts"
+import type { UnixTime } from "./UnixTime.ts"
+
+declare const UsesState: unique symbol
+
+/** A requirement that only the compiler sees. `Computation.make` meets it when the state is among its `states`. */
+export interface Uses<out Name extends string> {
+  readonly [UsesState]: Name
+}
+
+export type AccessorOf<D extends StateDescriptors.Any> = StateAccessor<StateDescriptors.Value<D>>
+
+export interface StatefulContext {
+  /** The accessor for the key of a message or a timer of this batch. */
+  getState<D extends StateDescriptors.Any>(
+    descriptor: D,
+    keyed: Keyed,
+  ): Effect.Effect<AccessorOf<D>, IllegalArgument | IllegalState, Uses<D["name"]>>
+  /** The untyped accessor of any external state in the spec. The name's leading `/` may be left out. */
+  getExternalStateAccessor(
+    name: string,
+    keyed: Keyed,
+  ): Effect.Effect<StateAccessor<Payload.Payload>, IllegalArgument | IllegalState>
+}
+
+export interface Service extends StatefulContext {
+  /** The lowest watermark of the input and timer streams. A message with an earlier event time is late. */
+  readonly epochInputEventWatermark: UnixTime
+  /** By input or timer stream. They stay the same for the whole batch. */
+  readonly epochEventWatermarks: ReadonlyMap<string, UnixTime>
+  readonly epochSystemWatermarks: ReadonlyMap<string, UnixTime>
+  readonly computationParameters: Yson.Dictionary
+  readonly computationDynamicParameters: Yson.Dictionary
+  /** The schemas of the computation's inputs and outputs. */
+  readonly streamSchemas: ReadonlyMap<string, TableSchema>
+  /** A builder of rows for a raw stream. */
+  createMessageBuilder(streamId: string): Effect.Effect<Payload.Builder, IllegalArgument>
+}
+
+export class RuntimeContext extends Context.Service<RuntimeContext, Service>()("@weir/core/RuntimeContext") {}
+
+export const getState = <D extends StateDescriptors.Any>(
+  descriptor: D,
+  keyed: Keyed,
+): Effect.Effect<AccessorOf<D>, IllegalArgument | IllegalState, RuntimeContext | Uses<D["name"]>> =>
+  RuntimeContext.use((context) => context.getState(descriptor, keyed))
+
+export const getExternalStateAccessor = (
+  name: string,
+  keyed: Keyed,
+): Effect.Effect<StateAccessor<Payload.Payload>, IllegalArgument | IllegalState, RuntimeContext> =>
+  RuntimeContext.use((context) => context.getExternalStateAccessor(name, keyed))
+
+export const getEpochInputEventWatermark: Effect.Effect<UnixTime, never, RuntimeContext> = RuntimeContext.useSync(
+  (context) => context.epochInputEventWatermark,
+)
+
+export const getEpochEventWatermark = (
+  streamId: string,
+): Effect.Effect<Option.Option<UnixTime>, never, RuntimeContext> =>
+  RuntimeContext.useSync((context) => Option.fromUndefinedOr(context.epochEventWatermarks.get(streamId)))
+
+export const getEpochSystemWatermark = (
+  streamId: string,
+): Effect.Effect<Option.Option<UnixTime>, never, RuntimeContext> =>
+  RuntimeContext.useSync((context) => Option.fromUndefinedOr(context.epochSystemWatermarks.get(streamId)))
+
+export const createMessageBuilder = (
+  streamId: string,
+): Effect.Effect<Payload.Builder, IllegalArgument, RuntimeContext> =>
+  RuntimeContext.use((context) => context.createMessageBuilder(streamId))

@@ -1,0 +1,85 @@
+import type { Setup } from "../../BatchData.ts"
+import type * as Column from "../../Column.ts"
+import type * as Computation from "../../Computation.ts"
+import type { FlowStream } from "../../FlowStreams.ts"
+import type * as Key from "../../Key.ts"
+import * as Names from "../../Names.ts"
+import * as RowCodec from "../../RowCodec.ts"
+import * as TableSchema from "../../TableSchema.ts"
+import { at, refuse } from "../failures.ts"
+
+type Codec = RowCodec.RowCodec<unknown>
+
+/** A computation's code bound to its spec: all that is worked out once and then serves every batch. */
+export class Bindings {
+  readonly setup: Setup
+  /** The start of an error message. */
+  readonly place: string
+  readonly decodeKey: (key: Key.Key) => unknown
+  readonly #inputs: ReadonlyMap<string, Codec>
+  readonly #outputs = new WeakMap<FlowStream, Codec>()
+  readonly #states = new WeakMap<TableSchema.TableSchema, WeakMap<object, Codec>>()
+
+  constructor(computation: Computation.Any, setup: Setup) {
+    this.setup = setup
+    this.place = `Computation "${computation.id}"`
+    this.decodeKey = at(`${this.place}, key`, () => keyDecoder(computation.key, setup.keySchema))
+    this.#inputs = new Map(
+      computation.inputs.flatMap(({ id, columns }): Array<[string, Codec]> => {
+        const schema = setup.inputs.get(id)
+        return schema ? [[id, at(`${this.place}, stream "${id}"`, () => RowCodec.make(columns, schema))]] : []
+      }),
+    )
+  }
+
+  input(streamId: string): Codec {
+    return (
+      this.#inputs.get(streamId) ??
+      refuse(`${this.place} has no input "${streamId}". ${Names.hint(streamId, this.#inputs.keys())}`)
+    )
+  }
+
+  outputSchema(streamId: string): TableSchema.TableSchema {
+    const { outputs } = this.setup
+    return (
+      outputs.get(streamId) ??
+      refuse(`${this.place} has no output stream "${streamId}". ${Names.hint(String(streamId), outputs.keys())}`)
+    )
+  }
+
+  output(stream: FlowStream): Codec {
+    let codec = this.#outputs.get(stream)
+    if (codec === undefined) {
+      if (typeof stream?.id !== "string") refuse(`${this.place}: addMessage needs a stream made by FlowStreams`)
+      const schema = this.outputSchema(stream.id)
+      codec = at(`${this.place}, stream "${stream.id}"`, () => RowCodec.make(stream.columns, schema))
+      this.#outputs.set(stream, codec)
+    }
+    return codec
+  }
+
+  state(name: string, columns: Column.Columns | undefined, schema: TableSchema.TableSchema): Codec {
+    let bySchema = this.#states.get(schema)
+    if (bySchema === undefined) this.#states.set(schema, (bySchema = new WeakMap()))
+    let codec = bySchema.get(columns ?? schema)
+    if (codec === undefined) {
+      codec = at(`${this.place}, state "${name}"`, () => RowCodec.make(columns, schema))
+      bySchema.set(columns ?? schema, codec)
+    }
+    return codec
+  }
+}
+
+const keyDecoder = (
+  columns: Column.Columns | undefined,
+  schema: TableSchema.TableSchema,
+): ((key: Key.Key) => unknown) => {
+  const plain = TableSchema.make(schema.columns.filter((column) => column.expression === undefined))
+  // Leaving the computed cells alone saves working out the hash.
+  if (columns !== undefined && Object.keys(columns).every((name) => TableSchema.indexOf(plain, name) >= 0)) {
+    const { decode } = RowCodec.make(columns, plain)
+    return (key) => decode(key.plain)
+  }
+  const { decode } = RowCodec.make(columns, schema)
+  return (key) => decode(key.cells)
+}

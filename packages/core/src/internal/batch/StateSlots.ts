@@ -1,0 +1,45 @@
+import type { LoadedState, StateChange } from "../../BatchData.ts"
+import * as Cell from "../../Cell.ts"
+import type * as Key from "../../Key.ts"
+import type { TableSchema } from "../../TableSchema.ts"
+
+/** One key's value of one state. All accessors of that pair share it for the whole batch. */
+export interface Slot extends StateChange {
+  readonly loaded: Cell.Row | null
+  row: Cell.Row | null
+}
+
+/** The values of one state during one batch. What was loaded is never changed. */
+export class StateSlots {
+  readonly name: string
+  readonly schema: TableSchema
+  readonly nulls: Cell.Row
+  readonly #loaded: LoadedState
+  readonly #slots = new Map<Key.Id, Slot>()
+
+  constructor(name: string, loaded: LoadedState) {
+    this.name = name
+    this.schema = loaded.schema
+    this.nulls = loaded.schema.columns.map(() => null)
+    this.#loaded = loaded
+  }
+
+  slot(key: Key.Key): Slot {
+    let slot = this.#slots.get(key.id)
+    if (slot === undefined) {
+      const stored = this.#loaded.get(key)
+      const loaded = stored === null || Cell.isAllNull(stored) ? null : stored
+      this.#slots.set(key.id, (slot = { key, row: loaded, loaded }))
+    }
+    return slot
+  }
+
+  changes(): Array<StateChange> {
+    const changes: Array<StateChange> = []
+    for (const slot of this.#slots.values()) {
+      const { row, loaded } = slot
+      if (row !== loaded && (row === null || loaded === null || !Cell.sameRows(row, loaded))) changes.push(slot)
+    }
+    return changes
+  }
+}
