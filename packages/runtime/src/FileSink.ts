@@ -1,0 +1,30 @@
+/** Writes rows to a JSON Lines, CSV, TSV or YSON file, each exactly once, whenever the process is killed. */
+import * as Effect from "effect/Effect"
+import type * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import { OutputError } from "./Errors.ts"
+import { attempt, descriptors, Notes } from "./internal/files/io.ts"
+import { decodeWritten, encodeWritten } from "./internal/files/positions.ts"
+import { recover } from "./internal/files/recovery.ts"
+import * as Sink from "./Sink.ts"
+
+/** The format follows the file's extension: `.jsonl`, `.ndjson`, `.csv`, `.tsv` or `.yson`. */
+export const make = (file: string): Sink.Sink => ({
+  open: Effect.fnUntraced(function* ({ schema, position, pending }: Sink.OpenOptions) {
+    const open = yield* descriptors
+    const notes = new Notes()
+    const output = yield* attempt(OutputError, notes, () => {
+      const written = Option.isSome(position) ? decodeWritten(position.value) : undefined
+      return recover(file, { schema, written, pending: pending.rows, open, notes })
+    })
+    const publish = ({ rows }: Sink.Batch): Effect.Effect<string, OutputError> =>
+      attempt(OutputError, notes, () => {
+        if (rows.length > 0) output.append(output.encode(rows))
+        return encodeWritten(output.written)
+      })
+    return { writer: { publish }, position: encodeWritten(output.written) }
+  }),
+})
+
+/** Writes `stream` to the file, in place of the sinks that the spec names for it. */
+export const layer = (stream: string, file: string): Layer.Layer<never> => Sink.layer(stream, make(file))

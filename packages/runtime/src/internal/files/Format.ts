@@ -1,0 +1,86 @@
+// What a file format provides. It sees bytes only: offsets, checksums and resuming are the same for all formats.
+import type { Buffer } from "node:buffer"
+import { type Cell, IllegalArgument, type TableSchema } from "@weir/core"
+import { YsonError } from "@weir/yson"
+
+export const LF = 0x0a
+export const CR = 0x0d
+
+/** How much is decoded at once. A block is larger only to hold a longer row. */
+export const BLOCK_BYTES = 64 * 1024
+
+export const MOST_ROW_BYTES = 64 * 1024 * 1024
+
+/** Bytes that begin where the last row ended, and may end inside a row. */
+export interface Block {
+  readonly bytes: Buffer
+  /** The line of the first byte. */
+  readonly line: number
+  readonly follows: "nothing" | "newline" | "text"
+  /** `open` is the end of a file that may still be written to. */
+  readonly until: "more" | "open" | "end"
+}
+
+/** An offset in a block, and the line that it is on. */
+export interface Place {
+  readonly offset: number
+  readonly line: number
+}
+
+export interface Decoded {
+  readonly rows: ReadonlyArray<Cell.Row>
+  /** The line on which each row begins. */
+  readonly lines: ReadonlyArray<number>
+  /** The place after a row. */
+  readonly after: (index: number) => Place
+  /** Where the next block begins. Offset 0 asks for more bytes. */
+  readonly next: Place
+  /** Whether the bytes at `next` begin a row whose end is not in the block. It matters only at offset 0. */
+  readonly unfinished?: boolean
+  /** What is wrong with the row after the last one. */
+  readonly failure?: { readonly line: number; readonly reason: string } | undefined
+}
+
+export interface Decoder {
+  readonly decode: (block: Block) => Decoded
+  /** While this holds, the decoder needs the start of the file, even to resume further on. */
+  readonly needsHeader: boolean
+}
+
+export interface Encoder {
+  readonly header: string
+  /** A row with its newline. A sink that recovers compares bytes, so a row's text must never change. */
+  readonly encode: (row: Cell.Row) => string
+}
+
+export interface Format {
+  readonly decoder: (schema: TableSchema.TableSchema, warn: (message: string) => void) => Decoder
+  readonly encoder: (schema: TableSchema.TableSchema) => Encoder
+}
+
+export const refuse = (message: string): never => {
+  throw new IllegalArgument({ message })
+}
+
+/** The cause of a refusal. Anything else is a defect, and is thrown again. */
+export const reasonOf = (error: unknown): string => {
+  if (error instanceof IllegalArgument) return error.message
+  if (error instanceof YsonError) return error.reason
+  throw error
+}
+
+export const noRows = (next: Place): Decoded => ({ rows: [], lines: [], after: () => next, next })
+
+export const needMore = (block: Block): Decoded => ({ ...noRows({ offset: 0, line: block.line }), unfinished: true })
+
+/** Passes the end of a line that was taken as a row before it had its newline. Only `padding` may have been added. */
+export const finishLine = ({ bytes, line }: Block, padding: RegExp): Decoded => {
+  const newline = bytes.indexOf(LF)
+  if (padding.test(bytes.toString("latin1", 0, newline < 0 ? bytes.length : newline))) {
+    return noRows(newline < 0 ? { offset: 0, line } : { offset: newline + 1, line: line + 1 })
+  }
+  const reason =
+    "this line was read as a whole row when it had no newline yet, and text was added to it since. " +
+    "If that text is a new row, put a newline before it; if it is the rest of the row, remove it"
+  return { ...noRows({ offset: 0, line }), failure: { line, reason } }
+}

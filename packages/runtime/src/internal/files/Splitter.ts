@@ -1,0 +1,71 @@
+// Finds the fields of one record of a delimited file. It works on bytes, so that offsets in the file are exact.
+import type { Buffer } from "node:buffer"
+import { CR, LF } from "./Format.ts"
+
+export const QUOTE = 0x22
+
+export type Outcome =
+  | "record"
+  /** The bytes ran out, and more may come. */
+  | "unfinished"
+  /** The file ends inside quotes. */
+  | "unclosed"
+  /** Text follows a closing quote. */
+  | "trailing"
+
+export class Splitter {
+  readonly bytes: Buffer
+  /** Whether nothing will ever follow `bytes`. */
+  readonly isFinal: boolean
+  /** Field `i` is from `starts[i]` to `ends[i]`, with its quotes. */
+  readonly starts: Array<number> = []
+  readonly ends: Array<number> = []
+  count = 0
+  /** The offset after the record and its newline. */
+  next = 0
+  /** The newlines in the record, with the one that ends it. */
+  newlines = 0
+  private readonly delimiter: number
+
+  constructor(bytes: Buffer, delimiter: number, isFinal: boolean) {
+    this.bytes = bytes
+    this.delimiter = delimiter
+    this.isFinal = isFinal
+  }
+
+  /** With `quoting`, as RFC 4180, except that a quote inside an unquoted field is text. */
+  split(from: number, quoting: boolean): Outcome {
+    const { bytes, delimiter, starts, ends } = this
+    const { length } = bytes
+    this.count = 0
+    this.newlines = 0
+    for (let at = from; ; at++) {
+      const start = at
+      const isQuoted = quoting && at < length && bytes[at] === QUOTE
+      if (isQuoted) at = this.passQuoted(at)
+      if (at < 0) return this.isFinal ? "unclosed" : "unfinished"
+      const closed = at
+      while (at < length && bytes[at] !== delimiter && bytes[at] !== LF) at++
+      const isLast = at === length || bytes[at] === LF
+      const end = isLast && at > start && bytes[at - 1] === CR ? at - 1 : at
+      if (isQuoted && end > closed) return "trailing"
+      starts[this.count] = start
+      ends[this.count++] = end
+      if (!isLast) continue
+      if (at === length && !this.isFinal) return "unfinished"
+      if (at < length) this.newlines++
+      this.next = Math.min(at + 1, length)
+      return "record"
+    }
+  }
+
+  /** The offset after the quote that closes the one at `open`, or -1. */
+  private passQuoted(open: number): number {
+    const { bytes } = this
+    for (let at = open + 1; at < bytes.length; at++) {
+      if (bytes[at] === LF) this.newlines++
+      else if (bytes[at] === QUOTE && bytes[++at] !== QUOTE) return at
+    }
+    return -1
+  }
+}

@@ -1,0 +1,182 @@
+// Decides what each given file is to the stored partitions: one that was read before, perhaps under another name, or
+// the next file of a partition, or the first of a new one.
+import { InputFile } from "./InputFile.ts"
+import { fail, FileProblem, isSameFile, type Notes, onFile, type OpenFile, statIfThere } from "./io.ts"
+import { decodePosition, type Progress } from "./positions.ts"
+
+export interface Plan {
+  readonly id: string
+  /** The files that the partition has begun. */
+  readonly files: ReadonlyArray<Progress>
+  /** What to read, in order. `slot` is the file's index in `files`, or their number for a new one. */
+  readonly queue: ReadonlyArray<{ readonly file: InputFile; readonly slot: number; readonly followedBy?: string }>
+}
+
+export interface Context {
+  readonly open: OpenFile
+  readonly notes: Notes
+  readonly signal: AbortSignal
+}
+
+/** A file in a stored position, and the given file that it turned out to be. */
+interface Known {
+  readonly progress: Progress
+  given?: InputFile
+}
+
+interface Stored {
+  readonly id: string
+  readonly known: ReadonlyArray<Known>
+  next?: InputFile
+}
+
+const requireDistinct = (files: ReadonlyArray<InputFile>): void => {
+  files.forEach((file, index) => {
+    const first = files.slice(0, index).find((other) => isSameFile(other.stats, file.stats))
+    if (first === undefined) return
+    fail(`${file.name} is given twice${first.name === file.name ? "" : `, also as ${first.name}`}. Give each file once`)
+  })
+}
+
+/** The one of `candidates` that has consumed the most of `file`. */
+const findByContent = async (
+  file: InputFile,
+  candidates: ReadonlyArray<Known>,
+  { signal }: Context,
+): Promise<Known | undefined> => {
+  for (const each of candidates.toSorted((left, right) => right.progress.offset - left.progress.offset)) {
+    const isComparable = each.progress.offset > 0 || each.progress.path === file.path
+    if (isComparable && (await file.beginsWith(each.progress, signal))) return each
+  }
+  return undefined
+}
+
+const failReplaced = (file: InputFile, { offset, line }: Progress): never => {
+  const change = file.size < offset ? `it now has only ${file.size}` : "they have changed"
+  return fail(
+    `${file.name} was replaced rather than appended to: an earlier run read its first ${offset} bytes, as far as ` +
+      `line ${line}, and ${change}. To go on, put the old content back. To read the new content as further input, ` +
+      "give it another name. To start over, use a new store",
+  )
+}
+
+/** Marks the known files that were given, and returns the given files that are new. */
+const recognize = async (
+  files: ReadonlyArray<InputFile>,
+  known: ReadonlyArray<Known>,
+  context: Context,
+): Promise<Array<InputFile>> => {
+  const live = known.filter((each) => each.progress.continuedIn === undefined)
+  const claim = async (some: ReadonlyArray<InputFile>, samePath: boolean): Promise<Array<InputFile>> => {
+    const rest: Array<InputFile> = []
+    for (const file of some) {
+      const candidates = live.filter((each) => !each.given && (each.progress.path === file.path) === samePath)
+      const match = await findByContent(file, candidates, context)
+      if (match === undefined) rest.push(file)
+      else match.given = file
+    }
+    return rest
+  }
+  const fresh: Array<InputFile> = []
+  for (const file of await claim(await claim(files, true), false)) {
+    const replaced = live.find((each) => !each.given && each.progress.path === file.path)
+    if (replaced !== undefined) failReplaced(file, replaced.progress)
+    const others = known.filter((each) => each.given !== undefined || each.progress.continuedIn !== undefined)
+    const twin = await findByContent(file, others, context)
+    if (twin?.progress.continuedIn !== undefined) {
+      skipEarlierCopy(file, twin.progress, context.notes)
+      continue
+    }
+    if (twin?.given !== undefined) {
+      context.notes.warn(`${file.name} begins with the same rows as ${twin.given.name}, and is read from its start`)
+    }
+    fresh.push(file)
+  }
+  return fresh
+}
+
+const skipEarlierCopy = (file: InputFile, { continuedIn, end, offset }: Progress, notes: Notes): void => {
+  if (file.size > (end ?? offset)) {
+    fail(
+      `${file.name} has rows past the place where reading went on in its copy ${continuedIn}, so they may have been ` +
+        "read already. Give that copy instead, and put any new rows in a file of their own",
+    )
+  }
+  notes.info(`${file.name} was read before, and continued in ${continuedIn}. It has nothing new`)
+}
+
+const sizeOf = (path: string): number | undefined => {
+  const stats = onFile("read", path, () => statIfThere(path))
+  return stats?.isFile() ? Number(stats.size) : undefined
+}
+
+/** Opens a file that was not given this time, if it is still there and rows may be left in it. */
+const reopenIfUnread = async (progress: Progress, context: Context): Promise<InputFile | undefined> => {
+  try {
+    const size = sizeOf(progress.path)
+    if (size === undefined || size === progress.end) return undefined
+    const file = new InputFile(progress.path, context.open)
+    return (await file.beginsWith(progress, context.signal)) ? file : undefined
+  } catch (error) {
+    if (error instanceof FileProblem && progress.end !== undefined) return undefined
+    throw error
+  }
+}
+
+const makePlan = async ({ id, known, next }: Stored, context: Context): Promise<Plan> => {
+  const { notes } = context
+  const files: Array<Progress> = []
+  const queue: Array<Plan["queue"][number]> = []
+  for (const [index, { progress, given }] of known.entries()) {
+    const { path, line } = progress
+    if (given !== undefined) {
+      if (given.path !== path) {
+        notes.info(`${given.name} begins with what was read from ${path}, so reading goes on at line ${line}`)
+        if (sizeOf(path) !== undefined) files.push({ ...progress, continuedIn: given.path })
+      }
+      queue.push({ file: given, slot: files.length })
+      files.push({ ...progress, path: given.path })
+      continue
+    }
+    const file = progress.continuedIn === undefined ? await reopenIfUnread(progress, context) : undefined
+    const followedBy = index === known.length - 1 ? next?.name : undefined
+    if (file !== undefined && followedBy !== undefined) {
+      notes.info(`Reading the rest of ${path}, from line ${line}, before ${followedBy}`)
+      queue.push({ file, slot: files.length, followedBy })
+    } else if (file !== undefined && file.size > progress.offset) {
+      notes.warn(`${path} is not read past line ${line}, since it was not given. Give it again to read the rest`)
+    } else if (followedBy !== undefined && progress.end === undefined) {
+      notes.warn(
+        `${path} is gone or replaced, and was not read to its end: any rows from line ${line} on are missing. ` +
+          "To read them, give that file again, under any name",
+      )
+    }
+    files.push(progress)
+  }
+  if (next !== undefined) queue.push({ file: next, slot: files.length })
+  return { id, files, queue }
+}
+
+export const planPartitions = async (
+  names: ReadonlyArray<string>,
+  positions: ReadonlyMap<string, string>,
+  context: Context,
+): Promise<Array<Plan>> => {
+  const files = names.map((name) => new InputFile(name, context.open))
+  requireDistinct(files)
+  const byId = (left: Stored, right: Stored): number => Number(left.id) - Number(right.id)
+  const stored = [...positions]
+    .map(([id, text]): Stored => ({ id, known: decodePosition(id, text).map((progress) => ({ progress })) }))
+    .sort(byId)
+  const known = stored.flatMap((partition) => partition.known)
+  let newId = 0
+  for (const file of await recognize(files, known, context)) {
+    const free = stored.find((each) => each.next === undefined && each.known.at(-1)?.given === undefined)
+    while (positions.has(String(newId))) newId++
+    if (free === undefined) stored.push({ id: String(newId++), known: [], next: file })
+    else free.next = file
+  }
+  const plans: Array<Plan> = []
+  for (const partition of stored.sort(byId)) plans.push(await makePlan(partition, context))
+  return plans
+}
