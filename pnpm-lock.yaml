@@ -347,6 +347,9 @@ importers:
       '@weir/yson':
         specifier: workspace:^
         version: link:../yson
+      fastest-levenshtein:
+        specifier: ^1.0.16
+        version: 1.0.16
     devDependencies:
       effect:
         specifier: 'catalog:'
