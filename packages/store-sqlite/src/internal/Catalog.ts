@@ -1,0 +1,138 @@
+import { TableSchema } from "@weir/core"
+import { Yson } from "@weir/yson"
+import * as Result from "effect/Result"
+import { makeColumn } from "./columns.ts"
+import type { Connection } from "./Connection.ts"
+import { failure, tableLabel } from "./failures.ts"
+import { foldCase, query, type Query, quote, TEXT, text } from "./sql.ts"
+import { Table } from "./Table.ts"
+
+/** SQLite's limit, less the column that a lookup adds. */
+const MOST_COLUMNS = 1999
+
+const parseSchema = (schemaText: string): Result.Result<TableSchema.TableSchema, string> =>
+  Result.flatMap(
+    Result.mapError(Yson.parse(schemaText), (error) => error.message),
+    (node) => Result.mapError(TableSchema.fromYson(node), (problems) => problems[0].message),
+  )
+
+const schemaProblem = (schema: TableSchema.TableSchema): string | undefined => {
+  if (schema.columns[0]?.sortOrder === undefined)
+    return "its schema must start with its key columns, and have at least one"
+  if (schema.columns.length > MOST_COLUMNS) return `SQLite allows ${MOST_COLUMNS} columns, not ${schema.columns.length}`
+  const seen = new Map<string, string>()
+  for (const { name } of schema.columns) {
+    const shown = JSON.stringify(name)
+    if (name.includes("\0") || !name.isWellFormed()) return `the column name ${shown} must be UTF-8 without NUL`
+    const other = seen.get(foldCase(name))
+    if (other === shown) return `the column ${shown} occurs twice`
+    if (other !== undefined) return `SQLite takes the columns ${other} and ${shown} for one. Rename either`
+    seen.set(foldCase(name), shown)
+  }
+  const readBack = parseSchema(Yson.toText(TableSchema.toYson(schema)))
+  return Result.isFailure(readBack) ? readBack.failure : undefined
+}
+
+const tableDefinition = (schema: TableSchema.TableSchema): string => {
+  const definitions = schema.columns.map((column) => makeColumn(column).definition)
+  const key = TableSchema.keyOf(schema).columns.map(
+    ({ name, sortOrder }) => `${quote(name)}${sortOrder === "descending" ? " DESC" : ""}`,
+  )
+  return `(\n  ${[...definitions, `PRIMARY KEY (${key.join(", ")})`].join(",\n  ")}\n) WITHOUT ROWID`
+}
+
+/** The path, unless SQL cannot spell it or it starts as the names that SQLite and Weir keep for themselves. */
+const preferredName = (path: string): string => {
+  const name = path.toWellFormed().replaceAll("\0", "\uFFFD")
+  return /^(sqlite|weir)_/i.test(name) ? `_${name}` : name
+}
+
+/** The state tables. An entry whose table was dropped with SQL counts as absent. */
+export class Catalog {
+  readonly #connection: Connection
+  readonly #entry: Query
+  readonly #paths: Query
+  readonly #namesLike: Query
+  readonly #columnNames: Query
+  /** Each is good for as long as its entry and its SQL definition stay the same. */
+  readonly #opened = new Map<string, { readonly signature: string; readonly table: Table }>()
+
+  constructor(connection: Connection) {
+    this.#connection = connection
+    const objects = `${connection.schema}.sqlite_schema`
+    const live = `FROM weir_tables AS c JOIN ${objects} AS s ON s.name = c.sql_name COLLATE BINARY AND s.type = 'table'`
+    this.#entry = query(connection, ["c.sql_name", "c.schema", "s.sql"], `${live} WHERE c.path = ${TEXT}`)
+    this.#paths = query(connection, ["c.path"], `${live} ORDER BY c.path`)
+    this.#namesLike = query(
+      connection,
+      ["s.name", "c.path"],
+      `FROM ${objects} AS s LEFT JOIN weir_tables AS c ON c.sql_name = s.name
+       WHERE s.name = ? COLLATE NOCASE AND s.type <> 'trigger'`,
+    )
+    this.#columnNames = query(connection, ["name"], `FROM pragma_table_info(?, '${connection.schema}')`)
+  }
+
+  paths(): Array<string> {
+    return this.#paths([]).map(([path]) => path as string)
+  }
+
+  find(path: string): Table | undefined {
+    const [entry] = this.#entry([text(path)]) as Array<Array<string>>
+    if (entry === undefined) return undefined
+    const signature = entry.join("\0")
+    const opened = this.#opened.get(path)
+    if (opened?.signature === signature) return opened.table
+    const table = this.#open(path, entry[0], entry[1])
+    this.#opened.set(path, { signature, table })
+    return table
+  }
+
+  get(path: string): Table {
+    const table = this.find(path)
+    if (table === undefined) throw failure("NoSuchTable", `there is no ${tableLabel(path)}`)
+    return table
+  }
+
+  has(path: string): boolean {
+    return this.#entry([text(path)]).length > 0
+  }
+
+  create(path: string, schema: TableSchema.TableSchema): void {
+    const problem = schemaProblem(schema)
+    if (problem !== undefined) throw failure("Invalid", `${tableLabel(path)}: ${problem}`)
+    const name = this.#freeName(path)
+    this.#connection.exec(`CREATE TABLE ${this.#connection.schema}.${quote(name)} ${tableDefinition(schema)}`)
+    // This replaces the entries of dropped tables that had this path or this name.
+    this.#connection.run(`INSERT OR REPLACE INTO weir_tables (path, sql_name, schema) VALUES (${TEXT}, ?, ${TEXT})`, [
+      text(path),
+      name,
+      text(Yson.toText(TableSchema.toYson(schema))),
+    ])
+  }
+
+  #freeName(path: string): string {
+    const preferred = preferredName(path)
+    for (let number = 1; ; number++) {
+      const name = number === 1 ? preferred : `${preferred} (${number})`
+      const [holder] = this.#namesLike([name])
+      if (holder === undefined) return name
+      if (holder[0] === path && holder[1] === null) {
+        const problem = "the file has a table, view or index of this name that Weir did not create. Rename or drop it"
+        throw failure("Invalid", `${tableLabel(path)}: ${problem}`)
+      }
+    }
+  }
+
+  #open(path: string, sqlName: string, schemaText: string): Table {
+    const schema = Result.getOrThrowWith(parseSchema(schemaText), (problem) =>
+      failure("Format", `${tableLabel(path)}: its schema in weir_tables cannot be read: ${problem}`),
+    )
+    const present = new Set(this.#columnNames([sqlName]).map(([name]) => foldCase(name as string)))
+    const missing = TableSchema.names(schema).find((name) => !present.has(foldCase(name)))
+    if (missing !== undefined) {
+      const problem = `the column ${JSON.stringify(missing)} was dropped or renamed with SQL. Put it back`
+      throw failure("Invalid", `${tableLabel(path)}: ${problem}`)
+    }
+    return new Table(this.#connection, path, sqlName, schema)
+  }
+}

@@ -1,0 +1,96 @@
+import { type Cell, Key, LogicalType, TableSchema } from "@weir/core"
+import type { StoreError } from "@weir/runtime"
+import * as Result from "effect/Result"
+import { type Column, describeStored, makeColumn } from "./columns.ts"
+import type { Parameter } from "./Connection.ts"
+import { failure, tableLabel } from "./failures.ts"
+import type { Stored } from "./sql.ts"
+
+/** Converts the rows of one table. What does not fit is an `Invalid` error that names the table, key and column. */
+export class RowCodec {
+  readonly keys: ReadonlyArray<Column>
+  readonly values: ReadonlyArray<Column>
+  readonly columns: ReadonlyArray<Column>
+  readonly order: (left: Cell.Row, right: Cell.Row) => number
+  readonly #path: string
+  readonly #layout: Key.Layout
+  readonly #keyHoldsYson: boolean
+
+  constructor(path: string, schema: TableSchema.TableSchema) {
+    const keySchema = TableSchema.keyOf(schema)
+    this.keys = keySchema.columns.map(makeColumn)
+    this.values = TableSchema.valuesOf(schema).columns.map(makeColumn)
+    this.columns = [...this.keys, ...this.values]
+    this.order = Key.order(keySchema)
+    this.#path = path
+    // Without their expressions, computed columns show in messages too.
+    const plain = keySchema.columns.map(({ name, type }) => ({ name, type }))
+    this.#layout = Result.getOrThrow(Key.layout(TableSchema.make(plain)))
+    this.#keyHoldsYson = plain.some(({ type }) => ["any", "composite"].includes(LogicalType.wireType(type)))
+  }
+
+  formatKey(key: Cell.Row): string {
+    return Key.format(this.#layout.fromPlain(key.slice(0, this.keys.length)))
+  }
+
+  bindKey(key: Cell.Row, parameters: Array<Parameter>): void {
+    this.#bind(this.keys, key, key, parameters)
+    if (this.#keyHoldsYson) this.#checkOrdered(key)
+  }
+
+  bindValues(key: Cell.Row, values: Cell.Row, parameters: Array<Parameter>): void {
+    this.#bind(this.values, key, values, parameters)
+  }
+
+  /** Reads the value cells from `stored[start]` on. */
+  decodeValues(key: Cell.Row, stored: ReadonlyArray<Stored>, start: number): Cell.Row {
+    return this.values.map((column, index) => {
+      try {
+        return column.decode(stored[start + index])
+      } catch (error) {
+        throw this.#misfit(this.formatKey(key), column, error)
+      }
+    })
+  }
+
+  decodeRow(stored: ReadonlyArray<Stored>): Cell.Row {
+    const key = this.keys.map((column, index) => {
+      try {
+        return column.decode(stored[index])
+      } catch (error) {
+        throw this.#misfit(`(${stored.slice(0, this.keys.length).map(describeStored).join(", ")})`, column, error)
+      }
+    })
+    if (this.#keyHoldsYson) this.#checkOrdered(key)
+    return key.concat(this.decodeValues(key, stored, key.length))
+  }
+
+  #bind(columns: ReadonlyArray<Column>, key: Cell.Row, cells: Cell.Row, parameters: Array<Parameter>): void {
+    if (cells.length !== columns.length) {
+      const kind = columns === this.keys ? "key" : "value"
+      throw this.#invalid(`expected ${columns.length} ${kind} cells, got ${cells.length}`)
+    }
+    let index = 0
+    try {
+      for (; index < columns.length; index++) parameters.push(columns[index].encode(cells[index]))
+    } catch (error) {
+      throw this.#misfit(this.formatKey(key), columns[index], error)
+    }
+  }
+
+  #checkOrdered(key: Cell.Row): void {
+    try {
+      this.order(key, key)
+    } catch (error) {
+      throw this.#invalid(`the key ${this.formatKey(key)} cannot be stored: ${(error as Error).message}`)
+    }
+  }
+
+  #misfit(key: string, column: Column, error: unknown): StoreError {
+    return this.#invalid(`key ${key}, column ${JSON.stringify(column.name)}: ${(error as Error).message}`)
+  }
+
+  #invalid(problem: string): StoreError {
+    return failure("Invalid", `${tableLabel(this.#path)}: ${problem}`)
+  }
+}

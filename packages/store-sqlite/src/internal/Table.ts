@@ -1,0 +1,142 @@
+import { Cell, type TableSchema } from "@weir/core"
+import type { Store } from "@weir/runtime"
+import type { Column } from "./columns.ts"
+import type { Connection } from "./Connection.ts"
+import { failure, tableLabel } from "./failures.ts"
+import { RowCodec } from "./RowCodec.ts"
+import { Scanner } from "./Scanner.ts"
+import { Batches, packedQuery, type Query, quote, type Stored, valuesList } from "./sql.ts"
+
+const names = (columns: ReadonlyArray<Column>): string => columns.map((column) => quote(column.name)).join(", ")
+
+/** The value for the column at `index`, from a `valuesList` called `v`. */
+const given = (column: Column, index: number): string => column.fromParameter(`v.column${index + 1}`)
+
+const selectGiven = (columns: ReadonlyArray<Column>, size: number): string =>
+  `SELECT ${columns.map(given).join(", ")} FROM ${valuesList(size, columns.length)} AS v`
+
+const sameState = (left: Cell.Row | null, right: Cell.Row | null): boolean =>
+  left === null || right === null ? Cell.isAllNull(left ?? right ?? []) : Cell.sameRows(left, right)
+
+/** Brings rows that share a page together, if the key starts with a number such as a hash. The sort is stable. */
+const nearKeyOrder = (rows: ReadonlyArray<Store.RowWrite>): ReadonlyArray<Store.RowWrite> => {
+  if (rows.length < 1024 || typeof rows[0].key[0] === "string") return rows
+  const ranks = rows.map((row) => Number(row.key[0]) || 0)
+  const positions = rows.map((_, index) => index).sort((left, right) => ranks[left] - ranks[right])
+  return positions.map((index) => rows[index])
+}
+
+/** A state table. Its methods run inside the caller's transaction. */
+export class Table {
+  readonly schema: TableSchema.TableSchema
+  readonly #connection: Connection
+  readonly #path: string
+  readonly #codec: RowCodec
+  readonly #scanner: Scanner
+  readonly #lookups: Batches<Query>
+  readonly #upserts: Batches<string>
+  readonly #deletes: Batches<string>
+
+  constructor(connection: Connection, path: string, sqlName: string, schema: TableSchema.TableSchema) {
+    this.schema = schema
+    this.#connection = connection
+    this.#path = path
+    this.#codec = new RowCodec(path, schema)
+    const { columns, keys, values } = this.#codec
+    const table = `${connection.schema}.${quote(sqlName)}`
+    this.#scanner = new Scanner(connection, table, this.#codec)
+
+    const found = [`v.column${keys.length + 1}`, ...values.map((column) => column.sql)]
+    const matches = keys.map((column, index) => `${column.sql} = ${given(column, index)}`).join(" AND ")
+    this.#lookups = new Batches(keys.length, (size) => {
+      // CROSS JOIN keeps the list as the outer loop.
+      const from = `FROM ${valuesList(size, keys.length, true)} AS v CROSS JOIN ${table} AS t ON ${matches}`
+      return packedQuery(connection, found, from)
+    })
+
+    // Not REPLACE, which would delete any other row that clashes in a unique index of the user's.
+    const updates = values.map(({ name }) => `${quote(name)} = excluded.${quote(name)}`).join(", ")
+    const onConflict = `ON CONFLICT (${names(keys)}) DO ${values.length === 0 ? "NOTHING" : `UPDATE SET ${updates}`}`
+    this.#upserts = new Batches(
+      columns.length,
+      (size) => `INSERT INTO ${table} AS t (${names(columns)}) ${selectGiven(columns, size)} WHERE 1 ${onConflict}`,
+    )
+    this.#deletes = new Batches(
+      keys.length,
+      (size) => `DELETE FROM ${table} WHERE (${names(keys)}) IN (${selectGiven(keys, size)})`,
+    )
+  }
+
+  lookup(keys: ReadonlyArray<Cell.Row>): Array<Cell.Row | null> {
+    return this.#find(keys).map((stored, index) => stored && this.#codec.decodeValues(keys[index], stored, 1))
+  }
+
+  scan(after: Cell.Row | undefined, limit: number): Array<Cell.Row> {
+    return this.#scanner.scan(after, limit)
+  }
+
+  /** Throws `Conflict` if a stored row is not what the writer last saw. */
+  checkUnchanged(changes: ReadonlyArray<Store.RowChange>): void {
+    const found = this.#find(changes.map((change) => change.key))
+    const edited = changes.find((change, index) => !this.#isUnchanged(change, found[index]))
+    if (edited === undefined) return
+    const row = `the row with key ${this.#codec.formatKey(edited.key)}`
+    throw failure("Conflict", `${tableLabel(this.#path)}: ${row} was changed from outside since the pipeline read it`)
+  }
+
+  /** Applies rows whose keys all differ. */
+  applyDistinct(rows: ReadonlyArray<Store.RowWrite>): void {
+    this.#delete(rows.filter((row) => row.values === null))
+    this.#upsert(rows.filter((row) => row.values !== null))
+  }
+
+  applyInOrder(rows: ReadonlyArray<Store.RowWrite>): void {
+    for (let start = 0, end = 0; start < rows.length; start = end) {
+      const deletes = rows[start].values === null
+      while (end < rows.length && (rows[end].values === null) === deletes) end++
+      if (deletes) this.#delete(rows.slice(start, end))
+      else this.#upsert(rows.slice(start, end))
+    }
+  }
+
+  /** For each key, its position in its batch and then its stored values, or `null`. */
+  #find(keys: ReadonlyArray<Cell.Row>): Array<ReadonlyArray<Stored> | null> {
+    const found = keys.map((): ReadonlyArray<Stored> | null => null)
+    this.#lookups.forEach(
+      keys,
+      (key, parameters) => this.#codec.bindKey(key, parameters),
+      (select, parameters, start) => {
+        for (const row of select(parameters)) found[start + (row[0] as number)] = row
+      },
+    )
+    return found
+  }
+
+  #isUnchanged({ key, before }: Store.RowChange, stored: ReadonlyArray<Stored> | null): boolean {
+    try {
+      return sameState(stored && this.#codec.decodeValues(key, stored, 1), before)
+    } catch {
+      // The writer cannot have seen a value that does not fit.
+      return false
+    }
+  }
+
+  #upsert(rows: ReadonlyArray<Store.RowWrite>): void {
+    this.#upserts.forEach(
+      nearKeyOrder(rows),
+      ({ key, values }, parameters) => {
+        this.#codec.bindKey(key, parameters)
+        this.#codec.bindValues(key, values as Cell.Row, parameters)
+      },
+      (sql, parameters) => this.#connection.run(sql, parameters),
+    )
+  }
+
+  #delete(rows: ReadonlyArray<Store.RowWrite>): void {
+    this.#deletes.forEach(
+      nearKeyOrder(rows),
+      ({ key }, parameters) => this.#codec.bindKey(key, parameters),
+      (sql, parameters) => this.#connection.run(sql, parameters),
+    )
+  }
+}

@@ -1,0 +1,70 @@
+// Format 1. Every later release must open it: see docs/sqlite.md, and the fixture in test/fixtures.
+import type { Connection } from "./Connection.ts"
+import { failure } from "./failures.ts"
+
+const VERSION = 1n
+
+const TABLES = [
+  "weir_format (version INTEGER NOT NULL)",
+  `weir_tables (
+  path TEXT NOT NULL PRIMARY KEY,
+  sql_name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+  schema TEXT NOT NULL
+)`,
+  `weir_shards (
+  id INTEGER PRIMARY KEY,
+  pipeline TEXT NOT NULL,
+  shard INTEGER NOT NULL,
+  fence INTEGER NOT NULL,
+  commit_id TEXT,
+  UNIQUE (pipeline, shard)
+)`,
+  `weir_marks (
+  shard_id INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  value TEXT NOT NULL,
+  PRIMARY KEY (shard_id, name)
+) WITHOUT ROWID`,
+  `weir_timer_queues (
+  id INTEGER PRIMARY KEY,
+  shard_id INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  UNIQUE (shard_id, name)
+)`,
+  // The trigger and key have no declared type, for the reason that `columnDefinition` gives.
+  `weir_timers (
+  queue_id INTEGER NOT NULL,
+  trigger_time NOT NULL,
+  key NOT NULL,
+  event_time INTEGER NOT NULL,
+  PRIMARY KEY (queue_id, trigger_time, key)
+) WITHOUT ROWID`,
+  // Pages are large, which suits a table with a rowid.
+  `weir_log_pages (
+  shard_id INTEGER NOT NULL,
+  log TEXT NOT NULL,
+  last INTEGER NOT NULL,
+  messages TEXT NOT NULL,
+  PRIMARY KEY (shard_id, log, last)
+)`,
+]
+
+export const hasStore = (connection: Connection): boolean =>
+  connection.rows(`SELECT 1 FROM ${connection.schema}.sqlite_schema WHERE name = 'weir_format'`).length > 0
+
+export const createStore = (connection: Connection): void => {
+  for (const table of TABLES) connection.exec(`CREATE TABLE ${connection.schema}.${table}`)
+  connection.run("INSERT INTO weir_format (version) VALUES (?)", [VERSION])
+}
+
+export const checkVersion = (connection: Connection): void => {
+  const rows = connection.rows("SELECT iif(typeof(version) = 'integer', version, 0) FROM weir_format")
+  const version = rows.length === 1 ? (rows[0][0] as bigint) : 0n
+  if (version === VERSION) return
+  throw failure(
+    "Format",
+    version > VERSION
+      ? `it has format ${version}, and this release of Weir reads formats up to ${VERSION}. Upgrade Weir`
+      : "the table weir_format must hold one row, with the format's version. Restore the file from a backup",
+  )
+}

@@ -1,0 +1,52 @@
+import { statSync } from "node:fs"
+import { dirname } from "node:path"
+import { Connection } from "./Connection.ts"
+import { failure } from "./failures.ts"
+import { checkVersion, createStore, hasStore } from "./format.ts"
+
+const CACHE_KIBIBYTES = 48 * 1024
+/** Commits touch pages all over a hashed table, so a longer log copies the same page back less often. */
+const CHECKPOINT_PAGES = 8192
+const KEPT_LOG_BYTES = 64 * 1024 * 1024
+
+/** SQLite has one message for all of these. */
+const checkPath = (file: string, create: boolean): void => {
+  const folder = dirname(file)
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() !== true) {
+    throw failure("Failed", `there is no folder ${folder}. Create it, or choose another path`)
+  }
+  const found = statSync(file, { throwIfNoEntry: false })
+  if (found === undefined && !create) throw failure("Failed", "there is no such file. Check the path")
+  if (found?.isFile() === false) {
+    throw failure("Failed", `it is ${found.isDirectory() ? "a folder" : "a pipe or a device"}. Give the path of a file`)
+  }
+}
+
+/** None of these is stored in the file. */
+const configure = (connection: Connection): void =>
+  connection.exec(`
+    PRAGMA ${connection.schema}.synchronous = FULL;
+    PRAGMA fullfsync = ON;
+    PRAGMA checkpoint_fullfsync = ON;
+    PRAGMA ${connection.schema}.cache_size = -${CACHE_KIBIBYTES};
+    PRAGMA ${connection.schema}.journal_size_limit = ${KEPT_LOG_BYTES};
+    PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES};
+  `)
+
+export const openStore = (file: string, create: boolean): Connection => {
+  checkPath(file, create)
+  const connection = new Connection(file)
+  try {
+    configure(connection)
+    if (!connection.reading(() => hasStore(connection))) {
+      if (!create) throw failure("Format", "the file holds no Weir store. Check the path")
+      // Another process may have made it since the look above.
+      connection.writing(() => hasStore(connection) || createStore(connection))
+    }
+    connection.reading(() => checkVersion(connection))
+    return connection
+  } catch (error) {
+    connection.close()
+    throw error
+  }
+}
