@@ -1,3 +1,4 @@
+export * as Check from "./Check.ts"
 export * as Classes from "./Classes.ts"
 export * as Config from "./Config.ts"
 export * as Model from "./Model.ts"

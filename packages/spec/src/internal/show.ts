@@ -1,6 +1,7 @@
 // Prepares a document for display.
 import { Yson } from "@weir/yson"
 import type { Config } from "../Config.ts"
+import { classUses, readParameters } from "./classes/uses.ts"
 import { runner } from "./model/runner.ts"
 import { makeNotes } from "./model/shape.ts"
 import type { Path } from "./paths.ts"
@@ -30,6 +31,7 @@ const fillIn = (written: Yson.Value, defaults: Yson.Value): Yson.Value => {
 export const show = (config: Config, withDefaults: boolean): Yson.Value => {
   const notes = makeNotes()
   runner.read(config.document, [], notes)
+  for (const use of classUses(config.value)) readParameters(use, notes)
   const shown = notes.flags.reduce<Yson.Value>((node, { path, value }) => replace(node, path, value), config.document)
   return withDefaults ? fillIn(shown, runner.write(config.value)) : shown
 }

@@ -17,6 +17,7 @@ export const describe = (value: Yson.Value): string => {
 export const nameOf = (path: Path): string => {
   const last = path.at(-1)
   if (last === undefined) return "the config"
+  if (last === "parameters" && path.length > 1) return `the "parameters" of ${nameOf(path.slice(0, -1))}`
   return typeof last === "number" ? `item ${last + 1} of ${nameOf(path.slice(0, -1))}` : quote(last)
 }
 

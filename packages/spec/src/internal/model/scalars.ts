@@ -7,7 +7,7 @@ import * as Schema from "effect/Schema"
 import * as RichPath from "../../RichPath.ts"
 import { childOf } from "../paths.ts"
 import { capitalize, nameOf, quote } from "../wording.ts"
-import { completed, list, makeNotes, mismatch, type Shape } from "./shape.ts"
+import { AnyYson, completed, list, makeNotes, mismatch, type Shape } from "./shape.ts"
 
 // Local names, since the compiler cannot name another package's namespaced types when it infers a declaration.
 export interface Dictionary extends Yson.Dictionary {}
@@ -142,14 +142,20 @@ export const dictionary: Shape<Dictionary> = scalar<Yson.Dictionary>(
 
 /** A field that is known by name only. */
 export const anything: Shape<Yson.Value | undefined> = {
-  type: Schema.declare((_: unknown): _ is Yson.Value | undefined => true),
+  type: Schema.UndefinedOr(AnyYson),
   fallback: undefined,
   read: (value) => value,
   write: (value) => value ?? null,
 }
 
 export const richPath: Shape<RichPath.RichPath | undefined> = {
-  type: Schema.declare((_: unknown): _ is RichPath.RichPath | undefined => true),
+  type: Schema.UndefinedOr(
+    Schema.Struct({
+      path: Schema.String,
+      cluster: Schema.optionalKey(Schema.String),
+      clusters: Schema.optionalKey(Schema.Array(Schema.String)),
+    }),
+  ),
   fallback: undefined,
   write: (value) => value?.path ?? null,
   read: (value, path, notes) => {

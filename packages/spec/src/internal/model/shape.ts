@@ -14,6 +14,8 @@ export interface Finding {
   readonly kind: "invalid" | "incomplete" | "unknown"
   readonly path: Path
   readonly message: string
+  /** The required field that a misspelt one leaves out. */
+  readonly meant?: Path
 }
 
 /** What a reader saw on its way. */
@@ -44,6 +46,9 @@ export const mismatch = (notes: Notes, path: Path, wanted: string, value: Yson.V
   notes.findings.push({ kind: "invalid", path, message })
 }
 
+const failedSince = (notes: Notes, count: number): boolean =>
+  notes.findings.slice(count).some(({ kind }) => kind === "invalid")
+
 export const required = <A>(shape: Shape<A>): Shape<A> => ({ ...shape, absence: "invalid" })
 
 /** Required to run, but often left for code or flags to supply. */
@@ -59,8 +64,7 @@ export const optional = <A>(shape: Shape<A>): Shape<A | undefined> => ({
     if (Yson.withoutAttributes(value) === null) return undefined
     const before = notes.findings.length
     const result = shape.read(value, path, notes)
-    const failed = notes.findings.slice(before).some((each) => each.kind === "invalid")
-    return failed && result === shape.fallback ? undefined : result
+    return failedSince(notes, before) && result === shape.fallback ? undefined : result
   },
   write: (value) => (value === undefined ? null : shape.write(value)),
 })
@@ -69,6 +73,23 @@ export const optional = <A>(shape: Shape<A>): Shape<A | undefined> => ({
 export const completed = <A>(shape: Shape<A>, complete: (value: A) => A): Shape<A> => ({
   ...shape,
   read: (value, path, notes) => complete(shape.read(value, path, notes)),
+})
+
+export type Note = (field: string, message: string, kind?: Finding["kind"]) => void
+
+/** Adds rules that span fields. They apply only when each field is valid by itself. */
+export const withRules = <A>(shape: Shape<A>, rules: (value: A, note: Note) => void): Shape<A> => ({
+  ...shape,
+  read: (value, path, notes) => {
+    const before = notes.findings.length
+    const result = shape.read(value, path, notes)
+    if (!failedSince(notes, before)) {
+      rules(result, (field, message, kind = "invalid") =>
+        notes.findings.push({ kind, path: [...path, field], message }),
+      )
+    }
+    return result
+  },
 })
 
 export const list = <A>(item: Shape<A>): Shape<ReadonlyArray<A>> => {
@@ -85,7 +106,7 @@ export const list = <A>(item: Shape<A>): Shape<ReadonlyArray<A>> => {
       return bare.flatMap((each, index) => {
         const before = notes.findings.length
         const result = item.read(each, [...path, index], notes)
-        return notes.findings.length === before ? [result] : []
+        return failedSince(notes, before) ? [] : [result]
       })
     },
     write: (items) => items.map(item.write),
@@ -138,20 +159,22 @@ const noteNames = (fields: Fields, open: boolean, map: Yson.Dictionary, path: Pa
   const meant = strangers.map((key) => Names.closest(key, unused))
   strangers.forEach((key, index) => {
     const likely = meant[index]
-    const advice = likely === undefined ? "It has no effect." : `Did you mean ${quote(likely)}?`
+    const advice = likely === undefined ? "Weir keeps it, but does not use it." : `Did you mean ${quote(likely)}?`
     const isNeeded = likely !== undefined && fields[likely]?.absence === "invalid"
     const message = `Unknown field ${quote(key)} in ${nameOf(path)}. ${advice}`
     // One problem stands for both the slip and the required field that it leaves out.
-    notes.findings.push({ kind: isNeeded ? "invalid" : "unknown", path: [...path, key], message })
+    const finding = { path: [...path, key], message }
+    notes.findings.push(
+      isNeeded ? { ...finding, kind: "invalid", meant: [...path, likely] } : { ...finding, kind: "unknown" },
+    )
   })
   for (const [name, { absence }] of Object.entries(fields)) {
     if (absence === undefined || map.has(name) || (absence === "invalid" && meant.includes(name))) continue
     const advice = absence === "invalid" ? "Add it." : "Add it, unless code or a flag supplies it."
-    const owner = path.at(-1) === "parameters" ? `the parameters of ${nameOf(path.slice(0, -1))}` : nameOf(path)
     notes.findings.push({
       kind: absence,
       path: [...path, name],
-      message: `${quote(name)} is missing from ${owner}. ${advice}`,
+      message: `${quote(name)} is missing from ${nameOf(path)}. ${advice}`,
     })
   }
 }
@@ -183,7 +206,10 @@ export const struct = <F extends Fields>(fields: F, options?: { readonly open?: 
   }
 }
 
-const AnyYson = Schema.declare((value: unknown): value is Yson.Value => value !== undefined, { expected: "YSON" })
+export const AnyYson: Schema.Codec<Yson.Value> = Schema.declare(
+  (value: unknown): value is Yson.Value => value !== undefined,
+  { expected: "YSON" },
+)
 
 /** The strict form: decoding fails with every invalid value. */
 export const toSchema = <A>(shape: Shape<A>): Schema.Codec<A, Yson.Value> =>
