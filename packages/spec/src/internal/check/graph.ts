@@ -119,10 +119,11 @@ export const checkGraph = (checker: Checker): void => {
     // One loop of computations makes a cycle for each route through them, and one cut often mends them all.
     if (cycle.some(({ from }) => reported.has(from))) continue
     for (const { from } of cycle) reported.add(from)
-    const route = [cycle[0].from, ...cycle.map(({ to }) => to)].map(quote).join(" -> ")
-    const delay = cycle.find(({ path }) => path.includes("read_delays"))
-    const advice =
-      delay === undefined ? 'Cut it by listing fewer parents in "streams_dependency".' : "Remove this read delay."
-    checker.error((delay ?? cycle[0]).path, `The streams wait for one another in a cycle: ${route}. ${advice}`)
+    const delay = cycle.findIndex(({ path }) => path.includes("read_delays"))
+    const listed = cycle.findIndex(({ path }) => typeof path.at(-1) === "number")
+    const start = delay >= 0 ? delay : Math.max(listed, 0)
+    const route = [...cycle.slice(start), ...cycle.slice(0, start + 1)].map(({ from }) => quote(from)).join(" -> ")
+    const advice = delay >= 0 ? "Remove this read delay." : 'Cut it by listing fewer parents in "streams_dependency".'
+    checker.error(cycle[start].path, `The streams wait for one another in a cycle: ${route}. ${advice}`)
   }
 }
