@@ -69,6 +69,12 @@ export const reasonOf = (error: unknown): string => {
   throw error
 }
 
+/** V8 makes a slice of this length or more a view, which keeps the whole block alive while the cell is cached. */
+const SHORTEST_VIEW = 13
+
+/** Slicing a joined string copies its parts first. */
+export const detach = (text: string): string => (text.length < SHORTEST_VIEW ? text : ` ${text}`.slice(1))
+
 export const noRows = (next: Place): Decoded => ({ rows: [], lines: [], after: () => next, next })
 
 export const needMore = (block: Block): Decoded => ({ ...noRows({ offset: 0, line: block.line }), unfinished: true })

@@ -12,6 +12,7 @@ import {
   type Encoder,
   finishLine,
   type Format,
+  noRows,
   type Place,
   reasonOf,
   refuse,
@@ -87,6 +88,8 @@ class DelimitedDecoder implements Decoder {
           if (splitter.newlines === 0) return { rows, lines, after, next: { offset, line } }
         } else if (this.needsHeader) {
           this.takeHeader(Array.from({ length: splitter.count }, (_, index) => fieldText(index)))
+          // A reader that resumes wants the header alone.
+          return noRows({ offset: splitter.next, line: line + splitter.newlines })
         } else {
           rows.push(this.readRow(splitter.count, fieldText))
           lines.push(line)

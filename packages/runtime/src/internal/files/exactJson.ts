@@ -1,5 +1,5 @@
 // `JSON.parse` rounds numbers and reorders keys such as "1". This second pass keeps both, for the rows that need it.
-import { refuse } from "./Format.ts"
+import { detach, refuse } from "./Format.ts"
 
 export class JsonNumber {
   readonly text: string
@@ -20,6 +20,8 @@ const endOfString = (text: string, start: number): number => {
     if ((end - before) % 2 === 1) return end + 1
   }
 }
+
+const stringOf = (token: string): string => (token.includes("\\") ? JSON.parse(token) : detach(token.slice(1, -1)))
 
 /** `text` must have passed `JSON.parse`, since nothing is checked here. No string in the result is a slice of it. */
 export const reparse = (text: string): Json => {
@@ -50,7 +52,7 @@ export const reparse = (text: string): Json => {
         break
       case '"':
         at = endOfString(text, start)
-        value = JSON.parse(text.slice(start, at)) as string
+        value = stringOf(text.slice(start, at))
         break
       case "n":
       case "t":
@@ -89,15 +91,39 @@ export const parseExact = (text: string): Json => {
   return reparse(text)
 }
 
-// A number that is not whole can round to a whole one only with many digits, or by underflow.
-const LONG_NUMBER = /[\d.]{17,}|[eE]-0*[1-9]\d\d/g
+const isDigit = (text: string, at: number): boolean => text.charCodeAt(at) >= 0x30 && text.charCodeAt(at) <= 0x39
 
-/** The index of the next text that `JSON.parse` may round to a safe integer, or `Infinity`. */
-export const findDoubtfulNumber = (text: string, from: number): number => {
-  LONG_NUMBER.lastIndex = from
-  for (let match = LONG_NUMBER.exec(text); match !== null; match = LONG_NUMBER.exec(text)) {
-    const hasExponent = /[eE]/.test(match[0][0] + text.charAt(LONG_NUMBER.lastIndex))
-    if (hasExponent || Number.isSafeInteger(Number(match[0]))) return match.index
+const digitsAround = (text: string, point: number): number => {
+  let start = point
+  let end = point
+  while (isDigit(text, start - 1)) start--
+  while (isDigit(text, end + 1)) end++
+  return end - start
+}
+
+/** Longer than any double needs, and short enough to keep the search linear. */
+const LONGEST_NUMBER = 40
+
+const looksWhole = (text: string, inside: number): boolean => {
+  const isPart = (at: number): boolean => isDigit(text, at) || ".eE+-".includes(text[at])
+  let start = inside
+  let end = inside
+  while (end - start < LONGEST_NUMBER && isPart(start - 1)) start--
+  while (end - start < LONGEST_NUMBER && isPart(end)) end++
+  return end - start === LONGEST_NUMBER || Number.isSafeInteger(Number(text.slice(start, end)))
+}
+
+/**
+ * The indexes, in order, of the numbers that `JSON.parse` may round from a fraction to an integer. That takes sixteen
+ * digits or a negative exponent. A regular expression for them would cost as much as the parsing.
+ */
+export const findDoubtfulNumbers = (text: string): Array<number> => {
+  const found: Array<number> = []
+  for (let at = text.indexOf("."); at >= 0; at = text.indexOf(".", at + 1)) {
+    if (digitsAround(text, at) >= 16 && looksWhole(text, at)) found.push(at)
   }
-  return Infinity
+  for (let at = text.indexOf("-"); at >= 0; at = text.indexOf("-", at + 1)) {
+    if ((text[at - 1] === "e" || text[at - 1] === "E") && isDigit(text, at - 2) && looksWhole(text, at)) found.push(at)
+  }
+  return found.sort((left, right) => left - right)
 }

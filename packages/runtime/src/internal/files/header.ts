@@ -35,6 +35,10 @@ export const bindHeader = (
   const repeated = wanted.find((name, index) => found.lastIndexOf(name) !== fields[index])
   if (repeated !== undefined) refuse(`the header has the column ${quote(repeated)} twice`)
   for (const { name, type } of lacking) {
+    const padded = found.find((each) => !wanted.includes(each) && each.trim().replace(/^"(.*)"$/, "$1") === name)
+    if (padded !== undefined && padded !== padded.trim()) {
+      refuse(`the header has ${quote(padded)} for the column ${quote(name)}. Remove the spaces around the fields`)
+    }
     if (LogicalType.isNullable(type)) continue
     refuse(`the header lacks the required column ${quote(name)}${slipHint(name, found, wanted)}`)
   }

@@ -1,6 +1,6 @@
 import type { Cell } from "@weir/core"
 import { ByteString } from "@weir/yson"
-import { findDoubtfulNumber } from "./exactJson.ts"
+import { findDoubtfulNumbers } from "./exactJson.ts"
 import {
   type Block,
   BLOCK_BYTES,
@@ -20,6 +20,7 @@ const OPEN_BRACE = 0x7b
 
 const syntaxAdvice = (line: string): string => {
   if (/^\s*\[|^\s*\{\s*$|\}\s*,\s*$/.test(line)) return ". Each row must be one object on a line of its own"
+  if (/[:,[]\s*(NaN|-?Infinity)/.test(line)) return '. Write NaN and the infinities as "nan", "inf" and "-inf"'
   return /\}\r\s*\{/.test(line) ? ". Lines must end with LF or CRLF, not CR alone" : ""
 }
 
@@ -37,7 +38,8 @@ const decodeLines = (reader: JsonReader, block: Block, length: number): Decoded 
   const rows: Array<Cell.Row> = []
   const lines: Array<number> = []
   const after = (index: number): Place => placeAfterLine(block, lines[index])
-  let doubtful = reader.hasIntegers ? findDoubtfulNumber(text, 0) : Infinity
+  const doubts = reader.hasIntegers ? findDoubtfulNumbers(text) : []
+  let passedDoubts = 0
   let line = block.line
   let source = ""
   try {
@@ -45,11 +47,12 @@ const decodeLines = (reader: JsonReader, block: Block, length: number): Decoded 
       const newline = text.indexOf("\n", start)
       const end = newline < 0 ? text.length : newline
       source = text.slice(start, end)
+      const doubtsBefore = passedDoubts
+      while (passedDoubts < doubts.length && doubts[passedDoubts] < end) passedDoubts++
       if (text.charCodeAt(start) === OPEN_BRACE || !BLANK.test(source)) {
-        rows.push(reader.read(JSON.parse(source), source, doubtful < end))
+        rows.push(reader.read(JSON.parse(source), source, passedDoubts > doubtsBefore))
         lines.push(line)
       }
-      if (doubtful < end) doubtful = findDoubtfulNumber(text, end)
       start = end + 1
     }
   } catch (error) {

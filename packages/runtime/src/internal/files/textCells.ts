@@ -2,17 +2,10 @@
 import { Cell, LogicalType } from "@weir/core"
 import { quote } from "./columns.ts"
 import { parseExact } from "./exactJson.ts"
-import { refuse } from "./Format.ts"
+import { detach, refuse } from "./Format.ts"
 import { cellFromJson, cellToJson } from "./jsonCells.ts"
 import { doubleToText, finiteFromText, integerFromText, notFiniteFromText } from "./numbers.ts"
 
-/** V8 makes a slice of this length or more a view, which keeps the whole block alive while the cell is cached. */
-const SHORTEST_VIEW = 13
-
-/** Slicing a joined string copies its parts first. */
-const detach = (text: string): string => (text.length < SHORTEST_VIEW ? text : ` ${text}`.slice(1))
-
-const SAFE_INTEGER = /^-?\d{1,15}$/
 const DOUBLE = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/
 
 const BOOLEANS = new Map([
@@ -22,8 +15,23 @@ const BOOLEANS = new Map([
   ["0", false],
 ])
 
+const SAFE_DIGITS = 15
+
+/** The value of a few plain digits, or -1. It is several times quicker than a pattern and `Number`. */
+const readDigits = (text: string): number => {
+  if (text.length === 0 || text.length > SAFE_DIGITS) return -1
+  let value = 0
+  for (let index = 0; index < text.length; index++) {
+    const digit = text.charCodeAt(index) - 0x30
+    if (digit < 0 || digit > 9) return -1
+    value = value * 10 + digit
+  }
+  return value
+}
+
 const readInteger = (text: string): number | bigint => {
-  if (SAFE_INTEGER.test(text)) return Number(text)
+  const magnitude = readDigits(text[0] === "-" ? text.slice(1) : text)
+  if (magnitude >= 0) return text[0] === "-" ? -magnitude : magnitude
   // A spreadsheet saves a long number as it shows it, with six digits or so.
   if (DOUBLE.test(text.trim()) && /e/i.test(text))
     refuse(`${quote(text)} may have been rounded; write it in plain digits`)

@@ -1,0 +1,263 @@
+import { readFileSync, rmSync } from "node:fs"
+import { gzipSync } from "node:zlib"
+import { describe, expect, it } from "@effect/vitest"
+import { Cell, TableSchema } from "@weir/core"
+import { ByteString, Yson } from "@weir/yson"
+import { Result } from "effect"
+import fc from "fast-check"
+import { noSharedData, sharedData } from "../../../../test-support/files.ts"
+import * as RowFormat from "../../src/RowFormat.ts"
+import { column, EXTENSIONS, folder, ID_AND_NAME, read, schemaOf, write } from "./support.ts"
+
+/** For each `type_v3`, values as YSON. */
+const SAMPLES: Record<string, string> = {
+  int8: "-128;127",
+  int16: "-32768",
+  int32: "2147483647",
+  int64: "0;-9223372036854775808;9223372036854775807;-9007199254740993",
+  uint8: "255u",
+  uint16: "65535u",
+  uint32: "4294967295u",
+  uint64: "0u;18446744073709551615u",
+  float: "0.1;%nan;-0.0",
+  double: "%nan;%inf;%-inf;-0.0;5e-324;1.7976931348623157e308;1e20;123456789012345680000.0;3.0",
+  bool: "%true;%false",
+  string: String.raw`"";" ";"null";"\"\"";"a,b\t\"c\"\r\n\\n";"\xff\xc3\x00";"\xef\xbf\xbd";"\xef\xbb\xbf";"x\r"`,
+  utf8: '"";"привет 🌊"',
+  json: String.raw`"{\"a\": [1, 2]}";"\"\""`,
+  uuid: '"123e4567-e89b-12d3-a456-426614174000"',
+  date: "49672u",
+  datetime: "1574553793u",
+  timestamp: "1574553793442536u",
+  interval: "-5",
+  date32: "-100",
+  datetime64: "-100",
+  timestamp64: "4000000000000000001",
+  interval64: "-9000000000000000001",
+  tz_datetime: String.raw`"\x00\xffUTC"`,
+  "{type_name=decimal;precision=35;scale=2}": '"123456789012345678901234567890.12";"-0.5";"nan"',
+  yson: String.raw`"";"nan";1;1.0;-0.0;18446744073709551615u;{b=1;"2"=[#;%true];"__proto__"={}};<a=1>[];{"\xff"="\xfe"}`,
+  "{type_name=list;item=double}": "[];[%nan;%-inf;1.0;1e20]",
+  "{type_name=optional;item=double}": "[#];[%inf]",
+  "{type_name=struct;members=[{name=a;type=uint64};{name=b;type=float}]}": "{a=1u;b=%nan}",
+  "{type_name=tuple;elements=[{type=string};{type=double}]}": '["nan";%nan]',
+  "{type_name=variant;elements=[{type=string};{type=double}]}": '[0;"inf"];[1;%inf]',
+  "{type_name=variant;members=[{name=a;type=int8};{name=b;type=double}]}": '["b";%nan]',
+  "{type_name=dict;key=double;value=uint64}": "[[%inf;18446744073709551615u]]",
+  "{type_name=tagged;tag=t;item=double}": "%nan",
+}
+
+describe.each(EXTENSIONS)("a .%s file", (extension) => {
+  const roundTrip = async (file: string, schema: TableSchema.TableSchema, rows: Array<Cell.Row>): Promise<void> => {
+    rmSync(file, { force: true })
+    await write(file, rows, { schema })
+    expect((await read(file, { schema })).rows).toEqual(rows)
+  }
+
+  it("gives back the values of every type, and null", async () => {
+    const file = folder()(`a.${extension}`)
+    for (const [type, values] of Object.entries(SAMPLES)) {
+      const schema = schemaOf({ value: `${type}?`, nothing: "null" })
+      const cells = (Yson.parseUnsafe(`[${values};#]`) as Yson.List).map(Cell.fromYson(schema.columns[0].type))
+      const rows = cells.map((cell) => [cell, null])
+      await roundTrip(file, schema, rows)
+    }
+  })
+
+  it("F9: keeps 2^53, 2^53+1 and 2^64-1 exact, as bare digits", async () => {
+    const file = folder()(`a.${extension}`)
+    await roundTrip(file, schemaOf({ key: "uint64" }), [[2n ** 53n], [2n ** 53n + 1n], [2n ** 64n - 1n]])
+    expect(readFileSync(file, "utf8")).toMatch(/[^"]9007199254740992.*[^"]9007199254740993.*[^"]18446744073709551615/s)
+  })
+
+  it("gives back any strings, at any width", async () => {
+    const file = folder()(`a.${extension}`)
+    const unit = fc.constantFrom('"', '"', "\t", "\n", "\n", "\r", ",", "\\", "e", "n", " ", "é", "\udcff")
+    const cell = fc.option(fc.string({ unit, maxLength: 5 }))
+    const table = fc
+      .integer({ min: 1, max: 3 })
+      .chain((width) =>
+        fc.array(fc.array(cell, { minLength: width, maxLength: width }), { minLength: 1, size: "max", maxLength: 40 }),
+      )
+    const property = fc.asyncProperty(table, (rows) =>
+      roundTrip(file, TableSchema.make(rows[0].map((_, index) => column(`c${index}`, "string?"))), rows),
+    )
+    await fc.assert(property)
+  })
+
+  it("treats column names as plain text", async () => {
+    const names = ["__proto__", "constructor", '"]+process.exit()+["', "a,b\tc\n${d}`\\", "имя"]
+    const schema = TableSchema.make(names.map((name) => column(name, "int64?")))
+    await roundTrip(folder()(`a.${extension}`), schema, [
+      [1, 2, 3, 4, 5],
+      [null, null, null, null, 6],
+    ])
+  })
+
+  it("holds rows that are longer than a block", async () => {
+    const rows = [
+      [1, "a"],
+      [2, 'é"\n'.repeat(100_000)],
+      [3, "b"],
+    ]
+    await roundTrip(folder()(`a.${extension}`), ID_AND_NAME, rows)
+  })
+
+  it("refuses a row over 64 MiB", async () => {
+    const start = { jsonl: '\n{"name":"', csv: 'id,name\n1,"', tsv: "id\tname\n1\t", yson: '\n{name="' }[extension]
+    const file = folder()(`a.${extension}`, Buffer.concat([Buffer.from(start), Buffer.alloc(65 * 2 ** 20, "x")]))
+    await expect(read(file)).rejects.toThrow(/line 2: .*longer than/)
+  })
+})
+
+describe("reading", () => {
+  const A_AND_NULL = [
+    [1, "a"],
+    [2, null],
+  ]
+
+  it.each([
+    ["A.JSONL", '\ufeff{"name":"a","x":[1e999],"id":1.0}\r\n\r\n  \n {"id":2}'],
+    ["a.ndjson", '{"id":1,"name":"a"}\n{"id":20e-1,"name":null}\n\n '],
+    ["a.csv", '\ufeff\r\n,"name",id,\r\nx,"a",1.0,\r\n\r\n"y\r\n",," 2",'],
+    ["a.Tsv", "name\tid\r\na\t1\r\n\n\t2"],
+    ["a.tsv", '"id"\t"name"\n"1"\t"a"\n2\t\n'],
+    ["a.yson", "\ufeff{id=1u; name=a; x=<y=1>#};\r\n\n{id=2}"],
+  ])("takes the usual variations in %s", async (name, content) => {
+    expect((await read(folder()(name, content))).rows).toEqual(A_AND_NULL)
+  })
+
+  it("takes binary YSON", async () => {
+    const rows = Yson.parseUnsafe("[{id=1;name=a};{id=2;name=#}]") as Yson.List
+    expect((await read(folder()("a.yson", Yson.toBinaryListFragment(rows)))).rows).toEqual(A_AND_NULL)
+  })
+
+  it("keeps bytes that are not UTF-8", async () => {
+    const file = folder()("a.jsonl", ByteString.toBytes('{"id":1,"name":"caf\udce9"}\n'))
+    expect((await read(file)).rows).toEqual([[1, "caf\udce9"]])
+    await expect(read(file, { schema: schemaOf({ name: "utf8" }) })).rejects.toThrow(/"name": expected valid UTF-8/)
+  })
+
+  it("does not take what objects inherit for a value", async () => {
+    const schema = TableSchema.make(["id", "__proto__", "toString"].map((name) => column(name, "int64?")))
+    expect((await read(folder()("a.jsonl", '{"id":1}\n{}\n'), { schema })).rows).toEqual([
+      [1, null, null],
+      [null, null, null],
+    ])
+  })
+
+  it("keeps stray quotes and backslashes in a plain TSV file", async () => {
+    const names = ['"open', 'close"', '"Giliap"', String.raw`C:\temp\new`, "\\N", '"a" b', '"', 'e"x"', '"last']
+    const rows = names.map((name, id) => [id, name])
+    const file = folder()("a.tsv", `id\tname\n${rows.map((row) => `${row.join("\t")}\n`).join("")}`)
+    expect((await read(file)).rows).toEqual(rows)
+  })
+
+  it("reads a TSV file that is quoted where it must be, as by a spreadsheet", async () => {
+    const file = folder()("a.tsv", 'id\tname\n1\t"say ""hi"""\n2\t"a\tb"\n3\t"c\n\nd"\n4\t""\n')
+    expect((await read(file)).rows).toEqual([
+      [1, 'say "hi"'],
+      [2, "a\tb"],
+      [3, "c\n\nd"],
+      [4, ""],
+    ])
+  })
+
+  it("warns of a nullable column that the header lacks", async () => {
+    const { rows, logs } = await read(folder()("a.csv", "id,Name\n1,a\n"))
+    expect(rows).toEqual([[1, null]])
+    expect(logs).toEqual([expect.stringMatching(/^Warn: .*a.csv: .*lacks the column "name".*where it has "Name"/)])
+  })
+
+  it.each<[string, string | Uint8Array, RegExp]>([
+    ["a.jsonl", '{"id":1}\n\n{"id":"x"}', /a.jsonl, line 3: column "id": expected an integer .*"x"/],
+    ["a.jsonl", '{"Id":1,"name":"a"}', /line 1: column "id": a value is required.*where it has "Id"/],
+    ["a.jsonl", '{"id":null}', /column "id": a value is required/],
+    ["a.jsonl", '{"key":1}', /line 1: the row has "key", but none of the columns "id", "name"/],
+    ["a.jsonl", '{"id":9223372036854775808}', /column "id": 9223372036854775808 is outside the range of int64/],
+    ["a.jsonl", '{"id":9007199254740990.6}', /column "id": expected an integer/],
+    ["a.jsonl", '{"id":1.00000000000000001}', /column "id": expected an integer/],
+    ["a.jsonl", '{"id":1e-400}', /column "id": expected an integer/],
+    ["a.jsonl", '{"id":1.2345678901234568e18}', /column "id": .* may have been rounded/],
+    ["a.jsonl", '{"id":1,"name":"\\ud800"}', /column "name": .*half of a surrogate pair/],
+    ["a.jsonl", `{"id":1,"name":${"[".repeat(1e5)}${"]".repeat(1e5)}}`, /column "name": .*nested too deeply/],
+    ["a.jsonl", '{"id":1}\n{"id":', /line 2: not valid JSON/],
+    ["a.jsonl", '[\n{"id":1}\n]', /line 1: .*one object on a line of its own/],
+    ["a.jsonl", '[{"id":1}]', /line 1: expected one JSON object for a row, got an array/],
+    ["a.csv", 'id,name\n1,"a\nb"\n1.5,c\n', /a.csv, line 4: column "id": expected an integer, got "1.5"/],
+    ["a.csv", "id,name\n1.23457E+11,a\n", /line 2: column "id": .* may have been rounded/],
+    ["a.csv", "id,name\n,a\n", /line 2: column "id": a value is required/],
+    ["a.csv", "id,name\n1,a,b\n", /line 2: the row has 3 fields, but the header has 2/],
+    ["a.tsv", "id\tname\n1\n", /line 2: the row has 1 field, but the header has 2/],
+    ["a.csv", 'id,name\n1,"a\n2,b\n', /line 2: column "name": the opening quote is never closed/],
+    ["a.csv", 'id,name\n1,"a"b\n', /line 2: column "name": text follows the closing quote/],
+    ["a.csv", "idd,name\n", /line 1: the header lacks the required column "id". Did you mean "id" where it has "idd"/],
+    ["a.csv", "id, name\n", /line 1: the header has " name" for the column "name"/],
+    ["a.jsonl", '{"id":1,"x":NaN}', /line 1: not valid JSON.*as "nan"/],
+    ["a.csv", "id,name,id\n", /line 1: the header has the column "id" twice/],
+    ["a.csv", "id;name\n1;a\n", /line 1: .*none of the columns.*separated by semicolons/],
+    ["a.csv", "Report,\nid,name\n", /line 1: .*none of the columns.*no title above it/],
+    ["a.csv", "id,name\r1,a\r", /line 1: .*not CR alone/],
+    ["a.csv", Buffer.from("\ufeffid,name\n", "utf16le"), /a.csv is in UTF-16/],
+    ["a.csv", Buffer.from("id,name\n", "utf16le"), /a.csv is in UTF-16/],
+    ["a.jsonl", gzipSync("{}"), /a.jsonl is compressed/],
+    ["a.csv.gz", "", /Compressed files are not supported/],
+    ["a.json", "", /a.json: its name must end in one of .jsonl, .ndjson, .csv, .tsv, .yson/],
+    ["a.yson", "{id=1};\n{id=a};", /a.yson, line 2: column "id": expected an integer/],
+    ["a.yson", "{key=1};", /line 1: the row has "key", but none of the columns/],
+    ["a.yson", "[{id=1}]", /line 1: expected a map for a row/],
+    ["a.yson", "{id=1}\n{id=2}", /line 2: Expected ";"/],
+    ["a.yson", "{id=1};\n{id=", /a.yson, line 2: /],
+  ])("names the place and the cause of a mistake in %s (%#)", async (name, content, message) => {
+    await expect(read(folder()(name, content))).rejects.toMatchObject({
+      _tag: "InputError",
+      message: expect.stringMatching(message),
+    })
+  })
+
+  it("refuses a missing file, and standard input", async () => {
+    await expect(read(folder()("a.csv"))).rejects.toThrow(/Cannot read .*a.csv: no such file/)
+    await expect(read("-")).rejects.toThrow(/Standard input and output are not supported/)
+  })
+})
+
+describe("RowFormat", () => {
+  const schema = schemaOf({ key: "uint64", ratio: "double?", extra: "yson?" })
+
+  it("F9: writes and reads one line with exact integers", () => {
+    const text = '{"key":18446744073709551615,"ratio":"nan","extra":{"a":[9007199254740993,1.0]}}'
+    const row = Result.getOrThrow(RowFormat.fromJson(schema)(text))
+    expect(row.slice(0, 2)).toEqual([2n ** 64n - 1n, NaN])
+    expect(RowFormat.toJson(schema)(row)).toBe(text)
+  })
+
+  it.each([
+    ["{", /not valid JSON/],
+    ['{"key":-1}', /column "key": -1 is outside the range/],
+    ['{"key":1,"ratio":1e999}', /column "ratio": .*too large for a double/],
+    ['{"key":1,"extra":18446744073709551616}', /column "extra": .*does not fit in 64 bits/],
+  ])("refuses %s", (text, message) => {
+    const failure = Result.getOrThrow(Result.flip(RowFormat.fromJson(schema)(text)))
+    expect(failure).toMatchObject({ _tag: "IllegalArgument", message: expect.stringMatching(message) })
+  })
+})
+
+describe.skipIf(noSharedData)("the Open Bandit files", () => {
+  it("reads impressions.csv, whose first column has no name", async () => {
+    const file = sharedData("open-bandit", "impressions.csv")
+    const schema = schemaOf({ item_id: "int64", timestamp: "string", propensity_score: "double" })
+    const records = readFileSync(file, "utf8")
+      .trimEnd()
+      .split("\n")
+      .slice(1)
+      .map((line) => line.split(","))
+    expect((await read(file, { schema })).rows).toEqual(records.map((each) => [+each[2], each[1], +each[5]]))
+  })
+
+  it("reads actions.jsonl", async () => {
+    const file = sharedData("open-bandit", "actions.jsonl")
+    const schema = schemaOf({ hit_id: "string", hit_time: "uint64", action_time: "uint64", is_click: "bool" })
+    const lines = readFileSync(file, "utf8").trimEnd().split("\n")
+    expect((await read(file, { schema })).rows).toEqual(lines.map((line) => Object.values(JSON.parse(line))))
+  })
+})
