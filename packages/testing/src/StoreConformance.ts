@@ -1,0 +1,49 @@
+/** The tests that every store must pass. */
+import { describe, it } from "@effect/vitest"
+import type { Store, StoreError } from "@weir/runtime"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import { commitTests } from "./internal/conformance/commits.ts"
+import { logTests } from "./internal/conformance/logs.ts"
+import { modelTests } from "./internal/conformance/model.ts"
+import { outsideEditTests } from "./internal/conformance/outsideEdits.ts"
+import type { Test } from "./internal/conformance/support.ts"
+import { tableTests } from "./internal/conformance/tables.ts"
+import { timerTests } from "./internal/conformance/timers.ts"
+import { typeTests } from "./internal/conformance/types.ts"
+
+/** A place that holds a store's data, such as a file or a database. */
+export interface Backing {
+  /** Opens one more connection to the same data. A store without connections gives the same instance each time. */
+  readonly connect: Effect.Effect<Store.Service, StoreError, Scope.Scope>
+}
+
+export interface Options {
+  /** Makes a new, empty backing. Each test runs it once. */
+  readonly open: Effect.Effect<Backing, unknown, Scope.Scope>
+}
+
+const TIMEOUT_MILLISECONDS = 120_000
+
+/** Declares the tests with vitest, in a group called `name`. */
+export const suite = (name: string, options: Options): void => {
+  const test: Test = (title, body) =>
+    it.live(
+      title,
+      () =>
+        Effect.gen(function* () {
+          const { connect } = yield* options.open
+          yield* Effect.gen(() => body(connect))
+        }),
+      TIMEOUT_MILLISECONDS,
+    )
+  describe(name, () => {
+    describe("tables", () => tableTests(test))
+    describe("column types", () => typeTests(test))
+    describe("leases and commits", () => commitTests(test))
+    describe("outside edits", () => outsideEditTests(test))
+    describe("timers", () => timerTests(test))
+    describe("logs", () => logTests(test))
+    describe("random operations", () => modelTests(test))
+  })
+}
