@@ -9,7 +9,7 @@ const CACHE_KIBIBYTES = 48 * 1024
 const CHECKPOINT_PAGES = 8192
 const KEPT_LOG_BYTES = 64 * 1024 * 1024
 
-/** SQLite has one message for all of these. */
+/** SQLite's own message does not say why a path cannot be opened. */
 const checkPath = (file: string, create: boolean): void => {
   const folder = dirname(file)
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() !== true) {
@@ -20,6 +20,8 @@ const checkPath = (file: string, create: boolean): void => {
   if (found?.isFile() === false) {
     throw failure("Failed", `it is ${found.isDirectory() ? "a folder" : "a pipe or a device"}. Give the path of a file`)
   }
+  // SQLite would take a file of one byte for an empty one, and write over it.
+  if (found?.size === 1) throw failure("Format", "the file is not a SQLite database")
 }
 
 /** None of these is stored in the file. */

@@ -1,0 +1,158 @@
+import { expect, it } from "@effect/vitest"
+import { type Cell, LogicalType, TableSchema } from "@weir/core"
+import type { Store } from "@weir/runtime"
+import { Effect, Option } from "effect"
+import Database from "libsql"
+import { readFileSync } from "node:fs"
+import { SqliteStore } from "../src/index.ts"
+import { query } from "../src/internal/sql.ts"
+import { column, filledStore, outsider, PATH, refusal, scratchFile } from "./support.ts"
+
+const loadFixture = (): string => {
+  const file = scratchFile()
+  const database = new Database(file)
+  database.exec(readFileSync(new URL("fixtures/format-1.sql", import.meta.url), "utf8"))
+  database.close()
+  return file
+}
+
+const days: LogicalType.LogicalType = { kind: "list", item: LogicalType.simple("date") }
+const OWNER = "123e4567-e89b-12d3-a456-426614174000"
+
+const TABLES: ReadonlyArray<{ path: string; schema: TableSchema.TableSchema; rows: Array<Cell.Row> }> = [
+  {
+    path: "//state",
+    schema: TableSchema.sorted(
+      [{ name: "hash", type: LogicalType.simple("uint64"), expression: "farm_hash(id)" }, column("id", "string")],
+      [
+        { name: "count", type: LogicalType.simple("int64") },
+        column("total", "uint64"),
+        column("score", "double"),
+        column("seen", "boolean"),
+        column("note", "string"),
+        { name: "price", type: LogicalType.optional(LogicalType.decimal(5, 2)) },
+        column("extra", "any"),
+      ],
+    ),
+    rows: [
+      [5, null, 0, null, null, null, null, null, null],
+      [2n ** 53n + 1n, "a", -(2n ** 63n), 7, -0, true, "é", "-1.50", "5u"],
+      [2n ** 63n, "a\0\uDCFF", 1, 2n ** 64n - 1n, Number.NaN, false, "\0\uDC80", "inf", "%true"],
+    ],
+  },
+  {
+    path: "//STATE",
+    schema: {
+      columns: [
+        { ...column("level", "double"), sortOrder: "descending" },
+        { name: "owner", type: LogicalType.simple("uuid"), sortOrder: "ascending" },
+        { name: "days", type: days },
+      ],
+      strict: true,
+      uniqueKeys: true,
+    },
+    rows: [
+      [Number.NaN, OWNER, "[]"],
+      [-Infinity, OWNER, "[1u;2u;]"],
+      [null, OWNER, "[]"],
+    ],
+  },
+]
+const JOIN: Store.Shard = { pipeline: "join", shard: 0 }
+const MARKS = new Map([["position", "42"]])
+const TIMERS = [
+  { trigger: 1_700_000_010, key: "7", eventTime: 1_700_000_000 },
+  { trigger: 1_700_000_020, key: "é", eventTime: 1_700_000_001 },
+]
+const PAGES = [
+  { last: 2, messages: "one two" },
+  { last: 3, messages: "three" },
+]
+
+it.effect("a store in format 1 is read whole, without a change to its file, and can go on", () =>
+  Effect.gen(function* () {
+    const file = loadFixture()
+    const bytes = readFileSync(file)
+    const store = yield* SqliteStore.make({ file, create: false })
+    expect(yield* store.listTables).toEqual(["//STATE", "//state"])
+    for (const { path, schema, rows } of TABLES) {
+      expect(yield* store.tableSchema(path)).toEqual(Option.some(schema))
+      expect(yield* store.scan(path, { limit: 10 })).toStrictEqual(rows)
+      expect(
+        yield* store.lookup(
+          path,
+          rows.map((row) => row.slice(0, 2)),
+        ),
+      ).toStrictEqual(rows.map((row) => row.slice(2)))
+    }
+    expect(yield* store.readCheckpoint(JOIN)).toEqual({ commitId: Option.some("last-commit"), marks: MARKS })
+    expect(yield* store.readCheckpoint({ ...JOIN, shard: 1 })).toEqual({ commitId: Option.none(), marks: new Map() })
+    expect(yield* store.readTimers(JOIN, "waits", { from: 0, limit: 10 })).toEqual(TIMERS)
+    expect(yield* store.readLog(JOIN, "output", { after: 0, limit: 10 })).toEqual(PAGES)
+    expect(readFileSync(file).equals(bytes)).toBe(true)
+
+    const lease = yield* store.acquire(JOIN)
+    expect(lease.fence).toBe(3)
+    const timers = new Map([["waits", { fired: [TIMERS[0]], set: [] }]])
+    yield* store.commit(lease, { id: "next", tables: new Map(), timers, logs: new Map(), marks: new Map() })
+    expect(yield* store.countTimers(JOIN, "waits")).toBe(1)
+  }),
+)
+
+/** Every table's definition and stored values, but for the spelling of schemas. */
+const dump = Effect.fnUntraced(function* (file: string) {
+  const connection = yield* outsider(file)
+  const from = `FROM ${connection.schema}.sqlite_schema WHERE type = 'table' ORDER BY name`
+  return query(
+    connection,
+    ["name", "sql"],
+    from,
+  )([]).map(([name, sql]) => {
+    const names = query(connection, ["name"], "FROM pragma_table_info(?) WHERE name <> 'schema'")([name as string])
+    return {
+      sql,
+      rows: query(
+        connection,
+        names.map(([each]) => `"${each}"`),
+        `FROM "${name}"`,
+      )([]),
+    }
+  })
+})
+
+it.effect("this release writes format 1", () =>
+  Effect.gen(function* () {
+    const file = scratchFile()
+    const store = yield* SqliteStore.make({ file })
+    for (const { path, schema, rows } of TABLES) {
+      yield* store.createTable(path, schema)
+      yield* store.write(
+        path,
+        rows.map((row) => ({ key: row.slice(0, 2), values: row.slice(2) })),
+      )
+    }
+    yield* store.acquire(JOIN)
+    yield* store.commit(yield* store.acquire(JOIN), {
+      id: "last-commit",
+      tables: new Map(),
+      timers: new Map([["waits", { fired: [], set: TIMERS }]]),
+      logs: new Map([["output", { trimThrough: 0, append: PAGES }]]),
+      marks: MARKS,
+    })
+    yield* store.acquire({ ...JOIN, shard: 1 })
+    expect(yield* dump(file)).toStrictEqual(yield* dump(loadFixture()))
+  }),
+)
+
+it.effect("a newer format is refused, also by a store that is open already", () =>
+  Effect.gen(function* () {
+    const { file, store } = yield* filledStore
+    const newer = yield* outsider(file)
+    newer.exec("UPDATE weir_format SET version = 2")
+    const message = `Format: SQLite store ${file}: it has format 2, and this release of Weir reads formats up to 1. Upgrade Weir`
+    expect(yield* refusal(SqliteStore.make({ file }))).toBe(message)
+    expect(yield* refusal(store.write(PATH, [{ key: ["a"], values: null }]))).toBe(message)
+    newer.exec("DELETE FROM weir_format")
+    expect(yield* refusal(SqliteStore.make({ file }))).toMatch(/^Format.*weir_format must hold one row/)
+  }),
+)

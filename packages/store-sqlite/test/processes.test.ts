@@ -1,0 +1,71 @@
+import { expect, it } from "@effect/vitest"
+import { Effect } from "effect"
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process"
+import { once } from "node:events"
+import { dirname, join } from "node:path"
+import { text } from "node:stream/consumers"
+import { onTestFinished } from "vitest"
+import { SqliteStore } from "../src/index.ts"
+import { filledStore, PATH, scratchFile, SHARD } from "./support.ts"
+
+/** Runs a script against the built package. */
+const start = (script: string, ...parameters: Array<string>): ChildProcessWithoutNullStreams => {
+  const imports = `import * as Effect from "effect/Effect"; import { SqliteStore } from "@weir/store-sqlite";`
+  const child = spawn(process.execPath, ["--input-type=module", "-e", imports + script, ...parameters], {
+    cwd: dirname(import.meta.dirname),
+  })
+  onTestFinished(() => void child.kill("SIGKILL"))
+  return child
+}
+
+it("processes that create the same stores at once all succeed, and take leases in turn", async () => {
+  const folder = dirname(scratchFile())
+  const files = Array.from({ length: 20 }, (_, index) => join(folder, `${index}.db`))
+  const script = `
+    console.log("ready")
+    for await (const _ of process.stdin);
+    const acquire = (file) =>
+      Effect.scoped(Effect.flatMap(SqliteStore.make({ file }), (store) => store.acquire({ pipeline: "p", shard: 0 })))
+    const leases = await Effect.runPromise(Effect.forEach(process.argv.slice(1), acquire))
+    console.log(JSON.stringify(leases.map((lease) => lease.fence)))`
+  const children = [1, 2, 3].map(() => start(script, ...files))
+  await Promise.all(children.map((child) => once(child.stdout, "data")))
+  const results = await Promise.all(
+    children.map((child) => {
+      child.stdin.end()
+      return Promise.all([text(child.stdout), text(child.stderr)])
+    }),
+  )
+  expect(results.map(([, errors]) => errors)).toEqual(["", "", ""])
+  const fences = results.map(([output]) => JSON.parse(output) as Array<number>)
+  expect(files.map((_, index) => fences.map((each) => each[index]).sort())).toEqual(files.map(() => [1, 2, 3]))
+})
+
+it.live("a killed process leaves whole commits, among them every one that it saw succeed", () =>
+  Effect.gen(function* () {
+    const { file } = yield* Effect.scoped(filledStore)
+    const script = `
+      import { writeSync } from "node:fs"
+      await Effect.runPromise(Effect.scoped(Effect.gen(function* () {
+        const [file, path, pipeline] = process.argv.slice(1)
+        const store = yield* SqliteStore.make({ file })
+        const lease = yield* store.acquire({ pipeline, shard: 0 })
+        for (let count = 1; ; count++) {
+          const before = count === 1 ? null : [count - 1]
+          const rows = Array.from({ length: 1000 }, (_, index) => ({ key: ["k" + index], before, values: [count] }))
+          const [tables, marks] = [new Map([[path, rows]]), new Map([["count", String(count)]])]
+          yield* store.commit(lease, { id: "c" + count, tables, marks, timers: new Map(), logs: new Map() })
+          if (count === 10) writeSync(1, "ten")
+        }
+      })))`
+    const child = start(script, file, PATH, SHARD.pipeline)
+    child.stdout.once("data", () => child.kill("SIGKILL"))
+    expect(yield* Effect.promise(() => once(child, "exit"))).toEqual([null, "SIGKILL"])
+
+    const store = yield* SqliteStore.make({ file })
+    const count = Number((yield* store.readCheckpoint(SHARD)).marks.get("count"))
+    expect(count).toBeGreaterThanOrEqual(10)
+    const rows = yield* store.scan(PATH, { after: ["a"], limit: 2000 })
+    expect(rows.map((row) => row[1])).toEqual(Array.from({ length: 1000 }, () => count))
+  }),
+)

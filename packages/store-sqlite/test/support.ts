@@ -1,0 +1,48 @@
+import { type Cell, LogicalType, TableSchema } from "@weir/core"
+import type { Store, StoreError } from "@weir/runtime"
+import { Effect, type Scope } from "effect"
+import { join } from "node:path"
+import { scratchFolder } from "../../../test-support/files.ts"
+import { SqliteStore } from "../src/index.ts"
+import { Connection } from "../src/internal/Connection.ts"
+
+export const scratchFile = (name = "store.db"): string => join(scratchFolder(), name)
+
+export const column = (name: string, type: LogicalType.SimpleName): TableSchema.ColumnSchema => ({
+  name,
+  type: LogicalType.optional(LogicalType.simple(type)),
+})
+
+export const PATH = "//path/to/state"
+export const SCHEMA = TableSchema.sorted([column("id", "string")], [column("count", "int64")])
+export const SHARD: Store.Shard = { pipeline: "pipeline", shard: 0 }
+
+export const rowCommit = (key: Cell.Row, before: Cell.Row | null, values: Cell.Row | null): Store.Commit => ({
+  id: "commit",
+  tables: new Map([[PATH, [{ key, before, values }]]]),
+  timers: new Map(),
+  logs: new Map(),
+  marks: new Map(),
+})
+
+/** A connection as another program would have. */
+export const outsider = (file: string): Effect.Effect<Connection, never, Scope.Scope> =>
+  Effect.acquireRelease(
+    Effect.sync(() => new Connection(file)),
+    (connection) => Effect.sync(() => connection.close()),
+  )
+
+/** A new store whose table `PATH` has the row `("a", 1)`. */
+export const filledStore: Effect.Effect<{ file: string; store: Store.Service }, StoreError, Scope.Scope> = Effect.gen(
+  function* () {
+    const file = scratchFile()
+    const store = yield* SqliteStore.make({ file })
+    yield* store.createTable(PATH, SCHEMA)
+    yield* store.write(PATH, [{ key: ["a"], values: [1] }])
+    return { file, store }
+  },
+)
+
+/** The reason and the message of the effect's error. */
+export const refusal = <R>(effect: Effect.Effect<unknown, StoreError, R>): Effect.Effect<string, unknown, R> =>
+  Effect.map(Effect.flip(effect), (error) => `${error.reason}: ${error.message}`)
