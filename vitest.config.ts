@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config"
+import "./test-support/node20.ts"
 import { NoSkips } from "./test-support/NoSkips.ts"
 
 const common = { setupFiles: ["test-support/seed.ts"], testTimeout: 120_000, hookTimeout: 120_000 }

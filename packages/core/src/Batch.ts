@@ -8,7 +8,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
-import type { Failure, Group, Request, Response, Setup } from "./BatchData.ts"
+import type { Failure, Group, Request, Response, Setup } from "./internal/batch/data.ts"
 import type * as Computation from "./Computation.ts"
 import type { IllegalArgument } from "./Errors.ts"
 import { OutputCollector } from "./OutputCollector.ts"
@@ -23,7 +23,7 @@ import { LaneCollector } from "./internal/batch/LaneCollector.ts"
 import { LaneContext } from "./internal/batch/LaneContext.ts"
 import { attempt, refuse } from "./internal/failures.ts"
 
-export type * from "./BatchData.ts"
+export type * from "./internal/batch/data.ts"
 
 /** Handles all messages, then all timers. A handler's failure is part of the response. */
 export type Process<E, R> = (request: Request) => Effect.Effect<Response<E | Computation.UsageError>, never, R>

@@ -2,7 +2,7 @@
  * Typed columns, from which streams, keys and states are described. As in YTsaurus, a column may hold null unless it
  * is `.required`.
  */
-import { ByteString, Yson as YsonValue } from "@weir/yson"
+import { ByteString, type Yson as YsonValue } from "@weir/yson"
 import * as Cell from "./Cell.ts"
 import * as LogicalType from "./LogicalType.ts"
 import * as TableSchema from "./TableSchema.ts"

@@ -1,4 +1,4 @@
-import type { Request, StateChange } from "../../BatchData.ts"
+import type { Request, StateChange } from "./data.ts"
 import type { Bindings } from "./Bindings.ts"
 import { StateSlots } from "./StateSlots.ts"
 

@@ -1,4 +1,4 @@
-import type { Setup } from "../../BatchData.ts"
+import type { Setup } from "./data.ts"
 import type * as Column from "../../Column.ts"
 import type * as Computation from "../../Computation.ts"
 import type { FlowStream } from "../../FlowStreams.ts"

@@ -1,4 +1,4 @@
-import type { Group, Input, OutputMessage, OutputTimer } from "../../BatchData.ts"
+import type { Group, Input, OutputMessage, OutputTimer } from "./data.ts"
 import type * as Cell from "../../Cell.ts"
 import { illegalState } from "./effects.ts"
 import type { Slot } from "./StateSlots.ts"

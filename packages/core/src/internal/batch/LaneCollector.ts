@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import type { Input } from "../../BatchData.ts"
+import type { Input } from "./data.ts"
 import type * as Cell from "../../Cell.ts"
 import type { IllegalArgument, IllegalState } from "../../Errors.ts"
 import type { FlowStream } from "../../FlowStreams.ts"

@@ -1,4 +1,4 @@
-import type { LoadedState, StateChange } from "../../BatchData.ts"
+import type { LoadedState, StateChange } from "./data.ts"
 import * as Cell from "../../Cell.ts"
 import type * as Key from "../../Key.ts"
 import type { TableSchema } from "../../TableSchema.ts"

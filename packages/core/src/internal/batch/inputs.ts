@@ -1,5 +1,5 @@
 // The objects that handlers are called with. Each knows its encoded input and its batch, and shows neither.
-import type * as BatchData from "../../BatchData.ts"
+import type * as BatchData from "./data.ts"
 import type { Keyed, Message, Timer } from "../../Input.ts"
 import type { UnixTime } from "../../UnixTime.ts"
 import { refuse, rethrowAt } from "../failures.ts"

@@ -1,10 +1,10 @@
 /** What goes into the batch function and what comes out, over encoded rows. It is shaped as Flow's companion call is. */
 import type { Yson } from "@weir/yson"
 import type * as Cause from "effect/Cause"
-import type * as Cell from "./Cell.ts"
-import type * as Key from "./Key.ts"
-import type { TableSchema } from "./TableSchema.ts"
-import type { UnixTime } from "./UnixTime.ts"
+import type * as Cell from "../../Cell.ts"
+import type * as Key from "../../Key.ts"
+import type { TableSchema } from "../../TableSchema.ts"
+import type { UnixTime } from "../../UnixTime.ts"
 
 /** What the spec says about a computation. */
 export interface Setup {

@@ -1,0 +1,163 @@
+/** A pipeline's code held against its config: all that Weir's engine needs to know before the first message. */
+import { Names, Parameters, type Pipeline, RowCodec, TableSchema } from "@weir/core"
+import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
+import * as Schema from "effect/Schema"
+import * as Check from "./Check.ts"
+import * as Classes from "./Classes.ts"
+import type { Config } from "./Config.ts"
+import * as Problem from "./Problem.ts"
+import { SpecError } from "./SpecError.ts"
+import { valueAt } from "./internal/paths.ts"
+import { inFlowOrder, planStep, type Step, type Table } from "./internal/plan/computations.ts"
+import { type Findings, findings, startsWith } from "./internal/plan/Findings.ts"
+import { unhonouredSettings } from "./internal/plan/settings.ts"
+import { resolveStreams, unfilled } from "./internal/plan/streams.ts"
+
+export type { Step, Table }
+
+export interface Plan<out E = unknown> {
+  readonly config: Config
+  /** One for each computation, with producers before their consumers. */
+  readonly steps: ReadonlyArray<Step<E>>
+  readonly streams: ReadonlyMap<string, TableSchema.TableSchema>
+  /** How many bytes of state the engine may cache. */
+  readonly cacheBytes: number
+  readonly warnings: ReadonlyArray<Problem.Problem>
+  /** One warning for each setting that the engine does not honour, and that does not change results. */
+  readonly ignored: ReadonlyArray<Problem.Problem>
+}
+
+const DEFAULT_CACHE_BYTES = 100 * 1024 ** 2
+
+const cacheBytesOf = (config: Config, report: Findings): number => {
+  const path = ["dynamic_spec", "job_tracker", "state_cache", "uncompressed_cache_weight"]
+  const given = valueAt(config.document, path)
+  if (given === undefined) return DEFAULT_CACHE_BYTES
+  const size = Schema.decodeUnknownResult(Parameters.Size)(Parameters.toPlain(given))
+  if (Result.isFailure(size)) report.error(path, size.failure.message)
+  return Result.getOrElse(size, () => DEFAULT_CACHE_BYTES)
+}
+
+const matchIds = (pipeline: Pipeline.Any, config: Config, report: Findings): void => {
+  const { computations } = config.value.spec
+  const codeIds = pipeline.computations.map((code) => code.id)
+  const spare = codeIds.filter((id) => computations[id] === undefined)
+  for (const [id, spec] of Object.entries(computations)) {
+    if (codeIds.includes(id) || Classes.computation(spec.computation_class_name)?.passthrough) continue
+    report.error(["spec", "computations", id], `The pipeline has no code for "${id}". ${Names.hint(id, codeIds)}`)
+  }
+  for (const id of spare) {
+    report.warning(
+      ["spec", "computations"],
+      `The code has a computation "${id}" that is not in the spec, so it never runs.`,
+    )
+  }
+}
+
+/** One store has no clusters, so paths that differ only in theirs are one table. */
+const refuseSharedTables = (steps: ReadonlyArray<Step>, report: Findings): void => {
+  const writers = new Map<string, Table>()
+  for (const table of steps.flatMap((step) => step.tables)) {
+    const first = writers.get(table.path)
+    if (first === undefined) writers.set(table.path, table)
+    else {
+      report.error(
+        pathOf(table),
+        `The table ${table.path} has two writers: ${JSON.stringify(first.stateName)} of "${first.computationId}" and ${JSON.stringify(table.stateName)} of "${table.computationId}".`,
+      )
+    }
+  }
+}
+
+const pathOf = ({ computationId, stateName }: Table): Problem.Problem["path"] => [
+  "spec",
+  "computations",
+  computationId,
+  "external_state_managers",
+  stateName,
+]
+
+const byPosition = (left: Problem.Problem, right: Problem.Problem): number =>
+  left.line - right.line || left.column - right.column
+
+const isError = (problem: Problem.Problem): boolean => problem.severity === "error"
+
+/** Whether Flow's own rules have found a fault there already, which a second message would only repeat. */
+const repeats = (problem: Problem.Problem, known: ReadonlyArray<Problem.Problem>): boolean =>
+  known.some((other) => isError(other) && problem.path.length > 3 && startsWith(other.path, problem.path))
+
+const draft = <E>(
+  pipeline: Pipeline.Pipeline<E, unknown, unknown>,
+  config: Config,
+  engine: boolean,
+): { readonly plan: Plan<E>; readonly problems: ReadonlyArray<Problem.Problem> } => {
+  const own: Array<Problem.Problem> = []
+  const report = findings(config, own)
+  const { spec } = config.value
+  const streams = resolveStreams(pipeline, spec, report)
+  const supplied = new Map([...streams].filter(([id]) => spec.streams[id] === undefined))
+  const flowProblems = Check.check(config, { streams: supplied, engine })
+
+  matchIds(pipeline, config, report)
+  const codeOf = new Map(pipeline.computations.map((code) => [code.id, code]))
+  const steps = inFlowOrder(
+    Object.keys(spec.computations).map((id) => planStep(config, id, codeOf.get(id), streams, report)),
+  )
+  if (steps.length === 0) report.error(["spec", "computations"], "The spec has no computations.")
+  refuseSharedTables(steps, report)
+  const cacheBytes = cacheBytesOf(config, report)
+
+  const ignored: Array<Problem.Problem> = []
+  for (const { path, changesResults } of unhonouredSettings(config.document)) {
+    if (flowProblems.some((problem) => problem.path.length === path.length && startsWith(problem.path, path))) continue
+    const text = `Weir's engine does not honour ${JSON.stringify(path.at(-1))}`
+    if (changesResults) report.error(path, `${text}, and the results would differ without it.`)
+    else ignored.push(Problem.warning(config, path, `${text}.`))
+  }
+
+  const problems = [...flowProblems, ...own.filter((problem) => !repeats(problem, flowProblems))].sort(byPosition)
+  return { plan: { config, steps, streams, cacheBytes, warnings: problems, ignored }, problems }
+}
+
+/** Every problem of the config, alone and against the code, and every setting that the engine does not honour. */
+export const check = (pipeline: Pipeline.Any, config: Config): ReadonlyArray<Problem.Problem> => {
+  const { plan, problems } = draft(pipeline, config, false)
+  return [...problems, ...plan.ignored].sort(byPosition)
+}
+
+/** Fails with all problems if any of them is an error. */
+export const make = <E>(
+  pipeline: Pipeline.Pipeline<E, unknown, unknown>,
+  config: Config,
+): Effect.Effect<Plan<E>, SpecError> =>
+  Effect.suspend(() => {
+    const { plan, problems } = draft(pipeline, config, true)
+    return problems.some(isError) ? Effect.fail(new SpecError({ problems })) : Effect.succeed(plan)
+  })
+
+/** Why a table that exists cannot hold its state. */
+export const checkTable = (
+  plan: Plan,
+  table: Table,
+  actual: TableSchema.TableSchema,
+): ReadonlyArray<Problem.Problem> => {
+  const key = TableSchema.keyOf(actual)
+  const values = TableSchema.valuesOf(actual)
+  const subject = `The table ${table.path}`
+  const messages: Array<string> = []
+  if (!TableSchema.sameColumns(key, table.key)) {
+    messages.push(
+      `${subject} has the key ${TableSchema.format(key)}, but the group_by_schema of "${table.computationId}" is ${TableSchema.format(table.key)}. They must be the same.`,
+    )
+  }
+  if (values.columns.length === 0) messages.push(`${subject} has no column besides its key.`)
+  if (table.values !== undefined) {
+    const state = `the state ${JSON.stringify(table.stateName)}`
+    for (const each of RowCodec.mismatches(table.values.columns, values))
+      messages.push(`${subject} does not fit ${state}. ${each}`)
+    const missing = unfilled(values, table.values)
+    if (missing.length > 0) messages.push(`${subject} requires ${missing.join(", ")}, which ${state} does not have.`)
+  }
+  return messages.map((message) => Problem.error(plan.config, [...pathOf(table), "parameters", "path"], message))
+}

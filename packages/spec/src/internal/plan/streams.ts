@@ -1,0 +1,59 @@
+// Settles each stream's schema, from the spec and from the code.
+import { type FlowStreams, LogicalType, type Pipeline, RowCodec, TableSchema } from "@weir/core"
+import * as Classes from "../../Classes.ts"
+import type * as Model from "../../Model.ts"
+import type { Findings } from "./Findings.ts"
+
+type Schemas = Map<string, TableSchema.TableSchema>
+
+/** The streams of the code, but for the source streams, whose ids belong to one computation each. */
+const streamsInCode = (pipeline: Pipeline.Any, spec: Model.Spec): ReadonlySet<FlowStreams.FlowStream> =>
+  new Set([
+    ...pipeline.computations.flatMap((code) => code.outputs),
+    ...pipeline.computations.flatMap((code) =>
+      code.inputs.filter((stream) => spec.computations[code.id]?.source_streams[stream.id] === undefined),
+    ),
+    ...pipeline.streams,
+  ])
+
+/** Computations may each name the columns that they need; the stream has them all. */
+const widen = (known: TableSchema.TableSchema | undefined, more: TableSchema.TableSchema): TableSchema.TableSchema =>
+  known === undefined
+    ? more
+    : TableSchema.make([...known.columns, ...more.columns.filter(({ name }) => TableSchema.indexOf(known, name) < 0)])
+
+/** A passthrough gives out what it takes in, so one side's schema serves for a side that has none. */
+const spreadOverPassthroughs = (spec: Model.Spec, schemas: Schemas): void => {
+  const passthroughs = Object.values(spec.computations)
+    .filter((computation) => Classes.computation(computation.computation_class_name)?.passthrough)
+    .map((computation) => [...computation.input_stream_ids, ...computation.output_stream_ids])
+  for (let known = -1; known !== schemas.size;) {
+    known = schemas.size
+    for (const ids of passthroughs) {
+      const schema = ids.map((id) => schemas.get(id)).find((each) => each !== undefined)
+      if (schema !== undefined) for (const id of ids) if (!schemas.has(id)) schemas.set(id, schema)
+    }
+  }
+}
+
+export const resolveStreams = (pipeline: Pipeline.Any, spec: Model.Spec, report: Findings): Schemas => {
+  const schemas: Schemas = new Map(Object.entries(spec.streams).map(([id, stream]) => [id, stream.schema]))
+  for (const { id, schema } of streamsInCode(pipeline, spec)) {
+    if (schema === undefined) continue
+    const declared = spec.streams[id]?.schema
+    const settled = declared ?? widen(schemas.get(id), schema)
+    schemas.set(id, settled)
+    const where = declared === undefined ? "is described twice in the code" : "differs from the code"
+    for (const mismatch of RowCodec.mismatches(schema.columns, settled)) {
+      report.error(["spec", "streams", id, "schema"], `Stream "${id}" ${where}. ${mismatch}`)
+    }
+  }
+  spreadOverPassthroughs(spec, schemas)
+  return schemas
+}
+
+/** The required columns of `schema` that a writer of only `given` would leave null. */
+export const unfilled = (schema: TableSchema.TableSchema, given: TableSchema.TableSchema): Array<string> =>
+  schema.columns
+    .filter(({ name, type }) => !LogicalType.isNullable(type) && TableSchema.indexOf(given, name) < 0)
+    .map(({ name }) => JSON.stringify(name))

@@ -1,0 +1,49 @@
+// What the engine needs of event times and timers, beyond Flow's own rules.
+import { type Batch, LogicalType, Names, TableSchema } from "@weir/core"
+import type * as Model from "../../Model.ts"
+import type { Findings } from "./Findings.ts"
+
+const checkAssigner = (spec: Model.ComputationSpec, setup: Batch.Setup, report: Findings): void => {
+  const { column, format } = spec.watermark_strategy.event_timestamp_assigner
+  if (column === undefined) return
+  const path = ["watermark_strategy", "event_timestamp_assigner", "column"]
+  for (const [id, schema] of setup.outputs) {
+    const found = schema.columns[TableSchema.indexOf(schema, column)]
+    if (found === undefined) {
+      const hint = Names.hint(column, TableSchema.names(schema))
+      report.error(path, `Stream "${id}" has no column ${JSON.stringify(column)} to take the event time from. ${hint}`)
+      continue
+    }
+    const wire = LogicalType.wireType(found.type)
+    if (format === "iso8601" ? wire !== "string" : wire !== "int64" && wire !== "uint64") {
+      const mend = wire === "string" ? " For dates as text, set format = iso8601." : ""
+      report.error(
+        path,
+        `Column ${JSON.stringify(column)} of "${id}" is ${wire}, which does not fit the format ${format}.${mend}`,
+      )
+    }
+  }
+}
+
+/** The streams whose watermarks decide when a timer is due. */
+export const watchedStreams = (spec: Model.ComputationSpec, timerId: string): ReadonlyArray<string> => {
+  const { streams, streams_with_delays } = spec.timer_streams[timerId]
+  const ids = streams_with_delays ? Object.keys(streams_with_delays) : (streams ?? spec.streams_dependency[timerId])
+  // Its own watermark waits for its timers, which could then never fire.
+  return ids.filter((id) => id !== timerId)
+}
+
+export const checkTime = (spec: Model.ComputationSpec, setup: Batch.Setup, report: Findings): void => {
+  checkAssigner(spec, setup, report)
+  const local = [...spec.input_stream_ids, ...setup.timerStreams]
+  for (const timerId of setup.timerStreams) {
+    if (spec.timer_streams[timerId].time_type === "current_time") continue
+    for (const id of watchedStreams(spec, timerId).filter((each) => !local.includes(each))) {
+      const hint = Names.hint(id, local)
+      report.error(
+        ["timer_streams", timerId],
+        `Timer "${timerId}" watches "${id}", which is not an input or a timer of its computation. ${hint}`,
+      )
+    }
+  }
+}
