@@ -1,3 +1,4 @@
+import type { Computation } from "@weir/core"
 import * as Data from "effect/Data"
 
 export type StoreErrorReason =
@@ -37,4 +38,19 @@ export class InputError extends Data.TaggedError("InputError")<{
 export class OutputError extends Data.TaggedError("OutputError")<{
   readonly message: string
   readonly cause?: unknown
+}> {}
+
+/** A handler threw something that is not a typed error. */
+export class HandlerDefect extends Data.TaggedError("HandlerDefect")<{
+  readonly message: string
+  readonly cause: unknown
+}> {}
+
+/** A handler failed. Nothing since the last commit is kept, so the next run handles the same input again. */
+export class HandlerError<E = unknown> extends Data.TaggedError("HandlerError")<{
+  /** The handler's own error, which `Effect.catchReason` can match. */
+  readonly reason: E | Computation.UsageError | HandlerDefect
+  readonly computationId: string
+  readonly streamId: string
+  readonly message: string
 }> {}

@@ -1,6 +1,6 @@
 /**
  * Where a pipeline's rows go. The engine commits output to the store first, and publishes it afterwards. It keeps the
- * rows until a later commit records the sink's position, so after a crash a sink is given some rows again.
+ * rows until the next commit records the sink's position, so after a crash a sink is given one commit's rows again.
  */
 import type { Cell, TableSchema } from "@weir/core"
 import type * as Effect from "effect/Effect"

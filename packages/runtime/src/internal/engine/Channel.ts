@@ -1,0 +1,55 @@
+import type { Cell, UnixTime } from "@weir/core"
+import type * as Source from "../../Source.ts"
+import { Envelope } from "./Envelope.ts"
+import type { Inbox } from "./Inbox.ts"
+import type { Outbox } from "./Outbox.ts"
+
+/** Gives out the numbers of messages. */
+export interface Numbering {
+  last: number
+}
+
+/** An output stream: it hands each row to the computations that read it, and to its sink. */
+export class Channel {
+  readonly id: string
+  readonly inboxes: Array<Inbox> = []
+  outbox: Outbox | undefined
+  sent = 0
+  /** No row with an earlier system time is still to come. */
+  systemWatermark = 0
+  #watermark = 0
+  readonly #numbering: Numbering
+
+  constructor(id: string, numbering: Numbering) {
+    this.id = id
+    this.#numbering = numbering
+  }
+
+  get isFull(): boolean {
+    return this.inboxes.some((inbox) => inbox.isFull)
+  }
+
+  send(
+    row: Cell.Row,
+    eventTime: UnixTime.UnixTime,
+    systemTime: UnixTime.UnixTime,
+    locate: Source.Chunk["locate"] | undefined,
+    sourceIndex: number,
+  ): void {
+    const number = ++this.#numbering.last
+    for (const inbox of this.inboxes) {
+      inbox.push(new Envelope(this.id, row, inbox.keyOf(row), eventTime, systemTime, number, locate, sourceIndex))
+    }
+    this.outbox?.push(row)
+    this.sent++
+  }
+
+  /** Only after the rows that the watermarks cover were sent. Gives whether either has moved. */
+  advance(watermark: number, systemWatermark: number): boolean {
+    const moved = watermark > this.#watermark || systemWatermark > this.systemWatermark
+    this.#watermark = Math.max(this.#watermark, watermark)
+    this.systemWatermark = Math.max(this.systemWatermark, systemWatermark)
+    for (const inbox of this.inboxes) inbox.streamWatermark = this.#watermark
+    return moved
+  }
+}

@@ -1,0 +1,118 @@
+import { UnixTime } from "@weir/core"
+import * as Clock from "effect/Clock"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
+import type { HandlerError, InputError, OutputError, StoreError } from "../../Errors.ts"
+import { choosePartitions } from "./alignment.ts"
+import type { Blueprint, Topology } from "./assemble.ts"
+import { Draft, type Ledger } from "./Ledger.ts"
+import type { Progress, Tally } from "./Tally.ts"
+
+export type LoopError<E> = HandlerError<E> | InputError | OutputError | StoreError
+
+export interface LoopControl {
+  readonly tally: Tally
+  readonly onProgress: (progress: Progress) => Effect.Effect<void>
+  readonly isStopping: () => boolean
+  /** Changes that take about this much memory are committed, however young they are. */
+  readonly commitBytes: number
+}
+
+/**
+ * Runs epochs and commits them. An epoch takes one batch through each computation. A commit holds whole epochs, as
+ * many as fit in `batch_duration`, so that small batches do not each pay for a write to disk.
+ */
+export class EpochLoop<E> {
+  readonly topology: Topology<E>
+  readonly #ledger: Ledger
+  readonly #control: LoopControl
+  readonly #commitMillis: number
+  #lastCommit: number
+  #epochs = 0
+  /** An unreadable row ends the run, but only after the rows before it are handled and committed. */
+  #inputError: InputError | undefined
+
+  constructor(ledger: Ledger, { plan }: Blueprint<E>, topology: Topology<E>, control: LoopControl, nowMillis: number) {
+    this.topology = topology
+    this.#ledger = ledger
+    this.#control = control
+    this.#commitMillis = Math.min(...plan.steps.map((step) => Duration.toMillis(step.dynamic.batch_duration)))
+    this.#lastCommit = nowMillis
+  }
+
+  /** Runs until nothing can be done without new input or a later clock, or until asked to stop, and commits. */
+  catchUp(): Effect.Effect<void, LoopError<E>> {
+    return Effect.gen({ self: this }, function* () {
+      const { inboxes, timers, durables } = this.topology
+      const { commitBytes, isStopping } = this.#control
+      for (let busy = true; busy && !isStopping();) {
+        const nowMillis = yield* Clock.currentTimeMillis
+        const bytes = durables.reduce((sum, part) => sum + part.pendingBytes, 0)
+        const urgency = Math.max(
+          bytes / commitBytes,
+          this.#commitMillis === 0 ? Infinity : (nowMillis - this.#lastCommit) / this.#commitMillis,
+        )
+        // Messages that wait between computations would have to be stored, so they get some time to drain.
+        const drained = inboxes.every((inbox) => inbox.size === 0)
+        const paging = timers.filter(({ queue, dueTime }) => queue.needsPage(dueTime))
+        const commits = urgency >= (drained ? 1 : 2) || paging.length > 0
+        if (commits) yield* this.#commit()
+        for (const { queue } of paging) yield* queue.readPage()
+        const reads = this.#inputError === undefined && (commits || urgency < 1)
+        busy = (yield* this.#epoch(nowMillis, reads)) || timers.some(({ queue, dueTime }) => queue.needsPage(dueTime))
+      }
+      // The second commit records what the sinks published after the first.
+      if (yield* this.#commit()) yield* this.#commit()
+      if (this.#inputError !== undefined) return yield* this.#inputError
+    })
+  }
+
+  /** Gives whether anything has happened. */
+  #epoch(nowMillis: number, reads: boolean): Effect.Effect<boolean, LoopError<E>> {
+    return Effect.gen({ self: this }, function* () {
+      const { sources, transforms } = this.topology
+      const now = UnixTime.fromMillis(nowMillis)
+      let worked = false
+      let moved = false
+      for (const { stage, cursor } of reads ? choosePartitions(sources, nowMillis) : []) {
+        if (stage.worker.isBlocked(cursor.streamId)) continue
+        const before = cursor.status
+        const chunk = yield* Effect.result(stage.read(cursor))
+        if (Result.isFailure(chunk)) {
+          this.#inputError = chunk.failure
+          break
+        }
+        yield* stage.handle(cursor, chunk.success, nowMillis)
+        if (chunk.success.rows.length > 0) worked = true
+        if (cursor.status === "more" || cursor.status !== before) moved = true
+      }
+      for (const stage of sources) if (stage.advanceWatermarks(nowMillis)) moved = true
+      for (const stage of transforms) {
+        if (stage.advanceWatermarks(now)) moved = true
+        if (!(yield* stage.runBatch(now))) continue
+        stage.advanceWatermarks(now)
+        worked = true
+      }
+      if (worked) this.#epochs++
+      return worked || moved
+    })
+  }
+
+  /** Gives whether there was anything to commit. */
+  #commit(): Effect.Effect<boolean, StoreError | OutputError> {
+    return Effect.gen({ self: this }, function* () {
+      const { tally, onProgress } = this.#control
+      const draft = new Draft()
+      for (const part of this.topology.durables) part.flush(draft)
+      const committed = yield* this.#ledger.commit(draft)
+      for (const outbox of this.topology.outboxes) yield* outbox.publish()
+      this.#lastCommit = yield* Clock.currentTimeMillis
+      if (!committed) return false
+      tally.addCommit(this.topology, this.#epochs)
+      this.#epochs = 0
+      yield* onProgress(tally.progress)
+      return true
+    })
+  }
+}

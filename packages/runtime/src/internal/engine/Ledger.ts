@@ -1,0 +1,131 @@
+import { randomUUID } from "node:crypto"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schedule from "effect/Schedule"
+import { StoreError } from "../../Errors.ts"
+import type * as Store from "../../Store.ts"
+
+/** A part of the engine whose changes go into each commit. */
+export interface Durable {
+  /** Roughly the memory held by changes that wait for the commit. */
+  readonly pendingBytes: number
+  /** Hands its changes over, and from then on takes them for committed: after a failed commit it is thrown away. */
+  flush(draft: Draft): void
+}
+
+export class Draft {
+  readonly tables = new Map<string, ReadonlyArray<Store.RowChange>>()
+  readonly timers = new Map<string, Store.TimerChanges>()
+  readonly logs = new Map<string, Store.LogChanges>()
+  readonly marks = new Map<string, unknown>()
+  /** Marks that are saved with any commit, but are no reason to make one: watermarks move with the clock alone. */
+  readonly passengers = new Map<string, unknown>()
+}
+
+/** The version of what the engine writes into marks, timer keys and pages, whatever the store. */
+const FORMAT_VERSION = 1
+const FORMAT_MARK = "format"
+
+const PAGES_PER_READ = 16
+
+const retrySchedule = Schedule.exponential("100 millis").pipe(Schedule.jittered)
+const MOST_RETRIES = 6
+
+export const retrying = <A>(call: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> =>
+  Effect.retry(call, { while: (error) => error.isRetryable, schedule: retrySchedule, times: MOST_RETRIES })
+
+/** One shard's place in a store: what was committed, and the way to commit more. */
+export class Ledger {
+  readonly store: Store.Service
+  readonly lease: Store.Lease
+  readonly #marks: Map<string, string>
+  readonly #unclaimed: Set<string>
+
+  private constructor(store: Store.Service, lease: Store.Lease, marks: ReadonlyMap<string, string>) {
+    this.store = store
+    this.lease = lease
+    this.#marks = new Map(marks)
+    this.#unclaimed = new Set(marks.keys())
+  }
+
+  static open(store: Store.Service, lease: Store.Lease): Effect.Effect<Ledger, StoreError> {
+    return Effect.flatMap(retrying(store.readCheckpoint(lease)), ({ marks }) => {
+      const ledger = new Ledger(store, lease, marks)
+      const version = ledger.claim<number>(FORMAT_MARK) ?? FORMAT_VERSION
+      const message = `${store.name} holds the pipeline "${lease.pipeline}" in format ${version}, and this release reads up to ${FORMAT_VERSION}. Use a newer release of Weir.`
+      return version > FORMAT_VERSION
+        ? Effect.fail(new StoreError({ reason: "Format", message }))
+        : Effect.succeed(ledger)
+    })
+  }
+
+  /** Reads a mark, and notes that a part of the pipeline still owns it. */
+  claim<A>(name: string): A | undefined {
+    this.#unclaimed.delete(name)
+    const text = this.#marks.get(name)
+    return text === undefined ? undefined : (JSON.parse(text) as A)
+  }
+
+  /** The marks of parts that the spec no longer has. */
+  get unclaimed(): ReadonlyArray<string> {
+    return [...this.#unclaimed]
+  }
+
+  readLog(log: string, after: number): Effect.Effect<Array<Store.Page>, StoreError> {
+    return Effect.gen({ self: this }, function* () {
+      const pages: Array<Store.Page> = []
+      for (let more = true; more;) {
+        const options = { after: pages.at(-1)?.last ?? after, limit: PAGES_PER_READ }
+        const read = yield* retrying(this.store.readLog(this.lease, log, options))
+        pages.push(...read)
+        more = read.length === PAGES_PER_READ
+      }
+      return pages
+    })
+  }
+
+  /** Gives `false`, and leaves the store alone, if the draft changes nothing. */
+  commit(draft: Draft): Effect.Effect<boolean, StoreError> {
+    const { tables, timers, logs } = draft
+    const marks = this.#changed(draft.marks)
+    if (tables.size + timers.size + logs.size + marks.size === 0) return Effect.succeed(false)
+    for (const [name, text] of this.#changed(new Map([...draft.passengers, [FORMAT_MARK, FORMAT_VERSION]]))) {
+      marks.set(name, text)
+    }
+    for (const [name, text] of marks) this.#marks.set(name, text)
+    return Effect.as(retrying(this.#settled({ id: randomUUID(), tables, timers, logs, marks })), true)
+  }
+
+  #changed(values: ReadonlyMap<string, unknown>): Map<string, string> {
+    const texts = [...values].map(([name, value]) => [name, JSON.stringify(value)] as const)
+    return new Map(texts.filter(([name, text]) => this.#marks.get(name) !== text))
+  }
+
+  /** Turns an unknown outcome into success, or into an error that says the commit can be sent again. */
+  #settled(commit: Store.Commit): Effect.Effect<void, StoreError> {
+    return Effect.catchIf(
+      this.store.commit(this.lease, commit),
+      (error) => error.reason === "UnknownOutcome",
+      (error) =>
+        Effect.flatMap(retrying(this.store.readCheckpoint(this.lease)), ({ commitId }) =>
+          Option.contains(commitId, commit.id)
+            ? Effect.void
+            : Effect.fail(new StoreError({ reason: "Unavailable", message: error.message, cause: error })),
+        ),
+    )
+  }
+}
+
+/** For code that decodes what is stored, and throws a `StoreError` at what does not fit. */
+export const decoding = <A>(decode: () => A): Effect.Effect<A, StoreError> =>
+  Effect.try({
+    try: decode,
+    catch: (cause) =>
+      cause instanceof StoreError
+        ? cause
+        : new StoreError({
+            reason: "Invalid",
+            message: `The engine's records in the store are damaged: ${cause}`,
+            cause,
+          }),
+  })

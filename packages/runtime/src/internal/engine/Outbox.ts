@@ -1,0 +1,89 @@
+import type { Cell, TableSchema } from "@weir/core"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import type * as Scope from "effect/Scope"
+import type { OutputError, StoreError } from "../../Errors.ts"
+import type * as Sink from "../../Sink.ts"
+import type * as Store from "../../Store.ts"
+import { decoding, type Draft, type Durable, type Ledger } from "./Ledger.ts"
+import { pageFromText, pageToText, rowBytes } from "./rowText.ts"
+
+interface Mark {
+  /** How many rows the sink had published, for good, at `position`. */
+  readonly published: number
+  readonly position: string
+}
+
+const ROWS_PER_PAGE = 4096
+
+/** A stream's rows on their way to a sink: committed first, published next, and trimmed by the commit after that. */
+export class Outbox implements Durable {
+  pendingBytes = 0
+  readonly #name: string
+  readonly #schema: TableSchema.TableSchema
+  readonly #writer: Sink.Writer
+  #mark: Mark
+  #trimmed: number
+  #uncommitted: Array<Cell.Row> = []
+  #unpublished: ReadonlyArray<Cell.Row> = []
+
+  private constructor(name: string, schema: TableSchema.TableSchema, writer: Sink.Writer, mark: Mark, trimmed: number) {
+    this.#name = name
+    this.#schema = schema
+    this.#writer = writer
+    this.#mark = mark
+    this.#trimmed = trimmed
+  }
+
+  static readonly open: (
+    ledger: Ledger,
+    streamId: string,
+    schema: TableSchema.TableSchema,
+    sink: Sink.Sink,
+  ) => Effect.Effect<Outbox, StoreError | OutputError, Scope.Scope> = Effect.fnUntraced(
+    function* (ledger, streamId, schema, sink) {
+      const name = `sink/${streamId}`
+      const stored = ledger.claim<Mark>(name)
+      const published = stored?.published ?? 0
+      const pages = yield* ledger.readLog(name, published)
+      const rows = yield* decoding(() => pages.flatMap((page) => pageFromText(streamId, schema, page.messages).rows))
+      const { writer, position } = yield* sink.open({
+        schema,
+        position: Option.fromUndefinedOr(stored?.position),
+        pending: { first: published + 1, rows },
+      })
+      return new Outbox(name, schema, writer, { published: published + rows.length, position }, published)
+    },
+  )
+
+  push(row: Cell.Row): void {
+    this.#uncommitted.push(row)
+    this.pendingBytes += rowBytes(row)
+  }
+
+  flush(draft: Draft): void {
+    const { published } = this.#mark
+    const append: Array<Store.Page> = []
+    for (let start = 0; start < this.#uncommitted.length; start += ROWS_PER_PAGE) {
+      const rows = this.#uncommitted.slice(start, start + ROWS_PER_PAGE)
+      append.push({ last: published + start + rows.length, messages: pageToText(this.#schema, rows) })
+    }
+    if (append.length > 0 || published > this.#trimmed) draft.logs.set(this.#name, { trimThrough: published, append })
+    draft.marks.set(this.#name, this.#mark)
+    this.#trimmed = published
+    this.#unpublished = this.#uncommitted
+    this.#uncommitted = []
+    this.pendingBytes = 0
+  }
+
+  /** After each commit, and before the next `flush`. */
+  publish(): Effect.Effect<void, OutputError> {
+    const rows = this.#unpublished
+    if (rows.length === 0) return Effect.void
+    const { published } = this.#mark
+    return Effect.map(this.#writer.publish({ first: published + 1, rows }), (position) => {
+      this.#mark = { published: published + rows.length, position }
+      this.#unpublished = []
+    })
+  }
+}

@@ -1,0 +1,125 @@
+import { type Batch, Key, type UnixTime } from "@weir/core"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import type { HandlerError, InputError } from "../../Errors.ts"
+import type * as Source from "../../Source.ts"
+import { Envelope } from "./Envelope.ts"
+import type { Draft, Durable, Ledger } from "./Ledger.ts"
+import { PartitionCursor, type PartitionMark } from "./PartitionCursor.ts"
+import type { Worker } from "./Worker.ts"
+
+/** By partition id. */
+type Mark = ReadonlyArray<readonly [string, PartitionMark]>
+
+const NONE: ReadonlyMap<string, never> = new Map<string, never>()
+
+const seconds = (duration: Duration.Duration): number => Math.floor(Duration.toSeconds(duration))
+
+const markName = (computationId: string, streamId: string): string => `source/${computationId}/${streamId}`
+
+/** A source computation: it reads partitions, gives rows their event time, and is where watermarks start. */
+export class SourceStage<E> implements Durable {
+  readonly pendingBytes = 0
+  readonly worker: Worker<E>
+  readonly cursors: ReadonlyArray<PartitionCursor>
+  rowsRead = 0
+  readonly #leaveOpen: boolean
+  #numbered = 0
+
+  private constructor(worker: Worker<E>, cursors: ReadonlyArray<PartitionCursor>, leaveOpen: boolean) {
+    this.worker = worker
+    this.cursors = cursors
+    this.#leaveOpen = leaveOpen
+  }
+
+  static open<E>(
+    ledger: Ledger,
+    worker: Worker<E>,
+    sources: ReadonlyMap<string, Source.Source>,
+    leaveOpen: boolean,
+  ): Effect.Effect<SourceStage<E>, InputError, Scope.Scope> {
+    return Effect.gen(function* () {
+      const { id, setup } = worker.step
+      const cursors: Array<PartitionCursor> = []
+      for (const [streamId, source] of sources) {
+        const marks = new Map(ledger.claim<Mark>(markName(id, streamId)))
+        const positions = new Map([...marks].map(([partitionId, mark]) => [partitionId, mark.position]))
+        // A partition that is added after the end is growth too.
+        const closed = marks.size > 0 && [...marks.values()].every((mark) => mark.closed)
+        for (const partition of yield* source.open({ schema: setup.inputs.get(streamId)!, positions, leaveOpen })) {
+          const cursor = new PartitionCursor(streamId, partition, marks.get(partition.id), closed)
+          if (cursor.closed) yield* cursor.refuseGrowth()
+          cursors.push(cursor)
+        }
+      }
+      return new SourceStage(worker, cursors, leaveOpen)
+    })
+  }
+
+  read(cursor: PartitionCursor): Effect.Effect<Source.Chunk, InputError> {
+    const { max_rows_per_batch: rows, max_bytes_per_batch: bytes } = this.worker.step.dynamic
+    return cursor.partition.read({ rows, bytes })
+  }
+
+  handle(
+    cursor: PartitionCursor,
+    chunk: Source.Chunk,
+    nowMillis: number,
+  ): Effect.Effect<void, HandlerError<E> | InputError> {
+    const now = Math.floor(nowMillis / 1000)
+    const messages = chunk.rows.map((row, index) => {
+      const written = (chunk.systemTimes?.[index] ?? now) as UnixTime.UnixTime
+      return new Envelope(cursor.streamId, row, Key.none, written, written, ++this.#numbered, chunk.locate, index)
+    })
+    const request: Batch.Request = { messages, timers: [], states: NONE, eventWatermarks: NONE, systemWatermarks: NONE }
+    return Effect.map(this.worker.run(request, undefined), () => {
+      cursor.advance(chunk, this.worker.latestEventTime, nowMillis, this.#leaveOpen)
+      this.rowsRead += messages.length
+    })
+  }
+
+  /** Gives whether a watermark has moved. */
+  advanceWatermarks(nowMillis: number): boolean {
+    const now = Math.floor(nowMillis / 1000)
+    const idle = this.#idlePartitions(nowMillis)
+    const bound = seconds(this.worker.step.spec.watermark_strategy.watermark_generator!.out_of_orderness_bound)
+    let moved = false
+    for (const { channel, parents } of this.worker.outputs.values()) {
+      let watermark = now
+      let systemWatermark = now
+      for (const cursor of this.cursors) {
+        if (cursor.closed || !parents.includes(cursor.streamId)) continue
+        watermark = Math.min(watermark, (idle.includes(cursor) ? Math.max(now, cursor.latest) : cursor.latest) - bound)
+        if (cursor.status !== "waiting") systemWatermark = Math.min(systemWatermark, cursor.lastWritten)
+      }
+      if (channel.advance(watermark, systemWatermark)) moved = true
+    }
+    return moved
+  }
+
+  /** Whether the partition holds the watermark back only because it is silent. */
+  isIdle(cursor: PartitionCursor, nowMillis: number): boolean {
+    return this.#idlePartitions(nowMillis).includes(cursor)
+  }
+
+  flush(draft: Draft): void {
+    for (const streamId of new Set(this.cursors.map((cursor) => cursor.streamId))) {
+      const mark: Mark = this.cursors.flatMap(({ streamId: own, partition, mark }) =>
+        own === streamId && mark !== undefined ? [[partition.id, mark] as const] : [],
+      )
+      draft.marks.set(markName(this.worker.step.id, streamId), mark)
+    }
+  }
+
+  /** Those that `idle_partitions` allows to be passed over, the furthest behind first. */
+  #idlePartitions(nowMillis: number): ReadonlyArray<PartitionCursor> {
+    const allowed = this.worker.step.spec.watermark_strategy.watermark_generator!.idle_partitions
+    if (allowed === undefined) return []
+    const since = nowMillis - Duration.toMillis(allowed.duration)
+    return this.cursors
+      .filter((cursor) => cursor.status === "waiting" && (cursor.waitingSince ?? Infinity) <= since)
+      .sort((left, right) => left.latest - right.latest)
+      .slice(0, Math.floor(allowed.max_ratio * this.cursors.length))
+  }
+}

@@ -1,0 +1,48 @@
+// Chooses the partitions to read in an epoch, so that sources move through event time in step.
+import * as Duration from "effect/Duration"
+import type { PartitionCursor } from "./PartitionCursor.ts"
+import type { SourceStage } from "./SourceStage.ts"
+
+export interface Reading<E> {
+  readonly stage: SourceStage<E>
+  readonly cursor: PartitionCursor
+}
+
+/** Rows of a passthrough with no event time column are all of the present, which says nothing about their order. */
+const hasEventTime = ({ stage }: Reading<unknown>): boolean => {
+  const { spec, code } = stage.worker.step
+  return code !== undefined || spec.watermark_strategy.event_timestamp_assigner.column !== undefined
+}
+
+/** Whether it has run further ahead of a caught-up partition of its alignment group than `drift_bound` allows. */
+const hasDrifted = (
+  reading: Reading<unknown>,
+  waiting: ReadonlyArray<Reading<unknown>>,
+  nowMillis: number,
+): boolean => {
+  const own = reading.stage.worker.step.spec.watermark_strategy.watermark_alignment
+  return (
+    own !== undefined &&
+    waiting.some(
+      ({ stage, cursor }) =>
+        stage.worker.step.spec.watermark_strategy.watermark_alignment?.group_name === own.group_name &&
+        reading.cursor.latest > cursor.latest + Duration.toSeconds(own.drift_bound) &&
+        !stage.isIdle(cursor, nowMillis),
+    )
+  )
+}
+
+/**
+ * Of the partitions with a backlog, only the furthest behind is read: reading ahead would only fill the state with
+ * windows that cannot close yet. Caught-up partitions are always asked for more, and the slowest is never paused.
+ */
+export const choosePartitions = <E>(stages: ReadonlyArray<SourceStage<E>>, nowMillis: number): Array<Reading<E>> => {
+  const open = stages.flatMap((stage) =>
+    stage.cursors.filter((cursor) => cursor.status !== "end").map((cursor) => ({ stage, cursor })),
+  )
+  const waiting = open.filter(({ cursor }) => cursor.status === "waiting")
+  const allowed = open.filter((reading) => !hasDrifted(reading, waiting, nowMillis))
+  const isInStep = (reading: Reading<E>): boolean => reading.cursor.status === "more" && hasEventTime(reading)
+  const slowest = Math.min(...allowed.filter(isInStep).map(({ cursor }) => cursor.latest))
+  return allowed.filter((reading) => !isInStep(reading) || reading.cursor.latest === slowest)
+}

@@ -1,0 +1,35 @@
+import { type Cell, IllegalArgument, TableSchema, UnixTime } from "@weir/core"
+import type { Model } from "@weir/spec"
+
+/** Gives an output row's event time. Throws `IllegalArgument`, naming the column. */
+export type Assigner = (row: Cell.Row, inherited: UnixTime.UnixTime, systemTime: UnixTime.UnixTime) => UnixTime.UnixTime
+
+const READERS: Record<Model.EventTimestampAssigner["format"], (cell: never) => UnixTime.UnixTime> = {
+  seconds: UnixTime.make,
+  milli_seconds: UnixTime.fromMillis,
+  iso8601: UnixTime.parse,
+}
+
+export const makeAssigner = (spec: Model.EventTimestampAssigner, schema: TableSchema.TableSchema): Assigner => {
+  const { column, format, limit_by_system_timestamp: limited } = spec
+  const limit = (time: UnixTime.UnixTime, systemTime: UnixTime.UnixTime): UnixTime.UnixTime =>
+    limited && time > systemTime ? systemTime : time
+  if (column === undefined) return (_, inherited, systemTime) => limit(inherited, systemTime)
+
+  const position = TableSchema.indexOf(schema, column)
+  const read = READERS[format]
+  const refuse = (why: string): never => {
+    throw new IllegalArgument({ message: `Column ${JSON.stringify(column)}, the event time: ${why}` })
+  }
+  return (row, _, systemTime) => {
+    const cell = row[position]
+    let time = UnixTime.zero
+    try {
+      if (cell !== null) time = read(cell as never)
+    } catch (error) {
+      refuse((error as Error).message)
+    }
+    // Taking the present for a missing time would move the watermark there, and make all other rows late.
+    return time === 0 ? refuse(cell === null ? "it has no value" : "0 stands for no time") : limit(time, systemTime)
+  }
+}

@@ -1,0 +1,51 @@
+import { TableSchema } from "@weir/core"
+import { Plan, type Problem, SpecError } from "@weir/spec"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { StoreError } from "../../Errors.ts"
+import type * as Store from "../../Store.ts"
+import { retrying } from "./Ledger.ts"
+
+export interface OpenedTable {
+  readonly schema: TableSchema.TableSchema
+  readonly created: boolean
+}
+
+const describe = ({ path, stateName, computationId }: Plan.Table): string =>
+  `${path}, for the state ${JSON.stringify(stateName)} of "${computationId}"`
+
+const missingTables = (store: Store.Service, tables: ReadonlyArray<Plan.Table>): StoreError => {
+  const lines = tables.map((table) => {
+    const untyped = table.values ? "" : " The code does not name its columns, so create it with a schema of your own."
+    return `${store.name} has no table ${describe(table)}.${untyped}`
+  })
+  return new StoreError({ reason: "NoSuchTable", message: lines.join("\n") })
+}
+
+/** Finds each state's table, creating those that are missing if asked to, and holds it against the plan. By path. */
+export const openTables: (
+  store: Store.Service,
+  plan: Plan.Plan,
+  create: boolean,
+) => Effect.Effect<ReadonlyMap<string, OpenedTable>, StoreError | SpecError> = Effect.fnUntraced(
+  function* (store, plan, create) {
+    const opened = new Map<string, OpenedTable>()
+    const missing: Array<Plan.Table> = []
+    const problems: Array<Problem.Problem> = []
+    for (const table of plan.steps.flatMap((step) => step.tables)) {
+      const { path, key, values } = table
+      const created =
+        create &&
+        values !== undefined &&
+        (yield* retrying(store.createTable(path, TableSchema.sorted(key.columns, values.columns))))
+      const schema = yield* retrying(store.tableSchema(path))
+      if (Option.isNone(schema)) missing.push(table)
+      else {
+        problems.push(...Plan.checkTable(plan, table, schema.value))
+        opened.set(path, { schema: schema.value, created })
+      }
+    }
+    if (problems.length > 0) return yield* new SpecError({ problems })
+    return missing.length > 0 ? yield* missingTables(store, missing) : opened
+  },
+)
