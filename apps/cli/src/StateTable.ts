@@ -1,0 +1,82 @@
+// A state table as people write and read it: rows as JSON, with the computed key columns worked out for them.
+import { Cell, Key, LogicalType, Names, TableSchema } from "@weir/core"
+import { RowFormat, Store, type StoreError } from "@weir/runtime"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Result from "effect/Result"
+import { CommandError } from "./CommandError.ts"
+
+export interface StateTable {
+  readonly store: Store.Service
+  readonly keyWidth: number
+  /** What a file has to hold: the plain key columns, never null, and then the values. */
+  readonly fileSchema: TableSchema.TableSchema
+  /** For a row of `fileSchema`. A row of nulls is no row. */
+  readonly toWrite: (row: Cell.Row) => Store.RowWrite
+  readonly parseKey: (json: string) => Effect.Effect<Cell.Row, CommandError>
+  readonly parseRow: (json: string) => Effect.Effect<Store.RowWrite, CommandError>
+  readonly toJson: (row: Cell.Row) => string
+}
+
+const jsonReader = (
+  table: TableSchema.TableSchema,
+  keyNames: ReadonlyArray<string>,
+  schema: TableSchema.TableSchema,
+): ((json: string) => Effect.Effect<Cell.Row, CommandError>) => {
+  const read = RowFormat.fromJson(schema)
+  const known = TableSchema.names(table)
+  return (json) => {
+    const refuse = (why: string): Effect.Effect<never, CommandError> =>
+      Effect.fail(new CommandError({ message: `${json}: ${why}` }))
+    const fields = Result.try((): unknown => JSON.parse(json))
+    if (Result.isFailure(fields) || typeof fields.success !== "object" || fields.success === null) {
+      return refuse(
+        `expected a JSON object, such as {${keyNames.map((name) => `${JSON.stringify(name)}: …`).join(", ")}}`,
+      )
+    }
+    // A file may hold more than the table does, but a name that was typed is meant.
+    const given = Object.keys(fields.success)
+    const unknown = given.find((name) => !known.includes(name))
+    if (unknown !== undefined) return refuse(`the table has no column "${unknown}". ${Names.hint(unknown, known)}`)
+    const missing = keyNames.find((name) => !given.includes(name))
+    if (missing !== undefined) return refuse(`the key column "${missing}" is missing.`)
+    return Result.match(read(json), { onSuccess: Effect.succeed, onFailure: (error) => refuse(error.message) })
+  }
+}
+
+export const openStateTable: (path: string) => Effect.Effect<StateTable, StoreError | CommandError, Store.Store> =
+  Effect.fnUntraced(function* (path) {
+    const store = yield* Store.Store
+    const found = yield* store.tableSchema(path)
+    if (Option.isNone(found)) {
+      const hint = Names.hint(path, yield* store.listTables)
+      const message = `${store.name} has no table ${path}. ${hint}\nA pipeline's tables are made by: weir table create DIR --store STORE`
+      return yield* new CommandError({ message })
+    }
+    const schema = found.value
+    const keys = yield* Effect.mapError(
+      Effect.fromResult(Key.layout(TableSchema.keyOf(schema))),
+      ([problem]) => new CommandError({ message: `${path}: ${problem.message}` }),
+    )
+    const plain = keys.plainSchema.columns
+    const values = TableSchema.valuesOf(schema).columns
+    const toWrite = (row: Cell.Row): Store.RowWrite => {
+      const cells = row.slice(plain.length)
+      return { key: keys.fromPlain(row.slice(0, plain.length)).cells, values: Cell.isAllNull(cells) ? null : cells }
+    }
+    const keyNames = TableSchema.names(keys.plainSchema)
+    const readKey = jsonReader(schema, keyNames, keys.plainSchema)
+    const readRow = jsonReader(schema, keyNames, TableSchema.make([...plain, ...values]))
+    return {
+      store,
+      keyWidth: keys.schema.columns.length,
+      fileSchema: TableSchema.make([
+        ...plain.map(({ name, type }) => ({ name, type: LogicalType.base(type) })),
+        ...values,
+      ]),
+      toWrite,
+      parseKey: (json) => Effect.map(readKey(json), (row) => keys.fromPlain(row).cells),
+      parseRow: (json) => Effect.map(readRow(json), toWrite),
+      toJson: RowFormat.toJson(schema),
+    }
+  })

@@ -1,0 +1,64 @@
+import { Engine, HandlerDefect, HandlerError, StoreError } from "@weir/runtime"
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { CommandError } from "../CommandError.ts"
+import { fileLayers, parseFileFlags } from "../fileFlags.ts"
+import { describeThrown, loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
+import { stopSignal } from "../signals.ts"
+import { MEMORY, storeLayer } from "../stores.ts"
+import { progressLine, summary } from "../summary.ts"
+import { say, selfCommand, shellCommand, showStatus } from "../terminal.ts"
+
+interface Options {
+  readonly dir: string
+  readonly spec: Option.Option<string>
+  readonly store: string
+  readonly createTables: boolean
+  readonly leaveOpen: boolean
+  readonly input: ReadonlyArray<string>
+  readonly output: ReadonlyArray<string>
+  readonly batchSize: Option.Option<number>
+}
+
+/** Adds what only the command line knows: the command that mends a missing table, and where a handler threw. */
+const withAdvice = (error: unknown, { dir, spec, store }: Options): unknown => {
+  if (error instanceof StoreError && error.reason === "NoSuchTable") {
+    const specFlag = Option.isSome(spec) ? ["--spec", spec.value] : []
+    const command = shellCommand(...selfCommand(), "table", "create", dir, ...specFlag, "--store", store)
+    return new CommandError({
+      message: `${error.message}\nAdd --create-tables to this command, or first run:\n  ${command}`,
+    })
+  }
+  if (error instanceof HandlerError && error.reason instanceof HandlerDefect) {
+    const frames = describeThrown(error.reason.cause)
+      .split("\n")
+      .filter((line) => /^\s+at /.test(line))
+    return new CommandError({ message: [error.message, ...frames].join("\n") })
+  }
+  return error
+}
+
+export const run: (options: Options) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* (options) {
+  const outputs = yield* parseFileFlags("output", options.output)
+  const files = yield* fileLayers(yield* parseFileFlags("input", options.input), outputs)
+  const pipeline = yield* loadPipeline(options.dir)
+  const config = yield* loadConfig(options.dir, options.spec)
+  const stop = yield* stopSignal
+
+  const started = performance.now()
+  const seconds = (): number => (performance.now() - started) / 1000
+  const report = yield* Engine.run(pipeline, config, {
+    createTables: options.createTables || options.store === MEMORY,
+    leaveOpen: options.leaveOpen,
+    batchSize: Option.getOrUndefined(options.batchSize),
+    stop: Deferred.await(stop),
+    onProgress: (progress) => showStatus(progressLine(progress, outputs, seconds())),
+  }).pipe(
+    Effect.provide([storeLayer(options.store, true), files]),
+    Effect.mapError((error) => withAdvice(error, options)),
+  )
+  yield* say(summary(report, outputs, seconds()))
+  if (report.status === "stopped")
+    return yield* new CommandError({ message: "", exitCode: yield* Deferred.await(stop) })
+}, Effect.scoped)

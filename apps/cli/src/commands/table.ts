@@ -1,0 +1,100 @@
+import { type Cell, TableSchema } from "@weir/core"
+import { FileSource, type InputError, Store, type StoreError } from "@weir/runtime"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as References from "effect/References"
+import { CommandError } from "../CommandError.ts"
+import { openStateTable, type StateTable } from "../StateTable.ts"
+import { storeLayer } from "../stores.ts"
+import { plural, print, say } from "../terminal.ts"
+
+type TableCommand<Extra> = (
+  options: { readonly path: string; readonly store: string } & Extra,
+) => Effect.Effect<void, CommandError | StoreError | InputError>
+
+const ROWS_AT_ONCE = 10_000
+
+const onTable =
+  <Extra>(
+    use: (table: StateTable, options: Parameters<TableCommand<Extra>>[0]) => ReturnType<TableCommand<Extra>>,
+  ): TableCommand<Extra> =>
+  (options) =>
+    Effect.flatMap(openStateTable(options.path), (table) => use(table, options)).pipe(
+      Effect.provide(storeLayer(options.store, false)),
+    )
+
+export const list = (options: { readonly store: string }): Effect.Effect<void, CommandError | StoreError> =>
+  Effect.gen(function* () {
+    const store = yield* Store.Store
+    for (const path of yield* store.listTables) {
+      const schema = yield* store.tableSchema(path)
+      if (Option.isNone(schema)) continue
+      const [key, values] = [TableSchema.keyOf, TableSchema.valuesOf].map((part) =>
+        TableSchema.format(part(schema.value)),
+      )
+      yield* print([`${path}\tkey ${key}\tvalues ${values}`])
+    }
+  }).pipe(Effect.provide(storeLayer(options.store, false)))
+
+export const scan: TableCommand<{ readonly limit: number }> = onTable(
+  Effect.fnUntraced(function* ({ store, keyWidth, toJson }, { path, limit }) {
+    let after: Cell.Row | undefined
+    for (let left = limit; left > 0; left -= ROWS_AT_ONCE) {
+      const rows = yield* store.scan(path, { after, limit: Math.min(left, ROWS_AT_ONCE) })
+      yield* print(rows.map((row) => toJson(row)))
+      if (rows.length < ROWS_AT_ONCE) return
+      after = rows[rows.length - 1].slice(0, keyWidth)
+    }
+  }),
+)
+
+export const get: TableCommand<{ readonly keys: ReadonlyArray<string> }> = onTable(
+  Effect.fnUntraced(function* ({ store, parseKey, toJson }, options) {
+    const keys = yield* Effect.forEach(options.keys, parseKey)
+    const rows = yield* store.lookup(options.path, keys)
+    yield* print(rows.flatMap((values, index) => (values === null ? [] : [toJson([...keys[index], ...values])])))
+    const absent = options.keys.filter((_, index) => rows[index] === null)
+    if (absent.length > 0)
+      return yield* new CommandError({ message: `${options.path} has no row for ${absent.join(", ")}.` })
+  }),
+)
+
+export const put: TableCommand<{ readonly rows: ReadonlyArray<string> }> = onTable(
+  ({ store, parseRow }, { path, rows }) =>
+    Effect.flatMap(Effect.forEach(rows, parseRow), (writes) => store.write(path, writes)),
+)
+
+export const remove: TableCommand<{ readonly keys: ReadonlyArray<string> }> = onTable(
+  Effect.fnUntraced(function* ({ store, parseKey }, options) {
+    const keys = yield* Effect.forEach(options.keys, parseKey)
+    const deletions = keys.map((key) => ({ key, values: null }))
+    yield* store.write(options.path, deletions)
+  }),
+)
+
+/** Gives the number of rows. */
+const forEachChunk = Effect.fnUntraced(function* (
+  file: string,
+  schema: TableSchema.TableSchema,
+  use: (rows: ReadonlyArray<Cell.Row>) => Effect.Effect<void, StoreError>,
+) {
+  const [partition] = yield* FileSource.make(file).open({ schema, positions: new Map(), leaveOpen: false })
+  let total = 0
+  while (true) {
+    const { rows, status } = yield* partition.read({ rows: ROWS_AT_ONCE, bytes: 16 * 1024 ** 2 })
+    yield* use(rows)
+    total += rows.length
+    if (status === "end") return total
+  }
+}, Effect.scoped)
+
+export const importFile: TableCommand<{ readonly file: string }> = onTable(
+  Effect.fnUntraced(function* ({ store, fileSchema, toWrite }, { path, file }) {
+    // Reading it through first means that a bad row leaves the table as it was.
+    yield* forEachChunk(file, fileSchema, () => Effect.void).pipe(
+      Effect.provideService(References.MinimumLogLevel, "Error"),
+    )
+    const total = yield* forEachChunk(file, fileSchema, (rows) => store.write(path, rows.map(toWrite)))
+    yield* say(`Wrote ${plural(total, "row")} to ${path}.`)
+  }),
+)

@@ -1,0 +1,138 @@
+// The commands and their flags. Each command's code is loaded only when it runs, which keeps start-up short.
+import * as Argument from "effect/cli/Argument"
+import * as Command from "effect/cli/Command"
+import * as Flag from "effect/cli/Flag"
+import * as Effect from "effect/Effect"
+
+const lazily =
+  <Options, E>(load: () => Promise<(options: Options) => Effect.Effect<unknown, E>>) =>
+  (options: Options): Effect.Effect<void, E> =>
+    Effect.asVoid(Effect.flatMap(Effect.promise(load), (command) => command(options)))
+
+const toggle = (name: string, description: string): Flag.Flag<boolean> =>
+  Flag.Boolean(name).pipe(Flag.withDescription(description), Flag.withDefault(false))
+
+const text = (name: string, metavar: string, description: string): Flag.Flag<string> =>
+  Flag.String(name).pipe(Flag.withMetavar(metavar), Flag.withDescription(description))
+
+const positive = (name: string, description: string): Flag.Flag<number> =>
+  Flag.Int(name).pipe(
+    Flag.withDescription(description),
+    Flag.filter(
+      (value) => value > 0,
+      (value) => `a number above 0, not ${value}`,
+    ),
+  )
+
+const argument = (name: string, description: string): Argument.Argument<string> =>
+  Argument.String(name).pipe(Argument.withDescription(description))
+
+const dir = argument("DIR", "A folder with pipeline.ts (or .js) and pipeline.yson")
+const specFile = argument("FILE", "A pipeline config")
+const path = argument("PATH", "A table's path, as in the spec")
+const spec = text("spec", "FILE", "The config to use in place of DIR/pipeline.yson").pipe(Flag.optional)
+const store = text("store", "STORE", "A SQLite file, or memory: (default: weir.db)").pipe(Flag.withDefault("weir.db"))
+const jsonRows = (name: string, what: string): Argument.Argument<ReadonlyArray<string>> =>
+  argument(name, `${what}, as a JSON object`).pipe(Argument.atLeast(1))
+
+const run = Command.make(
+  "run",
+  {
+    dir,
+    spec,
+    store,
+    createTables: toggle("create-tables", "Create the state tables that are missing"),
+    leaveOpen: toggle("leave-open", "More input will come: the end of a file moves no watermark"),
+    input: text("input", "STREAM=FILE", "Read a stream from a .jsonl, .csv, .tsv or .yson file").pipe(Flag.atLeast(0)),
+    output: text("output", "STREAM=FILE", "Write a stream to a file").pipe(Flag.atLeast(0)),
+    batchSize: positive("batch-size", "Replace every max_rows_per_batch").pipe(Flag.optional),
+  },
+  lazily(async () => (await import("./commands/run.ts")).run),
+).pipe(Command.withDescription("Run a pipeline. Run again, it resumes"))
+
+const specCommands = () => import("./commands/spec.ts")
+
+const specGroup = Command.make("spec").pipe(
+  Command.withDescription("Show or check a pipeline config"),
+  Command.withSubcommands([
+    Command.make(
+      "show",
+      {
+        file: specFile,
+        json: toggle("json", "Print JSON instead of YSON"),
+        defaults: toggle("defaults", "Print JSON, with the defaults filled in"),
+      },
+      lazily(async () => (await specCommands()).show),
+    ).pipe(Command.withDescription("Print the config as it is loaded")),
+    Command.make(
+      "check",
+      { file: specFile, pipeline: text("pipeline", "DIR", "Hold this pipeline's code against it").pipe(Flag.optional) },
+      lazily(async () => (await specCommands()).check),
+    ).pipe(Command.withDescription("List every problem; exit with 1 if any is an error")),
+  ]),
+)
+
+const tableCommands = () => import("./commands/table.ts")
+
+const tableGroup = Command.make("table").pipe(
+  Command.withDescription("Create, read and edit state tables"),
+  Command.withSubcommands([
+    Command.make(
+      "create",
+      { dir, spec, store },
+      lazily(async () => (await import("./commands/createTables.ts")).create),
+    ).pipe(Command.withDescription("Create the tables that a pipeline declares")),
+    Command.make(
+      "define",
+      { path, schema: argument("SCHEMA", "A YSON list of columns, with sort_order on those of the key"), store },
+      lazily(async () => (await import("./commands/createTables.ts")).define),
+    ).pipe(Command.withDescription("Create one table with a schema of your own")),
+    Command.make(
+      "list",
+      { store },
+      lazily(async () => (await tableCommands()).list),
+    ).pipe(Command.withDescription("List the tables and their columns")),
+    Command.make(
+      "scan",
+      { path, store, limit: positive("limit", "Print at most this many rows").pipe(Flag.withDefault(Infinity)) },
+      lazily(async () => (await tableCommands()).scan),
+    ).pipe(Command.withDescription("Print all rows as JSON Lines, in key order")),
+    Command.make(
+      "get",
+      { path, keys: jsonRows("KEY", "The key columns"), store },
+      lazily(async () => (await tableCommands()).get),
+    ).pipe(Command.withDescription("Print the rows of some keys; exit with 1 if one has none")),
+    Command.make(
+      "put",
+      { path, rows: jsonRows("ROW", "Key and value columns"), store },
+      lazily(async () => (await tableCommands()).put),
+    ).pipe(Command.withDescription("Write whole rows; a column that is left out becomes null")),
+    Command.make(
+      "delete",
+      { path, keys: jsonRows("KEY", "The key columns"), store },
+      lazily(async () => (await tableCommands()).remove),
+    ).pipe(Command.withDescription("Delete the rows of some keys")),
+    Command.make(
+      "import",
+      { path, file: argument("FILE", "A .jsonl, .csv, .tsv or .yson file"), store },
+      lazily(async () => (await tableCommands()).importFile),
+    ).pipe(Command.withDescription("Write every row of a file")),
+  ]),
+)
+
+const hash = Command.make(
+  "hash",
+  { values: argument("VALUE", `YSON text, such as '"abc"', 42u, %true or '#'`).pipe(Argument.atLeast(0)) },
+  lazily(async () => (await import("./commands/hash.ts")).hash),
+).pipe(Command.withDescription("Print farm_hash(VALUE, ...)"))
+
+const demo = Command.make(
+  "demo",
+  { events: positive("events", "How many events to generate").pipe(Flag.withDefault(400_000)) },
+  lazily(async () => (await import("./commands/demo.ts")).demo),
+).pipe(Command.withDescription("Run the wait-click join on generated traffic, in ./weir-demo"))
+
+export const weir = Command.make("weir").pipe(
+  Command.withDescription("Keyed, stateful, exactly-once stream processing"),
+  Command.withSubcommands([run, specGroup, tableGroup, hash, demo]),
+)

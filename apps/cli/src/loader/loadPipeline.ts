@@ -1,0 +1,58 @@
+import { existsSync, statSync } from "node:fs"
+import { register } from "node:module"
+import { dirname, join, resolve } from "node:path"
+import { pathToFileURL } from "node:url"
+import { Pipeline } from "@weir/core"
+import { Config, type SpecError } from "@weir/spec"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { CommandError } from "../CommandError.ts"
+
+/** The command provides no service of the user's, so the pipeline must bring its own layers. */
+export type LoadedPipeline = Pipeline.Pipeline<unknown, never, unknown>
+
+const CODE_FILES = ["pipeline.ts", "pipeline.mts", "pipeline.js", "pipeline.mjs"]
+
+const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile()
+
+const findCode = (dir: string): Effect.Effect<string, CommandError> => {
+  const file = isFile(dir) ? dir : CODE_FILES.map((name) => join(dir, name)).find(isFile)
+  if (file !== undefined && /\.m?[jt]s$/.test(file)) return Effect.succeed(file)
+  const message = !existsSync(dir)
+    ? `There is no folder ${dir}.`
+    : `${dir} is not a folder with a pipeline.ts or pipeline.js.`
+  return Effect.fail(new CommandError({ message }))
+}
+
+/** The message, and the lines of the stack that are the user's. */
+export const describeThrown = (thrown: unknown): string => {
+  if (!(thrown instanceof Error)) return String(thrown)
+  const own = new URL("../../../..", import.meta.url).pathname
+  const foreign = (line: string): boolean =>
+    /node:|node_modules|<anonymous>\)/.test(line) ||
+    line.includes(`${own}packages/`) ||
+    line.includes(`${own}apps/cli/`)
+  const frames = (thrown.stack ?? "").split("\n").filter((line) => /^\s+at /.test(line) && !foreign(line))
+  return [thrown.message, ...frames].join("\n")
+}
+
+export const loadPipeline: (dir: string) => Effect.Effect<LoadedPipeline, CommandError> = Effect.fnUntraced(
+  function* (dir) {
+    const file = yield* findCode(dir)
+    process.setSourceMapsEnabled(true)
+    register("./hooks.js", import.meta.url)
+    const exports: Record<string, unknown> = yield* Effect.tryPromise({
+      try: () => import(pathToFileURL(resolve(file)).href),
+      catch: (cause) => new CommandError({ message: `Cannot load ${file}: ${describeThrown(cause)}` }),
+    })
+    const found = Pipeline.isPipeline(exports.default)
+      ? [exports.default]
+      : Object.values(exports).filter(Pipeline.isPipeline)
+    if (found.length === 1) return found[0] as LoadedPipeline
+    const message = `${file} must export its pipeline, as in: export default Pipeline.make("name", { computations: [...] })`
+    return yield* new CommandError({ message })
+  },
+)
+
+export const loadConfig = (dir: string, spec: Option.Option<string>): Effect.Effect<Config.Config, SpecError> =>
+  Config.load(Option.getOrElse(spec, () => join(isFile(dir) ? dirname(dir) : dir, "pipeline.yson")))

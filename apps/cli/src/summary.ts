@@ -1,0 +1,41 @@
+// What the user is told about a run.
+import { UnixTime } from "@weir/core"
+import type { Engine } from "@weir/runtime"
+import type { FileFlag } from "./fileFlags.ts"
+import { count, plural } from "./terminal.ts"
+
+export const progressLine = (progress: Engine.Progress, outputs: ReadonlyArray<FileFlag>, seconds: number): string =>
+  [
+    `${plural(progress.rowsRead, "row")} read, ${count(progress.rowsRead / seconds)}/s`,
+    `${plural(progress.timersFired, "timer")} fired`,
+    ...outputs.map(({ stream }) => `${stream}: ${count(progress.streams.get(stream) ?? 0)}`),
+  ].join(" | ")
+
+const ENDINGS: Record<Engine.Report["status"], string> = {
+  complete: "The run is complete.",
+  open: "The run is left open: run it again with more input, and the last time without --leave-open.",
+  stopped: "Stopped. All work so far is committed, and the same command goes on from here.",
+}
+
+const describeTimers = ({ count: waiting, computationId, streamId, nextTrigger }: Engine.WaitingTimers): string =>
+  `Stored in ${computationId}/${streamId}: ${plural(waiting, "timer")}, the first for ${UnixTime.format(nextTrigger)}.`
+
+export const summary = (report: Engine.Report, outputs: ReadonlyArray<FileFlag>, seconds: number): string => {
+  if (report.epochs === 0) {
+    return ["There was nothing new to read.", ...report.waitingTimers.map(describeTimers), ENDINGS[report.status]].join(
+      "\n",
+    )
+  }
+  const rate = `${seconds.toFixed(1)} s (${count(report.rowsRead / seconds)} a second)`
+  return [
+    `Read ${plural(report.rowsRead, "row")} and fired ${plural(report.timersFired, "timer")} in ${rate}.`,
+    ...outputs.map(
+      ({ stream, file }) => `Wrote ${plural(report.streams.get(stream) ?? 0, "row")} of ${stream} to ${file}.`,
+    ),
+    ...(report.lateMessages > 0
+      ? [`Late, that is, behind the watermark: ${plural(report.lateMessages, "message")}.`]
+      : []),
+    ...report.waitingTimers.map(describeTimers),
+    ENDINGS[report.status],
+  ].join("\n")
+}

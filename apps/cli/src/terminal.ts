@@ -1,0 +1,65 @@
+// Data goes to standard output; progress and messages go to standard error.
+import { basename, relative } from "node:path"
+import { inspect } from "node:util"
+import * as Effect from "effect/Effect"
+import * as Logger from "effect/Logger"
+
+const CLEAR_LINE = "\r\u001b[2K"
+
+let statusShown = false
+
+const clearStatus = (): void => {
+  if (statusShown) process.stderr.write(CLEAR_LINE)
+  statusShown = false
+}
+
+/** Messages quote users' data, which must not be able to steer their terminal. */
+const printable = (text: string): string =>
+  text.replaceAll(/[^\P{Cc}\n\t]/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`)
+
+export const sayNow = (message: string): void => {
+  clearStatus()
+  process.stderr.write(`${printable(message)}\n`)
+}
+
+export const say = (message: string): Effect.Effect<void> => Effect.sync(() => sayNow(message))
+
+/** Shows one line that the next replaces. It shows nothing unless standard error is a terminal. */
+export const showStatus = (line: string): Effect.Effect<void> =>
+  Effect.sync(() => {
+    if (!process.stderr.isTTY) return
+    process.stderr.write(CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1))
+    statusShown = true
+  })
+
+/** Waits until the lines are taken, so that a slow reader holds a scan back. */
+export const print = (lines: ReadonlyArray<string>): Effect.Effect<void> =>
+  lines.length === 0
+    ? Effect.void
+    : Effect.callback((resume) => {
+        clearStatus()
+        process.stdout.write(`${lines.join("\n")}\n`, () => resume(Effect.void))
+      })
+
+export const logger: Logger.Logger<unknown, void> = Logger.make(({ logLevel, message }) => {
+  const parts = Array.isArray(message) ? message : [message]
+  const text = parts.map((part) => (typeof part === "string" ? part : inspect(part))).join(" ")
+  const label = logLevel === "Warn" ? "warning: " : logLevel === "Error" || logLevel === "Fatal" ? "error: " : ""
+  sayNow(text.includes(label) ? text : label + text)
+})
+
+export const count = (value: number): string => Math.round(value).toLocaleString("en-US")
+
+export const plural = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? "" : "s"}`
+
+/** A command that can be pasted into a POSIX shell. */
+export const shellCommand = (...words: Array<string>): string =>
+  words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ")
+
+/** How the user calls this program: `weir` when it is installed, and its script in a checkout. */
+export const selfCommand = (): Array<string> => {
+  const script = process.argv[1] ?? ""
+  if (basename(script) !== "weir.js") return ["weir"]
+  const nearby = relative(process.cwd(), script)
+  return ["node", nearby.startsWith("..") ? script : nearby]
+}
