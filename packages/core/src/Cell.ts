@@ -7,12 +7,13 @@
  * - a string holds any bytes, as `ByteString` describes; a uuid or a decimal is its text;
  * - an `any` or a composite value is its YSON text.
  */
-import { ByteString, Yson } from "@weir/yson"
+import { Yson } from "@weir/yson"
 import * as LogicalType from "./LogicalType.ts"
 import { canonical, scalarToYson, ysonScalarCheck } from "./internal/composites.ts"
 import { refuse } from "./internal/failures.ts"
 import { narrowInteger, type Scalar, scalarCheck } from "./internal/scalars.ts"
-import { decimalBytes, uuidBytes } from "./internal/textForms.ts"
+import { storedForm } from "./internal/storedForm.ts"
+import { stringsAsText } from "./internal/textForms.ts"
 
 export type Cell = Scalar
 
@@ -62,12 +63,13 @@ export const fromYson = (type: LogicalType.LogicalType): ((value: Yson.Value) =>
 
 /**
  * As `fromYson`, for a JavaScript value: a `number` or `bigint` for an integer, a `number` for a double, a `string` or
- * `Uint8Array` for a string, and a YSON value for `any` and composite types. `undefined` counts as null.
+ * `Uint8Array` for a string, and a YSON value for `any` and composite types. `undefined` counts as null. A uuid or a
+ * decimal is its text, or a `Uint8Array` of YTsaurus's bytes.
  */
 export const fromValue = (type: LogicalType.LogicalType): ((value: unknown) => Cell) => {
   const base = LogicalType.base(type)
   return !holdsYson(type) && (base.kind === "simple" || base.kind === "decimal")
-    ? withNulls(type, scalarCheck(base))
+    ? withNulls(type, stringsAsText(base, scalarCheck(base)))
     : (fromYson(type) as (value: unknown) => Cell)
 }
 
@@ -77,15 +79,12 @@ export const toYson = (type: LogicalType.LogicalType): ((cell: Cell) => Yson.Val
   return (cell) => scalarToYson(wire, cell)
 }
 
-/** As `toYson`, but a uuid or a decimal comes as the bytes that YTsaurus stores, hashes and sorts. */
+/**
+ * As `toYson`, but in the form that YTsaurus stores, hashes and sorts: a uuid or a decimal is bytes, at any depth, and
+ * members and alternatives go by position.
+ */
 export const toWire = (type: LogicalType.LogicalType): ((cell: Cell) => Yson.Value) => {
-  const base = LogicalType.base(type)
-  const toBytes =
-    base.kind === "decimal"
-      ? (text: string) => decimalBytes(base, text)
-      : base.kind === "simple" && base.name === "uuid"
-        ? uuidBytes
-        : undefined
-  if (toBytes === undefined) return toYson(type)
-  return (cell) => (cell === null ? null : ByteString.fromBytes(toBytes(cell as string)))
+  const read = toYson(type)
+  const store = storedForm(type)
+  return (cell) => store(read(cell))
 }

@@ -1,7 +1,7 @@
 /** YTsaurus's `farm_hash`, bit for bit. All results are unsigned 64-bit integers. */
 import { createRequire } from "node:module"
 import { ByteString, Yson } from "@weir/yson"
-import { expected } from "./internal/failures.ts"
+import { at, expected } from "./internal/failures.ts"
 
 const MULTIPLIER = 0x9ddfea08eb382d69n
 const SEED = 0xdeadc0den
@@ -29,7 +29,8 @@ let addon: Addon | undefined
 
 const stringFingerprint = (text: string): bigint => {
   addon ??= createRequire(import.meta.url)("farmhash") as Addon
-  return addon.fingerprint64(text.isWellFormed() ? text : Buffer.from(ByteString.toBytes(text)))
+  if (text.isWellFormed()) return addon.fingerprint64(text)
+  return addon.fingerprint64(Buffer.from(at("The string to hash", () => ByteString.toBytes(text))))
 }
 
 const doubleBits = (value: number): bigint => new BigUint64Array(Float64Array.of(value).buffer)[0]

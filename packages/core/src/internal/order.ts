@@ -31,10 +31,6 @@ export const compareValues = (left: Yson.Value, right: Yson.Value): number => {
   return Math.sign(left.length - other.length)
 }
 
-/** Structs compare by position in YTsaurus, where their members have no names. */
-const positional = (value: Yson.Value): Yson.Value =>
-  Yson.isMap(value) ? [...value.values()].map(positional) : Yson.isList(value) ? value.map(positional) : value
-
 export const cellOrder = (type: LogicalType.LogicalType): ((left: Cell.Cell, right: Cell.Cell) => number) => {
   const wire = LogicalType.wireType(type)
   if (wire === "int64" || wire === "uint64") {
@@ -44,7 +40,5 @@ export const cellOrder = (type: LogicalType.LogicalType): ((left: Cell.Cell, rig
         : compareNumbers(left as number, right as number)
   }
   const toWire = Cell.toWire(type)
-  return wire === "composite"
-    ? (left, right) => compareValues(positional(toWire(left)), positional(toWire(right)))
-    : (left, right) => compareValues(toWire(left), toWire(right))
+  return (left, right) => compareValues(toWire(left), toWire(right))
 }

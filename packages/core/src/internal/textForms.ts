@@ -1,9 +1,11 @@
 // YTsaurus keeps uuids and decimals as bytes. Weir keeps their text, which any reader of a table understands.
 import { ByteString } from "@weir/yson"
+import type { LogicalType } from "../LogicalType.ts"
 import { expected, refuse } from "./failures.ts"
 
 const UUID_TEXT = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i
 const UUID_BYTES = 16
+const A_UUID = "a uuid such as 123e4567-e89b-12d3-a456-426614174000"
 
 /** YQL's text shows the first three groups with their bytes reversed. Applying this twice changes nothing. */
 const swapUuidGroups = (bytes: Uint8Array): Buffer => {
@@ -16,7 +18,7 @@ const swapUuidGroups = (bytes: Uint8Array): Buffer => {
 export const canonicalUuid = (value: string): string => {
   if (UUID_TEXT.test(value)) return value.toLowerCase()
   const bytes = ByteString.toBytes(value)
-  if (bytes.length !== UUID_BYTES) expected("a uuid such as 123e4567-e89b-12d3-a456-426614174000", value)
+  if (bytes.length !== UUID_BYTES) expected(A_UUID, value)
   return swapUuidGroups(bytes)
     .toString("hex")
     .replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-")
@@ -30,6 +32,7 @@ interface Decimal {
 }
 
 const DECIMAL_TEXT = /^([+-]?)(\d+)(?:\.(\d*))?$/
+const A_DECIMAL = "a decimal number such as 12.50"
 
 const byteLength = ({ precision }: Decimal): number =>
   precision <= 9 ? 4 : precision <= 18 ? 8 : precision <= 38 ? 16 : 32
@@ -64,7 +67,7 @@ export const canonicalDecimal = (type: Decimal, value: string): string => {
   for (const [name, special] of specials(type)) if (scaled === special) return name
   const digits = scaled?.toString().replace("-", "")
   if (scaled === undefined || digits === undefined || digits.length > type.precision) {
-    return expected("a decimal number such as 12.50", value)
+    return expected(A_DECIMAL, value)
   }
   const padded = digits.padStart(type.scale + 1, "0")
   const point = padded.length - type.scale
@@ -74,4 +77,17 @@ export const canonicalDecimal = (type: Decimal, value: string): string => {
 export const decimalBytes = (type: Decimal, text: string): Uint8Array => {
   const biased = (scaledFromText(type, text) ?? expected("a decimal number", text)) + bias(type)
   return Buffer.from(biased.toString(16).padStart(byteLength(type) * 2, "0"), "hex")
+}
+
+/**
+ * Makes `check` take a string as text only. Otherwise any 16 letters would pass for the bytes of a uuid, and a word such
+ * as "null" for those of a decimal.
+ */
+export const stringsAsText = <A>(type: LogicalType, check: (value: unknown) => A): ((value: unknown) => A) => {
+  if (type.kind === "decimal") {
+    return (value) =>
+      typeof value === "string" && scaledFromText(type, value) === undefined ? expected(A_DECIMAL, value) : check(value)
+  }
+  if (type.kind !== "simple" || type.name !== "uuid") return check
+  return (value) => (typeof value === "string" && !UUID_TEXT.test(value) ? expected(A_UUID, value) : check(value))
 }
