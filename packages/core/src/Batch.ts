@@ -6,9 +6,10 @@ import type { Yson } from "@weir/yson"
 import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
-import type { Failure, Group, Request, Response, Setup } from "./internal/batch/data.ts"
+import type { Failure, Group, Input, Request, Response, Setup } from "./internal/batch/data.ts"
 import type * as Computation from "./Computation.ts"
 import type { IllegalArgument } from "./Errors.ts"
 import { OutputCollector } from "./OutputCollector.ts"
@@ -18,9 +19,7 @@ import { BatchScope } from "./internal/batch/BatchScope.ts"
 import { Bindings } from "./internal/batch/Bindings.ts"
 import { isUsageError } from "./internal/batch/effects.ts"
 import { MessageInput, TimerInput } from "./internal/batch/inputs.ts"
-import { Invocation, Lane } from "./internal/batch/Invocation.ts"
-import { LaneCollector } from "./internal/batch/LaneCollector.ts"
-import { LaneContext } from "./internal/batch/LaneContext.ts"
+import { Invocation } from "./internal/batch/Invocation.ts"
 import { attempt, refuse } from "./internal/failures.ts"
 
 export type * from "./internal/batch/data.ts"
@@ -46,45 +45,59 @@ const process = <E, R>(
   { onMessage, onTimer }: Computation.Computation<E, R>,
   settings: Computation.Settings,
   batch: BatchScope,
+  fiber: Fiber.Fiber<unknown, unknown>,
 ): ReturnType<Process<E, R>> => {
   const { messages, timers, continueAfterFailure } = batch.request
   const groups: Array<Group> = []
   const failures: Array<Failure<E | Computation.UsageError>> = []
-  const lane = new Lane()
+  const outerContext = fiber.context
+  // Adding to a context is cheap only while it is flat.
+  const flatContext = Context.makeUnsafe(outerContext.mapUnsafe)
+  let current: Invocation
   let next = 0
+
+  const begin = (input: Input): void => {
+    current = new Invocation(batch, [input])
+    // Cheaper than providing the services around each handler, which would also restore the context each time.
+    const withState = Context.addUnsafe(flatContext, RuntimeContext.key, current)
+    fiber.setContext(Context.addUnsafe(withState, OutputCollector.key, current))
+  }
+
+  const checked = <A>(handler: string, result: A): A =>
+    Effect.isEffect(result) ? result : refuse(`${batch.bindings.place}: ${handler} must return an Effect`)
 
   const loop = Effect.whileLoop({
     while: () => next < messages.length + timers.length,
     body: () => {
       const index = next++
       if (index < messages.length) {
-        lane.current = new Invocation([messages[index]])
-        return onMessage?.(new MessageInput(messages[index], batch), settings) ?? Effect.void
+        begin(messages[index])
+        return onMessage
+          ? checked("onMessage", onMessage(new MessageInput(messages[index], batch), settings))
+          : Effect.void
       }
       const timer = timers[index - messages.length]
-      lane.current = new Invocation([timer])
-      return onTimer?.(new TimerInput(timer, batch), settings) ?? Effect.void
+      begin(timer)
+      return onTimer ? checked("onTimer", onTimer(new TimerInput(timer, batch), settings)) : Effect.void
     },
     step: () => {
-      const invocation = lane.running
-      if (invocation.messages.length + invocation.timers.length > 0) groups.push(invocation)
+      current.ended = true
+      if (current.messages.length + current.timers.length > 0) groups.push(current)
     },
-  })
+  }) as Effect.Effect<void, E | Computation.UsageError, R>
 
   // One recovery around the whole loop costs less than one around each handler.
-  const run: Effect.Effect<void, never, R | RuntimeContext | OutputCollector> = Effect.catchCause(loop, (cause) => {
-    lane.running.undo()
-    failures.push({ parents: lane.running.parents, cause: promoteUsageErrors(cause) })
+  const run: Effect.Effect<void, never, R> = Effect.catchCause(loop, (cause) => {
+    current.ended = true
+    current.undo()
+    failures.push({ parents: current.parents, cause: promoteUsageErrors(cause) })
     return continueAfterFailure ? run : Effect.void
   })
 
-  const services = Context.make(RuntimeContext, new LaneContext(batch, lane)).pipe(
-    Context.add(OutputCollector, new LaneCollector(batch.bindings, lane)),
+  return run.pipe(
+    Effect.ensuring(Effect.sync(() => fiber.setContext(outerContext))),
+    Effect.map(() => ({ groups, failures, changes: batch.changes() })),
   )
-  return Effect.map(Effect.provideContext(run, services) as Effect.Effect<void, never, R>, () => {
-    lane.current = undefined
-    return { groups, failures, changes: batch.changes() }
-  })
 }
 
 /** Binds a computation to its spec, once, and gives its batch function. */
@@ -102,5 +115,6 @@ export const prepare = <E, R>(
         setup.dynamicParameters,
       ),
     }
-    return (request) => Effect.suspend(() => process(computation, settings, new BatchScope(bindings, request)))
+    return (request) =>
+      Effect.withFiber((fiber) => process(computation, settings, new BatchScope(bindings, request), fiber))
   })

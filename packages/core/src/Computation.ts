@@ -86,10 +86,8 @@ export const make = <
   KeyColumns extends Column.Columns | undefined = undefined,
   P = undefined,
   D = undefined,
-  MessageE = never,
-  MessageR = never,
-  TimerE = never,
-  TimerR = never,
+  OnMessage extends Effect.Effect<unknown, unknown, unknown> = never,
+  OnTimer extends Effect.Effect<unknown, unknown, unknown> = never,
 >(
   id: string,
   options: {
@@ -104,13 +102,16 @@ export const make = <
     readonly onMessage: (
       message: NoInfer<MessageOf<Inputs, KeyOf<KeyColumns>>>,
       settings: NoInfer<Settings<OrUndefined<P>, OrUndefined<D>>>,
-    ) => Effect.Effect<unknown, MessageE, MessageR>
+    ) => OnMessage
     readonly onTimer?: (
       timer: NoInfer<Timer<KeyOf<KeyColumns>>>,
       settings: NoInfer<Settings<OrUndefined<P>, OrUndefined<D>>>,
-    ) => Effect.Effect<unknown, TimerE, TimerR>
-  } & NoInfer<Declares<MessageR | TimerR, Outputs, States>>,
-): Computation<Exclude<MessageE | TimerE, UsageError>, OwnServices<MessageR | TimerR>> =>
+    ) => OnTimer
+  } & NoInfer<Declares<Effect.Services<OnMessage | OnTimer>, Outputs, States>>,
+): Computation<
+  Exclude<Effect.Error<OnMessage | OnTimer>, UsageError>,
+  OwnServices<Effect.Services<OnMessage | OnTimer>>
+> =>
   at(`Computation ${JSON.stringify(id)}`, () => {
     const { inputs = [], outputs = [], states = [], key, parameters, dynamicParameters, onMessage, onTimer } = options
     if (typeof id !== "string" || !Names.isId(id)) refuse('its id must consist of letters, digits, "_" and "-"')

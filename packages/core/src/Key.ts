@@ -5,14 +5,13 @@ import * as LogicalType from "./LogicalType.ts"
 import * as TableSchema from "./TableSchema.ts"
 import { compileExpression } from "./internal/expression.ts"
 import { attempt, refuse, rethrowAt } from "./internal/failures.ts"
+import { hashCodeOf } from "./internal/hashCode.ts"
 import { cellOrder } from "./internal/order.ts"
-
-/** Stands for a key in a `Map`: two keys of one layout have the same id exactly when they are equal. */
-export type Id = Cell
 
 export interface Key {
   readonly layout: Layout
-  readonly id: Id
+  /** For `KeyMap`. It differs between processes. */
+  readonly hashCode: number
   /** The cells of the columns that have no expression. */
   readonly plain: Row
   /** All cells. The computed ones are worked out on first use, since most keys never need them. */
@@ -29,36 +28,25 @@ export interface Layout {
   readonly fromCells: (cells: Row) => Key
 }
 
-const idOf = (plain: Row): Id => {
-  if (plain.length === 1) return plain[0]
-  let id = ""
-  for (let index = 0; index < plain.length; index++) {
-    const cell = plain[index]
-    // The length keeps ("a", "bc") apart from ("ab", "c").
-    id += typeof cell === "string" ? `${cell.length}:${cell}` : `${cell};`
-  }
-  return id
-}
-
 interface CompiledLayout extends Layout {
   readonly complete: (plain: Row) => Row
 }
 
 class LazyKey implements Key {
-  readonly layout: CompiledLayout
-  readonly id: Id
-  readonly plain: Row
-  #cells: Row | undefined
+  declare readonly layout: CompiledLayout
+  declare readonly hashCode: number
+  declare readonly plain: Row
+  declare private completed: Row | undefined
 
   constructor(layout: CompiledLayout, plain: Row, cells: Row | undefined) {
     this.layout = layout
-    this.id = idOf(plain)
+    this.hashCode = hashCodeOf(plain)
     this.plain = plain
-    this.#cells = cells
+    this.completed = cells
   }
 
   get cells(): Row {
-    return (this.#cells ??= this.layout.complete(this.plain))
+    return (this.completed ??= this.layout.complete(this.plain))
   }
 }
 
@@ -119,6 +107,9 @@ export const extractor = (keys: Layout, schema: TableSchema.TableSchema): ((row:
     }
     return position
   })
+  const [first, second] = positions
+  if (positions.length === 1) return (row) => keys.fromPlain([row[first]])
+  if (positions.length === 2) return (row) => keys.fromPlain([row[first], row[second]])
   return (row) => keys.fromPlain(positions.map((position) => row[position]))
 }
 

@@ -4,6 +4,7 @@ import type * as Effect from "effect/Effect"
 import type { IllegalArgument, IllegalState } from "./Errors.ts"
 import type { FlowStream } from "./FlowStreams.ts"
 import type { UnixTime } from "./UnixTime.ts"
+import { using } from "./internal/batch/effects.ts"
 
 declare const EmitsTo: unique symbol
 
@@ -38,17 +39,25 @@ export interface Service {
 
 export class OutputCollector extends Context.Service<OutputCollector, Service>()("@weir/core/OutputCollector") {}
 
+const callAddMessage = <Id extends string, A>(
+  collector: Service,
+  stream: FlowStream<Id, A>,
+  payload: A,
+  options: MessageOptions | undefined,
+): Effect.Effect<void, IllegalArgument | IllegalState, Emits<Id>> => collector.addMessage(stream, payload, options)
+
+const callAddTimer = (collector: Service, timer: NewTimer): Effect.Effect<void, IllegalArgument | IllegalState> =>
+  collector.addTimer(timer)
+
 export const addMessage = <Id extends string, A>(
   stream: FlowStream<Id, A>,
   payload: NoInfer<A>,
   options?: MessageOptions,
 ): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector | Emits<Id>> =>
-  OutputCollector.use((collector) => collector.addMessage(stream, payload, options))
+  using(OutputCollector, callAddMessage<Id, A>, stream, payload, options)
 
 export const addTimer: {
-  (timer: NewTimer): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector>
   (trigger: UnixTime, eventTime?: UnixTime): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector>
+  (timer: NewTimer): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector>
 } = (timer: NewTimer | UnixTime, eventTime?: UnixTime) =>
-  OutputCollector.use((collector) =>
-    collector.addTimer(typeof timer === "object" ? timer : { trigger: timer, eventTime }),
-  )
+  using(OutputCollector, callAddTimer, typeof timer === "object" ? timer : { trigger: timer, eventTime })

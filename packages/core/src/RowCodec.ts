@@ -1,5 +1,5 @@
 /** Turns encoded rows into what handlers see, and back. Columns bind by name, once for each schema. */
-import type * as Cell from "./Cell.ts"
+import * as Cell from "./Cell.ts"
 import * as Column from "./Column.ts"
 import * as LogicalType from "./LogicalType.ts"
 import * as Names from "./Names.ts"
@@ -36,11 +36,20 @@ const positionsIn = (schema: TableSchema.TableSchema, own: TableSchema.TableSche
 
 const columnPlace = (name: string): string => `Column ${JSON.stringify(name)}`
 
-const requiredCheck = (schema: TableSchema.TableSchema): ((row: Cell.Row) => Cell.Row) => {
+export interface Options {
+  /** Lets a row of nulls through even where columns are required, since for a state it means no row. */
+  readonly allowAllNull?: boolean | undefined
+}
+
+const requiredCheck = (
+  schema: TableSchema.TableSchema,
+  options: Options | undefined,
+): ((row: Cell.Row) => Cell.Row) => {
   const required = schema.columns.flatMap(({ type }, position) => (LogicalType.isNullable(type) ? [] : [position]))
   return (row) => {
     for (const position of required) {
-      if (row[position] === null) refuse(`${columnPlace(schema.columns[position].name)}: a value is required`)
+      if (row[position] !== null || (options?.allowAllNull && Cell.isAllNull(row))) continue
+      refuse(`${columnPlace(schema.columns[position].name)}: a value is required`)
     }
     return row
   }
@@ -90,11 +99,12 @@ const generateEncode = <A>(
 export const typed = <C extends Column.Columns>(
   columns: C,
   schema: TableSchema.TableSchema,
+  options?: Options,
 ): RowCodec<Column.Row<C>> => {
   const positions = positionsIn(schema, Column.toSchema(columns))
   const decode = generateDecode<Column.Row<C>>(columns, positions)
   const encode = generateEncode<Column.Row<C>>(columns, positions, schema.columns.length)
-  const checkRequired = requiredCheck(schema)
+  const checkRequired = requiredCheck(schema, options)
   const entries = Object.entries(columns)
   // After a refusal the columns are tried again one by one, to name the one at fault.
   return {
@@ -116,7 +126,8 @@ export const typed = <C extends Column.Columns>(
       } catch (error) {
         if (Payload.isPayload(value)) refuse("expected a row as a plain object, got a Payload")
         if (Object.keys(value).some((name) => !Object.hasOwn(columns, name))) throw error
-        for (const [name, column] of entries) at(columnPlace(name), () => column.encode(value[name]))
+        for (const [name, column] of entries)
+          at(columnPlace(name), () => column.encode(Object.hasOwn(value, name) ? value[name] : null))
         throw error
       }
       return checkRequired(row)
@@ -125,8 +136,8 @@ export const typed = <C extends Column.Columns>(
 }
 
 /** For `Payload`. A payload of another schema is taken if its columns are among these. */
-export const untyped = (schema: TableSchema.TableSchema): RowCodec<Payload.Payload> => {
-  const checkRequired = requiredCheck(schema)
+export const untyped = (schema: TableSchema.TableSchema, options?: Options): RowCodec<Payload.Payload> => {
+  const checkRequired = requiredCheck(schema, options)
   const bindings = new WeakMap<TableSchema.TableSchema, ReadonlyArray<number>>()
   return {
     decode: (row) => Payload.fromRow(schema, row),
@@ -144,5 +155,11 @@ export const untyped = (schema: TableSchema.TableSchema): RowCodec<Payload.Paylo
 }
 
 /** `typed` where there are columns, and otherwise `untyped`. */
-export const make = <A = unknown>(columns: Column.Columns | undefined, schema: TableSchema.TableSchema): RowCodec<A> =>
-  (columns === undefined ? untyped(schema) : typed(columns, schema)) as RowCodec<unknown> as RowCodec<A>
+export const make = <A = unknown>(
+  columns: Column.Columns | undefined,
+  schema: TableSchema.TableSchema,
+  options?: Options,
+): RowCodec<A> =>
+  (columns === undefined
+    ? untyped(schema, options)
+    : typed(columns, schema, options)) as RowCodec<unknown> as RowCodec<A>

@@ -10,6 +10,7 @@ import type { StateAccessor } from "./StateAccessor.ts"
 import type * as StateDescriptors from "./StateDescriptors.ts"
 import type { TableSchema } from "./TableSchema.ts"
 import type { UnixTime } from "./UnixTime.ts"
+import { immediate, using } from "./internal/batch/effects.ts"
 
 declare const UsesState: unique symbol
 
@@ -49,20 +50,29 @@ export interface Service extends StatefulContext {
 
 export class RuntimeContext extends Context.Service<RuntimeContext, Service>()("@weir/core/RuntimeContext") {}
 
+const callGetState = <D extends StateDescriptors.Any>(
+  context: Service,
+  descriptor: D,
+  keyed: Keyed,
+): Effect.Effect<AccessorOf<D>, IllegalArgument | IllegalState, Uses<D["name"]>> => context.getState(descriptor, keyed)
+
+const inputWatermarkOf = (context: Service): UnixTime => context.epochInputEventWatermark
+
 export const getState = <D extends StateDescriptors.Any>(
   descriptor: D,
   keyed: Keyed,
 ): Effect.Effect<AccessorOf<D>, IllegalArgument | IllegalState, RuntimeContext | Uses<D["name"]>> =>
-  RuntimeContext.use((context) => context.getState(descriptor, keyed))
+  using(RuntimeContext, callGetState<D>, descriptor, keyed)
 
 export const getExternalStateAccessor = (
   name: string,
   keyed: Keyed,
 ): Effect.Effect<StateAccessor<Payload.Payload>, IllegalArgument | IllegalState, RuntimeContext> =>
-  RuntimeContext.use((context) => context.getExternalStateAccessor(name, keyed))
+  using(RuntimeContext, (context) => context.getExternalStateAccessor(name, keyed))
 
-export const getEpochInputEventWatermark: Effect.Effect<UnixTime, never, RuntimeContext> = RuntimeContext.useSync(
-  (context) => context.epochInputEventWatermark,
+export const getEpochInputEventWatermark: Effect.Effect<UnixTime, never, RuntimeContext> = using(
+  RuntimeContext,
+  (context) => immediate(inputWatermarkOf, context),
 )
 
 export const getEpochEventWatermark = (
@@ -78,4 +88,4 @@ export const getEpochSystemWatermark = (
 export const createMessageBuilder = (
   streamId: string,
 ): Effect.Effect<Payload.Builder, IllegalArgument, RuntimeContext> =>
-  RuntimeContext.use((context) => context.createMessageBuilder(streamId))
+  using(RuntimeContext, (context) => context.createMessageBuilder(streamId))

@@ -53,9 +53,11 @@ const valueSchema = (name: string, columns: StateColumns): TableSchema =>
  * External state, declared in the spec under `external_state_managers`. With `columns` its value is a typed row, and
  * without them a `Payload` of the table's value columns. Throws `IllegalArgument` for a bad name.
  */
-export function external<const Name extends string>(name: Name & ExternalName<Name>): External<Name, Payload>
+export function external<const Name extends string>(
+  name: Name extends ExternalName<Name> ? Name : NoInfer<ExternalName<Name>>,
+): External<Name, Payload>
 export function external<const Name extends string, C extends StateColumns>(
-  name: Name & ExternalName<Name>,
+  name: Name extends ExternalName<Name> ? Name : NoInfer<ExternalName<Name>>,
   columns: C,
 ): External<Name, Column.Row<C>>
 export function external(name: string, columns?: StateColumns): External {

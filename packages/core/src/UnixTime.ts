@@ -62,8 +62,17 @@ export const parse = (text: string): UnixTime => {
 /** ISO 8601, in UTC. */
 export const format = (time: UnixTime): string => new Date(time * 1000).toISOString().replace(".000", "")
 
-const wholeSeconds = (duration: Duration.Input): number =>
-  Math.trunc(Duration.toMillis(Duration.fromInputUnsafe(duration)) / 1000)
+// A handler tends to pass the same duration on every message, and reading one is slow.
+let lastDuration: Duration.Input = 0
+let lastSeconds = 0
+
+const wholeSeconds = (duration: Duration.Input): number => {
+  if (duration === lastDuration) return lastSeconds
+  const seconds = Math.trunc(Duration.toMillis(Duration.fromInputUnsafe(duration)) / 1000)
+  if (typeof duration === "object" && !Duration.isDuration(duration)) return seconds
+  lastDuration = duration
+  return (lastSeconds = seconds)
+}
 
 /** The duration is cut to whole seconds. As everywhere in Effect, a bare number is milliseconds. */
 export const add = (time: UnixTime, duration: Duration.Input): UnixTime => make(time + wholeSeconds(duration))

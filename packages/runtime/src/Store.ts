@@ -49,6 +49,10 @@ export interface Timer {
 export interface TimerChanges {
   /** Removed before `set` is applied. One that is not stored is ignored. */
   readonly fired: ReadonlyArray<Timer>
+  /**
+   * A hint: every stored timer with an earlier trigger is among `fired`, so a store may remove them as one range.
+   */
+  readonly firedBefore?: number | undefined
   /** Where the same timer is stored already, the smaller event time stays. */
   readonly set: ReadonlyArray<Timer>
 }
@@ -62,7 +66,7 @@ export interface Page {
 }
 
 export interface LogChanges {
-  /** Pages whose `last` is at most this are removed. */
+  /** Pages whose `last` is at most this are removed, even if this commit appends them. */
   readonly trimThrough: number
   readonly append: ReadonlyArray<Page>
 }
@@ -122,7 +126,8 @@ export interface Service {
 
   /**
    * Applies all of the commit durably, or none of it. Fails with `Fenced` if the lease is void, and with `Conflict` if
-   * an outside edit has left a row different from its `before`.
+   * an outside edit has left a row different from its `before`. A commit of another pipeline or shard is an outside
+   * edit too. Rows that were read before `acquire` are not protected.
    */
   readonly commit: (lease: Lease, commit: Commit) => Effect.Effect<void, StoreError>
 }

@@ -43,11 +43,14 @@ const matchIds = (pipeline: Pipeline.Any, config: Config, report: Findings): voi
   const { computations } = config.value.spec
   const codeIds = pipeline.computations.map((code) => code.id)
   const spare = codeIds.filter((id) => computations[id] === undefined)
+  const suggested = new Set<string | undefined>()
   for (const [id, spec] of Object.entries(computations)) {
     if (codeIds.includes(id) || Classes.computation(spec.computation_class_name)?.passthrough) continue
-    report.error(["spec", "computations", id], `The pipeline has no code for "${id}". ${Names.hint(id, codeIds)}`)
+    const hint = spare.length > 0 ? Names.hint(id, spare) : `Add Computation.make("${id}", …) to its computations.`
+    suggested.add(Names.closest(id, spare))
+    report.error(["spec", "computations", id], `The pipeline has no code for "${id}". ${hint}`)
   }
-  for (const id of spare) {
+  for (const id of spare.filter((each) => !suggested.has(each))) {
     report.warning(
       ["spec", "computations"],
       `The code has a computation "${id}" that is not in the spec, so it never runs.`,
@@ -83,21 +86,29 @@ const byPosition = (left: Problem.Problem, right: Problem.Problem): number =>
 
 const isError = (problem: Problem.Problem): boolean => problem.severity === "error"
 
+const samePlace = (left: Problem.Problem, right: Problem.Problem): boolean =>
+  left.path.length === right.path.length && startsWith(left.path, right.path)
+
 /** Whether Flow's own rules have found a fault there already, which a second message would only repeat. */
 const repeats = (problem: Problem.Problem, known: ReadonlyArray<Problem.Problem>): boolean =>
-  known.some((other) => isError(other) && problem.path.length > 3 && startsWith(other.path, problem.path))
+  problem.path.length > 3 && known.some((other) => isError(other) && startsWith(other.path, problem.path))
+
+/** What is only a warning for a cluster can be an error for the engine. */
+const merge = (flow: ReadonlyArray<Problem.Problem>, own: ReadonlyArray<Problem.Problem>): Array<Problem.Problem> => [
+  ...flow.filter((problem) => isError(problem) || !own.some((other) => isError(other) && samePlace(other, problem))),
+  ...own.filter((problem) => !repeats(problem, flow)),
+]
 
 const draft = <E>(
   pipeline: Pipeline.Pipeline<E, unknown, unknown>,
   config: Config,
-  engine: boolean,
 ): { readonly plan: Plan<E>; readonly problems: ReadonlyArray<Problem.Problem> } => {
   const own: Array<Problem.Problem> = []
   const report = findings(config, own)
   const { spec } = config.value
   const streams = resolveStreams(pipeline, spec, report)
   const supplied = new Map([...streams].filter(([id]) => spec.streams[id] === undefined))
-  const flowProblems = Check.check(config, { streams: supplied, engine })
+  const flowProblems = Check.check(config, { streams: supplied, engine: true })
 
   matchIds(pipeline, config, report)
   const codeOf = new Map(pipeline.computations.map((code) => [code.id, code]))
@@ -116,13 +127,13 @@ const draft = <E>(
     else ignored.push(Problem.warning(config, path, `${text}.`))
   }
 
-  const problems = [...flowProblems, ...own.filter((problem) => !repeats(problem, flowProblems))].sort(byPosition)
+  const problems = merge(flowProblems, own).sort(byPosition)
   return { plan: { config, steps, streams, cacheBytes, warnings: problems, ignored }, problems }
 }
 
-/** Every problem of the config, alone and against the code, and every setting that the engine does not honour. */
+/** Every problem that `make` would find, and every setting that the engine does not honour. */
 export const check = (pipeline: Pipeline.Any, config: Config): ReadonlyArray<Problem.Problem> => {
-  const { plan, problems } = draft(pipeline, config, false)
+  const { plan, problems } = draft(pipeline, config)
   return [...problems, ...plan.ignored].sort(byPosition)
 }
 
@@ -132,7 +143,7 @@ export const make = <E>(
   config: Config,
 ): Effect.Effect<Plan<E>, SpecError> =>
   Effect.suspend(() => {
-    const { plan, problems } = draft(pipeline, config, true)
+    const { plan, problems } = draft(pipeline, config)
     return problems.some(isError) ? Effect.fail(new SpecError({ problems })) : Effect.succeed(plan)
   })
 

@@ -68,7 +68,7 @@ Computation.make("join", {
     yield* OutputCollector.addMessage(Joined, { id: null })
 
     yield* OutputCollector.addTimer({ trigger: UnixTime.fromMillis(Date.now()) })
-    // @ts-expect-error is not assignable to parameter of type 'UnixTime'
+    // @ts-expect-error is not assignable to type 'UnixTime'
     yield* OutputCollector.addTimer({ trigger: Date.now() })
 
     if (message.streamId === "hit") void message.payload.text

@@ -112,12 +112,16 @@ export class Shards {
     return this.#connection.rows(`SELECT id FROM weir_timer_queues WHERE shard_id = ? AND name = ${TEXT}`, name)[0][0]
   }
 
-  #changeTimers(queueId: Parameter, { fired, set }: Store.TimerChanges): void {
+  #changeTimers(queueId: Parameter, { fired, firedBefore = 0, set }: Store.TimerChanges): void {
     const run = (sql: string, parameters: Array<Parameter>): void => {
       parameters.push(queueId)
       this.#connection.run(sql, parameters)
     }
-    this.#timerDeletes.forEach(fired, (timer, parameters) => parameters.push(fromNumber(timer.trigger), timer.key), run)
+    const rest = fired.filter((timer) => timer.trigger >= firedBefore)
+    if (rest.length < fired.length) {
+      run("DELETE FROM weir_timers WHERE trigger_time < ? AND queue_id = ?", [fromNumber(firedBefore)])
+    }
+    this.#timerDeletes.forEach(rest, (timer, parameters) => parameters.push(fromNumber(timer.trigger), timer.key), run)
     this.#timerUpserts.forEach(
       set,
       (timer, parameters) => parameters.push(fromNumber(timer.trigger), timer.key, timer.eventTime),

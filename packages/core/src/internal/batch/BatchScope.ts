@@ -1,16 +1,23 @@
+import type * as StateDescriptors from "../../StateDescriptors.ts"
+import * as UnixTime from "../../UnixTime.ts"
+import type { RowView } from "./RowAccessor.ts"
 import type { Request, StateChange } from "./data.ts"
 import type { Bindings } from "./Bindings.ts"
 import { StateSlots } from "./StateSlots.ts"
 
-/** What all lanes of one batch share. */
+/** What all handler calls of one batch share. */
 export class BatchScope {
   readonly bindings: Bindings
   readonly request: Request
   readonly states: ReadonlyMap<string, StateSlots>
+  readonly views = new Map<StateDescriptors.Any | string, RowView<unknown>>()
+  readonly inputWatermark: UnixTime.UnixTime
 
   constructor(bindings: Bindings, request: Request) {
     this.bindings = bindings
     this.request = request
+    const watermarks = [...request.eventWatermarks.values()]
+    this.inputWatermark = watermarks.length === 0 ? UnixTime.zero : (Math.min(...watermarks) as UnixTime.UnixTime)
     this.states = new Map([...request.states].map(([name, loaded]) => [name, new StateSlots(name, loaded)]))
   }
 

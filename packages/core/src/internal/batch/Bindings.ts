@@ -63,7 +63,7 @@ export class Bindings {
     if (bySchema === undefined) this.#states.set(schema, (bySchema = new WeakMap()))
     let codec = bySchema.get(columns ?? schema)
     if (codec === undefined) {
-      codec = at(`${this.place}, state "${name}"`, () => RowCodec.make(columns, schema))
+      codec = at(`${this.place}, state "${name}"`, () => RowCodec.make(columns, schema, { allowAllNull: true }))
       bySchema.set(columns ?? schema, codec)
     }
     return codec

@@ -1,6 +1,7 @@
 import type { LoadedState, StateChange } from "./data.ts"
 import * as Cell from "../../Cell.ts"
 import type * as Key from "../../Key.ts"
+import * as KeyMap from "../../KeyMap.ts"
 import type { TableSchema } from "../../TableSchema.ts"
 
 /** One key's value of one state. All accessors of that pair share it for the whole batch. */
@@ -15,7 +16,8 @@ export class StateSlots {
   readonly schema: TableSchema
   readonly nulls: Cell.Row
   readonly #loaded: LoadedState
-  readonly #slots = new Map<Key.Id, Slot>()
+  readonly #byKey = KeyMap.make<Slot>()
+  readonly #slots: Array<Slot> = []
 
   constructor(name: string, loaded: LoadedState) {
     this.name = name
@@ -25,18 +27,20 @@ export class StateSlots {
   }
 
   slot(key: Key.Key): Slot {
-    let slot = this.#slots.get(key.id)
+    let slot = this.#byKey.get(key)
     if (slot === undefined) {
       const stored = this.#loaded.get(key)
       const loaded = stored === null || Cell.isAllNull(stored) ? null : stored
-      this.#slots.set(key.id, (slot = { key, row: loaded, loaded }))
+      slot = { key, row: loaded, loaded }
+      this.#byKey.set(slot)
+      this.#slots.push(slot)
     }
     return slot
   }
 
   changes(): Array<StateChange> {
     const changes: Array<StateChange> = []
-    for (const slot of this.#slots.values()) {
+    for (const slot of this.#slots) {
       const { row, loaded } = slot
       if (row !== loaded && (row === null || loaded === null || !Cell.sameRows(row, loaded))) changes.push(slot)
     }

@@ -1,4 +1,4 @@
-import type { Batch, Key, UnixTime } from "@weir/core"
+import { type Batch, type Key, KeyMap, type UnixTime } from "@weir/core"
 import TinyQueue from "tinyqueue"
 import type * as Store from "../../Store.ts"
 import { EventTimeCounts } from "./eventTimes.ts"
@@ -15,17 +15,23 @@ export class PendingTimer implements Batch.Timer {
   declare systemTime: UnixTime.UnixTime
   /** Tells equal timers apart where deduplication is off; otherwise empty. */
   declare readonly serial: string
-  declare stored: boolean
+  /** Its form in the store, once it is there. */
+  declare stored: Store.Timer | undefined
   declare dirty: boolean
+  declare fired: boolean
 
-  constructor({ streamId, key, trigger, eventTime }: Batch.OutputTimer, serial: string, stored: boolean) {
+  constructor(
+    { streamId, key, trigger, eventTime }: Batch.OutputTimer,
+    serial: string,
+    stored: Store.Timer | undefined,
+  ) {
     this.streamId = streamId
     this.key = key
     this.trigger = trigger
     this.eventTime = this.systemTime = eventTime
     this.serial = serial
     this.stored = stored
-    this.dirty = false
+    this.dirty = this.fired = false
   }
 
   get id(): string {
@@ -39,12 +45,11 @@ export class PendingTimer implements Batch.Timer {
 }
 
 interface Bucket {
-  readonly timers: Map<Key.Id | PendingTimer, PendingTimer>
-  /** Kept between takes, since a new iterator would walk over all that were deleted. */
-  cursor: Iterator<PendingTimer> | undefined
+  readonly timers: Array<PendingTimer>
+  /** It keeps those that have fired, until the whole bucket has. */
+  readonly byKey: KeyMap.KeyMap<PendingTimer>
+  taken: number
 }
-
-const identity = (timer: PendingTimer): Key.Id | PendingTimer => (timer.serial === "" ? timer.key.id : timer)
 
 /** The timers in memory, by trigger and then in the order in which they came. */
 export class NearTimers {
@@ -62,16 +67,18 @@ export class NearTimers {
   }
 
   find(trigger: number, key: Key.Key): PendingTimer | undefined {
-    return this.#buckets.get(trigger)?.timers.get(key.id)
+    const timer = this.#buckets.get(trigger)?.byKey.get(key)
+    return timer?.fired ? undefined : timer
   }
 
   add(timer: PendingTimer): void {
     let bucket = this.#buckets.get(timer.trigger)
     if (bucket === undefined) {
-      this.#buckets.set(timer.trigger, (bucket = { timers: new Map(), cursor: undefined }))
+      this.#buckets.set(timer.trigger, (bucket = { timers: [], byKey: KeyMap.make(), taken: 0 }))
       this.#triggers.push(timer.trigger)
     }
-    bucket.timers.set(identity(timer), timer)
+    bucket.timers.push(timer)
+    bucket.byKey.set(timer)
     this.#eventTimes.add(timer.eventTime)
     this.size++
   }
@@ -84,9 +91,9 @@ export class NearTimers {
   /** Removes the first timer. There must be one. */
   shift(): PendingTimer {
     const bucket = this.#buckets.get(this.nextTrigger)!
-    const timer = (bucket.cursor ??= bucket.timers.values()).next().value as PendingTimer
-    bucket.timers.delete(identity(timer))
-    if (bucket.timers.size === 0) this.#buckets.delete(this.#triggers.pop()!)
+    const timer = bucket.timers[bucket.taken++]
+    timer.fired = true
+    if (bucket.taken === bucket.timers.length) this.#buckets.delete(this.#triggers.pop()!)
     this.#eventTimes.remove(timer.eventTime)
     this.size--
     return timer

@@ -1,4 +1,4 @@
-import { type Batch, Cell, type Key, TableSchema } from "@weir/core"
+import { type Batch, Cell, type Key, KeyMap, TableSchema } from "@weir/core"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
@@ -11,12 +11,17 @@ interface Entry {
   /** What the store holds. */
   stored: Cell.Row | null
   bytes: number
-  dirty: boolean
+  status: "clean" | "dirty" | "dropped"
+  /** Whether it is in the list of clean entries, whatever its status now. */
+  listed: boolean
   /** Spares the entry from one round of eviction. */
   used: boolean
 }
 
-const ENTRY_BYTES = 256
+const ENTRY_BYTES = 192
+
+/** How many stale entries a list may hold beyond its live ones, before it is swept. */
+const SLACK = 1024
 
 /** Evicting more than is needed keeps eviction rare. */
 const FILL_AFTER_EVICTION = 0.75
@@ -31,7 +36,10 @@ export class StateCache implements Batch.LoadedState, Durable {
   readonly #store: Store.Service
   readonly #path: string
   readonly #budget: number
-  readonly #entries = new Map<Key.Id, Entry>()
+  readonly #entries = KeyMap.make<Entry>()
+  /** The entries that can be evicted, oldest first. Some may have become dirty or been dropped since. */
+  #clean: Array<Entry> = []
+  #cleanCount = 0
   #cleanBytes = 0
   /** May also hold entries that were dropped since, which `#dirtyCount` leaves out. */
   #dirty: Array<Entry> = []
@@ -70,7 +78,7 @@ export class StateCache implements Batch.LoadedState, Durable {
     if (this.#holdsWholeTable) return Effect.void
     const missing: Array<Entry> = []
     for (const inputs of lists) {
-      for (const { key } of inputs) if (!this.#entries.has(key.id)) missing.push(this.#add(key))
+      for (const { key } of inputs) if (this.#entries.get(key) === undefined) missing.push(this.#add(key))
     }
     if (missing.length === 0) return Effect.void
     const keys = missing.map((entry) => entry.key.cells)
@@ -79,13 +87,13 @@ export class StateCache implements Batch.LoadedState, Durable {
         const row = rows[index]
         entry.row = entry.stored = row === null || Cell.isAllNull(row) ? null : row
         entry.bytes += rowBytes(entry.row)
-        this.#cleanBytes += rowBytes(entry.row)
+        this.#markClean(entry)
       })
     })
   }
 
   get(key: Key.Key): Cell.Row | null {
-    const entry = this.#entries.get(key.id)
+    const entry = this.#entries.get(key)
     if (entry === undefined) return null
     entry.used = true
     return entry.row
@@ -93,23 +101,24 @@ export class StateCache implements Batch.LoadedState, Durable {
 
   /** Ends a batch. */
   apply(changes: ReadonlyArray<Batch.StateChange>): void {
-    for (const { key, row } of changes) this.#write(this.#entries.get(key.id) ?? this.#add(key), row)
-    if (this.#dirty.length > 2 * this.#dirtyCount + 1024) this.#dirty = this.#dirty.filter((entry) => entry.dirty)
+    for (const { key, row } of changes) this.#write(this.#entries.get(key) ?? this.#add(key), row)
+    if (this.#dirty.length > 2 * this.#dirtyCount + SLACK) {
+      this.#dirty = this.#dirty.filter((entry) => entry.status === "dirty")
+    }
     this.#evict()
   }
 
   flush(draft: Draft): void {
     const changes: Array<Store.RowChange> = []
     for (const entry of this.#dirty) {
-      if (!entry.dirty) continue
+      if (entry.status !== "dirty") continue
       const { key, row, stored } = entry
       if (row === null || stored === null || !Cell.sameRows(row, stored)) {
         changes.push({ key: key.cells, values: row, before: stored })
       }
-      entry.dirty = false
       entry.stored = row
-      if (row === null) this.#entries.delete(key.id)
-      else this.#cleanBytes += entry.bytes
+      if (row === null) this.#drop(entry)
+      else this.#markClean(entry)
     }
     if (changes.length > 0) draft.tables.set(this.#path, changes)
     this.#dirty = []
@@ -117,45 +126,69 @@ export class StateCache implements Batch.LoadedState, Durable {
     this.#evict()
   }
 
+  /** The caller gives the entry its status. */
   #add(key: Key.Key): Entry {
-    const entry = { key, row: null, stored: null, bytes: ENTRY_BYTES + rowBytes(key.plain), dirty: false, used: false }
-    this.#entries.set(key.id, entry)
-    this.#cleanBytes += entry.bytes
+    const bytes = ENTRY_BYTES + rowBytes(key.plain)
+    const entry: Entry = { key, row: null, stored: null, bytes, status: "dropped", listed: false, used: false }
+    this.#entries.set(entry)
     return entry
   }
 
+  #markClean(entry: Entry): void {
+    entry.status = "clean"
+    this.#cleanBytes += entry.bytes
+    this.#cleanCount++
+    if (!entry.listed) this.#clean.push(entry)
+    entry.listed = true
+  }
+
+  #drop(entry: Entry): void {
+    entry.status = "dropped"
+    this.#entries.delete(entry.key)
+  }
+
   #write(entry: Entry, row: Cell.Row | null): void {
-    if (entry.dirty) this.pendingBytes -= entry.bytes
-    else {
+    if (entry.status === "clean") {
       this.#cleanBytes -= entry.bytes
+      this.#cleanCount--
+    }
+    if (entry.status === "dirty") this.pendingBytes -= entry.bytes
+    else {
       this.#dirty.push(entry)
       this.#dirtyCount++
     }
     entry.bytes += rowBytes(row) - rowBytes(entry.row)
     entry.row = row
-    entry.dirty = row !== null || entry.stored !== null
-    if (entry.dirty) this.pendingBytes += entry.bytes
-    else {
-      this.#entries.delete(entry.key.id)
+    if (row === null && entry.stored === null) {
+      this.#drop(entry)
       this.#dirtyCount--
+    } else {
+      entry.status = "dirty"
+      this.pendingBytes += entry.bytes
     }
   }
 
   /** Oldest first, with a second chance for those that were read since the last round. */
   #evict(): void {
-    if (this.#cleanBytes <= this.#budget) return
-    while (this.#cleanBytes > this.#budget * FILL_AFTER_EVICTION) {
-      for (const entry of this.#entries.values()) {
-        if (entry.dirty) continue
-        if (entry.used) {
-          entry.used = false
-          continue
-        }
-        this.#entries.delete(entry.key.id)
+    const overfull = this.#cleanBytes > this.#budget
+    if (!overfull && this.#clean.length <= 2 * this.#cleanCount + SLACK) return
+    const target = overfull ? this.#budget * FILL_AFTER_EVICTION : Infinity
+    const kept: Array<Entry> = []
+    const spared: Array<Entry> = []
+    for (const entry of this.#clean) {
+      if (entry.status !== "clean") entry.listed = false
+      else if (this.#cleanBytes <= target) kept.push(entry)
+      else if (entry.used) {
+        entry.used = false
+        spared.push(entry)
+      } else {
+        this.#drop(entry)
         this.#cleanBytes -= entry.bytes
+        this.#cleanCount--
         if (entry.stored !== null) this.#holdsWholeTable = false
-        if (this.#cleanBytes <= this.#budget * FILL_AFTER_EVICTION) break
       }
     }
+    this.#clean = kept.concat(spared)
+    this.#evict()
   }
 }

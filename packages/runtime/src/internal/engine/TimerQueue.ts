@@ -1,4 +1,4 @@
-import { type Batch, type Key, TableSchema, type UnixTime } from "@weir/core"
+import { type Batch, type Key, TableSchema, UnixTime } from "@weir/core"
 import * as Effect from "effect/Effect"
 import { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
@@ -85,7 +85,7 @@ export class TimerQueue implements Durable {
       this.#near.lowerEventTime(equal, timer.eventTime)
       return this.#markDirty(equal)
     }
-    const pending = new PendingTimer(timer, deduplicate ? "" : String(++this.#serial).padStart(16, "0"), false)
+    const pending = new PendingTimer(timer, deduplicate ? "" : String(++this.#serial).padStart(16, "0"), undefined)
     if (timer.trigger >= this.#horizon) return this.#addFar(pending.toStored())
     this.#near.add(pending)
     this.#markDirty(pending)
@@ -95,7 +95,7 @@ export class TimerQueue implements Durable {
   takeDue(time: number, limit: number, now: UnixTime.UnixTime, into: Array<Batch.Timer>): void {
     while (into.length < limit && this.#near.nextTrigger <= time) {
       const timer = this.#near.shift()
-      if (timer.stored) this.#fired.push(timer.toStored())
+      if (timer.stored !== undefined) this.#fired.push(timer.stored)
       if (timer.dirty) this.#dirtyCount--
       timer.dirty = false
       timer.systemTime = now
@@ -116,10 +116,11 @@ export class TimerQueue implements Durable {
     const read = this.#ledger.store.readTimers(this.#ledger.lease, name, { from: this.#horizon, limit })
     return Effect.flatMap(retrying(read), (page) =>
       decoding(() => {
-        for (const { trigger, key, eventTime } of page) {
+        for (const stored of page) {
+          const { trigger, key, eventTime } = stored
           const [cells, serial = ""] = key.split(SERIAL_SEPARATOR)
           const timer = { streamId, key: keys.fromPlain(rowFromText(cells)), trigger, eventTime } as Batch.OutputTimer
-          this.#near.add(new PendingTimer(timer, serial, true))
+          this.#near.add(new PendingTimer(timer, serial, stored))
         }
         this.#horizon = page.length < limit ? Infinity : page[page.length - 1].trigger
       }),
@@ -131,11 +132,13 @@ export class TimerQueue implements Durable {
     const set = [...this.#far.values()]
     for (const timer of this.#dirty) {
       if (!timer.dirty) continue
-      set.push(timer.toStored())
+      set.push((timer.stored = timer.toStored()))
       timer.dirty = false
-      timer.stored = true
     }
-    if (set.length + this.#fired.length > 0) draft.timers.set(name, { fired: this.#fired, set })
+    if (set.length + this.#fired.length > 0) {
+      const firedBefore = Math.min(this.nextTrigger, UnixTime.max + 1)
+      draft.timers.set(name, { fired: this.#fired, firedBefore, set })
+    }
     this.#spans.add(set)
     this.#spans.forgetBefore(this.nextTrigger)
     const mark: Mark = { key: TableSchema.format(keys.plainSchema), spans: this.#spans.spans, serial: this.#serial }

@@ -21,6 +21,10 @@ const cellCheck = (type: LogicalType.LogicalType): ((cell: Cell.Cell) => Cell.Ce
 const sameState = (left: Cell.Row | null, right: Cell.Row | null): boolean =>
   left === null || right === null ? Cell.isAllNull(left ?? right ?? []) : Cell.sameRows(left, right)
 
+/** The length keeps ("a", "bc") apart from ("ab", "c"). */
+const idOf = (key: Cell.Row): string =>
+  key.map((cell) => (typeof cell === "string" ? `${cell.length}:${cell}` : `${cell};`)).join("")
+
 /** A sorted table. It copies the rows that come in and go out, so no caller shares an array with it. */
 export class Table {
   readonly schema: TableSchema.TableSchema
@@ -30,7 +34,7 @@ export class Table {
   readonly #checks: ReadonlyArray<(cell: Cell.Cell) => Cell.Cell>
   readonly #keyWidth: number
   readonly #keyHoldsYson: boolean
-  readonly #rows = new Map<Key.Id, StoredRow>()
+  readonly #rows = new Map<string, StoredRow>()
   /** Built by the first scan, since a table that is never scanned needs no order. */
   #sorted: SortedMap<Cell.Row, StoredRow> | undefined
 
@@ -53,7 +57,7 @@ export class Table {
 
   lookup(key: Cell.Row): Cell.Row | null {
     this.#checkKey(key)
-    return this.#rows.get(this.#id(key))?.values.slice() ?? null
+    return this.#rows.get(idOf(key))?.values.slice() ?? null
   }
 
   scan(after: Cell.Row | undefined, limit: number): Array<Cell.Row> {
@@ -72,7 +76,7 @@ export class Table {
   }
 
   checkUnchanged({ key, before }: RowChange): void {
-    if (sameState(this.#rows.get(this.#id(key))?.values ?? null, before)) return
+    if (sameState(this.#rows.get(idOf(key))?.values ?? null, before)) return
     throw new StoreError({
       reason: "Conflict",
       message: `${this.#label}: the row with key ${this.#format(key)} was changed from outside since the pipeline read it`,
@@ -80,7 +84,7 @@ export class Table {
   }
 
   apply({ key, values }: RowWrite): void {
-    const id = this.#id(key)
+    const id = idOf(key)
     if (values === null) {
       if (this.#rows.delete(id)) this.#sorted?.delete(key)
       return
@@ -93,10 +97,6 @@ export class Table {
     const row = { key: key.slice(), values: values.slice() }
     this.#rows.set(id, row)
     this.#sorted?.set(row.key, row)
-  }
-
-  #id(key: Cell.Row): Key.Id {
-    return this.#keys.fromPlain(key).id
   }
 
   #format(key: Cell.Row): string {

@@ -58,12 +58,14 @@ const checkStates = (code: Computation.Any, spec: Model.ComputationSpec, report:
   if (spec.parameters.has("external_state_managers")) return
   for (const { name } of code.states) {
     if (declared.includes(name)) continue
+    // A name without its slash is reported as such.
+    if (declared.includes(name.slice(1))) continue
     const likely = Names.closest(name, declared)
     const mend = likely
       ? `Did you mean ${JSON.stringify(likely)}?`
       : `Add ${JSON.stringify(name)} = {parameters = {path = "//path/to/table"}} there.`
     report.error(
-      ["external_state_managers"],
+      ["external_state_managers", name],
       `The code of "${code.id}" uses the state ${JSON.stringify(name)}, which is not in its external_state_managers. ${mend}`,
     )
   }
@@ -78,17 +80,21 @@ export const checkParameters = (
   report: Findings,
 ): void => {
   if (schema === undefined) return
+  const fields = Predicate.hasProperty(schema, "fields") ? Object.keys(schema.fields as object) : [...given.keys()]
+  const unknown = new Set([...given.keys()].filter((name) => !fields.includes(name) && !FLOW_PARAMETERS.has(name)))
   const decoded = Schema.decodeUnknownResult(schema, { errors: "all" })(Parameters.toPlain(given))
   for (const issue of Result.isFailure(decoded) ? formatIssues(decoded.failure.issue).issues : []) {
     const path = (issue.path ?? []).map((part) => (typeof part === "number" ? part : String(part)))
     const which = path.length === 0 ? "The parameters" : `The parameter ${JSON.stringify(path.join("."))}`
     const isMissing = path.length === 1 && !given.has(String(path[0]))
-    report.error(["parameters", ...path], `${which} of "${id}"${isMissing ? " is missing." : `: ${issue.message}`}`)
+    const slip = isMissing ? Names.closest(String(path[0]), unknown) : undefined
+    if (slip !== undefined) unknown.delete(slip)
+    const fault = !isMissing
+      ? `: ${issue.message}`
+      : ` is missing.${slip ? ` Is ${JSON.stringify(slip)} meant for it?` : ""}`
+    report.error(["parameters", ...(slip === undefined ? path : [slip])], `${which} of "${id}"${fault}`)
   }
-  if (!Predicate.hasProperty(schema, "fields")) return
-  const fields = Object.keys(schema.fields as object)
-  for (const name of given.keys()) {
-    if (fields.includes(name) || FLOW_PARAMETERS.has(name)) continue
+  for (const name of unknown) {
     report.warning(
       ["parameters", name],
       `The code of "${id}" has no parameter ${JSON.stringify(name)}. ${Names.hint(name, fields)}`,

@@ -49,6 +49,14 @@ export const timerTests = (test: Test): void => {
     expect(yield* store.countTimers(SHARD, "queue")).toBe(2)
   })
 
+  test("firedBefore removes nothing that is not fired, and spares what the commit sets", function* (connect) {
+    const store = yield* connect
+    yield* changeTimers(store, { set: [timer(10, "a"), timer(15, "a"), timer(20, "a"), timer(20, "b")] })
+    const fired = [timer(10, "a"), timer(15, "a"), timer(20, "a")]
+    yield* changeTimers(store, { fired, firedBefore: 20, set: [timer(12, "c")] })
+    expect(yield* allTimers(store, SHARD, "queue")).toEqual([timer(12, "c"), timer(20, "b")])
+  })
+
   test("a timer that fires and is set in one commit stays, with its new event time", function* (connect) {
     const store = yield* connect
     yield* changeTimers(store, { set: [timer(10, "a", 1)] })

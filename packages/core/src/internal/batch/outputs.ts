@@ -1,0 +1,84 @@
+// Takes a handler's messages and timers, and refuses at once what a Flow worker would fail the epoch for.
+import type * as Cell from "../../Cell.ts"
+import type { FlowStream } from "../../FlowStreams.ts"
+import * as Names from "../../Names.ts"
+import type { MessageOptions, NewTimer } from "../../OutputCollector.ts"
+import * as UnixTime from "../../UnixTime.ts"
+import { refuse, rethrowAt } from "../failures.ts"
+import type { Bindings } from "./Bindings.ts"
+import type { Input } from "./data.ts"
+import type { Invocation } from "./Invocation.ts"
+
+const encode = (bindings: Bindings, stream: FlowStream, payload: unknown): Cell.Row => {
+  const codec = bindings.output(stream)
+  try {
+    return codec.encode(payload)
+  } catch (error) {
+    return rethrowAt(`${bindings.place}, stream "${stream.id}"`, error)
+  }
+}
+
+const timerStream = ({ place, setup }: Bindings, streamId: string | undefined): string => {
+  const known = setup.timerStreams
+  if (streamId === undefined ? known.length === 1 : known.includes(streamId)) return streamId ?? known[0]
+  if (known.length === 0) return refuse(`${place} sets a timer, but has no timer_streams in the spec`)
+  if (streamId === undefined) return refuse(`${place} has several timer streams; give one of ${known.join(", ")}`)
+  return refuse(`${place} has no timer stream ${JSON.stringify(streamId)}. ${Names.hint(streamId, known)}`)
+}
+
+const checkTime = (bindings: Bindings, what: string, value: number): UnixTime.UnixTime => {
+  try {
+    return UnixTime.make(value)
+  } catch (error) {
+    return rethrowAt(`${bindings.place}, ${what}`, error)
+  }
+}
+
+const refuseDependency = ({ place }: Bindings, streamId: string, parentId: string): never => {
+  const also = streamId === parentId ? ", and set allow_timer_self_dependency" : ""
+  return refuse(
+    `${place} adds to "${streamId}" while handling "${parentId}", which the spec does not allow. ` +
+      `List "${parentId}" under "${streamId}" in streams_dependency${also}.`,
+  )
+}
+
+/** The time given, or else the earliest among the parents that the stream may depend on. */
+const eventTimeOf = (
+  bindings: Bindings,
+  streamId: string,
+  parents: ReadonlyArray<Input>,
+  given: number | undefined,
+): UnixTime.UnixTime => {
+  const allowed = bindings.setup.dependencies.get(streamId) ?? []
+  let earliest: UnixTime.UnixTime | undefined
+  for (const parent of parents) {
+    if (allowed.includes(parent.streamId) && (earliest === undefined || parent.eventTime < earliest)) {
+      earliest = parent.eventTime
+    }
+  }
+  if (earliest === undefined) return refuseDependency(bindings, streamId, parents[0].streamId)
+  return given === undefined ? earliest : checkTime(bindings, "the event time", given) || earliest
+}
+
+export const addMessage = (
+  invocation: Invocation,
+  stream: FlowStream,
+  payload: unknown,
+  options?: MessageOptions,
+): void => {
+  invocation.assertRunning()
+  const { bindings } = invocation.batch
+  const row = encode(bindings, stream, payload)
+  const eventTime = eventTimeOf(bindings, stream.id, invocation.parents, options?.eventTime)
+  invocation.keepMessage({ streamId: stream.id, row, eventTime })
+}
+
+export const addTimer = (invocation: Invocation, timer: NewTimer): void => {
+  invocation.assertRunning()
+  const { bindings } = invocation.batch
+  const streamId = timerStream(bindings, timer.streamId)
+  const trigger = checkTime(bindings, "the timer's trigger", timer.trigger)
+  if (trigger === 0) refuse(`${bindings.place}: a timer's trigger cannot be 0`)
+  const eventTime = eventTimeOf(bindings, streamId, invocation.parents, timer.eventTime)
+  invocation.keepTimer({ streamId, key: invocation.parents[0].key, trigger, eventTime })
+}
