@@ -6,14 +6,11 @@ import * as Result from "effect/Result"
 import type { HandlerError, InputError, OutputError, StoreError } from "../../Errors.ts"
 import { choosePartitions } from "./alignment.ts"
 import type { Blueprint, Topology } from "./assemble.ts"
-import { Draft, type Ledger } from "./Ledger.ts"
-import type { Progress, Tally } from "./Tally.ts"
+import type { CommitControl, Committer } from "./Committer.ts"
 
 export type LoopError<E> = HandlerError<E> | InputError | OutputError | StoreError
 
-export interface LoopControl {
-  readonly tally: Tally
-  readonly onProgress: (progress: Progress) => Effect.Effect<void>
+export interface LoopControl extends CommitControl {
   readonly isStopping: () => boolean
   /** Changes that take about this much memory are committed, however young they are. */
   readonly commitBytes: number
@@ -25,17 +22,22 @@ export interface LoopControl {
  */
 export class EpochLoop<E> {
   readonly topology: Topology<E>
-  readonly #ledger: Ledger
+  readonly #committer: Committer
   readonly #control: LoopControl
   readonly #commitMillis: number
   #lastCommit: number
-  #epochs = 0
   /** An unreadable row ends the run, but only after the rows before it are handled and committed. */
   #inputError: InputError | undefined
 
-  constructor(ledger: Ledger, { plan }: Blueprint<E>, topology: Topology<E>, control: LoopControl, nowMillis: number) {
+  constructor(
+    committer: Committer,
+    { plan }: Blueprint<E>,
+    topology: Topology<E>,
+    control: LoopControl,
+    nowMillis: number,
+  ) {
     this.topology = topology
-    this.#ledger = ledger
+    this.#committer = committer
     this.#control = control
     this.#commitMillis = Math.min(...plan.steps.map((step) => Duration.toMillis(step.dynamic.batch_duration)))
     this.#lastCommit = nowMillis
@@ -57,15 +59,19 @@ export class EpochLoop<E> {
         const drained = inboxes.every((inbox) => inbox.size === 0)
         const paging = timers.filter(({ queue, dueTime }) => queue.needsPage(dueTime))
         const commits = urgency >= (drained ? 1 : 2) || paging.length > 0
-        if (commits) yield* this.#commit()
+        if (commits) {
+          yield* this.#committer.begin()
+          this.#lastCommit = yield* Clock.currentTimeMillis
+        }
+        yield* paging.length > 0 ? this.#committer.finish() : this.#committer.check()
         for (const { queue } of paging) yield* queue.readPage()
         const reads = this.#inputError === undefined && (commits || urgency < 1)
         busy = (yield* this.#epoch(nowMillis, reads)) || timers.some(({ queue, dueTime }) => queue.needsPage(dueTime))
       }
-      // The second commit records what the sinks published after the first.
-      if (yield* this.#commit()) yield* this.#commit()
+      yield* this.#committer.settle()
+      this.#lastCommit = yield* Clock.currentTimeMillis
       if (this.#inputError !== undefined) return yield* this.#inputError
-    })
+    }).pipe(Effect.tapError(() => Effect.ignore(this.#committer.finish())))
   }
 
   /** Gives whether anything has happened. */
@@ -94,25 +100,8 @@ export class EpochLoop<E> {
         stage.advanceWatermarks(now)
         worked = true
       }
-      if (worked) this.#epochs++
+      if (worked) this.#committer.epochs++
       return worked || moved
-    })
-  }
-
-  /** Gives whether there was anything to commit. */
-  #commit(): Effect.Effect<boolean, StoreError | OutputError> {
-    return Effect.gen({ self: this }, function* () {
-      const { tally, onProgress } = this.#control
-      const draft = new Draft()
-      for (const part of this.topology.durables) part.flush(draft)
-      const committed = yield* this.#ledger.commit(draft)
-      for (const outbox of this.topology.outboxes) yield* outbox.publish()
-      this.#lastCommit = yield* Clock.currentTimeMillis
-      if (!committed) return false
-      tally.addCommit(this.topology, this.#epochs)
-      this.#epochs = 0
-      yield* onProgress(tally.progress)
-      return true
     })
   }
 }

@@ -11,6 +11,8 @@ export interface Durable {
   readonly pendingBytes: number
   /** Hands its changes over, and from then on takes them for committed: after a failed commit it is thrown away. */
   flush(draft: Draft): void
+  /** The store now holds what was flushed. Epochs go on in the meantime, so this may come in the middle of one. */
+  committed?(): void
 }
 
 export class Draft {
@@ -84,16 +86,20 @@ export class Ledger {
     })
   }
 
-  /** Gives `false`, and leaves the store alone, if the draft changes nothing. */
-  commit(draft: Draft): Effect.Effect<boolean, StoreError> {
+  /** Gives `undefined` if the draft changes nothing. */
+  prepare(draft: Draft): Store.Commit | undefined {
     const { tables, timers, logs } = draft
     const marks = this.#changed(draft.marks)
-    if (tables.size + timers.size + logs.size + marks.size === 0) return Effect.succeed(false)
+    if (tables.size + timers.size + logs.size + marks.size === 0) return undefined
     for (const [name, text] of this.#changed(new Map([...draft.passengers, [FORMAT_MARK, FORMAT_VERSION]]))) {
       marks.set(name, text)
     }
     for (const [name, text] of marks) this.#marks.set(name, text)
-    return Effect.as(retrying(this.#settled({ id: randomUUID(), tables, timers, logs, marks })), true)
+    return { id: randomUUID(), tables, timers, logs, marks }
+  }
+
+  commit(commit: Store.Commit): Effect.Effect<void, StoreError> {
+    return retrying(this.#settled(commit))
   }
 
   #changed(values: ReadonlyMap<string, unknown>): Map<string, string> {

@@ -46,6 +46,10 @@ export class StateCache implements Batch.LoadedState, Durable {
   #dirtyCount = 0
   /** While every row of the table is in memory, a key that is not there needs no lookup. */
   #holdsWholeTable: boolean
+  /** While a commit is on its way, a lookup could give what it replaces, so nothing is evicted. */
+  #committing = false
+  /** Rows that the last commit deleted. Their keys seldom come back, so the misses are not kept. */
+  readonly #deleted: Array<Entry> = []
 
   private constructor(
     store: Store.Service,
@@ -75,6 +79,7 @@ export class StateCache implements Batch.LoadedState, Durable {
 
   /** Makes `get` right for these inputs, with at most one call to the store. */
   load(...lists: Array<ReadonlyArray<Batch.Input>>): Effect.Effect<void, StoreError> {
+    this.#evict()
     if (this.#holdsWholeTable) return Effect.void
     const missing: Array<Entry> = []
     for (const inputs of lists) {
@@ -99,31 +104,34 @@ export class StateCache implements Batch.LoadedState, Durable {
     return entry.row
   }
 
-  /** Ends a batch. */
   apply(changes: ReadonlyArray<Batch.StateChange>): void {
     for (const { key, row } of changes) this.#write(this.#entries.get(key) ?? this.#add(key), row)
     if (this.#dirty.length > 2 * this.#dirtyCount + SLACK) {
       this.#dirty = this.#dirty.filter((entry) => entry.status === "dirty")
     }
-    this.#evict()
   }
 
   flush(draft: Draft): void {
+    this.#evict()
     const changes: Array<Store.RowChange> = []
     for (const entry of this.#dirty) {
       if (entry.status !== "dirty") continue
       const { key, row, stored } = entry
-      if (row === null || stored === null || !Cell.sameRows(row, stored)) {
+      if (row === null || stored === null ? row !== stored : !Cell.sameRows(row, stored)) {
         changes.push({ key: key.cells, values: row, before: stored })
       }
       entry.stored = row
-      if (row === null) this.#drop(entry)
-      else this.#markClean(entry)
+      this.#markClean(entry)
+      if (row === null) this.#deleted.push(entry)
     }
     if (changes.length > 0) draft.tables.set(this.#path, changes)
     this.#dirty = []
     this.#dirtyCount = this.pendingBytes = 0
-    this.#evict()
+    this.#committing = true
+  }
+
+  committed(): void {
+    this.#committing = false
   }
 
   /** The caller gives the entry its status. */
@@ -143,6 +151,10 @@ export class StateCache implements Batch.LoadedState, Durable {
   }
 
   #drop(entry: Entry): void {
+    if (entry.status === "clean") {
+      this.#cleanBytes -= entry.bytes
+      this.#cleanCount--
+    }
     entry.status = "dropped"
     this.#entries.delete(entry.key)
   }
@@ -159,17 +171,17 @@ export class StateCache implements Batch.LoadedState, Durable {
     }
     entry.bytes += rowBytes(row) - rowBytes(entry.row)
     entry.row = row
-    if (row === null && entry.stored === null) {
+    entry.status = "dirty"
+    if (row === null && entry.stored === null && !this.#committing) {
       this.#drop(entry)
       this.#dirtyCount--
-    } else {
-      entry.status = "dirty"
-      this.pendingBytes += entry.bytes
-    }
+    } else this.pendingBytes += entry.bytes
   }
 
-  /** Oldest first, with a second chance for those that were read since the last round. */
+  /** Only between batches. Oldest first, with a second chance for those that were read since the last round. */
   #evict(): void {
+    if (this.#committing) return
+    for (const entry of this.#deleted.splice(0)) if (entry.status === "clean" && entry.row === null) this.#drop(entry)
     const overfull = this.#cleanBytes > this.#budget
     if (!overfull && this.#clean.length <= 2 * this.#cleanCount + SLACK) return
     const target = overfull ? this.#budget * FILL_AFTER_EVICTION : Infinity
@@ -183,8 +195,6 @@ export class StateCache implements Batch.LoadedState, Durable {
         spared.push(entry)
       } else {
         this.#drop(entry)
-        this.#cleanBytes -= entry.bytes
-        this.#cleanCount--
         if (entry.stored !== null) this.#holdsWholeTable = false
       }
     }

@@ -21,8 +21,8 @@ export class Tally {
     return this.#progress
   }
 
-  /** Takes the counts out of the topology. */
-  addCommit({ sources, transforms, channels }: Topology<unknown>, epochs: number): void {
+  /** Takes the counts out of the topology, and gives what the progress is once they are committed. */
+  propose({ sources, transforms, channels }: Topology<unknown>, epochs: number): Progress {
     const total = { ...this.#progress, streams: new Map(this.#progress.streams) }
     total.epochs += epochs
     total.commits++
@@ -39,6 +39,10 @@ export class Tally {
       total.streams.set(id, (total.streams.get(id) ?? 0) + channel.sent)
       channel.sent = 0
     }
-    this.#progress = total
+    return total
+  }
+
+  accept(progress: Progress): void {
+    this.#progress = progress
   }
 }

@@ -8,6 +8,7 @@ import type * as Scope from "effect/Scope"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
 import { assemble, type Blueprint } from "./assemble.ts"
+import { Committer } from "./Committer.ts"
 import { EpochLoop, type LoopControl, type LoopError } from "./EpochLoop.ts"
 import { Ledger, retrying } from "./Ledger.ts"
 import type { Progress } from "./Tally.ts"
@@ -66,7 +67,8 @@ const attempt = Effect.fnUntraced(function* <E>(
   const ledger = yield* Ledger.open(store, lease)
   const topology = yield* assemble(ledger, blueprint)
   yield* warnOfLeftovers(ledger)
-  const loop = new EpochLoop(ledger, blueprint, topology, control, yield* Clock.currentTimeMillis)
+  const committer = new Committer(ledger, topology, control, yield* Effect.scope)
+  const loop = new EpochLoop(committer, blueprint, topology, control, yield* Clock.currentTimeMillis)
   const backoff = Math.min(...blueprint.plan.steps.map((step) => Duration.toMillis(step.dynamic.empty_batch_backoff)))
   const wallTimers = topology.timers.filter((timer) => timer.timeType !== "event_time")
   let announced = false

@@ -1,0 +1,75 @@
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import type * as Scope from "effect/Scope"
+import type { OutputError, StoreError } from "../../Errors.ts"
+import type { Topology } from "./assemble.ts"
+import { Draft, type Ledger } from "./Ledger.ts"
+import type { Progress, Tally } from "./Tally.ts"
+
+export interface CommitControl {
+  readonly tally: Tally
+  readonly onProgress: (progress: Progress) => Effect.Effect<void>
+}
+
+type CommitError = StoreError | OutputError
+
+/** Commits and publishes in the background, one commit at a time, while the next epochs are computed. */
+export class Committer {
+  /** How many have run since the last commit began. */
+  epochs = 0
+  readonly #ledger: Ledger
+  readonly #topology: Topology<unknown>
+  readonly #control: CommitControl
+  readonly #scope: Scope.Scope
+  #running: Fiber.Fiber<void, CommitError> | undefined
+
+  constructor(ledger: Ledger, topology: Topology<unknown>, control: CommitControl, scope: Scope.Scope) {
+    this.#ledger = ledger
+    this.#topology = topology
+    this.#control = control
+    this.#scope = scope
+  }
+
+  /** Waits for the commit that is on its way, if any. */
+  finish(): Effect.Effect<void, CommitError> {
+    return this.#running === undefined ? Effect.void : Fiber.join(this.#running)
+  }
+
+  /** Fails if the last commit has. It does not wait. */
+  check(): Effect.Effect<void, CommitError> {
+    return this.#running?.pollUnsafe() ?? Effect.void
+  }
+
+  /** Only between epochs. Gives whether there was anything to commit. */
+  begin(): Effect.Effect<boolean, CommitError> {
+    return Effect.gen({ self: this }, function* () {
+      yield* this.finish()
+      const { durables, outboxes } = this.#topology
+      const { tally, onProgress } = this.#control
+      const draft = new Draft()
+      for (const part of durables) part.flush(draft)
+      const commit = this.#ledger.prepare(draft)
+      if (commit === undefined) {
+        for (const part of durables) part.committed?.()
+        return false
+      }
+      const progress = tally.propose(this.#topology, this.epochs)
+      this.epochs = 0
+      const afterwards = Effect.gen(function* () {
+        for (const part of durables) part.committed?.()
+        tally.accept(progress)
+        for (const outbox of outboxes) yield* outbox.publish()
+        yield* onProgress(progress)
+      })
+      const whole = Effect.andThen(this.#ledger.commit(commit), afterwards)
+      this.#running = yield* Effect.forkIn(whole, this.#scope, { startImmediately: true })
+      return true
+    })
+  }
+
+  /** Commits all that has been done, and waits until nothing is left to publish or to record. */
+  settle(): Effect.Effect<void, CommitError> {
+    // The second commit records what the sinks published after the first.
+    return this.begin().pipe(Effect.andThen(this.begin()), Effect.andThen(Effect.suspend(() => this.finish())))
+  }
+}
