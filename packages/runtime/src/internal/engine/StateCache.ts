@@ -172,7 +172,7 @@ export class StateCache implements Batch.LoadedState, Durable {
     entry.bytes += rowBytes(row) - rowBytes(entry.row)
     entry.row = row
     entry.status = "dirty"
-    if (row === null && entry.stored === null && !this.#committing) {
+    if (row === null && entry.stored === null && (!this.#committing || this.#holdsWholeTable)) {
       this.#drop(entry)
       this.#dirtyCount--
     } else this.pendingBytes += entry.bytes
