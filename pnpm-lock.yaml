@@ -272,6 +272,9 @@ importers:
 
   apps/examples:
     dependencies:
+      '@bufbuild/protobuf':
+        specifier: ^2.17.0
+        version: 2.17.0
       '@weir/core':
         specifier: workspace:^
         version: link:../../packages/core
@@ -297,6 +300,9 @@ importers:
 
   packages/core:
     dependencies:
+      '@bufbuild/protobuf':
+        specifier: ^2.17.0
+        version: 2.17.0
       '@weir/yson':
         specifier: workspace:^
         version: link:../yson
@@ -335,6 +341,9 @@ importers:
 
   packages/spec:
     dependencies:
+      '@bufbuild/protobuf':
+        specifier: ^2.17.0
+        version: 2.17.0
       '@weir/core':
         specifier: workspace:^
         version: link:../core
@@ -409,6 +418,9 @@ importers:
         version: 4.2.1
 
 packages:
+
+  '@bufbuild/protobuf@2.17.0':
+    resolution: {integrity: sha512-hcPkSz6D7MiTU/5VBBhK+kxaYDoOdQ6yJRFJ3kS8Nydp+VZXfg1vrpABKPNod8bXMufsVCmiUJVIKFzCzta4uw==}
 
   '@effect/platform-node-shared@4.2.1':
     resolution: {integrity: sha512-c2dtjIuXQZ9O5NfizsFnV5ecIDGx/AekcS8dMXT1WVAf+hreBypVyYnpWYjkKqCxaJUqBfFkByJWsm8yruzsMQ==}
@@ -1536,6 +1548,8 @@ packages:
         optional: true
 
 snapshots:
+
+  '@bufbuild/protobuf@2.17.0': {}
 
   '@effect/platform-node-shared@4.2.1(effect@4.2.1)':
     dependencies:

@@ -3,28 +3,23 @@
  * never touches a store, so with the same batches and watermarks a handler gives the same answer under each of them.
  */
 import type { Yson } from "@weir/yson"
-import * as Cause from "effect/Cause"
-import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import type * as Fiber from "effect/Fiber"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
-import type { Failure, Group, Input, Request, Response, Setup } from "./internal/batch/data.ts"
 import type * as Computation from "./Computation.ts"
 import type { IllegalArgument } from "./Errors.ts"
-import { OutputCollector } from "./OutputCollector.ts"
 import * as Parameters from "./Parameters.ts"
-import { RuntimeContext } from "./RuntimeContext.ts"
 import { BatchScope } from "./internal/batch/BatchScope.ts"
 import { Bindings } from "./internal/batch/Bindings.ts"
-import { isUsageError } from "./internal/batch/effects.ts"
-import { MessageInput, TimerInput } from "./internal/batch/inputs.ts"
-import { Invocation } from "./internal/batch/Invocation.ts"
+import { type Calls, type Outcomes, runConcurrently, runInOrder } from "./internal/batch/calls.ts"
+import type { Input, Request, Response, Setup } from "./internal/batch/data.ts"
+import { KeyedInput, MessageInput, TimerInput } from "./internal/batch/inputs.ts"
 import { attempt, refuse } from "./internal/failures.ts"
 
 export type * from "./internal/batch/data.ts"
+export { joinKey } from "./internal/batch/joinKeys.ts"
 
-/** Handles all messages, then all timers. A handler's failure is part of the response. */
+/** Handles all messages, then all timers, then all visits. A handler's failure is part of the response. */
 export type Process<E, R> = (request: Request) => Effect.Effect<Response<E | Computation.UsageError>, never, R>
 
 const decodeParameters = (place: string, schema: Schema.Decoder<unknown> | undefined, given: Yson.Value): unknown => {
@@ -33,72 +28,55 @@ const decodeParameters = (place: string, schema: Schema.Decoder<unknown> | undef
   return Result.isSuccess(decoded) ? decoded.success : refuse(`${place}: ${decoded.failure.message}`)
 }
 
-/** `Payload` and `UnixTime` throw their refusals, which Effect takes for defects. They are failures all the same. */
-const promoteUsageErrors = <E>(cause: Cause.Cause<E>): Cause.Cause<E | Computation.UsageError> =>
-  Cause.fromReasons<E | Computation.UsageError>(
-    cause.reasons.map((reason) =>
-      Cause.isDieReason(reason) && isUsageError(reason.defect) ? Cause.makeFailReason(reason.defect) : reason,
-    ),
-  )
+type Handler = (input: any, settings: Computation.Settings) => Effect.Effect<unknown, unknown, unknown>
 
-const process = <E, R>(
-  { onMessage, onTimer }: Computation.Computation<E, R>,
+const callsOf = <In extends Input>(
+  computation: Computation.Any,
   settings: Computation.Settings,
   batch: BatchScope,
-  fiber: Fiber.Fiber<unknown, unknown>,
-): ReturnType<Process<E, R>> => {
-  const { messages, timers, continueAfterFailure } = batch.request
-  const groups: Array<Group> = []
-  const failures: Array<Failure<E | Computation.UsageError>> = []
-  const outerContext = fiber.context
-  // Adding to a context is cheap only while it is flat.
-  const flatContext = Context.makeUnsafe(outerContext.mapUnsafe)
-  let current: Invocation
-  let next = 0
-
-  const begin = (input: Input): void => {
-    current = new Invocation(batch, [input])
-    // Cheaper than providing the services around each handler, which would also restore the context each time.
-    const withState = Context.addUnsafe(flatContext, RuntimeContext.key, current)
-    fiber.setContext(Context.addUnsafe(withState, OutputCollector.key, current))
+  name: "onMessage" | "onTimer" | "onVisit",
+  inputs: ReadonlyArray<In>,
+  View: new (input: In, batch: BatchScope) => KeyedInput,
+): Calls | undefined => {
+  const forAll: Handler | undefined = computation[`${name}s`]
+  const handler: Handler | undefined = forAll ?? computation[name]
+  if (handler === undefined || inputs.length === 0) return undefined
+  const call = (argument: unknown): Effect.Effect<unknown, unknown, unknown> => {
+    const result = handler(argument, settings)
+    return Effect.isEffect(result)
+      ? result
+      : refuse(`${batch.bindings.place}: ${name}${forAll ? "s" : ""} must return an Effect`)
   }
-
-  const checked = <A>(handler: string, result: A): A =>
-    Effect.isEffect(result) ? result : refuse(`${batch.bindings.place}: ${handler} must return an Effect`)
-
-  const loop = Effect.whileLoop({
-    while: () => next < messages.length + timers.length,
-    body: () => {
-      const index = next++
-      if (index < messages.length) {
-        begin(messages[index])
-        return onMessage
-          ? checked("onMessage", onMessage(new MessageInput(messages[index], batch), settings))
-          : Effect.void
+  return forAll === undefined
+    ? {
+        count: inputs.length,
+        parentsOf: (index) => [inputs[index]],
+        call: (index) => call(new View(inputs[index], batch)),
       }
-      const timer = timers[index - messages.length]
-      begin(timer)
-      return onTimer ? checked("onTimer", onTimer(new TimerInput(timer, batch), settings)) : Effect.void
-    },
-    step: () => {
-      current.ended = true
-      if (current.messages.length + current.timers.length > 0) groups.push(current)
-    },
-  }) as Effect.Effect<void, E | Computation.UsageError, R>
-
-  // One recovery around the whole loop costs less than one around each handler.
-  const run: Effect.Effect<void, never, R> = Effect.catchCause(loop, (cause) => {
-    current.ended = true
-    current.undo()
-    failures.push({ parents: current.parents, cause: promoteUsageErrors(cause) })
-    return continueAfterFailure ? run : Effect.void
-  })
-
-  return run.pipe(
-    Effect.ensuring(Effect.sync(() => fiber.setContext(outerContext))),
-    Effect.map(() => ({ groups, failures, changes: batch.changes() })),
-  )
+    : { count: 1, parentsOf: () => inputs, call: () => call(inputs.map((input) => new View(input, batch))) }
 }
+
+const process = Effect.fnUntraced(function* (
+  computation: Computation.Any,
+  settings: Computation.Settings,
+  batch: BatchScope,
+): Effect.fn.Return<Response<unknown>, never, unknown> {
+  const { messages, timers, visits = [], continueAfterFailure } = batch.request
+  const { concurrency } = computation
+  const outcomes: Outcomes = { groups: [], failures: [] }
+  const phases = [
+    callsOf(computation, settings, batch, "onMessage", messages, MessageInput),
+    callsOf(computation, settings, batch, "onTimer", timers, TimerInput),
+    callsOf(computation, settings, batch, "onVisit", visits, KeyedInput),
+  ]
+  for (const calls of phases) {
+    if (calls === undefined || (outcomes.failures.length > 0 && !continueAfterFailure)) continue
+    yield* concurrency > 1 && calls.count > 1
+      ? runConcurrently(batch, calls, outcomes, concurrency)
+      : runInOrder(batch, calls, outcomes)
+  }
+  return { ...outcomes, changes: batch.changes() }
+})
 
 /** Binds a computation to its spec, once, and gives its batch function. */
 export const prepare = <E, R>(
@@ -116,5 +94,7 @@ export const prepare = <E, R>(
       ),
     }
     return (request) =>
-      Effect.withFiber((fiber) => process(computation, settings, new BatchScope(bindings, request), fiber))
+      Effect.suspend(() => process(computation, settings, new BatchScope(bindings, request))) as ReturnType<
+        Process<E, R>
+      >
   })

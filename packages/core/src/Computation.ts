@@ -4,7 +4,7 @@ import type * as Schema from "effect/Schema"
 import * as Column from "./Column.ts"
 import type { IllegalArgument, IllegalState, UnsupportedOperation } from "./Errors.ts"
 import type { FlowStream } from "./FlowStreams.ts"
-import type { Message, Timer } from "./Input.ts"
+import type { Message, Timer, Visit } from "./Input.ts"
 import * as Names from "./Names.ts"
 import type { Emits, OutputCollector } from "./OutputCollector.ts"
 import type { Payload } from "./Payload.ts"
@@ -23,6 +23,8 @@ export interface Settings<out P = unknown, out D = unknown> {
 /** The errors that any handler may fail with. */
 export type UsageError = IllegalArgument | IllegalState | UnsupportedOperation
 
+type NonEmpty<A> = readonly [A, ...Array<A>]
+
 type Handler<In, E, R> = (
   input: In,
   settings: Settings,
@@ -39,6 +41,11 @@ export interface Computation<out E = never, out R = never> {
   readonly dynamicParameters: Schema.Decoder<unknown> | undefined
   readonly onMessage: Handler<Message<string, unknown, unknown>, E, R> | undefined
   readonly onTimer: Handler<Timer<unknown>, E, R> | undefined
+  readonly onVisit: Handler<Visit<unknown>, E, R> | undefined
+  readonly onMessages: Handler<NonEmpty<Message<string, unknown, unknown>>, E, R> | undefined
+  readonly onTimers: Handler<NonEmpty<Timer<unknown>>, E, R> | undefined
+  readonly onVisits: Handler<NonEmpty<Visit<unknown>>, E, R> | undefined
+  readonly concurrency: number
 }
 
 export type Any = Computation<unknown, unknown>
@@ -78,6 +85,36 @@ const refuseRepeats = (what: string, names: ReadonlyArray<string>): void => {
   if (repeated !== undefined) refuse(`${what} ${JSON.stringify(repeated)} is listed twice`)
 }
 
+const HANDLERS = ["onMessage", "onTimer", "onVisit"] as const
+
+const check = (computation: Any): void => {
+  const { id, inputs, outputs, states, key, concurrency } = computation
+  if (typeof id !== "string" || !Names.isId(id)) refuse('its id must consist of letters, digits, "_" and "-"')
+  if (inputs.length > 0 && typeof (computation.onMessage ?? computation.onMessages) !== "function") {
+    refuse("it needs an onMessage handler")
+  }
+  for (const name of HANDLERS) {
+    if (computation[name] && computation[`${name}s`]) refuse(`it has both ${name} and ${name}s; keep one`)
+  }
+  if (!Number.isInteger(concurrency) || concurrency < 1) refuse(`concurrency must be 1 or more, not ${concurrency}`)
+  refuseRepeats(
+    "the stream",
+    [...inputs, ...outputs].map((stream) => stream.id),
+  )
+  refuseRepeats(
+    "the state",
+    states.map((state) => state.name),
+  )
+  if (key !== undefined) Column.toSchema(key)
+}
+
+type AnyEffect = Effect.Effect<unknown, unknown, unknown>
+
+type Handles<In, P, D, Result> = (
+  input: NoInfer<In>,
+  settings: NoInfer<Settings<OrUndefined<P>, OrUndefined<D>>>,
+) => Result
+
 /** Throws `IllegalArgument` for a bad id, a repeated stream or state, or a missing handler. */
 export const make = <
   Inputs extends FlowStream,
@@ -86,8 +123,9 @@ export const make = <
   KeyColumns extends Column.Columns | undefined = undefined,
   P = undefined,
   D = undefined,
-  OnMessage extends Effect.Effect<unknown, unknown, unknown> = never,
-  OnTimer extends Effect.Effect<unknown, unknown, unknown> = never,
+  OnMessage extends AnyEffect = never,
+  OnTimer extends AnyEffect = never,
+  OnVisit extends AnyEffect = never,
 >(
   id: string,
   options: {
@@ -99,32 +137,22 @@ export const make = <
     readonly key?: KeyColumns
     readonly parameters?: Schema.Decoder<P>
     readonly dynamicParameters?: Schema.Decoder<D>
-    readonly onMessage: (
-      message: NoInfer<MessageOf<Inputs, KeyOf<KeyColumns>>>,
-      settings: NoInfer<Settings<OrUndefined<P>, OrUndefined<D>>>,
-    ) => OnMessage
-    readonly onTimer?: (
-      timer: NoInfer<Timer<KeyOf<KeyColumns>>>,
-      settings: NoInfer<Settings<OrUndefined<P>, OrUndefined<D>>>,
-    ) => OnTimer
-  } & NoInfer<Declares<Effect.Services<OnMessage | OnTimer>, Outputs, States>>,
+    /** For how many keys the row handlers may run at a time. Outputs keep the order of their inputs. By default 1. */
+    readonly concurrency?: number
+    readonly onMessage?: Handles<MessageOf<Inputs, KeyOf<KeyColumns>>, P, D, OnMessage>
+    readonly onTimer?: Handles<Timer<KeyOf<KeyColumns>>, P, D, OnTimer>
+    readonly onVisit?: Handles<Visit<KeyOf<KeyColumns>>, P, D, OnVisit>
+    /** A batch handler takes the place of the row handler, and gets all of a batch's inputs, of mixed keys. */
+    readonly onMessages?: Handles<NonEmpty<MessageOf<Inputs, KeyOf<KeyColumns>>>, P, D, OnMessage>
+    readonly onTimers?: Handles<NonEmpty<Timer<KeyOf<KeyColumns>>>, P, D, OnTimer>
+    readonly onVisits?: Handles<NonEmpty<Visit<KeyOf<KeyColumns>>>, P, D, OnVisit>
+  } & NoInfer<Declares<Effect.Services<OnMessage | OnTimer | OnVisit>, Outputs, States>>,
 ): Computation<
-  Exclude<Effect.Error<OnMessage | OnTimer>, UsageError>,
-  OwnServices<Effect.Services<OnMessage | OnTimer>>
-> =>
-  at(`Computation ${JSON.stringify(id)}`, () => {
-    const { inputs = [], outputs = [], states = [], key, parameters, dynamicParameters, onMessage, onTimer } = options
-    if (typeof id !== "string" || !Names.isId(id)) refuse('its id must consist of letters, digits, "_" and "-"')
-    if (typeof onMessage !== "function") refuse("it needs an onMessage handler")
-    refuseRepeats(
-      "the stream",
-      [...inputs, ...outputs].map((stream) => stream.id),
-    )
-    refuseRepeats(
-      "the state",
-      states.map((state) => state.name),
-    )
-    if (key !== undefined) Column.toSchema(key)
-    const handlers = { onMessage, onTimer } as unknown as Pick<Computation, "onMessage" | "onTimer">
-    return { id, inputs, outputs, states, key, parameters, dynamicParameters, ...handlers }
-  })
+  Exclude<Effect.Error<OnMessage | OnTimer | OnVisit>, UsageError>,
+  OwnServices<Effect.Services<OnMessage | OnTimer | OnVisit>>
+> => {
+  const { inputs = [], outputs = [], states = [], concurrency = 1 } = options
+  const computation = { ...options, id, inputs, outputs, states, concurrency } as unknown as Computation
+  at(`Computation ${JSON.stringify(id)}`, () => check(computation))
+  return computation
+}

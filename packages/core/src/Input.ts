@@ -21,3 +21,6 @@ export interface Message<out Id extends string = string, out A = unknown, out K 
 export interface Timer<out K = Payload> extends Keyed<K> {
   readonly trigger: UnixTime
 }
+
+/** One key, in one pass of a key visitor over the stored state. */
+export interface Visit<out K = Payload> extends Keyed<K> {}

@@ -3,6 +3,7 @@ import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type { IllegalArgument, IllegalState } from "./Errors.ts"
 import type { FlowStream } from "./FlowStreams.ts"
+import type { Keyed } from "./Input.ts"
 import type { UnixTime } from "./UnixTime.ts"
 import { using } from "./internal/batch/effects.ts"
 
@@ -13,16 +14,24 @@ export interface Emits<out Id extends string> {
   readonly [EmitsTo]: Id
 }
 
+/** Inputs of this batch. By default, the one input of a row handler, or the whole list of a batch handler. */
+export type Parents = Keyed | ReadonlyArray<Keyed>
+
 export interface MessageOptions {
-  /** By default, that of the input being handled. */
+  readonly parents?: Parents | undefined
+  /** In a source, `false` lets the row move the watermark without being sent on. */
+  readonly distribute?: boolean | undefined
+  /** By default, the earliest among the parents. */
   readonly eventTime?: UnixTime | undefined
 }
 
 export interface NewTimer {
   /** The timer fires in a later epoch, once its clock has reached this time. */
   readonly trigger: UnixTime
-  /** By default, that of the input being handled. While the timer waits, watermarks downstream stay at or below it. */
+  /** By default, the earliest among the parents. While the timer waits, watermarks downstream stay at or below it. */
   readonly eventTime?: UnixTime | undefined
+  /** They give the timer its key, so they must all have the same. */
+  readonly parents?: Parents | undefined
   /** An entry of `timer_streams`. It may be left out if there is only one. */
   readonly streamId?: string | undefined
 }

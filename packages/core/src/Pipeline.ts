@@ -1,10 +1,13 @@
 /** The code of a pipeline: its computations, and the layers of the services that they need. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { Pipeable } from "effect/Pipeable"
 import { pipeArguments } from "effect/Pipeable"
 import * as Predicate from "effect/Predicate"
 import type * as Computation from "./Computation.ts"
 import type { FlowStream } from "./FlowStreams.ts"
+import type * as StateDescriptors from "./StateDescriptors.ts"
 import { refuse } from "./internal/failures.ts"
 
 const TypeId = "~@weir/core/Pipeline"
@@ -17,6 +20,8 @@ export interface Pipeline<out E = never, out R = never, out LayerE = never> exte
   readonly computations: ReadonlyArray<Computation.Computation<E, unknown>>
   /** Streams that no computation in the code reads or writes, such as those between passthroughs. */
   readonly streams: ReadonlyArray<FlowStream>
+  /** The protobuf states that are registered, and so get their descriptors written into the spec. */
+  readonly states: ReadonlyArray<StateDescriptors.Any>
   /** Built once for each run. With `R`, it gives all that the handlers need. */
   readonly layer: Layer.Layer<never, LayerE, R>
 }
@@ -28,7 +33,11 @@ export const isPipeline = (value: unknown): value is Any => Predicate.hasPropert
 /** Throws `IllegalArgument` if two computations have one id. */
 export const make = <C extends Computation.Any = never>(
   name: string,
-  options: { readonly computations: ReadonlyArray<C>; readonly streams?: ReadonlyArray<FlowStream> },
+  options: {
+    readonly computations: ReadonlyArray<C>
+    readonly streams?: ReadonlyArray<FlowStream>
+    readonly states?: ReadonlyArray<StateDescriptors.Any>
+  },
 ): Pipeline<Computation.Error<C>, Computation.Services<C>> => {
   if (typeof name !== "string" || name === "") refuse("A pipeline needs a name")
   const ids = options.computations.map((computation) => computation.id)
@@ -39,6 +48,7 @@ export const make = <C extends Computation.Any = never>(
     name,
     computations: options.computations as ReadonlyArray<Computation.Computation<Computation.Error<C>, unknown>>,
     streams: options.streams ?? [],
+    states: options.states ?? [],
     layer: Layer.empty,
     pipe() {
       return pipeArguments(this, arguments)
@@ -52,4 +62,20 @@ export const provide =
   <E, R, LayerE>(self: Pipeline<E, R, LayerE>): Pipeline<E, Exclude<R, Out> | In, LayerE | E2> => ({
     ...self,
     layer: Layer.provideMerge(self.layer, layer),
+  })
+
+const REGISTERED_STATE = "@weir/core/Pipeline/state"
+
+/** Registers a protobuf state from a layer, as the `states` of `make` do. */
+export const layerState = (state: StateDescriptors.Any): Layer.Layer<never> =>
+  Layer.succeed(
+    Context.Service<never, StateDescriptors.Any>(`${REGISTERED_STATE}${state.name} ${state.messageType?.typeName}`),
+    state,
+  )
+
+/** The pipeline with the states that the provided layers register. */
+export const withProvidedStates = <P extends Any>(self: P): Effect.Effect<P> =>
+  Effect.map(Effect.context<never>(), (context) => {
+    const provided = [...context.mapUnsafe].filter(([key]) => key.startsWith(REGISTERED_STATE))
+    return { ...self, states: [...self.states, ...provided.map(([, state]) => state as StateDescriptors.Any)] }
   })

@@ -6,7 +6,7 @@ import * as Option from "effect/Option"
 import type { IllegalArgument, IllegalState } from "./Errors.ts"
 import type { Keyed } from "./Input.ts"
 import type * as Payload from "./Payload.ts"
-import type { StateAccessor } from "./StateAccessor.ts"
+import type { InternalStateAccessor, ReadOnlyStateAccessor, StateAccessor } from "./StateAccessor.ts"
 import type * as StateDescriptors from "./StateDescriptors.ts"
 import type { TableSchema } from "./TableSchema.ts"
 import type { UnixTime } from "./UnixTime.ts"
@@ -19,15 +19,22 @@ export interface Uses<out Name extends string> {
   readonly [UsesState]: Name
 }
 
-export type AccessorOf<D extends StateDescriptors.Any> = StateAccessor<StateDescriptors.Value<D>>
+interface Accessors<A> {
+  readonly external: StateAccessor<A>
+  readonly internal: InternalStateAccessor<A>
+  readonly joined: ReadOnlyStateAccessor<A>
+  readonly joinedInternal: ReadOnlyStateAccessor<A>
+}
+
+export type AccessorOf<D extends StateDescriptors.Any> = Accessors<StateDescriptors.Value<D>>[D["kind"]]
 
 export interface StatefulContext {
-  /** The accessor for the key of a message or a timer of this batch. */
+  /** The accessor for the key of a message, timer or visit of this batch. */
   getState<D extends StateDescriptors.Any>(
     descriptor: D,
     keyed: Keyed,
   ): Effect.Effect<AccessorOf<D>, IllegalArgument | IllegalState, Uses<D["name"]>>
-  /** The untyped accessor of any external state in the spec. The name's leading `/` may be left out. */
+  /** The untyped accessor of any manager or joiner in the spec. The name's leading `/` may be left out. */
   getExternalStateAccessor(
     name: string,
     keyed: Keyed,
@@ -89,3 +96,9 @@ export const createMessageBuilder = (
   streamId: string,
 ): Effect.Effect<Payload.Builder, IllegalArgument, RuntimeContext> =>
   using(RuntimeContext, (context) => context.createMessageBuilder(streamId))
+
+/** Whether the message's event time is before the watermark of its own stream. */
+export const isLate = (message: Keyed): Effect.Effect<boolean, never, RuntimeContext> =>
+  using(RuntimeContext, (context) =>
+    immediate(() => message.eventTime < (context.epochEventWatermarks.get(message.streamId) ?? 0)),
+  )

@@ -1,42 +1,68 @@
 /** A state is described once, by a constant that carries its name, its kind and the type of its value. */
+import { create, type DescMessage, fromBinary, isMessage, type MessageShape, toBinary } from "@bufbuild/protobuf"
+import type * as Schema from "effect/Schema"
 import * as Column from "./Column.ts"
 import * as Names from "./Names.ts"
 import type { Payload } from "./Payload.ts"
 import type { TableSchema } from "./TableSchema.ts"
-import { at, refuse } from "./internal/failures.ts"
+import { at, expected, refuse } from "./internal/failures.ts"
+import { ysonCodec } from "./internal/ysonCodec.ts"
 
 declare const ValueType: unique symbol
 
-/** A row of a table that the user owns, and that this computation alone writes. */
-export interface External<out Name extends string = string, out A = unknown> {
-  readonly kind: "external"
+/** Turns a value into bytes and back. Either function may throw. */
+export interface Codec<A> {
+  encode(value: A): Uint8Array
+  decode(bytes: Uint8Array): A
+}
+
+export interface Descriptor<out Kind extends string, out Name extends string, out A> {
+  readonly kind: Kind
   readonly name: Name
-  /** Unset where the value is a `Payload`. */
-  readonly columns: Column.Columns | undefined
-  /** The value columns that the code knows of. The table may have more. */
+  /** Set for a typed row. */
+  readonly columns?: Column.Columns | undefined
+  /** The value columns that the code knows of; the table may have more. Unset where the value is a `Payload`. */
   readonly schema: TableSchema | undefined
+  /** Set where the value is kept as bytes, in the one column of `schema`. */
+  readonly codec?: Codec<unknown> | undefined
+  readonly makeDefault?: (() => unknown) | undefined
+  /** Set for a protobuf message in a table. */
+  readonly messageType?: DescMessage | undefined
   readonly [ValueType]?: { readonly value: A }
 }
 
-export type Any = External
+/** A row of a table that the user owns, and that this computation alone writes. */
+export type External<Name extends string = string, A = unknown> = Descriptor<"external", Name, A>
+
+/** State that another computation, or another program, writes. */
+export type Joined<Name extends string = string, A = unknown> = Descriptor<"joined" | "joinedInternal", Name, A>
+
+/** A value in tables that are made automatically, and are not meant for other programs. It is change-tracked. */
+export type Internal<Name extends string = string, A = unknown> = Descriptor<"internal", Name, A>
+
+export type Any = External | Joined | Internal
 
 export type Value<D> = D extends { readonly [ValueType]?: { readonly value: infer A } } ? A : never
+
+type Corrected<Name extends string> = Name extends `${string}//${string}` | `${string}/`
+  ? 'A state name must not end with "/" or contain "//"'
+  : Name extends `/${string}`
+    ? Name
+    : `/${Name}`
 
 /** `Name` if it can name an external state. A name that is only known at run time is checked then. */
 export type ExternalName<Name extends string> = string extends Name
   ? Name
-  : Name extends `${string}//${string}` | `${string}/`
-    ? 'A state name must not end with "/" or contain "//"'
-    : Name extends `/${string}`
-      ? Name
-      : `/${Name}`
+  : Name extends Corrected<Name>
+    ? Name
+    : NoInfer<Corrected<Name>>
 
 /** A state's row can be absent, so none of its columns is required. */
 export type StateColumns = Readonly<Record<string, Column.Column<unknown, false>>>
 
-const checkExternalName = (name: string): string => {
+const checkExternalName = <Name extends string>(name: string): Name => {
   const problem = typeof name === "string" ? Names.externalStateProblem(name) : "must be a string"
-  return problem === undefined ? name : refuse(`The state name ${JSON.stringify(name)} ${problem}`)
+  return problem === undefined ? (name as Name) : refuse(`The state name ${JSON.stringify(name)} ${problem}`)
 }
 
 const valueSchema = (name: string, columns: StateColumns): TableSchema =>
@@ -49,17 +75,132 @@ const valueSchema = (name: string, columns: StateColumns): TableSchema =>
     return schema
   })
 
+const rowState = <Kind extends string>(
+  kind: Kind,
+  name: string,
+  columns?: StateColumns,
+): Descriptor<Kind, string, unknown> => ({
+  kind,
+  name: checkExternalName(name),
+  columns,
+  schema: columns && valueSchema(name, columns),
+})
+
 /**
  * External state, declared in the spec under `external_state_managers`. With `columns` its value is a typed row, and
  * without them a `Payload` of the table's value columns. Throws `IllegalArgument` for a bad name.
  */
-export function external<const Name extends string>(
-  name: Name extends ExternalName<Name> ? Name : NoInfer<ExternalName<Name>>,
-): External<Name, Payload>
+export function external<const Name extends string>(name: ExternalName<Name>): External<Name, Payload>
 export function external<const Name extends string, C extends StateColumns>(
-  name: Name extends ExternalName<Name> ? Name : NoInfer<ExternalName<Name>>,
+  name: ExternalName<Name>,
   columns: C,
 ): External<Name, Column.Row<C>>
 export function external(name: string, columns?: StateColumns): External {
-  return { kind: "external", name: checkExternalName(name), columns, schema: columns && valueSchema(name, columns) }
+  return rowState("external", name, columns)
 }
+
+/** As `external`, but only read, and declared under `external_state_joiners`. */
+export function externalReadOnly<const Name extends string>(name: ExternalName<Name>): Joined<Name, Payload>
+export function externalReadOnly<const Name extends string, C extends StateColumns>(
+  name: ExternalName<Name>,
+  columns: C,
+): Joined<Name, Column.Row<C>>
+export function externalReadOnly(name: string, columns?: StateColumns): Joined {
+  return rowState("joined", name, columns)
+}
+
+const protoParts = (name: string, type: DescMessage): Pick<Any, "codec" | "makeDefault"> => {
+  if (type?.kind !== "message") refuse(`State ${JSON.stringify(name)} needs a message's schema, such as ProfileSchema`)
+  return {
+    codec: {
+      encode: (value) => (isMessage(value, type) ? toBinary(type, value) : expected(`a ${type.typeName}`, value)),
+      decode: (bytes) => fromBinary(type, bytes),
+    },
+    makeDefault: () => create(type),
+  }
+}
+
+/** The value column of a table that holds protobuf messages. */
+export const protoSchema: TableSchema = Column.toSchema({ message: Column.Bytes })
+
+const protoState = <Kind extends string, Name extends string, A>(
+  kind: Kind,
+  name: string,
+  messageType: DescMessage,
+): Descriptor<Kind, Name, A> => ({
+  kind,
+  name: checkExternalName(name),
+  schema: protoSchema,
+  messageType,
+  ...protoParts(name, messageType),
+})
+
+/** A protobuf message in a table of the user's. It must also be registered with the pipeline. */
+export const externalProto = <const Name extends string, Type extends DescMessage>(
+  name: ExternalName<Name>,
+  type: Type,
+): External<Name, MessageShape<Type>> => protoState("external", name, type)
+
+/** As `externalProto`, but only read, and declared under `external_state_joiners`. */
+export const externalProtoReadOnly = <const Name extends string, Type extends DescMessage>(
+  name: ExternalName<Name>,
+  type: Type,
+): Joined<Name, MessageShape<Type>> => protoState("joined", name, type)
+
+/** The value column of a table that holds internal state. */
+export const internalSchema: TableSchema = Column.toSchema({ state: Column.Bytes })
+
+const internal = <Name extends string, A>(name: Name, parts: Pick<Any, "codec" | "makeDefault">): Internal<Name, A> => {
+  if (typeof name !== "string" || name.startsWith("/") || Names.externalStateProblem(`/${name}`) !== undefined) {
+    refuse(`The internal state name ${JSON.stringify(name)} must not be empty, start or end with "/", or contain "//"`)
+  }
+  if (typeof parts.codec?.encode !== "function" || typeof parts.codec.decode !== "function") {
+    refuse(`State ${JSON.stringify(name)} needs a codec with encode and decode`)
+  }
+  return { kind: "internal", name, schema: internalSchema, ...parts }
+}
+
+/**
+ * Internal state, listed in the spec under `parameters.internal_states`. Without `makeDefault`, `getOrDefault` fails
+ * when the state is absent. A value that encodes to no bytes is deleted.
+ */
+export const custom = <const Name extends string, A>(
+  name: Name,
+  codec: Codec<A>,
+  makeDefault?: () => NoInfer<A>,
+): Internal<Name, A> => internal(name, { codec, makeDefault })
+
+/** Internal state as bytes. Its default has none. */
+export const raw = <const Name extends string>(name: Name): Internal<Name, Uint8Array> =>
+  custom<Name, Uint8Array>(
+    name,
+    {
+      encode: (value) => (value instanceof Uint8Array ? value : expected("a Uint8Array", value)),
+      decode: (bytes) => bytes,
+    },
+    () => new Uint8Array(),
+  )
+
+/** Internal state as a protobuf message. */
+export const protobuf = <const Name extends string, Type extends DescMessage>(
+  name: Name,
+  type: Type,
+): Internal<Name, MessageShape<Type>> => internal(name, protoParts(name, type))
+
+/** Internal state as binary YSON. The schema must encode to plain data: objects, arrays and primitives. */
+export const yson = <const Name extends string, A>(
+  name: Name,
+  schema: Schema.Codec<A, unknown>,
+  makeDefault?: () => NoInfer<A>,
+): Internal<Name, A> =>
+  custom(
+    name,
+    at(`State ${JSON.stringify(name)}`, () => ysonCodec(schema)),
+    makeDefault,
+  )
+
+/** Reads the internal state of another computation, as declared under `state_joiners`. */
+export const internalReadOnly = <const Name extends string, A>(
+  name: ExternalName<Name>,
+  state: Internal<string, A>,
+): Joined<Name, A> => ({ ...state, kind: "joinedInternal", name: checkExternalName(name) })

@@ -1,6 +1,6 @@
 import type * as StateDescriptors from "../../StateDescriptors.ts"
 import * as UnixTime from "../../UnixTime.ts"
-import type { RowView } from "./RowAccessor.ts"
+import type { StateView } from "./StateView.ts"
 import type { Request, StateChange } from "./data.ts"
 import type { Bindings } from "./Bindings.ts"
 import { StateSlots } from "./StateSlots.ts"
@@ -9,8 +9,8 @@ import { StateSlots } from "./StateSlots.ts"
 export class BatchScope {
   readonly bindings: Bindings
   readonly request: Request
-  readonly states: ReadonlyMap<string, StateSlots>
-  readonly views = new Map<StateDescriptors.Any | string, RowView<unknown>>()
+  readonly states: Map<string, StateSlots>
+  readonly views = new Map<StateDescriptors.Any, StateView>()
   readonly inputWatermark: UnixTime.UnixTime
 
   constructor(bindings: Bindings, request: Request) {
@@ -18,7 +18,7 @@ export class BatchScope {
     this.request = request
     const watermarks = [...request.eventWatermarks.values()]
     this.inputWatermark = watermarks.length === 0 ? UnixTime.zero : (Math.min(...watermarks) as UnixTime.UnixTime)
-    this.states = new Map([...request.states].map(([name, loaded]) => [name, new StateSlots(name, loaded)]))
+    this.states = new Map([...request.states].map(([name, loaded]) => [name, new StateSlots(loaded)]))
   }
 
   changes(): ReadonlyMap<string, ReadonlyArray<StateChange>> {

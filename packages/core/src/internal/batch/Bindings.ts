@@ -5,8 +5,11 @@ import type { FlowStream } from "../../FlowStreams.ts"
 import type * as Key from "../../Key.ts"
 import * as Names from "../../Names.ts"
 import * as RowCodec from "../../RowCodec.ts"
+import * as StateCodec from "../../StateCodec.ts"
+import type * as StateDescriptors from "../../StateDescriptors.ts"
 import * as TableSchema from "../../TableSchema.ts"
 import { at, refuse } from "../failures.ts"
+import { joinKey } from "./joinKeys.ts"
 
 type Codec = RowCodec.RowCodec<unknown>
 
@@ -18,12 +21,18 @@ export class Bindings {
   readonly decodeKey: (key: Key.Key) => unknown
   readonly #inputs: ReadonlyMap<string, Codec>
   readonly #outputs = new WeakMap<FlowStream, Codec>()
-  readonly #states = new WeakMap<TableSchema.TableSchema, WeakMap<object, Codec>>()
+  readonly #states = new WeakMap<
+    TableSchema.TableSchema,
+    WeakMap<StateDescriptors.Any, StateCodec.StateCodec<unknown>>
+  >()
+  readonly #untyped = new Map<string, StateDescriptors.Any>()
+  readonly #joinKeys: ReadonlyMap<string, ReturnType<typeof joinKey>>
 
   constructor(computation: Computation.Any, setup: Setup) {
     this.setup = setup
     this.place = `Computation "${computation.id}"`
     this.decodeKey = at(`${this.place}, key`, () => keyDecoder(computation.key, setup.keySchema))
+    this.#joinKeys = new Map([...(setup.joiners?.keys() ?? [])].map((name) => [name, joinKey(setup, name)]))
     this.#inputs = new Map(
       computation.inputs.flatMap(({ id, columns }): Array<[string, Codec]> => {
         const schema = setup.inputs.get(id)
@@ -58,15 +67,31 @@ export class Bindings {
     return codec
   }
 
-  state(name: string, columns: Column.Columns | undefined, schema: TableSchema.TableSchema): Codec {
+  state(descriptor: StateDescriptors.Any, schema: TableSchema.TableSchema): StateCodec.StateCodec<unknown> {
     let bySchema = this.#states.get(schema)
     if (bySchema === undefined) this.#states.set(schema, (bySchema = new WeakMap()))
-    let codec = bySchema.get(columns ?? schema)
+    let codec = bySchema.get(descriptor)
     if (codec === undefined) {
-      codec = at(`${this.place}, state "${name}"`, () => RowCodec.make(columns, schema, { allowAllNull: true }))
-      bySchema.set(columns ?? schema, codec)
+      codec = at(`${this.place}, state "${descriptor.name}"`, () => StateCodec.make(descriptor, schema))
+      bySchema.set(descriptor, codec)
     }
     return codec
+  }
+
+  /** The descriptor that a manager's or a joiner's bare name stands for. */
+  untypedState(given: string): StateDescriptors.Any {
+    const name = given.startsWith("/") ? given : `/${given}`
+    let descriptor = this.#untyped.get(name)
+    if (descriptor === undefined) {
+      const untyped = { name, schema: undefined }
+      descriptor = this.setup.joiners?.has(name) ? { kind: "joined", ...untyped } : { kind: "external", ...untyped }
+      this.#untyped.set(name, descriptor)
+    }
+    return descriptor
+  }
+
+  joinKey(name: string): ReturnType<typeof joinKey> {
+    return this.#joinKeys.get(name)!
   }
 }
 

@@ -17,11 +17,24 @@ import { illegalState, immediate } from "./effects.ts"
 import { addMessage, addTimer } from "./outputs.ts"
 import { accessorFor } from "./stateAccess.ts"
 import type { Slot } from "./StateSlots.ts"
+import { type LiveValue, storeChanges } from "./TrackedView.ts"
 
 interface Write {
   readonly slot: Slot
   readonly replaced: Cell.Row | null
   readonly earlier: Write | undefined
+}
+
+interface OpenGroup extends Group {
+  messages: ReadonlyArray<OutputMessage>
+  timers: ReadonlyArray<OutputTimer>
+}
+
+const appended = <A>(list: ReadonlyArray<A>, item: A): ReadonlyArray<A> => {
+  if (list === NOTHING) return [item]
+  const own = list as Array<A>
+  own.push(item)
+  return own
 }
 
 const NOTHING: ReadonlyArray<never> = []
@@ -35,7 +48,10 @@ export class Invocation implements Group, RuntimeContext.Service, OutputCollecto
   declare readonly parents: ReadonlyArray<Input>
   declare messages: ReadonlyArray<OutputMessage>
   declare timers: ReadonlyArray<OutputTimer>
-  declare ended: boolean
+  declare private ended: boolean
+  /** Once an output has named parents of its own, all that follow go into these, to keep their order. */
+  declare private laterGroups: Array<OpenGroup> | undefined
+  declare private live: Map<Slot, LiveValue> | undefined
   declare private lastWrite: Write | undefined
 
   constructor(batch: BatchScope, parents: ReadonlyArray<Input>) {
@@ -43,21 +59,41 @@ export class Invocation implements Group, RuntimeContext.Service, OutputCollecto
     this.parents = parents
     this.messages = this.timers = NOTHING
     this.ended = false
-    this.lastWrite = undefined
+    this.lastWrite = this.laterGroups = this.live = undefined
   }
 
   assertRunning(): void {
     if (this.ended) illegalState("State and output can be used only while their handler is running")
   }
 
-  keepMessage(message: OutputMessage): void {
-    if (this.messages === NOTHING) this.messages = [message]
-    else (this.messages as Array<OutputMessage>).push(message)
+  get liveValues(): Map<Slot, LiveValue> {
+    return (this.live ??= new Map())
   }
 
-  keepTimer(timer: OutputTimer): void {
-    if (this.timers === NOTHING) this.timers = [timer]
-    else (this.timers as Array<OutputTimer>).push(timer)
+  keepMessage(parents: ReadonlyArray<Input>, message: OutputMessage): void {
+    const group = this.groupFor(parents)
+    group.messages = appended(group.messages, message)
+  }
+
+  keepTimer(parents: ReadonlyArray<Input>, timer: OutputTimer): void {
+    const group = this.groupFor(parents)
+    group.timers = appended(group.timers, timer)
+  }
+
+  addGroupsTo(groups: Array<Group>): void {
+    if (this.messages.length + this.timers.length > 0) groups.push(this)
+    if (this.laterGroups !== undefined) for (const group of this.laterGroups) groups.push(group)
+  }
+
+  private groupFor(parents: ReadonlyArray<Input>): OpenGroup {
+    const last = this.laterGroups?.at(-1) ?? this
+    const same = (): boolean =>
+      last.parents.length === parents.length && parents.every((each, at) => each === last.parents[at])
+    if (last.parents === parents || same()) return last
+    const group = { parents, messages: NOTHING, timers: NOTHING }
+    this.laterGroups ??= []
+    this.laterGroups.push(group)
+    return group
   }
 
   write(slot: Slot, row: Cell.Row | null): void {
@@ -66,7 +102,14 @@ export class Invocation implements Group, RuntimeContext.Service, OutputCollecto
     slot.row = row
   }
 
-  undo(): void {
+  /** Throws if a tracked value no longer encodes. */
+  succeed(): void {
+    if (this.live !== undefined) for (const [slot, live] of this.live) storeChanges(this, slot, live)
+    this.ended = true
+  }
+
+  fail(): void {
+    this.ended = true
     for (let write = this.lastWrite; write !== undefined; write = write.earlier) write.slot.row = write.replaced
   }
 
@@ -106,7 +149,7 @@ export class Invocation implements Group, RuntimeContext.Service, OutputCollecto
     name: string,
     keyed: Keyed,
   ): Effect.Effect<StateAccessor<Payload.Payload>, IllegalArgument | IllegalState> {
-    return immediate(accessorFor<StateAccessor<Payload.Payload>>, this, name.startsWith("/") ? name : `/${name}`, keyed)
+    return immediate(accessorFor<StateAccessor<Payload.Payload>>, this, this.batch.bindings.untypedState(name), keyed)
   }
 
   createMessageBuilder(streamId: string): Effect.Effect<Payload.Builder, IllegalArgument> {

@@ -12,17 +12,13 @@ export interface Slot extends StateChange {
 
 /** The values of one state during one batch. What was loaded is never changed. */
 export class StateSlots {
-  readonly name: string
   readonly schema: TableSchema
-  readonly nulls: Cell.Row
   readonly #loaded: LoadedState
   readonly #byKey = KeyMap.make<Slot>()
   readonly #slots: Array<Slot> = []
 
-  constructor(name: string, loaded: LoadedState) {
-    this.name = name
+  constructor(loaded: LoadedState) {
     this.schema = loaded.schema
-    this.nulls = loaded.schema.columns.map(() => null)
     this.#loaded = loaded
   }
 

@@ -6,6 +6,13 @@ import type * as Key from "../../Key.ts"
 import type { TableSchema } from "../../TableSchema.ts"
 import type { UnixTime } from "../../UnixTime.ts"
 
+export interface Joiner {
+  /** Whether it is one of `state_joiners`, which read internal state. */
+  readonly isInternal: boolean
+  readonly keySchema?: TableSchema | undefined
+  readonly keyProviders?: ReadonlyArray<string> | undefined
+}
+
 /** What the spec says about a computation. */
 export interface Setup {
   readonly keySchema: TableSchema
@@ -17,6 +24,11 @@ export interface Setup {
   readonly dependencies: ReadonlyMap<string, ReadonlyArray<string>>
   /** The names in `external_state_managers`. */
   readonly managers: ReadonlyArray<string>
+  readonly joiners?: ReadonlyMap<string, Joiner> | undefined
+  readonly internalStates?: ReadonlyArray<string> | undefined
+  /** The full name of the message in each external state that holds protobuf. */
+  readonly messageTypes?: ReadonlyMap<string, string> | undefined
+  readonly isSource?: boolean | undefined
   readonly parameters: Yson.Dictionary
   readonly dynamicParameters: Yson.Dictionary
 }
@@ -47,6 +59,8 @@ export interface LoadedState {
 export interface Request {
   readonly messages: ReadonlyArray<Message>
   readonly timers: ReadonlyArray<Timer>
+  readonly visits?: ReadonlyArray<Input> | undefined
+  /** A joiner is loaded for the keys that `joinKey` gives. Internal state has `StateDescriptors.internalSchema`. */
   readonly states: ReadonlyMap<string, LoadedState>
   readonly eventWatermarks: ReadonlyMap<string, UnixTime>
   readonly systemWatermarks: ReadonlyMap<string, UnixTime>
@@ -58,6 +72,8 @@ export interface OutputMessage {
   readonly streamId: string
   readonly row: Cell.Row
   readonly eventTime: UnixTime
+  /** `false` for a source's row that only moves the watermark. */
+  readonly distribute: boolean
 }
 
 export interface OutputTimer {

@@ -1,12 +1,14 @@
 // Takes a handler's messages and timers, and refuses at once what a Flow worker would fail the epoch for.
-import type * as Cell from "../../Cell.ts"
+import * as Cell from "../../Cell.ts"
 import type { FlowStream } from "../../FlowStreams.ts"
+import type { Keyed } from "../../Input.ts"
 import * as Names from "../../Names.ts"
-import type { MessageOptions, NewTimer } from "../../OutputCollector.ts"
+import type { MessageOptions, NewTimer, Parents } from "../../OutputCollector.ts"
 import * as UnixTime from "../../UnixTime.ts"
 import { refuse, rethrowAt } from "../failures.ts"
 import type { Bindings } from "./Bindings.ts"
 import type { Input } from "./data.ts"
+import { KeyedInput } from "./inputs.ts"
 import type { Invocation } from "./Invocation.ts"
 
 const encode = (bindings: Bindings, stream: FlowStream, payload: unknown): Cell.Row => {
@@ -60,25 +62,39 @@ const eventTimeOf = (
   return given === undefined ? earliest : checkTime(bindings, "the event time", given) || earliest
 }
 
+const parentsOf = (invocation: Invocation, given: Parents | undefined): ReadonlyArray<Input> => {
+  invocation.assertRunning()
+  if (given === undefined) return invocation.parents
+  const list: ReadonlyArray<Keyed> = Array.isArray(given) ? given : [given]
+  if (list.length === 0) refuse(`${invocation.batch.bindings.place}: an output needs at least one parent`)
+  return list.map((keyed) => KeyedInput.unwrap(keyed, invocation.batch))
+}
+
 export const addMessage = (
   invocation: Invocation,
   stream: FlowStream,
   payload: unknown,
   options?: MessageOptions,
 ): void => {
-  invocation.assertRunning()
+  const parents = parentsOf(invocation, options?.parents)
   const { bindings } = invocation.batch
   const row = encode(bindings, stream, payload)
-  const eventTime = eventTimeOf(bindings, stream.id, invocation.parents, options?.eventTime)
-  invocation.keepMessage({ streamId: stream.id, row, eventTime })
+  const eventTime = eventTimeOf(bindings, stream.id, parents, options?.eventTime)
+  const distribute = options?.distribute !== false
+  if (!distribute && !bindings.setup.isSource) refuse(`${bindings.place}: only a source can set distribute to false`)
+  invocation.keepMessage(parents, { streamId: stream.id, row, eventTime, distribute })
 }
 
 export const addTimer = (invocation: Invocation, timer: NewTimer): void => {
-  invocation.assertRunning()
+  const parents = parentsOf(invocation, timer.parents)
   const { bindings } = invocation.batch
   const streamId = timerStream(bindings, timer.streamId)
   const trigger = checkTime(bindings, "the timer's trigger", timer.trigger)
   if (trigger === 0) refuse(`${bindings.place}: a timer's trigger cannot be 0`)
-  const eventTime = eventTimeOf(bindings, streamId, invocation.parents, timer.eventTime)
-  invocation.keepTimer({ streamId, key: invocation.parents[0].key, trigger, eventTime })
+  const eventTime = eventTimeOf(bindings, streamId, parents, timer.eventTime)
+  const { key } = parents[0]
+  if (parents.length > 1 && !parents.every((parent) => Cell.sameRows(parent.key.plain, key.plain))) {
+    refuse(`${bindings.place}: a timer has one key, but its parents have several. Name them in its \`parents\``)
+  }
+  invocation.keepTimer(parents, { streamId, key, trigger, eventTime })
 }

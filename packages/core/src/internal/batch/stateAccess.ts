@@ -2,29 +2,72 @@
 import type { Keyed } from "../../Input.ts"
 import * as Names from "../../Names.ts"
 import type * as StateDescriptors from "../../StateDescriptors.ts"
+import * as TableSchema from "../../TableSchema.ts"
 import { refuse } from "../failures.ts"
+import { Accessor } from "./accessors.ts"
 import type { BatchScope } from "./BatchScope.ts"
+import type { Setup } from "./data.ts"
 import { illegalState } from "./effects.ts"
 import { KeyedInput } from "./inputs.ts"
 import type { Invocation } from "./Invocation.ts"
-import { RowAccessor, type RowView } from "./RowAccessor.ts"
+import { StateSlots } from "./StateSlots.ts"
+import { StateView } from "./StateView.ts"
+import { TrackedView } from "./TrackedView.ts"
 
-const openView = ({ bindings, states, views }: BatchScope, state: StateDescriptors.Any | string): RowView<unknown> => {
-  const { name, columns } = typeof state === "string" ? { name: state, columns: undefined } : state
-  const place = `${bindings.place}, state ${JSON.stringify(name)}`
-  if (!bindings.setup.managers.includes(name)) {
-    const hint = Names.hint(String(name), bindings.setup.managers)
-    refuse(`${place}: it is not declared in the computation's external_state_managers. ${hint}`)
+type Kind = StateDescriptors.Any["kind"]
+
+const SECTIONS: Record<Kind, string> = {
+  external: "external_state_managers",
+  joined: "external_state_joiners",
+  joinedInternal: "state_joiners",
+  internal: "parameters.internal_states",
+}
+
+const declaredNames = ({ managers, joiners, internalStates }: Setup, kind: Kind): ReadonlyArray<string> => {
+  if (kind === "external") return managers
+  if (kind === "internal") return internalStates ?? []
+  return [...(joiners ?? [])]
+    .filter(([, joiner]) => joiner.isInternal === (kind === "joinedInternal"))
+    .map(([name]) => name)
+}
+
+const checkDeclared = (setup: Setup, place: string, { kind, name, messageType }: StateDescriptors.Any): void => {
+  const declared = declaredNames(setup, kind)
+  if (!declared.includes(name)) {
+    refuse(`${place}: it is not declared in the computation's ${SECTIONS[kind]}. ${Names.hint(String(name), declared)}`)
   }
-  const slots = states.get(name) ?? illegalState(`${place}: it is declared, but was not loaded for this batch`)
-  const view = { place, slots, codec: bindings.state(name, columns, slots.schema) }
-  views.set(state, view)
+  const [held, wanted] = [setup.messageTypes?.get(name), messageType?.typeName]
+  if (held !== wanted)
+    illegalState(`${place}: it holds ${held ?? "rows"}, but the descriptor is for ${wanted ?? "rows"}`)
+}
+
+const NO_COLUMNS = TableSchema.make([])
+
+const openView = ({ bindings, states, views }: BatchScope, descriptor: StateDescriptors.Any): StateView => {
+  if (!Object.hasOwn(SECTIONS, descriptor?.kind)) refuse(`${bindings.place}: getState needs one of StateDescriptors`)
+  const { kind, name } = descriptor
+  const place = `${bindings.place}, state ${JSON.stringify(name)}`
+  checkDeclared(bindings.setup, place, descriptor)
+  // A Flow worker leaves out a joiner or an internal state that has nothing for the batch, but never a manager.
+  if (kind === "external" && !states.has(name))
+    illegalState(`${place}: it is declared, but was not loaded for this batch`)
+  const schema = states.get(name)?.schema ?? descriptor.schema
+  const slots = states.get(name) ?? new StateSlots({ schema: schema ?? NO_COLUMNS, get: () => null })
+  if (kind === "internal") states.set(name, slots)
+  const codec = schema && bindings.state(descriptor, schema)
+  const parts = { place, slots, codec, writable: kind === "external" || kind === "internal" }
+  const view = kind === "internal" ? new TrackedView(parts) : new StateView(parts)
+  views.set(descriptor, view)
   return view
 }
 
-export const accessorFor = <A>(invocation: Invocation, state: StateDescriptors.Any | string, keyed: Keyed): A => {
+export const accessorFor = <A>(invocation: Invocation, descriptor: StateDescriptors.Any, keyed: Keyed): A => {
   const { batch } = invocation
-  const view = batch.views.get(state) ?? openView(batch, state)
-  const { key } = KeyedInput.unwrap(keyed, batch)
-  return new RowAccessor(view, view.slots.slot(key), invocation) as A
+  const view = batch.views.get(descriptor) ?? openView(batch, descriptor)
+  const input = KeyedInput.unwrap(keyed, batch)
+  const key = view.parts.writable
+    ? input.key
+    : (batch.bindings.joinKey(descriptor.name)(input) ??
+      refuse(`${view.parts.place}: "${input.streamId}" gives it no key. See its join_on in the spec`))
+  return new Accessor(view, view.parts.slots.slot(key), invocation) as A
 }

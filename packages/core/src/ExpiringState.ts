@@ -1,0 +1,110 @@
+/** External state that goes away after a time without use. It needs an entry in `timer_streams`. */
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Column from "./Column.ts"
+import type { UsageError } from "./Computation.ts"
+import type { Keyed, Timer } from "./Input.ts"
+import * as OutputCollector from "./OutputCollector.ts"
+import * as RuntimeContext from "./RuntimeContext.ts"
+import * as StateDescriptors from "./StateDescriptors.ts"
+import * as UnixTime from "./UnixTime.ts"
+import { refuse } from "./internal/failures.ts"
+
+export interface Options {
+  readonly after: Duration.Input
+  /** With `wall`, the timer stream must have `time_type = current_time`. By default it is event time. */
+  readonly clock?: "event" | "wall" | undefined
+  /** Needed if the computation has several timer streams. */
+  readonly timerStream?: string | undefined
+}
+
+/** List it among the computation's `states`. Its table has the column `expires_at` besides the given ones. */
+export interface ExpiringState<out Name extends string, out A> extends StateDescriptors.External<Name, unknown> {
+  readonly options: Options
+  readonly value: StateDescriptors.External<Name, A>
+  readonly deadline: StateDescriptors.External<Name, { readonly expires_at: UnixTime.UnixTime | null }>
+  readonly seconds: number
+}
+
+/** Each read or write of a present value counts as a use. */
+export interface Accessor<A, R> {
+  readonly get: Effect.Effect<Option.Option<A>, UsageError, R>
+  readonly getOrDefault: Effect.Effect<A, UsageError, R>
+  readonly set: (value: A) => Effect.Effect<void, UsageError, R>
+  readonly update: (change: (value: A) => A) => Effect.Effect<A, UsageError, R>
+  readonly clear: Effect.Effect<void, UsageError, R>
+}
+
+const DEADLINE = { expires_at: Column.UnixTime }
+
+export const make = <const Name extends string, C extends StateDescriptors.StateColumns>(
+  name: StateDescriptors.ExternalName<Name>,
+  columns: C,
+  options: Options,
+): ExpiringState<Name, Column.Row<C>> => {
+  const seconds = Math.floor(Duration.toSeconds(Duration.fromInputUnsafe(options.after)))
+  if (!(seconds >= 1 && seconds <= UnixTime.max)) refuse(`State "${name}" must expire after at least a second`)
+  if (Object.hasOwn(columns, "expires_at"))
+    refuse(`State "${name}" keeps its deadline in "expires_at"; rename that column`)
+  return {
+    ...StateDescriptors.external<Name, StateDescriptors.StateColumns>(name, { ...columns, ...DEADLINE }),
+    options,
+    value: StateDescriptors.external<Name, C>(name, columns),
+    deadline: StateDescriptors.external<Name, typeof DEADLINE>(name, DEADLINE),
+    seconds,
+  }
+}
+
+/** A timer cannot be moved, so triggers are rounded up: a busy key then has about this many, not one a second. */
+const TIMERS_PER_LIFETIME = 8
+
+/** The accessor for the input's key. A value whose time has run out is absent, even before its timer has fired. */
+export const getState: <Name extends string, A>(
+  self: ExpiringState<Name, A>,
+  input: Keyed,
+) => Effect.Effect<
+  Accessor<A, OutputCollector.OutputCollector>,
+  UsageError,
+  RuntimeContext.RuntimeContext | RuntimeContext.Uses<Name>
+> = Effect.fnUntraced(function* <Name extends string, A>(self: ExpiringState<Name, A>, input: Keyed) {
+  const { seconds, options } = self
+  const value = yield* RuntimeContext.getState(self.value, input)
+  const deadline = yield* RuntimeContext.getState(self.deadline, input)
+  const now = options.clock === "wall" ? yield* UnixTime.now : input.eventTime
+  if (((yield* deadline.getOrDefault).expires_at ?? Infinity) <= now) yield* value.clear
+
+  const renew = Effect.gen(function* () {
+    const { expires_at: old } = yield* deadline.getOrDefault
+    const expires_at = UnixTime.make(now + seconds)
+    if (old !== null && old >= expires_at) return
+    yield* deadline.set({ expires_at })
+    const step = Math.ceil(seconds / TIMERS_PER_LIFETIME)
+    const trigger = UnixTime.make(Math.ceil(expires_at / step) * step)
+    // With its trigger for an event time, the timer holds no watermark back.
+    yield* OutputCollector.addTimer({ trigger, eventTime: trigger, streamId: options.timerStream, parents: input })
+  })
+  const get = Effect.tap(value.get, (found) => (Option.isSome(found) ? renew : Effect.void))
+  return {
+    get,
+    getOrDefault: Effect.andThen(get, value.getOrDefault),
+    set: (next: A) => Effect.andThen(value.set(next), renew),
+    update: (change: (current: A) => A) => Effect.tap(value.update(change), renew),
+    clear: value.clear,
+  }
+})
+
+/** Call it from `onTimer`. If the key's state has expired, it deletes it and gives its last value. */
+export const expire: <Name extends string, A>(
+  self: ExpiringState<Name, A>,
+  timer: Timer<unknown>,
+) => Effect.Effect<Option.Option<A>, UsageError, RuntimeContext.RuntimeContext | RuntimeContext.Uses<Name>> =
+  Effect.fnUntraced(function* <Name extends string, A>(self: ExpiringState<Name, A>, timer: Timer<unknown>) {
+    if ((self.options.timerStream ?? timer.streamId) !== timer.streamId) return Option.none()
+    const deadline = yield* RuntimeContext.getState(self.deadline, timer)
+    if (((yield* deadline.getOrDefault).expires_at ?? Infinity) > timer.trigger) return Option.none()
+    const value = yield* RuntimeContext.getState(self.value, timer)
+    const last = yield* value.get
+    yield* value.clear
+    return last
+  })

@@ -1,0 +1,101 @@
+/** Computations that join a stream with another stream, or with a table. */
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Column from "./Column.ts"
+import * as Computation from "./Computation.ts"
+import type { FlowStream } from "./FlowStreams.ts"
+import * as OutputCollector from "./OutputCollector.ts"
+import * as RuntimeContext from "./RuntimeContext.ts"
+import type * as StateDescriptors from "./StateDescriptors.ts"
+import * as UnixTime from "./UnixTime.ts"
+import type { Window } from "./Windows.ts"
+import { refuse } from "./internal/failures.ts"
+import { lengthOf, optionalRow, type Span, tumblingSpan, windowed as makeWindowed } from "./internal/windowing.ts"
+
+const rowsOf = (id: string, { id: streamId, columns }: FlowStream): Column.Column<ReadonlyArray<unknown>, false> =>
+  Column.List(
+    Column.Struct(columns ?? refuse(`"${id}" can join only typed streams, and "${streamId}" is raw`)).required,
+  ).withDefault([])
+
+/**
+ * Gathers the rows of two streams that share a key and a window, and calls `join` when the window closes. In the spec it
+ * needs a `group_by_schema`, a manager for its state, and one event-time timer stream.
+ */
+export const windowed = <
+  L,
+  R,
+  Out,
+  const Name extends string,
+  KeyColumns extends Column.Columns | undefined = undefined,
+>(
+  id: string,
+  options: {
+    readonly left: FlowStream<string, L>
+    readonly right: FlowStream<string, R>
+    readonly output: FlowStream<string, Out>
+    readonly key?: KeyColumns
+    /** The name of the external state that holds the open windows. */
+    readonly state: StateDescriptors.ExternalName<Name>
+    readonly size: Duration.Input
+    /** Where a row's window starts. A row outside its own window is dropped. By default, windows tumble. */
+    readonly start?: NoInfer<(row: L | R) => UnixTime.UnixTime>
+    /** Where rows go whose window has closed. Without these they are dropped. */
+    readonly late?: NoInfer<{ readonly left?: FlowStream<string, L>; readonly right?: FlowStream<string, R> }>
+    /** Each side is in the order of arrival, and one may be empty. */
+    readonly join: NoInfer<
+      (left: ReadonlyArray<L>, right: ReadonlyArray<R>, window: Window<Computation.KeyOf<KeyColumns>>) => Iterable<Out>
+    >
+  },
+): Computation.Computation => {
+  const { left, right, output, key, state, start, late, join } = options
+  const size = lengthOf(`The window size of "${id}"`, options.size)
+  const startingAt = (from: UnixTime.UnixTime, time: UnixTime.UnixTime): Span | undefined =>
+    time >= from && time < from + size ? { start: from, end: UnixTime.make(from + size) } : undefined
+  const lateStreams = new Map<string, FlowStream>()
+  if (late?.left) lateStreams.set(left.id, late.left)
+  if (late?.right) lateStreams.set(right.id, late.right)
+  return makeWindowed(id, {
+    inputs: [left, right],
+    output,
+    key,
+    state,
+    columns: { left_rows: rowsOf(id, left), right_rows: rowsOf(id, right) },
+    late: lateStreams,
+    spanOf: ({ payload, eventTime }) =>
+      start ? startingAt(start(payload as L | R), eventTime) : tumblingSpan(eventTime, size),
+    add: (value, { streamId, payload }) => {
+      const side = streamId === left.id ? "left_rows" : "right_rows"
+      return { ...value, [side]: [...(value[side] as Array<unknown>), payload] }
+    },
+    emit: (value, window) => join(value.left_rows as Array<L>, value.right_rows as Array<R>, window as never),
+  })
+}
+
+/** Joins each row with its key's row of a read-only state. In the spec it needs that state's joiner. */
+export const lookup = <In, Found, Out>(
+  id: string,
+  options: {
+    readonly input: FlowStream<string, In>
+    readonly output: FlowStream<string, Out>
+    readonly table: StateDescriptors.Joined<string, Found>
+    /** `undefined` drops the row. */
+    readonly enrich: NoInfer<(row: In, found: Found) => Out | undefined>
+    /** For a key that the table lacks. By default the row is dropped. */
+    readonly orElse?: NoInfer<(row: In) => Out | undefined>
+  },
+): Computation.Computation => {
+  const { input, output, table, enrich, orElse } = options
+  return Computation.make(id, {
+    inputs: [input as FlowStream],
+    outputs: [output as FlowStream],
+    states: [table],
+    onMessage: Effect.fnUntraced(function* (message) {
+      const found = yield* (yield* RuntimeContext.getState(table, message)).get
+      const row = message.payload as In
+      for (const result of optionalRow(Option.isSome(found) ? enrich(row, found.value) : orElse?.(row))) {
+        yield* OutputCollector.addMessage(output as FlowStream, result)
+      }
+    }),
+  })
+}

@@ -1,0 +1,69 @@
+import type * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import type { IllegalArgument, IllegalState, UnsupportedOperation } from "../../Errors.ts"
+import type { InternalStateAccessor } from "../../StateAccessor.ts"
+import { immediate } from "./effects.ts"
+import type { Invocation } from "./Invocation.ts"
+import type { Slot } from "./StateSlots.ts"
+import { ABSENT, type StateView } from "./StateView.ts"
+
+type Any = Accessor<any>
+
+const get = ({ view, slot, invocation }: Any): Option.Option<unknown> => {
+  const value = view.read(invocation, slot)
+  return value === ABSENT ? Option.none() : Option.some(value)
+}
+
+const getOrElse = ({ view, slot, invocation }: Any, makeDefault: (() => unknown) | undefined): any =>
+  view.readOrDefault(invocation, slot, makeDefault)
+
+const set = ({ view, slot, invocation }: Any, value: unknown): void => view.write(invocation, slot, value)
+
+const clear = (self: Any): void => set(self, ABSENT)
+
+const update = (self: Any, change: (value: any) => unknown): any => {
+  const value = change(getOrElse(self, undefined))
+  set(self, value)
+  return value
+}
+
+/** The accessor of every kind of state. Its view decides what the operations mean, and which are refused. */
+export class Accessor<A> implements InternalStateAccessor<A> {
+  declare readonly view: StateView
+  declare readonly slot: Slot
+  declare readonly invocation: Invocation
+
+  constructor(view: StateView, slot: Slot, invocation: Invocation) {
+    this.view = view
+    this.slot = slot
+    this.invocation = invocation
+  }
+
+  get get(): Effect.Effect<Option.Option<A>, IllegalState> {
+    return immediate(get as (self: Any) => Option.Option<A>, this)
+  }
+
+  get getOrDefault(): Effect.Effect<A, IllegalState | UnsupportedOperation> {
+    return immediate(getOrElse, this)
+  }
+
+  getOrElse<B = A>(makeDefault: () => B): Effect.Effect<A | B, IllegalState> {
+    return immediate(getOrElse, this, makeDefault)
+  }
+
+  set(value: A): Effect.Effect<void, IllegalArgument | IllegalState> {
+    return immediate(set, this, value)
+  }
+
+  update(change: (value: A) => A): Effect.Effect<A, IllegalArgument | IllegalState | UnsupportedOperation> {
+    return immediate(update, this, change)
+  }
+
+  get clear(): Effect.Effect<void, IllegalState> {
+    return immediate(clear, this)
+  }
+
+  get readOnly(): Accessor<A> {
+    return new Accessor(this.view.readOnly(), this.slot, this.invocation)
+  }
+}

@@ -1,0 +1,159 @@
+// The one mechanism under tumbling windows, sessions and windowed joins: a row of state for each key, and a timer at the
+// end of each window. It uses only what a Flow cluster offers too.
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Column from "../Column.ts"
+import * as Computation from "../Computation.ts"
+import type { FlowStream } from "../FlowStreams.ts"
+import type { Keyed, Message, Timer } from "../Input.ts"
+import * as OutputCollector from "../OutputCollector.ts"
+import * as RuntimeContext from "../RuntimeContext.ts"
+import * as StateDescriptors from "../StateDescriptors.ts"
+import * as UnixTime from "../UnixTime.ts"
+import { refuse } from "./failures.ts"
+
+/** The half-open span of event time that a window covers. */
+export interface Span {
+  readonly start: UnixTime.UnixTime
+  readonly end: UnixTime.UnixTime
+}
+
+type Value = Readonly<Record<string, unknown>>
+
+type Window = Value & { readonly window_start: UnixTime.UnixTime; readonly window_end: UnixTime.UnixTime }
+
+type AnyMessage = Message<string, unknown, unknown>
+
+export interface Windowing {
+  readonly inputs: ReadonlyArray<FlowStream>
+  readonly output: FlowStream
+  readonly key: Column.Columns | undefined
+  readonly state: string
+  readonly columns: StateDescriptors.StateColumns
+  /** For each input stream that has one, where its late rows go. */
+  readonly late: ReadonlyMap<string, FlowStream>
+  /** `undefined` drops the message. */
+  readonly spanOf: (message: AnyMessage) => Span | undefined
+  readonly add: (value: Value, message: AnyMessage) => Value
+  /** Set where windows that overlap become one. Otherwise only those with one end do. */
+  readonly merge?: ((earlier: Value, later: Value) => Value) | undefined
+  readonly emit: (value: Value, window: Span & { readonly key: unknown }) => Iterable<unknown>
+}
+
+const SPAN = { window_start: Column.UnixTime, window_end: Column.UnixTime }
+
+/**
+ * The latest window is in plain columns, which are quick and readable. Earlier ones that are still open, because the
+ * watermark is behind, are in a list that most messages never touch.
+ */
+const layoutOf = ({ state, columns }: Windowing) => {
+  const taken = [...Object.keys(SPAN), "earlier_windows"].find((name) => Object.hasOwn(columns, name))
+  if (taken !== undefined) refuse(`State "${state}" keeps its windows in "${taken}"; rename that column`)
+  const window = { ...SPAN, ...columns }
+  const earlier = { earlier_windows: Column.List(Column.Struct(window).required) }
+  return {
+    whole: StateDescriptors.external(state, { ...window, ...earlier }),
+    latest: StateDescriptors.external(state, window) as StateDescriptors.External<string, Window>,
+    earlier: StateDescriptors.external(state, earlier) as StateDescriptors.External<
+      string,
+      { readonly earlier_windows: ReadonlyArray<Window> | null }
+    >,
+  }
+}
+
+const valueOf = ({ window_start: _start, window_end: _end, ...value }: Window): Value => value
+
+const windowOf = (value: Value, { start, end }: Span): Window => ({ ...value, window_start: start, window_end: end })
+
+const spanning = (span: Span, windows: ReadonlyArray<Window>): Span => ({
+  start: Math.min(span.start, ...windows.map((window) => window.window_start)) as UnixTime.UnixTime,
+  end: Math.max(span.end, ...windows.map((window) => window.window_end)) as UnixTime.UnixTime,
+})
+
+export const windowed = (id: string, windowing: Windowing): Computation.Computation => {
+  const { inputs, output, columns, late, spanOf, add, merge, emit } = windowing
+  const states = layoutOf(windowing)
+  const inputIds = inputs.map((stream) => stream.id)
+  const empty = (): Value =>
+    Object.fromEntries(Object.entries(columns).map(([name, column]) => [name, column.decode(null)]))
+  const joins = (window: Window, { start, end }: Span): boolean =>
+    merge === undefined ? window.window_end === end : window.window_start < end && start < window.window_end
+
+  const readAll = Effect.fnUntraced(function* (input: Keyed) {
+    const latest = yield* (yield* RuntimeContext.getState(states.latest, input)).getOrDefault
+    const { earlier_windows } = yield* (yield* RuntimeContext.getState(states.earlier, input)).getOrDefault
+    return latest.window_end === null ? [] : [...(earlier_windows ?? []), latest]
+  })
+
+  const writeAll = Effect.fnUntraced(function* (input: Keyed, windows: ReadonlyArray<Window>) {
+    const latest = yield* RuntimeContext.getState(states.latest, input)
+    if (windows.length === 0) return yield* latest.clear
+    yield* latest.set(windows[windows.length - 1])
+    const earlier = yield* RuntimeContext.getState(states.earlier, input)
+    yield* earlier.set({ earlier_windows: windows.length > 1 ? windows.slice(0, -1) : null })
+  })
+
+  const onMessage = Effect.fnUntraced(function* (message: AnyMessage) {
+    const span = spanOf(message)
+    if (span === undefined) return
+    // A fixed window takes messages until it closes. A session cannot, as one before it may have closed.
+    const last = merge === undefined ? span.end - 1 : message.eventTime
+    const { epochEventWatermarks } = yield* RuntimeContext.RuntimeContext
+    if (inputIds.every((streamId) => last < (epochEventWatermarks.get(streamId) ?? 0))) {
+      const stream = late.get(message.streamId)
+      return stream && (yield* OutputCollector.addMessage(stream, message.payload))
+    }
+
+    const state = yield* RuntimeContext.getState(states.latest, message)
+    const latest = Option.getOrUndefined(yield* state.get)
+    if (latest === undefined) yield* state.set(windowOf(add(empty(), message), span))
+    else if (joins(latest, span) && (merge === undefined || span.start >= latest.window_start)) {
+      yield* state.set(windowOf(add(valueOf(latest), message), spanning(span, [latest])))
+    } else {
+      const windows = yield* readAll(message)
+      const joined = windows.filter((window) => joins(window, span))
+      const value = joined.length === 0 ? empty() : joined.map(valueOf).reduce((left, right) => merge!(left, right))
+      const all = [
+        ...windows.filter((window) => !joins(window, span)),
+        windowOf(add(value, message), spanning(span, joined)),
+      ]
+      yield* writeAll(
+        message,
+        all.sort((left, right) => left.window_end - right.window_end),
+      )
+    }
+    yield* OutputCollector.addTimer({ trigger: span.end, eventTime: UnixTime.make(span.end - 1) })
+  })
+
+  const onTimer = Effect.fnUntraced(function* (timer: Timer<unknown>) {
+    const windows = yield* readAll(timer)
+    const closed = windows.filter((window) => window.window_end <= timer.trigger)
+    if (closed.length === 0) return
+    for (const window of closed) {
+      for (const row of emit(valueOf(window), { key: timer.key, start: window.window_start, end: window.window_end })) {
+        yield* OutputCollector.addMessage(output, row)
+      }
+    }
+    yield* writeAll(timer, windows.slice(closed.length))
+  })
+
+  return Computation.make(id, {
+    inputs,
+    outputs: [output, ...late.values()],
+    states: [states.whole],
+    key: windowing.key,
+    onMessage,
+    onTimer,
+  })
+}
+
+/** Whole seconds, at least one. */
+export const lengthOf = (what: string, duration: Parameters<typeof UnixTime.add>[1]): number =>
+  UnixTime.add(UnixTime.zero, duration) || refuse(`${what} must be at least one second`)
+
+export const tumblingSpan = (time: UnixTime.UnixTime, seconds: number): Span => {
+  const start = UnixTime.make(time - (time % seconds))
+  return { start, end: UnixTime.make(start + seconds) }
+}
+
+export const optionalRow = (row: unknown): ReadonlyArray<unknown> => (row === undefined ? [] : [row])
