@@ -17,3 +17,9 @@ export const SIMPLE_MANAGER = `${FLOW}TSimpleExternalStateManager`
 
 /** The default external state joiner. */
 export const SIMPLE_JOINER = `${FLOW}TSimpleExternalStateJoiner`
+
+/** The manager of external state that holds protobuf messages. */
+export const PROFILE_MANAGER = `${FLOW}NProfileState::TProfileStateManager`
+
+/** The joiner of such state. */
+export const PROFILE_JOINER = `${FLOW}NProfileState::TProfileStateJoiner`

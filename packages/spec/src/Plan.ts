@@ -1,23 +1,28 @@
 /** A pipeline's code held against its config: all that Weir's engine needs to know before the first message. */
 import { Names, Parameters, type Pipeline, RowCodec, TableSchema } from "@weir/core"
+import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as Check from "./Check.ts"
 import * as Classes from "./Classes.ts"
-import type { Config } from "./Config.ts"
+import * as Config from "./Config.ts"
 import * as Problem from "./Problem.ts"
 import { SpecError } from "./SpecError.ts"
 import { valueAt } from "./internal/paths.ts"
-import { inFlowOrder, planStep, type Step, type Table } from "./internal/plan/computations.ts"
+import { inFlowOrder, planStep, type Step } from "./internal/plan/computations.ts"
+import { completeDocument } from "./internal/plan/complete.ts"
+import { declaration, isWritten, type Table } from "./internal/plan/tables.ts"
+import type { Visitor } from "./internal/plan/visitors.ts"
 import { type Findings, findings, startsWith } from "./internal/plan/Findings.ts"
 import { unhonouredSettings } from "./internal/plan/settings.ts"
 import { resolveStreams, unfilled } from "./internal/plan/streams.ts"
 
-export type { Step, Table }
+export type { Step, Table, Visitor }
+export { isWritten }
 
 export interface Plan<out E = unknown> {
-  readonly config: Config
+  readonly config: Config.Config
   /** One for each computation, with producers before their consumers. */
   readonly steps: ReadonlyArray<Step<E>>
   readonly streams: ReadonlyMap<string, TableSchema.TableSchema>
@@ -30,7 +35,7 @@ export interface Plan<out E = unknown> {
 
 const DEFAULT_CACHE_BYTES = 100 * 1024 ** 2
 
-const cacheBytesOf = (config: Config, report: Findings): number => {
+const cacheBytesOf = (config: Config.Config, report: Findings): number => {
   const path = ["dynamic_spec", "job_tracker", "state_cache", "uncompressed_cache_weight"]
   const given = valueAt(config.document, path)
   if (given === undefined) return DEFAULT_CACHE_BYTES
@@ -39,7 +44,7 @@ const cacheBytesOf = (config: Config, report: Findings): number => {
   return Result.getOrElse(size, () => DEFAULT_CACHE_BYTES)
 }
 
-const matchIds = (pipeline: Pipeline.Any, config: Config, report: Findings): void => {
+const matchIds = (pipeline: Pipeline.Any, config: Config.Config, report: Findings): void => {
   const { computations } = config.value.spec
   const codeIds = pipeline.computations.map((code) => code.id)
   const spare = codeIds.filter((id) => computations[id] === undefined)
@@ -61,7 +66,7 @@ const matchIds = (pipeline: Pipeline.Any, config: Config, report: Findings): voi
 /** One store has no clusters, so paths that differ only in theirs are one table. */
 const refuseSharedTables = (steps: ReadonlyArray<Step>, report: Findings): void => {
   const writers = new Map<string, Table>()
-  for (const table of steps.flatMap((step) => step.tables)) {
+  for (const table of steps.flatMap((step) => step.tables).filter(isWritten)) {
     const first = writers.get(table.path)
     if (first === undefined) writers.set(table.path, table)
     else {
@@ -73,12 +78,11 @@ const refuseSharedTables = (steps: ReadonlyArray<Step>, report: Findings): void 
   }
 }
 
-const pathOf = ({ computationId, stateName }: Table): Problem.Problem["path"] => [
+const pathOf = ({ kind, computationId, stateName }: Table): Problem.Problem["path"] => [
   "spec",
   "computations",
   computationId,
-  "external_state_managers",
-  stateName,
+  ...declaration(kind, stateName),
 ]
 
 const byPosition = (left: Problem.Problem, right: Problem.Problem): number =>
@@ -101,7 +105,7 @@ const merge = (flow: ReadonlyArray<Problem.Problem>, own: ReadonlyArray<Problem.
 
 const draft = <E>(
   pipeline: Pipeline.Pipeline<E, unknown, unknown>,
-  config: Config,
+  config: Config.Config,
 ): { readonly plan: Plan<E>; readonly problems: ReadonlyArray<Problem.Problem> } => {
   const own: Array<Problem.Problem> = []
   const report = findings(config, own)
@@ -111,10 +115,7 @@ const draft = <E>(
   const flowProblems = Check.check(config, { streams: supplied, engine: true })
 
   matchIds(pipeline, config, report)
-  const codeOf = new Map(pipeline.computations.map((code) => [code.id, code]))
-  const steps = inFlowOrder(
-    Object.keys(spec.computations).map((id) => planStep(config, id, codeOf.get(id), streams, report)),
-  )
+  const steps = inFlowOrder(Object.keys(spec.computations).map((id) => planStep(pipeline, config, id, streams, report)))
   if (steps.length === 0) report.error(["spec", "computations"], "The spec has no computations.")
   refuseSharedTables(steps, report)
   const cacheBytes = cacheBytesOf(config, report)
@@ -132,7 +133,7 @@ const draft = <E>(
 }
 
 /** Every problem that `make` would find, and every setting that the engine does not honour. */
-export const check = (pipeline: Pipeline.Any, config: Config): ReadonlyArray<Problem.Problem> => {
+export const check = (pipeline: Pipeline.Any, config: Config.Config): ReadonlyArray<Problem.Problem> => {
   const { plan, problems } = draft(pipeline, config)
   return [...problems, ...plan.ignored].sort(byPosition)
 }
@@ -140,12 +141,19 @@ export const check = (pipeline: Pipeline.Any, config: Config): ReadonlyArray<Pro
 /** Fails with all problems if any of them is an error. */
 export const make = <E>(
   pipeline: Pipeline.Pipeline<E, unknown, unknown>,
-  config: Config,
+  config: Config.Config,
 ): Effect.Effect<Plan<E>, SpecError> =>
   Effect.suspend(() => {
     const { plan, problems } = draft(pipeline, config)
     return problems.some(isError) ? Effect.fail(new SpecError({ problems })) : Effect.succeed(plan)
   })
+
+/**
+ * The config with what only the code knows written in: the streams' schemas, and the `descriptor_layout` of each
+ * registered protobuf state. What the file says already stays as it is.
+ */
+export const complete = (pipeline: Pipeline.Any, config: Config.Config): Effect.Effect<Config.Config, SpecError> =>
+  Effect.flatMap(make(pipeline, config), (plan) => Config.parse(Yson.toBinary(completeDocument(pipeline, plan))))
 
 /** Why a table that exists cannot hold its state. */
 export const checkTable = (
@@ -156,10 +164,12 @@ export const checkTable = (
   const key = TableSchema.keyOf(actual)
   const values = TableSchema.valuesOf(actual)
   const subject = `The table ${table.path}`
+  const isOverridden =
+    table.kind === "joined" && table.key !== plan.config.value.spec.computations[table.computationId].group_by_schema
   const messages: Array<string> = []
   if (!TableSchema.sameColumns(key, table.key)) {
     messages.push(
-      `${subject} has the key ${TableSchema.format(key)}, but the group_by_schema of "${table.computationId}" is ${TableSchema.format(table.key)}. They must be the same.`,
+      `${subject} has the key ${TableSchema.format(key)}, but the ${isOverridden ? "key_schema_override" : "group_by_schema"} of "${table.computationId}" is ${TableSchema.format(table.key)}. They must be the same.`,
     )
   }
   if (values.columns.length === 0) messages.push(`${subject} has no column besides its key.`)
@@ -168,7 +178,8 @@ export const checkTable = (
     for (const each of RowCodec.mismatches(table.values.columns, values))
       messages.push(`${subject} does not fit ${state}. ${each}`)
     const missing = unfilled(values, table.values)
-    if (missing.length > 0) messages.push(`${subject} requires ${missing.join(", ")}, which ${state} does not have.`)
+    if (missing.length > 0 && isWritten(table))
+      messages.push(`${subject} requires ${missing.join(", ")}, which ${state} does not have.`)
   }
   return messages.map((message) => Problem.error(plan.config, [...pathOf(table), "parameters", "path"], message))
 }

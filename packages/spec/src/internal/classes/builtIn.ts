@@ -66,8 +66,15 @@ export const managers = registry({
   },
 })
 
+// `miss_ttl` is Weir's own.
+const joinerCache = struct({ cache: struct({ ...cache.fields, miss_ttl: duration() }) })
+
 export const joiners = registry({
-  TSimpleExternalStateJoiner: { parameters: struct({ path: expected(richPath) }), dynamic: struct({ cache }) },
+  TSimpleExternalStateJoiner: { parameters: struct({ path: expected(richPath) }), dynamic: joinerCache },
+  "NProfileState::TProfileStateJoiner": {
+    parameters: struct({ path: expected(richPath) }, { open: true }),
+    dynamic: joinerCache,
+  },
   TStaticTableKeyVisitorJoiner: {
     parameters: struct({ path: expected(richPath), unavailable_source_policy: oneOf("retry", "mark_unreadable") }),
     dynamic: struct({ read_attempts: atLeast(1, integer(3)), unavailable_source_backoff: duration() }),

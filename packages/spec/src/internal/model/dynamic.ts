@@ -12,7 +12,7 @@ const withParameters = struct({ parameters: dictionary })
 
 export const cache = struct({ ttl: duration(0) })
 
-const keyVisitor = struct({
+export const keyVisitor = struct({
   period: period("24 hours"),
   buffer_row_limit: atLeast(1, size(5000)),
   max_scan_rows_per_iteration: atLeast(1, size(10_000)),

@@ -52,25 +52,6 @@ const checkStreams = (
   }
 }
 
-const checkStates = (code: Computation.Any, spec: Model.ComputationSpec, report: Findings): void => {
-  const declared = Object.keys(spec.external_state_managers)
-  // Managers inside `parameters` are reported as such, and that explains why these are missing.
-  if (spec.parameters.has("external_state_managers")) return
-  for (const { name } of code.states) {
-    if (declared.includes(name)) continue
-    // A name without its slash is reported as such.
-    if (declared.includes(name.slice(1))) continue
-    const likely = Names.closest(name, declared)
-    const mend = likely
-      ? `Did you mean ${JSON.stringify(likely)}?`
-      : `Add ${JSON.stringify(name)} = {parameters = {path = "//path/to/table"}} there.`
-    report.error(
-      ["external_state_managers", name],
-      `The code of "${code.id}" uses the state ${JSON.stringify(name)}, which is not in its external_state_managers. ${mend}`,
-    )
-  }
-}
-
 const formatIssues = SchemaIssue.makeFormatterStandardSchemaV1()
 
 export const checkParameters = (
@@ -109,14 +90,16 @@ export const checkCode = (
   report: Findings,
 ): void => {
   checkStreams(code, spec, setup, report)
-  checkStates(code, spec, report)
   checkParameters(code.id, code.parameters, spec.parameters, report)
   const key = Object.entries(code.key ?? {}).map(([name, { type }]) => ({ name, type }))
-  for (const mismatch of RowCodec.mismatches(key, spec.group_by_schema)) {
+  for (const mismatch of RowCodec.mismatches(key, setup.keySchema)) {
     report.error(["group_by_schema"], `The key of "${code.id}" differs from the code. ${mismatch}`)
   }
-  if (code.onTimer === undefined && setup.timerStreams.length > 0) {
+  if ((code.onTimer ?? code.onTimers) === undefined && setup.timerStreams.length > 0) {
     report.warning(["timer_streams"], `"${code.id}" has timers, but its code has no onTimer.`)
+  }
+  if ((code.onVisit ?? code.onVisits) === undefined && Object.keys(spec.key_visitor_streams).length > 0) {
+    report.warning(["key_visitor_streams"], `"${code.id}" has a key visitor, but its code has no onVisit.`)
   }
 }
 

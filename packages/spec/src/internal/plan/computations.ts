@@ -1,23 +1,14 @@
 import * as Duration from "effect/Duration"
-import { type Batch, type Computation, Key, type TableSchema } from "@weir/core"
+import { type Batch, type Computation, Key, type Pipeline, type TableSchema } from "@weir/core"
 import * as Result from "effect/Result"
 import * as Classes from "../../Classes.ts"
 import type { Config } from "../../Config.ts"
 import type * as Model from "../../Model.ts"
-import * as RichPath from "../../RichPath.ts"
 import { checkCode, checkParameters, checkPassthrough } from "./code.ts"
 import type { Findings } from "./Findings.ts"
+import { internalStatesOf, isWritten, keySchemaOf, type Table, tablesOf } from "./tables.ts"
+import { type Visitor, visitorsOf } from "./visitors.ts"
 import { checkTime, watchedStreams } from "./time.ts"
-
-/** A table that holds a state. */
-export interface Table {
-  readonly computationId: string
-  readonly stateName: string
-  readonly path: string
-  readonly key: TableSchema.TableSchema
-  /** The value columns that the code names. Unset for an untyped state. */
-  readonly values: TableSchema.TableSchema | undefined
-}
 
 export interface Step<out E = unknown> {
   readonly id: string
@@ -28,6 +19,7 @@ export interface Step<out E = unknown> {
   readonly setup: Batch.Setup
   readonly keys: Key.Layout
   readonly tables: ReadonlyArray<Table>
+  readonly visitors: ReadonlyArray<Visitor>
   /** By timer stream: the streams whose watermarks it waits for, each with its delay in seconds. */
   readonly watched: ReadonlyMap<string, ReadonlyMap<string, number>>
 }
@@ -37,17 +29,27 @@ type Schemas = ReadonlyMap<string, TableSchema.TableSchema>
 const pick = (ids: ReadonlyArray<string>, schemaOf: (id: string) => TableSchema.TableSchema | undefined): Schemas =>
   new Map(ids.flatMap((id) => [schemaOf(id)].flatMap((schema) => (schema ? [[id, schema] as const] : []))))
 
+const joinersOf = (
+  section: Readonly<Record<string, { readonly join_on: Model.JoinOn }>>,
+  isInternal: boolean,
+): Array<[string, Batch.Joiner]> =>
+  Object.entries(section).map(([name, { join_on }]) => [
+    name,
+    { isInternal, keySchema: join_on.key_schema_override, keyProviders: join_on.key_provider_streams },
+  ])
+
 const setupOf = (
   spec: Model.ComputationSpec,
   dynamic: Model.DynamicComputationSpec,
   code: Computation.Any | undefined,
   streams: Schemas,
+  tables: ReadonlyArray<Table>,
 ): Batch.Setup => {
   // A passthrough reads from its source exactly the columns of its output.
   const sourceSchema = (id: string): TableSchema.TableSchema | undefined =>
     code ? code.inputs.find((stream) => stream.id === id)?.schema : streams.get(spec.output_stream_ids[0])
   return {
-    keySchema: spec.group_by_schema,
+    keySchema: keySchemaOf(spec),
     inputs: new Map([
       ...pick(spec.input_stream_ids, (id) => streams.get(id)),
       ...pick(Object.keys(spec.source_streams), sourceSchema),
@@ -56,41 +58,16 @@ const setupOf = (
     timerStreams: Object.keys(spec.timer_streams),
     dependencies: new Map(Object.entries(spec.streams_dependency)),
     managers: Object.keys(spec.external_state_managers),
+    joiners: new Map([...joinersOf(spec.external_state_joiners, false), ...joinersOf(spec.state_joiners, true)]),
+    internalStates: internalStatesOf(spec),
+    messageTypes: new Map(
+      tables.flatMap(({ stateName, messageType }) => (messageType ? [[stateName, messageType]] : [])),
+    ),
+    isSource: Object.keys(spec.source_streams).length > 0,
     parameters: spec.parameters,
     dynamicParameters: dynamic.parameters,
   }
 }
-
-const tablesOf = (
-  id: string,
-  spec: Model.ComputationSpec,
-  code: Computation.Any | undefined,
-  report: Findings,
-): Array<Table> =>
-  Object.entries(spec.external_state_managers).flatMap(([stateName, manager]) => {
-    const place = ["external_state_managers", stateName]
-    const className = manager.external_state_manager_class_name
-    if (className !== Classes.SIMPLE_MANAGER) {
-      report.error(place, `Weir's engine has no state manager ${JSON.stringify(className)}.`)
-    }
-    if (spec.group_by_schema.columns.length === 0)
-      report.error(place, `"${id}" has state, so it needs a group_by_schema.`)
-    const path = RichPath.parse(manager.parameters.get("path") ?? null)
-    if (Result.isFailure(path)) {
-      report.error(place, `The state ${JSON.stringify(stateName)} needs its table in parameters.path.`)
-      return []
-    }
-    const values = code?.states.find((state) => state.name === stateName)?.schema
-    for (const { name } of values?.columns ?? []) {
-      if (spec.group_by_schema.columns.some((column) => column.name === name)) {
-        report.error(
-          place,
-          `Column ${JSON.stringify(name)} of the state ${JSON.stringify(stateName)} is a key column. A state holds value columns only; read this one from the key.`,
-        )
-      }
-    }
-    return [{ computationId: id, stateName, path: path.success.path, key: spec.group_by_schema, values }]
-  })
 
 const watchedBy = (spec: Model.ComputationSpec, timerId: string): ReadonlyMap<string, number> => {
   const delays = spec.timer_streams[timerId].streams_with_delays
@@ -99,16 +76,18 @@ const watchedBy = (spec: Model.ComputationSpec, timerId: string): ReadonlyMap<st
 }
 
 export const planStep = <E>(
+  pipeline: Pipeline.Pipeline<E, unknown, unknown>,
   config: Config,
   id: string,
-  code: Computation.Computation<E, unknown> | undefined,
   streams: Schemas,
   root: Findings,
 ): Step<E> => {
   const spec = config.value.spec.computations[id]
   const dynamic = config.value.dynamic_spec.computations[id]
   const report = root.under("spec", "computations", id)
-  const setup = setupOf(spec, dynamic, code, streams)
+  const code = pipeline.computations.find((each) => each.id === id)
+  const tables = tablesOf({ pipeline, config: config.value, id, code, report })
+  const setup = setupOf(spec, dynamic, code, streams, tables)
   const isPassthrough = Classes.computation(spec.computation_class_name)?.passthrough === true
   if (code !== undefined && isPassthrough) {
     report.error(
@@ -119,11 +98,14 @@ export const planStep = <E>(
     checkCode(code, spec, setup, report)
     checkParameters(id, code.dynamicParameters, dynamic.parameters, root.under("dynamic_spec", "computations", id))
   } else if (isPassthrough) checkPassthrough(id, setup, report)
-  if (Object.keys(spec.source_streams).length > 0 && spec.input_stream_ids.length + setup.timerStreams.length > 0) {
-    report.error(["source_streams"], `"${id}" has a source, so it cannot have inputs or timers too.`)
+  if (
+    Object.keys(spec.source_streams).length > 0 &&
+    spec.input_stream_ids.length + setup.timerStreams.length + Object.keys(spec.key_visitor_streams).length > 0
+  ) {
+    report.error(["source_streams"], `"${id}" has a source, so it cannot have inputs, timers or key visitors too.`)
   }
   checkTime(spec, setup, report)
-  const layout = Key.layout(spec.group_by_schema)
+  const layout = Key.layout(setup.keySchema)
   if (Result.isFailure(layout)) {
     for (const { path, message } of layout.failure) report.error(["group_by_schema", ...path], message)
   }
@@ -134,22 +116,31 @@ export const planStep = <E>(
     code,
     setup,
     keys: Result.getOrElse(layout, () => Key.none.layout),
-    tables: tablesOf(id, spec, code, report),
+    tables,
+    visitors: visitorsOf(spec, dynamic, report),
     watched: new Map(setup.timerStreams.map((timerId) => [timerId, watchedBy(spec, timerId)])),
   }
 }
 
-/** Producers before their consumers. In a loop, whichever waits for the fewest streams goes first. */
+/** Producers of streams and writers of tables before their readers. In a loop, whichever waits for least goes first. */
 export const inFlowOrder = <E>(steps: ReadonlyArray<Step<E>>): Array<Step<E>> => {
   const remaining = [...steps]
   const ordered: Array<Step<E>> = []
-  const produced = new Set<string>()
-  const waitingShare = ({ spec }: Step<E>): number =>
-    spec.input_stream_ids.filter((id) => !produced.has(id)).length / (spec.input_stream_ids.length || 1)
+  const gives = ({ spec, tables }: Step<E>): Array<string> => [
+    ...spec.output_stream_ids,
+    ...tables.filter(isWritten).map(({ path }) => path),
+  ]
+  const waitingShare = (step: Step<E>): number => {
+    const needs = [
+      ...step.spec.input_stream_ids,
+      ...step.tables.filter((table) => !isWritten(table)).map(({ path }) => path),
+    ]
+    const toCome = remaining.filter((other) => other !== step).flatMap(gives)
+    return needs.filter((name) => toCome.includes(name)).length / (needs.length || 1)
+  }
   while (remaining.length > 0) {
     const next = remaining.reduce((best, step) => (waitingShare(step) < waitingShare(best) ? step : best))
     ordered.push(...remaining.splice(remaining.indexOf(next), 1))
-    for (const id of next.spec.output_stream_ids) produced.add(id)
   }
   return ordered
 }

@@ -15,7 +15,7 @@ const all = (...names: Array<string>): Record<string, true> => Object.fromEntrie
 
 /** Flow's own keys in a computation's `parameters`, where all others are the user's. */
 export const FLOW_PARAMETERS: ReadonlyMap<string, Support> = new Map<string, Support>([
-  ["internal_states", "changes results"],
+  ["internal_states", true],
   ["function_ids", "changes results"],
   ["processing_mode", false],
   ["desired_partition_count", false],
@@ -32,11 +32,14 @@ const computation: Support = {
   parameters,
   external_state_managers: each({
     ...all("external_state_manager_class_name", "class_name"),
-    parameters: { path: true },
+    parameters: all("path", "descriptor_layout"),
   }),
-  external_state_joiners: "changes results",
-  state_joiners: "changes results",
-  key_visitor_streams: "changes results",
+  external_state_joiners: each({
+    ...all("external_state_joiner_class_name", "class_name", "join_on"),
+    parameters: all("path", "descriptor_layout"),
+  }),
+  state_joiners: each(all("computation_id", "state_name", "join_on")),
+  key_visitor_streams: each(all("names", "external_names")),
   process_function_graph: "changes results",
   timer_streams: each(all("time_type", "streams", "streams_with_delays", "deduplicate_equal_timestamps")),
   watermark_strategy: {
@@ -50,6 +53,11 @@ const dynamicComputation: Support = {
   ...all("batch_duration", "empty_batch_backoff", "max_rows_per_batch", "max_bytes_per_batch"),
   timer_store_count_limit: true,
   parameters,
+  external_state_joiners: each({ parameters: { cache: all("ttl", "miss_ttl") } }),
+  state_joiners: each({ cache: { ttl: true } }),
+  key_visitor_streams: each(
+    all("period", "buffer_row_limit", "max_scan_rows_per_iteration", "finite", "full_final_pass"),
+  ),
   skip_if_expression: "changes results",
   source_streams: each({ parameters: each(false) }),
   sinks: each({ parameters: each(false) }),

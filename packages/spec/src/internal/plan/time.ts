@@ -29,8 +29,8 @@ const checkAssigner = (spec: Model.ComputationSpec, setup: Batch.Setup, report: 
 export const watchedStreams = (spec: Model.ComputationSpec, timerId: string): ReadonlyArray<string> => {
   const { streams, streams_with_delays } = spec.timer_streams[timerId]
   const ids = streams_with_delays ? Object.keys(streams_with_delays) : (streams ?? spec.streams_dependency[timerId])
-  // Its own watermark waits for its timers, which could then never fire.
-  return ids.filter((id) => id !== timerId)
+  // Its own watermark waits for its timers, which could then never fire. That of a key visitor is the present.
+  return ids.filter((id) => id !== timerId && spec.key_visitor_streams[id] === undefined)
 }
 
 export const checkTime = (spec: Model.ComputationSpec, setup: Batch.Setup, report: Findings): void => {

@@ -1,0 +1,293 @@
+// Finds the table behind each state of a computation, and holds the code's descriptors against the spec.
+import {
+  Column,
+  type Computation,
+  Key,
+  Names,
+  Parameters,
+  type Pipeline,
+  StateDescriptors,
+  TableSchema,
+} from "@weir/core"
+import { Yson } from "@weir/yson"
+import * as Duration from "effect/Duration"
+import * as Option from "effect/Option"
+import * as Result from "effect/Result"
+import * as Schema from "effect/Schema"
+import * as Classes from "../../Classes.ts"
+import type * as Model from "../../Model.ts"
+import * as RichPath from "../../RichPath.ts"
+import { valueAt } from "../paths.ts"
+import { quote } from "../wording.ts"
+import type { Findings, Path } from "./Findings.ts"
+
+type Kind = StateDescriptors.Any["kind"]
+
+/** A table that holds a state. */
+export interface Table {
+  readonly kind: Kind
+  readonly computationId: string
+  readonly stateName: string
+  readonly path: string
+  readonly key: TableSchema.TableSchema
+  /** The value columns that the code names. Unset for an untyped state. */
+  readonly values: TableSchema.TableSchema | undefined
+  /** The full name of the protobuf message that it holds, if it does. */
+  readonly messageType?: string | undefined
+  /** For a joiner: for how many milliseconds a row, and a miss, may be used again. */
+  readonly ttl?: { readonly rows: number; readonly misses: number } | undefined
+}
+
+export interface Subject {
+  readonly pipeline: Pipeline.Any
+  readonly config: Model.RunnerConfig
+  readonly id: string
+  readonly code: Computation.Any | undefined
+  readonly report: Findings
+}
+
+const SECTIONS: Record<Kind, Path> = {
+  external: ["external_state_managers"],
+  joined: ["external_state_joiners"],
+  joinedInternal: ["state_joiners"],
+  internal: ["parameters", "internal_states"],
+}
+
+/** Where a state is declared, from its computation down. */
+export const declaration = (kind: Kind, name: string): Path =>
+  kind === "internal" ? SECTIONS.internal : [...SECTIONS[kind], name]
+
+const PARTITION_KEY = Column.toSchema({ partition: Column.String })
+
+/** A source's messages are keyed by the partition that they came from. */
+export const keySchemaOf = (spec: Model.ComputationSpec): TableSchema.TableSchema =>
+  Object.keys(spec.source_streams).length > 0 && spec.group_by_schema.columns.length === 0
+    ? PARTITION_KEY
+    : spec.group_by_schema
+
+export const internalStatesOf = (spec: Model.ComputationSpec): ReadonlyArray<string> => {
+  const listed = Parameters.toPlain(spec.parameters.get("internal_states") ?? null)
+  return Array.isArray(listed) ? [...new Set(listed.filter((name) => typeof name === "string"))] : []
+}
+
+const internalPath = (pipeline: Pipeline.Any, computationId: string, name: string): string =>
+  `//weir/internal/${encodeURIComponent(pipeline.name)}/${computationId}/${name}`
+
+const descriptorOf = ({ code }: Subject, kind: Kind, name: string): StateDescriptors.Any | undefined =>
+  code?.states.find((state) => state.kind === kind && state.name === name)
+
+const CLASSES = {
+  external: {
+    rows: Classes.SIMPLE_MANAGER,
+    proto: Classes.PROFILE_MANAGER,
+    field: "external_state_manager_class_name",
+  },
+  joined: { rows: Classes.SIMPLE_JOINER, proto: Classes.PROFILE_JOINER, field: "external_state_joiner_class_name" },
+}
+
+/** Gives the name of the message that the state holds, if it holds one. */
+const checkFormat = (
+  subject: Subject,
+  kind: "external" | "joined",
+  name: string,
+  className: string,
+  parameters: Yson.Dictionary,
+): string | undefined => {
+  const { pipeline, report } = subject
+  const { rows, proto, field } = CLASSES[kind]
+  const place = declaration(kind, name)
+  const descriptor = descriptorOf(subject, kind, name)
+  const used = descriptor?.messageType?.typeName
+  if (className !== rows && className !== proto) {
+    report.error([...place, field], `Weir's engine has no state class ${quote(className)}.`)
+  } else if (descriptor !== undefined && (used !== undefined) !== (className === proto)) {
+    const [what, wanted] = used === undefined ? ["rows", rows] : [`the message ${used}`, proto]
+    report.error(place, `The code keeps ${what} in ${quote(name)}, so its ${field} must be ${quote(wanted)}.`)
+  }
+  const written = Yson.withoutAttributes(valueAt(parameters, ["descriptor_layout", "message_name"]) ?? null)
+  if (used !== undefined && typeof written === "string" && written !== used) {
+    report.error(
+      [...place, "parameters", "descriptor_layout"],
+      `${quote(name)} holds ${written}, but the code has it as ${used}.`,
+    )
+  }
+  if (
+    used !== undefined &&
+    !pipeline.states.some((state) => state.name === name && state.messageType?.typeName === used)
+  ) {
+    const mend = "List it under `states` in Pipeline.make, or provide Pipeline.layerState for it."
+    report.error(place, `The protobuf state ${quote(name)} of "${subject.id}" is used but not registered. ${mend}`)
+  }
+  return className === proto ? (used ?? (typeof written === "string" ? written : "a protobuf message")) : undefined
+}
+
+const externalTable = (
+  subject: Subject,
+  kind: "external" | "joined",
+  stateName: string,
+  className: string,
+  parameters: Yson.Dictionary,
+  key: TableSchema.TableSchema,
+): Array<Table> => {
+  const { id, report } = subject
+  const place = declaration(kind, stateName)
+  const messageType = checkFormat(subject, kind, stateName, className, parameters)
+  const path = RichPath.parse(parameters.get("path") ?? null)
+  if (Result.isFailure(path)) {
+    report.error([...place, "parameters"], `The state ${quote(stateName)} needs its table in parameters.path.`)
+    return []
+  }
+  const values =
+    messageType === undefined ? descriptorOf(subject, kind, stateName)?.schema : StateDescriptors.protoSchema
+  for (const { name } of values?.columns ?? []) {
+    if (TableSchema.indexOf(key, name) < 0) continue
+    const mend = "A state holds value columns only; read this one from the key."
+    report.error(place, `Column ${quote(name)} of the state ${quote(stateName)} is a key column. ${mend}`)
+  }
+  return [{ kind, computationId: id, stateName, path: path.success.path, key, values, messageType }]
+}
+
+const ttlOf = (parameters: Yson.Dictionary | undefined): Table["ttl"] => {
+  const millis = (field: string): number | undefined => {
+    const given = Parameters.toPlain(valueAt(parameters ?? null, ["cache", field]) ?? null)
+    return Option.getOrUndefined(Option.map(Schema.decodeUnknownOption(Parameters.Duration)(given), Duration.toMillis))
+  }
+  const rows = millis("ttl") ?? 0
+  return { rows, misses: millis("miss_ttl") ?? rows }
+}
+
+const joinedKey = (
+  { report }: Subject,
+  place: Path,
+  join: Model.JoinOn,
+  own: TableSchema.TableSchema,
+): TableSchema.TableSchema => {
+  const layout = join.key_schema_override && Key.layout(join.key_schema_override)
+  for (const { path, message } of layout && Result.isFailure(layout) ? layout.failure : []) {
+    report.error([...place, "join_on", "key_schema_override", ...path], message)
+  }
+  return join.key_schema_override ?? own
+}
+
+const stateJoinerTable = (
+  subject: Subject,
+  stateName: string,
+  joiner: Model.StateJoinerSpec,
+  key: TableSchema.TableSchema,
+): Array<Table> => {
+  const { pipeline, config, id, report } = subject
+  const place = declaration("joinedInternal", stateName)
+  const target = config.spec.computations[joiner.computation_id]
+  if (target === undefined) return []
+  // The spec spells an internal state with a leading slash here, and without one where it is declared.
+  const name = joiner.state_name.replace(/^\//, "")
+  const known = internalStatesOf(target)
+  if (!known.includes(name)) {
+    report.error(
+      [...place, "state_name"],
+      `"${joiner.computation_id}" has no internal state ${quote(name)}. ${Names.hint(name, known)}`,
+    )
+  }
+  const computed = (schema: TableSchema.TableSchema): string =>
+    schema.columns.map((column) => column.expression !== undefined).join()
+  if (computed(joinedKey(subject, place, joiner.join_on, key)) !== computed(keySchemaOf(target))) {
+    report.error(
+      place,
+      `The key of ${quote(stateName)} must have its computed columns where "${joiner.computation_id}" has.`,
+    )
+  }
+  const ttl = Duration.toMillis(
+    config.dynamic_spec.computations[id].state_joiners[stateName]?.cache.ttl ?? Duration.zero,
+  )
+  const path = internalPath(pipeline, joiner.computation_id, name)
+  const values = StateDescriptors.internalSchema
+  return [
+    {
+      kind: "joinedInternal",
+      computationId: id,
+      stateName,
+      path,
+      key: keySchemaOf(target),
+      values,
+      ttl: { rows: ttl, misses: ttl },
+    },
+  ]
+}
+
+const EXAMPLES: Record<Kind, string> = {
+  external: ' = {parameters = {path = "//path/to/table"}}',
+  joined: ' = {parameters = {path = "//path/to/table"}}',
+  joinedInternal: ' = {computation_id = …; state_name = "/…"}',
+  internal: "",
+}
+
+const checkDeclared = ({ id, code, report }: Subject, spec: Model.ComputationSpec): void => {
+  const declared: Record<Kind, ReadonlyArray<string>> = {
+    external: Object.keys(spec.external_state_managers),
+    joined: Object.keys(spec.external_state_joiners),
+    joinedInternal: Object.keys(spec.state_joiners),
+    internal: internalStatesOf(spec),
+  }
+  for (const { kind, name } of code?.states ?? []) {
+    const section = SECTIONS[kind].join(".")
+    // A section inside `parameters`, and a name without its slash, are reported as such.
+    if (
+      declared[kind].includes(name) ||
+      spec.parameters.has(section) ||
+      declared[kind].includes(name.replace(/^\//, ""))
+    )
+      continue
+    const likely = Names.closest(name, declared[kind])
+    const elsewhere = (Object.keys(declared) as Array<Kind>).find((other) => declared[other].includes(name))
+    const mend = elsewhere
+      ? `It is in ${SECTIONS[elsewhere].join(".")}, which takes another kind of descriptor.`
+      : likely
+        ? `Did you mean ${quote(likely)}?`
+        : `Add ${quote(name)}${EXAMPLES[kind]} there.`
+    report.error(
+      declaration(kind, name),
+      `The code of "${id}" uses the state ${quote(name)}, which is not in its ${section}. ${mend}`,
+    )
+  }
+  for (const name of declared.joinedInternal.filter((each) =>
+    [...declared.external, ...declared.joined].includes(each),
+  )) {
+    report.error(declaration("joinedInternal", name), `"${id}" has two states called ${quote(name)}. Rename one.`)
+  }
+}
+
+export const tablesOf = (subject: Subject): Array<Table> => {
+  const { pipeline, config, id, report } = subject
+  const spec = config.spec.computations[id]
+  const key = keySchemaOf(spec)
+  checkDeclared(subject, spec)
+  const tables: Array<Table> = [
+    ...Object.entries(spec.external_state_managers).flatMap(([name, manager]) =>
+      externalTable(subject, "external", name, manager.external_state_manager_class_name, manager.parameters, key),
+    ),
+    ...Object.entries(spec.external_state_joiners).flatMap(([name, joiner]) => {
+      const joinKey = joinedKey(subject, declaration("joined", name), joiner.join_on, key)
+      const ttl = ttlOf(config.dynamic_spec.computations[id].external_state_joiners[name]?.parameters)
+      const tables = externalTable(
+        subject,
+        "joined",
+        name,
+        joiner.external_state_joiner_class_name,
+        joiner.parameters,
+        joinKey,
+      )
+      return tables.map((table) => ({ ...table, ttl }))
+    }),
+    ...Object.entries(spec.state_joiners).flatMap(([name, joiner]) => stateJoinerTable(subject, name, joiner, key)),
+    ...internalStatesOf(spec).map((stateName): Table => {
+      const path = internalPath(pipeline, id, stateName)
+      return { kind: "internal", computationId: id, stateName, path, key, values: StateDescriptors.internalSchema }
+    }),
+  ]
+  for (const { kind, stateName } of tables.filter((table) => table.key.columns.length === 0)) {
+    report.error(declaration(kind, stateName), `"${id}" has state, so it needs a group_by_schema.`)
+  }
+  return tables
+}
+
+export const isWritten = ({ kind }: Table): boolean => kind === "external" || kind === "internal"

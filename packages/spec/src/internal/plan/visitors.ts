@@ -1,0 +1,51 @@
+import { Names } from "@weir/core"
+import * as Duration from "effect/Duration"
+import type * as Model from "../../Model.ts"
+import { keyVisitor } from "../model/dynamic.ts"
+import { quote } from "../wording.ts"
+import type { Findings } from "./Findings.ts"
+import { internalStatesOf } from "./tables.ts"
+
+/** One entry of `key_visitor_streams`. */
+export interface Visitor {
+  readonly streamId: string
+  /** The states whose keys it visits. */
+  readonly stateNames: ReadonlyArray<string>
+  readonly periodMillis: number
+  readonly rowsPerScan: number
+  /** Whether it ends with the input. */
+  readonly finite: boolean
+  readonly fullFinalPass: boolean
+}
+
+export const visitorsOf = (
+  spec: Model.ComputationSpec,
+  dynamic: Model.DynamicComputationSpec,
+  report: Findings,
+): Array<Visitor> =>
+  Object.entries(spec.key_visitor_streams).map(([streamId, { names, external_names }]) => {
+    const known = internalStatesOf(spec)
+    const internal = names?.map((name) => name.replace(/^\//, "")) ?? (external_names === undefined ? known : [])
+    for (const name of internal.filter((each) => !known.includes(each))) {
+      report.error(
+        ["key_visitor_streams", streamId, "names"],
+        `There is no internal state ${quote(name)}. ${Names.hint(name, known)}`,
+      )
+    }
+    const stateNames = [...internal, ...(external_names ?? [])]
+    if (stateNames.length === 0) {
+      report.warning(
+        ["key_visitor_streams", streamId],
+        `"${streamId}" has no state to visit. List some in "external_names".`,
+      )
+    }
+    const settings = dynamic.key_visitor_streams[streamId] ?? keyVisitor.fallback
+    return {
+      streamId,
+      stateNames,
+      periodMillis: Duration.toMillis(settings.period),
+      rowsPerScan: Math.min(settings.max_scan_rows_per_iteration, settings.buffer_row_limit),
+      finite: settings.finite,
+      fullFinalPass: settings.full_final_pass,
+    }
+  })
