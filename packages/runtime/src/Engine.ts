@@ -1,17 +1,21 @@
 /** Runs a pipeline exactly once, on whichever `Store`, sources and sinks are provided. */
-import type { Pipeline } from "@weir/core"
+import { Pipeline } from "@weir/core"
 import { type Config, Plan, Problem, type SpecError } from "@weir/spec"
+import * as Context from "effect/Context"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type * as Scope from "effect/Scope"
 import type { HandlerError, InputError, OutputError, StoreError } from "./Errors.ts"
 import { Store } from "./Store.ts"
 import { retrying } from "./internal/engine/Ledger.ts"
-import { type Report, runToEnd, type WaitingTimers } from "./internal/engine/run.ts"
+import { type Report, Session, type Standing } from "./internal/engine/Session.ts"
+import type { StoredTimer, WaitingTimers } from "./internal/engine/timerReports.ts"
 import { openTables } from "./internal/engine/tables.ts"
 import { type Progress, Tally } from "./internal/engine/Tally.ts"
 import { wire } from "./internal/engine/wiring.ts"
 
-export type { Progress, Report, WaitingTimers }
+export type { Progress, Report, Standing, StoredTimer, WaitingTimers }
 
 export interface Options {
   /** Creates the state tables that are missing. */
@@ -20,6 +24,8 @@ export interface Options {
   readonly leaveOpen?: boolean | undefined
   /** Replaces every computation's `max_rows_per_batch`. */
   readonly batchSize?: number | undefined
+  /** Replaces `uncompressed_cache_weight`. With 0 nothing is cached. */
+  readonly cacheBytes?: number | undefined
   /** When this ends, the run finishes its epoch, commits and returns. Interrupting a run is safe too, as a crash is. */
   readonly stop?: Effect.Effect<unknown> | undefined
   /** Called after each commit. */
@@ -46,23 +52,38 @@ const logWarnings = Effect.fnUntraced(function* ({ warnings, ignored }: Plan.Pla
   yield* Effect.logWarning(`Weir's engine does not honour these settings, which change no result: ${names.join(", ")}.`)
 })
 
+/** A pipeline that has started, and does nothing until it is told to. Call one operation at a time. */
+export interface Running<out E> {
+  readonly plan: Plan.Plan<E>
+  /** Handles all that its sources have now and all that is due, and commits. It does not wait. */
+  readonly catchUp: Effect.Effect<Standing, RunError<E>>
+  /** Runs until the input ends. */
+  readonly runToEnd: Effect.Effect<Report, RunError<E>>
+  /** Drops all that is in memory, caches included. The next operation goes on from the last commit. */
+  readonly reload: Effect.Effect<void>
+  /** The first committed timers, by trigger. */
+  readonly timers: (limit: number) => Effect.Effect<ReadonlyArray<StoredTimer>, RunError<E>>
+}
+
 /**
- * Goes on from the pipeline's last commit, until its input ends. Nothing is read before the code, the config and the
- * tables have been held against each other. It takes the pipeline's lease, so an earlier run that is still alive fails
- * at its next commit.
+ * Opens the pipeline's layers, and holds the code, the config and the tables against each other. It takes the pipeline's
+ * lease, so an earlier run that is still alive fails at its next commit.
  */
-export const run: <E, R, LayerE>(
+export const start: <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
   config: Config.Config,
   options?: Options,
-) => Effect.Effect<Report, RunError<E> | LayerE, R | Store> = Effect.fnUntraced(function* (
+) => Effect.Effect<Running<E>, SpecError | StoreError | LayerE, R | Store | Scope.Scope> = Effect.fnUntraced(function* (
   pipeline,
   config,
   options = {},
 ) {
   const store = yield* Store
-  const plan = withBatchSize(yield* Plan.make(pipeline, config), options.batchSize)
-  const wiring = yield* wire(plan)
+  const context = Context.merge(yield* Effect.context<never>(), yield* Layer.build(pipeline.layer))
+  const registered = yield* Effect.provideContext(Pipeline.withProvidedStates(pipeline), context)
+  const planned = withBatchSize(yield* Plan.make(registered, config), options.batchSize)
+  const plan = { ...planned, cacheBytes: options.cacheBytes ?? planned.cacheBytes }
+  const wiring = yield* Effect.provideContext(wire(plan), context)
   const tables = yield* openTables(store, plan, options.createTables === true)
   yield* logWarnings(plan)
 
@@ -76,12 +97,25 @@ export const run: <E, R, LayerE>(
     stopRequested: Deferred.await(stopping),
     commitBytes: COMMIT_BYTES,
   }
+  const lease = yield* retrying(store.acquire({ pipeline: pipeline.name, shard: 0 }))
   const blueprint = { plan, wiring, tables, leaveOpen: options.leaveOpen === true }
-  return yield* retrying(store.acquire({ pipeline: pipeline.name, shard: 0 })).pipe(
-    Effect.flatMap((lease) => runToEnd(store, lease, blueprint, control)),
-    Effect.provide(pipeline.layer),
-  )
-}, Effect.scoped)
+  const session = new Session(store, lease, blueprint, control, yield* Effect.scope)
+  return {
+    plan,
+    catchUp: Effect.provideContext(session.catchUp(), context),
+    runToEnd: Effect.provideContext(session.runToEnd(), context),
+    reload: session.unload(),
+    timers: (limit: number) => Effect.provideContext(session.timers(limit), context),
+  }
+})
+
+/** Starts the pipeline, and goes on from its last commit until its input ends. */
+export const run = <E, R, LayerE>(
+  pipeline: Pipeline.Pipeline<E, R, LayerE>,
+  config: Config.Config,
+  options?: Options,
+): Effect.Effect<Report, RunError<E> | LayerE, Exclude<R, Scope.Scope> | Store> =>
+  Effect.scoped(Effect.flatMap(start(pipeline, config, options), (running) => running.runToEnd))
 
 /** Creates the tables of the pipeline's states, and checks those that exist. Gives each one's path. */
 export const createTables: (
@@ -89,6 +123,8 @@ export const createTables: (
   config: Config.Config,
 ) => Effect.Effect<ReadonlyArray<{ readonly path: string; readonly created: boolean }>, SpecError | StoreError, Store> =
   Effect.fnUntraced(function* (pipeline, config) {
-    const tables = yield* openTables(yield* Store, yield* Plan.make(pipeline, config), true)
+    // Tables do not depend on registration, and finding out about it would mean opening the pipeline's layers.
+    const states = pipeline.computations.flatMap((computation) => computation.states)
+    const tables = yield* openTables(yield* Store, yield* Plan.make({ ...pipeline, states }, config), true)
     return [...tables].map(([path, { created }]) => ({ path, created }))
   })

@@ -10,6 +10,10 @@ export interface Chunk {
   readonly rows: ReadonlyArray<Cell.Row>
   /** When each row was written, in Unix seconds, if the source knows. Otherwise it is the time of reading. */
   readonly systemTimes?: ReadonlyArray<number> | undefined
+  /** Each row's event time, where the spec takes it from no column. Otherwise it is the system time. */
+  readonly eventTimes?: ReadonlyArray<number> | undefined
+  /** Raises the partition's watermark to this once the rows are handled, whatever their event times. */
+  readonly watermark?: number | undefined
   /** Where reading goes on after these rows. The engine commits it together with their effects. */
   readonly position: string
   /**

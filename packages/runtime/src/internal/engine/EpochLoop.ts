@@ -7,6 +7,7 @@ import type { HandlerError, InputError, OutputError, StoreError } from "../../Er
 import { choosePartitions } from "./alignment.ts"
 import type { Blueprint, Topology } from "./assemble.ts"
 import type { CommitControl, Committer } from "./Committer.ts"
+import type { KeyVisitor } from "./KeyVisitor.ts"
 
 export type LoopError<E> = HandlerError<E> | InputError | OutputError | StoreError
 
@@ -25,13 +26,14 @@ export class EpochLoop<E> {
   readonly #committer: Committer
   readonly #control: LoopControl
   readonly #commitMillis: number
+  readonly #leaveOpen: boolean
   #lastCommit: number
   /** An unreadable row ends the run, but only after the rows before it are handled and committed. */
   #inputError: InputError | undefined
 
   constructor(
     committer: Committer,
-    { plan }: Blueprint<E>,
+    { plan, leaveOpen }: Blueprint<E>,
     topology: Topology<E>,
     control: LoopControl,
     nowMillis: number,
@@ -39,14 +41,25 @@ export class EpochLoop<E> {
     this.topology = topology
     this.#committer = committer
     this.#control = control
+    this.#leaveOpen = leaveOpen
     this.#commitMillis = Math.min(...plan.steps.map((step) => Duration.toMillis(step.dynamic.batch_duration)))
     this.#lastCommit = nowMillis
+  }
+
+  get inputEnded(): boolean {
+    return this.topology.sources.every((stage) => stage.cursors.every((cursor) => cursor.status === "end"))
+  }
+
+  /** After the end of the input only endless visitors begin passes by the clock, or a run might never end. */
+  get periodicVisitors(): ReadonlyArray<KeyVisitor> {
+    const { visitors } = this.topology
+    return this.inputEnded ? visitors.filter(({ settings }) => !settings.finite && !this.#leaveOpen) : visitors
   }
 
   /** Runs until nothing can be done without new input or a later clock, or until asked to stop, and commits. */
   catchUp(): Effect.Effect<void, LoopError<E>> {
     return Effect.gen({ self: this }, function* () {
-      const { inboxes, timers, durables } = this.topology
+      const { inboxes, durables } = this.topology
       const { commitBytes, isStopping } = this.#control
       for (let busy = true; busy && !isStopping();) {
         const nowMillis = yield* Clock.currentTimeMillis
@@ -57,21 +70,30 @@ export class EpochLoop<E> {
         )
         // Messages that wait between computations would have to be stored, so they get some time to drain.
         const drained = inboxes.every((inbox) => inbox.size === 0)
-        const paging = timers.filter(({ queue, dueTime }) => queue.needsPage(dueTime))
+        for (const visitor of this.periodicVisitors)
+          if (visitor.nextPass <= nowMillis) visitor.beginPass(nowMillis, false)
+        const paging = this.#needingPages()
         const commits = urgency >= (drained ? 1 : 2) || paging.length > 0
         if (commits) {
           yield* this.#committer.begin()
           this.#lastCommit = yield* Clock.currentTimeMillis
         }
         yield* paging.length > 0 ? this.#committer.finish() : this.#committer.check()
-        for (const { queue } of paging) yield* queue.readPage()
+        for (const part of paging) yield* part.readPage()
         const reads = this.#inputError === undefined && (commits || urgency < 1)
-        busy = (yield* this.#epoch(nowMillis, reads)) || timers.some(({ queue, dueTime }) => queue.needsPage(dueTime))
+        busy = (yield* this.#epoch(nowMillis, reads)) || this.#needingPages().length > 0
       }
       yield* this.#committer.settle()
       this.#lastCommit = yield* Clock.currentTimeMillis
       if (this.#inputError !== undefined) return yield* this.#inputError
     }).pipe(Effect.tapError(() => Effect.ignore(this.#committer.finish())))
+  }
+
+  /** The parts that cannot go on before they have read from the store, which they may do only after a commit. */
+  #needingPages(): Array<{ readPage(): Effect.Effect<void, StoreError> }> {
+    const { timers, visitors } = this.topology
+    const queues = timers.filter(({ queue, dueTime }) => queue.needsPage(dueTime)).map(({ queue }) => queue)
+    return [...queues, ...visitors.filter((visitor) => visitor.needsPage)]
   }
 
   /** Gives whether anything has happened. */
@@ -96,7 +118,7 @@ export class EpochLoop<E> {
       for (const stage of sources) if (stage.advanceWatermarks(nowMillis)) moved = true
       for (const stage of transforms) {
         if (stage.advanceWatermarks(now)) moved = true
-        if (!(yield* stage.runBatch(now))) continue
+        if (!(yield* stage.runBatch(nowMillis))) continue
         stage.advanceWatermarks(now)
         worked = true
       }

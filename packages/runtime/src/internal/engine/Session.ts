@@ -1,25 +1,16 @@
-// One run, from the last commit to the end of the input.
-import { UnixTime } from "@weir/core"
-import type { Model } from "@weir/spec"
 import * as Clock from "effect/Clock"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import type * as Scope from "effect/Scope"
+import * as Exit from "effect/Exit"
+import * as Scope from "effect/Scope"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
 import { assemble, type Blueprint } from "./assemble.ts"
 import { Committer } from "./Committer.ts"
 import { EpochLoop, type LoopControl, type LoopError } from "./EpochLoop.ts"
-import { Ledger, retrying } from "./Ledger.ts"
+import { Ledger } from "./Ledger.ts"
 import type { Progress } from "./Tally.ts"
-
-export interface WaitingTimers {
-  readonly computationId: string
-  readonly streamId: string
-  readonly timeType: Model.TimerSpec["time_type"]
-  readonly count: number
-  readonly nextTrigger: UnixTime.UnixTime
-}
+import { type StoredTimer, storedTimers, type WaitingTimers, waitingTimers } from "./timerReports.ts"
 
 export interface Report extends Progress {
   /** `complete`: the input has ended for good. `open`: it has ended for now, with `leaveOpen`. `stopped`: by `stop`. */
@@ -28,27 +19,23 @@ export interface Report extends Progress {
   readonly waitingTimers: ReadonlyArray<WaitingTimers>
 }
 
+/** Where a run stands once it has caught up. */
+export interface Standing extends Progress {
+  readonly inputEnded: boolean
+  /** When the wall clock next gives it work, in milliseconds, or `Infinity`. With the input ended, that means never. */
+  readonly wakeAt: number
+}
+
 export interface RunControl extends LoopControl {
   /** Ends when the run is asked to stop. */
   readonly stopRequested: Effect.Effect<void>
 }
 
-const waitingTimers = Effect.fnUntraced(function* (
-  { store, lease }: Ledger,
-  loop: EpochLoop<unknown>,
-): Effect.fn.Return<Array<WaitingTimers>, StoreError> {
-  const waiting: Array<WaitingTimers> = []
-  for (const { parts } of loop.topology.transforms) {
-    for (const { id, name, timeType } of parts.timers.values()) {
-      const [next] = yield* retrying(store.readTimers(lease, name, { from: 0, limit: 1 }))
-      if (next === undefined) continue
-      const count = yield* retrying(store.countTimers(lease, name))
-      const nextTrigger = UnixTime.make(next.trigger)
-      waiting.push({ computationId: parts.worker.step.id, streamId: id, timeType, count, nextTrigger })
-    }
-  }
-  return waiting
-})
+interface Loaded<E> {
+  readonly scope: Scope.Closeable
+  readonly ledger: Ledger
+  readonly loop: EpochLoop<E>
+}
 
 const warnOfLeftovers = ({ store, unclaimed }: Ledger): Effect.Effect<void> =>
   unclaimed.length === 0
@@ -58,56 +45,120 @@ const warnOfLeftovers = ({ store, unclaimed }: Ledger): Effect.Effect<void> =>
           "A part that was renamed starts afresh under its new name.",
       )
 
-const attempt = Effect.fnUntraced(function* <E>(
-  store: Store.Service,
-  lease: Store.Lease,
-  blueprint: Blueprint<E>,
-  control: RunControl,
-): Effect.fn.Return<Report, LoopError<E>, Scope.Scope> {
-  const ledger = yield* Ledger.open(store, lease)
-  const topology = yield* assemble(ledger, blueprint)
-  yield* warnOfLeftovers(ledger)
-  const committer = new Committer(ledger, topology, control, yield* Effect.scope)
-  const loop = new EpochLoop(committer, blueprint, topology, control, yield* Clock.currentTimeMillis)
-  const backoff = Math.min(...blueprint.plan.steps.map((step) => Duration.toMillis(step.dynamic.empty_batch_backoff)))
-  const wallTimers = topology.timers.filter((timer) => timer.timeType !== "event_time")
-  let announced = false
-  while (true) {
-    yield* loop.catchUp()
-    const ended = topology.sources.every((stage) => stage.cursors.every((cursor) => cursor.status === "end"))
-    const nextTrigger = blueprint.leaveOpen ? Infinity : Math.min(...wallTimers.map(({ queue }) => queue.nextTrigger))
-    if (control.isStopping() || (ended && nextTrigger === Infinity)) {
-      const status = control.isStopping() ? "stopped" : blueprint.leaveOpen ? "open" : "complete"
-      return { ...control.tally.progress, status, waitingTimers: yield* waitingTimers(ledger, loop) }
-    }
-    if (ended && !announced) {
-      announced = true
-      const next = UnixTime.format(nextTrigger as UnixTime.UnixTime)
-      yield* Effect.logInfo(`The input has ended. Waiting for wall-clock timers; the next is due at ${next}.`)
-    }
-    const untilTimer = ended ? nextTrigger * 1000 - (yield* Clock.currentTimeMillis) : 0
-    yield* Effect.raceFirst(Effect.sleep(untilTimer > 0 ? untilTimer : Math.max(1, backoff)), control.stopRequested)
-  }
-})
-
 const MOST_CONFLICTS_IN_A_ROW = 3
 
-/** After an outside edit, all that is in memory is dropped and the work since the last commit is done again. */
-export const runToEnd = Effect.fnUntraced(function* <E>(
-  store: Store.Service,
-  lease: Store.Lease,
-  blueprint: Blueprint<E>,
-  control: RunControl,
-): Effect.fn.Return<Report, LoopError<E>> {
-  for (let conflicts = 0; ;) {
-    const commitsBefore = control.tally.progress.commits
-    const result = yield* Effect.result(Effect.scoped(attempt(store, lease, blueprint, control)))
-    if (result._tag === "Success") return result.success
-    const error = result.failure
-    conflicts = control.tally.progress.commits > commitsBefore ? 1 : conflicts + 1
-    if (error._tag !== "StoreError" || error.reason !== "Conflict" || conflicts > MOST_CONFLICTS_IN_A_ROW) {
-      return yield* Effect.fail(error)
-    }
-    yield* Effect.logWarning(`${error.message} Going back to the last commit, to take the edit in.`)
+/** One run under one lease. After any failure it drops all that is in memory, and goes on from the last commit. */
+export class Session<E> {
+  readonly #store: Store.Service
+  readonly #lease: Store.Lease
+  readonly #blueprint: Blueprint<E>
+  readonly #control: RunControl
+  readonly #scope: Scope.Scope
+  #loaded: Loaded<E> | undefined
+
+  constructor(
+    store: Store.Service,
+    lease: Store.Lease,
+    blueprint: Blueprint<E>,
+    control: RunControl,
+    scope: Scope.Scope,
+  ) {
+    this.#store = store
+    this.#lease = lease
+    this.#blueprint = blueprint
+    this.#control = control
+    this.#scope = scope
   }
-})
+
+  unload(): Effect.Effect<void> {
+    return Effect.suspend(() => {
+      const scope = this.#loaded?.scope
+      this.#loaded = undefined
+      return scope === undefined ? Effect.void : Scope.close(scope, Exit.void)
+    })
+  }
+
+  /** After an outside edit, the work since the last commit is done again. */
+  catchUp(): Effect.Effect<Standing, LoopError<E>> {
+    return Effect.gen({ self: this }, function* () {
+      const { tally } = this.#control
+      for (let conflicts = 0; ;) {
+        const commitsBefore = tally.progress.commits
+        const attempt = Effect.flatMap(this.#load(), ({ loop }) => this.#settle(loop))
+        const result = yield* Effect.result(Effect.onError(attempt, () => this.unload()))
+        if (result._tag === "Success") return result.success
+        const error = result.failure
+        conflicts = tally.progress.commits > commitsBefore ? 1 : conflicts + 1
+        if (error._tag !== "StoreError" || error.reason !== "Conflict" || conflicts > MOST_CONFLICTS_IN_A_ROW) {
+          return yield* Effect.fail(error)
+        }
+        yield* Effect.logWarning(`${error.message} Going back to the last commit, to take the edit in.`)
+      }
+    })
+  }
+
+  runToEnd(): Effect.Effect<Report, LoopError<E>> {
+    return Effect.gen({ self: this }, function* () {
+      const { plan, leaveOpen } = this.#blueprint
+      const { isStopping, stopRequested } = this.#control
+      const backoff = Math.min(...plan.steps.map((step) => Duration.toMillis(step.dynamic.empty_batch_backoff)))
+      let announced = false
+      while (true) {
+        const { inputEnded, wakeAt, ...progress } = yield* this.catchUp()
+        if (isStopping() || (inputEnded && wakeAt === Infinity)) {
+          const { ledger, loop } = yield* this.#load()
+          const status = isStopping() ? "stopped" : leaveOpen ? "open" : "complete"
+          return { ...progress, status, waitingTimers: yield* waitingTimers(ledger, loop.topology) } as const
+        }
+        const untilWake = wakeAt - (yield* Clock.currentTimeMillis)
+        if (inputEnded && !announced && untilWake > 0) {
+          announced = true
+          const next = new Date(wakeAt).toISOString()
+          yield* Effect.logInfo(`The input has ended. Waiting for wall-clock timers; the next is due at ${next}.`)
+        }
+        const pause = untilWake <= 0 ? backoff : inputEnded ? untilWake : Math.min(backoff, untilWake)
+        yield* Effect.raceFirst(Effect.sleep(Math.max(1, pause)), stopRequested)
+      }
+    })
+  }
+
+  timers(limit: number): Effect.Effect<ReadonlyArray<StoredTimer>, LoopError<E> | StoreError> {
+    return Effect.flatMap(this.#load(), ({ ledger, loop }) => storedTimers(ledger, loop.topology, limit))
+  }
+
+  #settle(loop: EpochLoop<E>): Effect.Effect<Standing, LoopError<E>> {
+    return Effect.gen({ self: this }, function* () {
+      const { timers, visitors } = loop.topology
+      const { leaveOpen } = this.#blueprint
+      const wallTimers = timers.filter((timer) => timer.timeType !== "event_time")
+      while (true) {
+        yield* loop.catchUp()
+        const { inputEnded } = loop
+        const nextTimer = Math.min(...wallTimers.map(({ queue }) => queue.nextTrigger * 1000))
+        const nowMillis = yield* Clock.currentTimeMillis
+        const complete = inputEnded && !leaveOpen && nextTimer === Infinity && !this.#control.isStopping()
+        // One at a time and in the order of the flow, since a pass may change the state downstream.
+        if (complete && visitors.some((visitor) => visitor.beginFinalPass(nowMillis))) continue
+        const nextPass = Math.min(...loop.periodicVisitors.map((visitor) => visitor.nextPass))
+        const wakeAt = inputEnded && leaveOpen ? Infinity : Math.min(nextTimer, nextPass)
+        return { ...this.#control.tally.progress, inputEnded, wakeAt }
+      }
+    })
+  }
+
+  #load(): Effect.Effect<Loaded<E>, LoopError<E>> {
+    return Effect.gen({ self: this }, function* () {
+      if (this.#loaded !== undefined) return this.#loaded
+      const scope = yield* Scope.fork(this.#scope)
+      const ledger = yield* Ledger.open(this.#store, this.#lease)
+      const topology = yield* assemble(ledger, this.#blueprint).pipe(
+        Scope.provide(scope),
+        Effect.onError(() => Scope.close(scope, Exit.void)),
+      )
+      yield* warnOfLeftovers(ledger)
+      const committer = new Committer(ledger, topology, this.#control, scope)
+      const loop = new EpochLoop(committer, this.#blueprint, topology, this.#control, yield* Clock.currentTimeMillis)
+      return (this.#loaded = { scope, ledger, loop })
+    })
+  }
+}

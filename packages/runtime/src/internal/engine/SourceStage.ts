@@ -1,12 +1,13 @@
-import { type Batch, Key, type UnixTime } from "@weir/core"
+import type { Batch, UnixTime } from "@weir/core"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { HandlerError, InputError } from "../../Errors.ts"
+import type { HandlerError, InputError, StoreError } from "../../Errors.ts"
 import type * as Source from "../../Source.ts"
 import { Envelope } from "./Envelope.ts"
 import type { Draft, Durable, Ledger } from "./Ledger.ts"
 import { PartitionCursor, type PartitionMark } from "./PartitionCursor.ts"
+import type { States } from "./States.ts"
 import type { Worker } from "./Worker.ts"
 
 /** By partition id. */
@@ -24,11 +25,15 @@ export class SourceStage<E> implements Durable {
   readonly worker: Worker<E>
   readonly cursors: ReadonlyArray<PartitionCursor>
   rowsRead = 0
+  /** Whether it only fills a table that another computation joins. */
+  fillsJoinedTable = false
+  readonly #states: States
   readonly #leaveOpen: boolean
   #numbered = 0
 
-  private constructor(worker: Worker<E>, cursors: ReadonlyArray<PartitionCursor>, leaveOpen: boolean) {
+  private constructor(worker: Worker<E>, states: States, cursors: ReadonlyArray<PartitionCursor>, leaveOpen: boolean) {
     this.worker = worker
+    this.#states = states
     this.cursors = cursors
     this.#leaveOpen = leaveOpen
   }
@@ -36,6 +41,7 @@ export class SourceStage<E> implements Durable {
   static open<E>(
     ledger: Ledger,
     worker: Worker<E>,
+    states: States,
     sources: ReadonlyMap<string, Source.Source>,
     leaveOpen: boolean,
   ): Effect.Effect<SourceStage<E>, InputError, Scope.Scope> {
@@ -53,7 +59,7 @@ export class SourceStage<E> implements Durable {
           cursors.push(cursor)
         }
       }
-      return new SourceStage(worker, cursors, leaveOpen)
+      return new SourceStage(worker, states, cursors, leaveOpen)
     })
   }
 
@@ -66,24 +72,40 @@ export class SourceStage<E> implements Durable {
     cursor: PartitionCursor,
     chunk: Source.Chunk,
     nowMillis: number,
-  ): Effect.Effect<void, HandlerError<E> | InputError> {
+  ): Effect.Effect<void, HandlerError<E> | InputError | StoreError> {
+    const { keys } = this.worker.step
     const now = Math.floor(nowMillis / 1000)
+    const key = keys.fromPlain(keys.plainSchema.columns.map(() => `${cursor.streamId}/${cursor.partition.id}`))
     const messages = chunk.rows.map((row, index) => {
       const written = (chunk.systemTimes?.[index] ?? now) as UnixTime.UnixTime
-      return new Envelope(cursor.streamId, row, Key.none, written, written, ++this.#numbered, chunk.locate, index)
+      const eventTime = (chunk.eventTimes?.[index] ?? written) as UnixTime.UnixTime
+      return new Envelope(cursor.streamId, row, key, eventTime, written, ++this.#numbered, chunk.locate, index)
     })
-    const request: Batch.Request = { messages, timers: [], states: NONE, eventWatermarks: NONE, systemWatermarks: NONE }
-    return Effect.map(this.worker.run(request, undefined), () => {
-      cursor.advance(chunk, this.worker.latestEventTime, nowMillis, this.#leaveOpen)
+    const request: Batch.Request = {
+      messages,
+      timers: [],
+      states: this.#states.loaded,
+      eventWatermarks: NONE,
+      systemWatermarks: NONE,
+    }
+    return Effect.gen({ self: this }, function* () {
+      yield* this.#states.load([messages], nowMillis)
+      this.#states.apply(yield* this.worker.run(request, undefined))
+      const promised = chunk.watermark === undefined ? 0 : chunk.watermark + this.#bound
+      cursor.advance(chunk, Math.max(this.worker.latestEventTime, promised), nowMillis, this.#leaveOpen)
       this.rowsRead += messages.length
     })
+  }
+
+  get #bound(): number {
+    return seconds(this.worker.step.spec.watermark_strategy.watermark_generator!.out_of_orderness_bound)
   }
 
   /** Gives whether a watermark has moved. */
   advanceWatermarks(nowMillis: number): boolean {
     const now = Math.floor(nowMillis / 1000)
     const idle = this.#idlePartitions(nowMillis)
-    const bound = seconds(this.worker.step.spec.watermark_strategy.watermark_generator!.out_of_orderness_bound)
+    const bound = this.#bound
     let moved = false
     for (const { channel, parents } of this.worker.outputs.values()) {
       let watermark = now

@@ -78,7 +78,7 @@ export class StateCache implements Batch.LoadedState, Durable {
   }
 
   /** Makes `get` right for these inputs, with at most one call to the store. */
-  load(...lists: Array<ReadonlyArray<Batch.Input>>): Effect.Effect<void, StoreError> {
+  load(...lists: Array<ReadonlyArray<{ readonly key: Key.Key }>>): Effect.Effect<void, StoreError> {
     this.#evict()
     if (this.#holdsWholeTable) return Effect.void
     const missing: Array<Entry> = []

@@ -9,7 +9,7 @@ export interface Progress {
   /** Messages sent to each stream. */
   readonly streams: ReadonlyMap<string, number>
   readonly timersFired: number
-  /** Messages whose event time was before the watermark of their epoch. They are handled like any other. */
+  /** Messages whose event time was before their stream's watermark. They are handled like any other. */
   readonly lateMessages: number
 }
 

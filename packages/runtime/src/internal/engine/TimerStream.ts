@@ -58,7 +58,7 @@ export class TimerStream implements Durable {
     }
     this.dueTime = due
     let watermark = Math.min(now, this.queue.earliestEventTime)
-    for (const id of this.#parents) watermark = Math.min(watermark, watermarks.event.get(id)!)
+    for (const id of this.#parents) watermark = Math.min(watermark, watermarks.event.get(id) ?? now)
     if (watermark <= this.watermark) return false
     this.watermark = watermark
     return true

@@ -1,12 +1,13 @@
-import type { Batch, UnixTime } from "@weir/core"
+import { type Batch, UnixTime } from "@weir/core"
 import { Classes } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import type { HandlerError, InputError, StoreError } from "../../Errors.ts"
 import type { Channel } from "./Channel.ts"
 import type { Envelope } from "./Envelope.ts"
 import type { Inbox } from "./Inbox.ts"
+import type { KeyVisitor } from "./KeyVisitor.ts"
 import { rowBytes } from "./rowText.ts"
-import type { StateCache } from "./StateCache.ts"
+import type { States } from "./States.ts"
 import type { TimerStream } from "./TimerStream.ts"
 import type { Worker } from "./Worker.ts"
 
@@ -14,7 +15,8 @@ export interface TransformParts<E> {
   readonly worker: Worker<E>
   readonly inputs: ReadonlyArray<{ readonly inbox: Inbox; readonly channel: Channel }>
   readonly timers: ReadonlyMap<string, TimerStream>
-  readonly states: ReadonlyMap<string, StateCache>
+  readonly visitors: ReadonlyArray<KeyVisitor>
+  readonly states: States
 }
 
 /** A computation that reads streams: it takes a batch, loads its state, runs it, and applies what it changed. */
@@ -51,30 +53,49 @@ export class TransformStage<E> {
     }
     for (const { channel, parents } of worker.outputs.values()) {
       const lowest = (clock: ReadonlyMap<string, number>): number =>
-        Math.min(now, ...parents.map((id) => clock.get(id)!))
+        Math.min(now, ...parents.map((id) => clock.get(id) ?? now))
       if (channel.advance(lowest(event), this.#isSwift ? lowest(system) : now)) moved = true
     }
     return moved
   }
 
   /** Runs one batch under the watermarks as they stand. Gives whether there was anything to run. */
-  runBatch(now: UnixTime.UnixTime): Effect.Effect<boolean, HandlerError<E> | InputError | StoreError> {
+  runBatch(nowMillis: number): Effect.Effect<boolean, HandlerError<E> | InputError | StoreError> {
+    const now = UnixTime.fromMillis(nowMillis)
+    const visits = this.#takeVisits(now)
     const timers = this.#takeTimers(now)
     const messages = this.#takeMessages()
-    if (messages.length + timers.length === 0) return Effect.succeed(false)
+    if (messages.length + timers.length + visits.length === 0) return Effect.succeed(false)
     return Effect.gen({ self: this }, function* () {
       const { worker, states } = this.parts
-      for (const state of states.values()) yield* state.load(messages, timers)
+      yield* states.load([messages, timers, visits], nowMillis)
       const eventWatermarks = new Map(this.#watermarks.event)
-      const request = { messages, timers, states, eventWatermarks, systemWatermarks: new Map(this.#watermarks.system) }
+      const request = {
+        messages,
+        timers,
+        visits,
+        states: states.loaded,
+        eventWatermarks,
+        systemWatermarks: new Map(this.#watermarks.system),
+      }
       const response = yield* worker.run(request, this.#isSwift ? undefined : now)
-      for (const [name, state] of states) state.apply(response?.changes.get(name) ?? [])
+      states.apply(response)
       for (const group of response?.groups ?? []) {
         for (const timer of group.timers) this.parts.timers.get(timer.streamId)!.queue.add(timer)
       }
       this.timersFired += timers.length
       return true
     })
+  }
+
+  #takeVisits(now: UnixTime.UnixTime): Array<Batch.Input> {
+    const { worker, visitors } = this.parts
+    const visits: Array<Batch.Input> = []
+    for (const visitor of visitors) {
+      if (!worker.isBlocked(visitor.settings.streamId))
+        visitor.take(worker.step.dynamic.max_rows_per_batch, now, visits)
+    }
+    return visits
   }
 
   #takeTimers(now: UnixTime.UnixTime): Array<Batch.Timer> {
@@ -93,7 +114,7 @@ export class TransformStage<E> {
     const ready = inputs
       .map(({ inbox }) => inbox)
       .filter((inbox) => inbox.size > 0 && !worker.isBlocked(inbox.streamId))
-    const watermark = Math.min(...this.#watermarks.event.values())
+    const watermarks = this.#watermarks.event
     const messages: Array<Envelope> = []
     for (let bytes = 0; messages.length < mostRows && bytes < mostBytes;) {
       let earliest: Inbox | undefined
@@ -102,7 +123,7 @@ export class TransformStage<E> {
       }
       if (earliest === undefined) break
       const message = earliest.shift()
-      if (message.eventTime < watermark) this.lateMessages++
+      if (message.eventTime < watermarks.get(message.streamId)!) this.lateMessages++
       messages.push(message)
       bytes += rowBytes(message.row)
     }

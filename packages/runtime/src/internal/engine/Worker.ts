@@ -124,8 +124,8 @@ export class Worker<E> {
     for (const { parents, messages } of groups) {
       const parent = parents[0]
       try {
-        for (const { streamId, row, eventTime } of messages) {
-          this.#emit(this.outputs.get(streamId)!, row, eventTime, systemTime ?? parent.systemTime, parent)
+        for (const { streamId, row, eventTime, distribute } of messages) {
+          this.#emit(this.outputs.get(streamId)!, row, eventTime, systemTime ?? parent.systemTime, parent, distribute)
         }
       } catch (error) {
         return this.#badRow(parent, error)
@@ -140,9 +140,11 @@ export class Worker<E> {
     inherited: UnixTime.UnixTime,
     systemTime: UnixTime.UnixTime,
     parent: Batch.Input,
+    distribute = true,
   ): void {
     const eventTime = output.assign(row, inherited, systemTime)
     if (eventTime > this.latestEventTime) this.latestEventTime = eventTime
+    if (!distribute) return
     if (parent instanceof Envelope) output.channel.send(row, eventTime, systemTime, parent.locate, parent.sourceIndex)
     else output.channel.send(row, eventTime, systemTime, undefined, 0)
   }
@@ -159,9 +161,11 @@ export class Worker<E> {
     const text = describeError(thrown)
     const reason = Cause.hasFails(cause) ? (thrown as E) : new HandlerDefect({ message: text, cause: thrown })
     const place = placeOf(input)
+    const kind = input instanceof Envelope ? "message" : "trigger" in input ? "timer" : "visit"
     const what = [
-      `a ${input instanceof Envelope ? "message" : "timer"} of "${input.streamId}"`,
-      ...(input.key.plain.length > 0 ? [`with the key ${Key.format(input.key)}`] : []),
+      ...(parents.length > 1 ? [`a batch of ${parents.length}, which begins with`] : []),
+      `a ${kind} of "${input.streamId}"`,
+      ...(input.key.plain.length > 0 && !this.step.setup.isSource ? [`with the key ${Key.format(input.key)}`] : []),
       ...(place === undefined ? [] : [`from ${place}`]),
     ].join(" ")
     const message = `Computation "${this.step.id}" failed on ${what}: ${text}`

@@ -1,14 +1,16 @@
 // Builds the running parts of a pipeline from its plan and from what its store holds.
-import type { Plan } from "@weir/spec"
+import { Plan } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { InputError, OutputError, StoreError } from "../../Errors.ts"
 import { Channel, type Numbering } from "./Channel.ts"
 import { Inbox } from "./Inbox.ts"
+import { KeyVisitor } from "./KeyVisitor.ts"
 import type { Durable, Ledger } from "./Ledger.ts"
 import { Outbox } from "./Outbox.ts"
 import { SourceStage } from "./SourceStage.ts"
 import { StateCache } from "./StateCache.ts"
+import { States, type Tables } from "./States.ts"
 import type { OpenedTable } from "./tables.ts"
 import { TimerStream } from "./TimerStream.ts"
 import { TransformStage } from "./TransformStage.ts"
@@ -28,6 +30,7 @@ export interface Topology<E> {
   readonly channels: ReadonlyMap<string, Channel>
   readonly inboxes: ReadonlyArray<Inbox>
   readonly timers: ReadonlyArray<TimerStream>
+  readonly visitors: ReadonlyArray<KeyVisitor>
   readonly outboxes: ReadonlyArray<Outbox>
   readonly durables: ReadonlyArray<Durable>
 }
@@ -44,7 +47,7 @@ const openNumbering = (ledger: Ledger): Numbering & Durable => ({
 
 const openTransform = Effect.fnUntraced(function* <E>(
   ledger: Ledger,
-  { plan, tables }: Blueprint<E>,
+  tables: Tables,
   step: Plan.Step<E>,
   channels: ReadonlyMap<string, Channel>,
 ): Effect.fn.Return<TransformStage<E>, StoreError> {
@@ -64,15 +67,39 @@ const openTransform = Effect.fnUntraced(function* <E>(
   }
   const timers = new Map<string, TimerStream>()
   for (const id of step.setup.timerStreams) timers.set(id, yield* TimerStream.open(ledger, step, id))
-  const states = new Map<string, StateCache>()
-  for (const { stateName, path } of step.tables) {
-    states.set(
-      stateName,
-      yield* StateCache.open(ledger.store, path, tables.get(path)!.schema, plan.cacheBytes / tables.size),
-    )
-  }
-  return new TransformStage({ worker: new Worker(step, channels), inputs, timers, states })
+  const visitors = step.visitors.map((visitor) => new KeyVisitor(ledger, step, visitor))
+  return new TransformStage({
+    worker: new Worker(step, channels),
+    inputs,
+    timers,
+    visitors,
+    states: new States(step, tables),
+  })
 })
+
+const openCaches = Effect.fnUntraced(function* (
+  { store }: Ledger,
+  { plan, tables: opened }: Blueprint<unknown>,
+): Effect.fn.Return<Tables, StoreError> {
+  const all = plan.steps.flatMap((step) => step.tables)
+  const budget = plan.cacheBytes / all.length
+  const written = new Map<string, StateCache>()
+  for (const { path } of all.filter(Plan.isWritten)) {
+    written.set(path, yield* StateCache.open(store, path, opened.get(path)!.schema, budget))
+  }
+  return { store, opened, written, budget }
+})
+
+/** Whether a table that is written downstream of `source` is joined by a computation that is not. */
+const fillsJoinedTable = ({ steps }: Plan.Plan, source: Plan.Step): boolean => {
+  const downstream = new Set([source])
+  for (const { spec } of downstream) {
+    for (const step of steps)
+      if (step.spec.input_stream_ids.some((id) => spec.output_stream_ids.includes(id))) downstream.add(step)
+  }
+  const filled = [...downstream].flatMap((step) => step.tables.filter(Plan.isWritten).map(({ path }) => path))
+  return steps.some((step) => !downstream.has(step) && step.tables.some(({ path }) => filled.includes(path)))
+}
 
 export const assemble = Effect.fnUntraced(function* <E>(
   ledger: Ledger,
@@ -83,12 +110,23 @@ export const assemble = Effect.fnUntraced(function* <E>(
   const streamIds = plan.steps.flatMap((step) => step.spec.output_stream_ids)
   const channels = new Map(streamIds.map((id) => [id, new Channel(id, numbering)]))
 
+  const tables = yield* openCaches(ledger, blueprint)
   const sources: Array<SourceStage<E>> = []
   const transforms: Array<TransformStage<E>> = []
   for (const step of plan.steps) {
     const own = wiring.sources.get(step.id)!
-    if (own.size > 0) sources.push(yield* SourceStage.open(ledger, new Worker(step, channels), own, leaveOpen))
-    else transforms.push(yield* openTransform(ledger, blueprint, step, channels))
+    if (own.size === 0) transforms.push(yield* openTransform(ledger, tables, step, channels))
+    else {
+      const stage = yield* SourceStage.open(
+        ledger,
+        new Worker(step, channels),
+        new States(step, tables),
+        own,
+        leaveOpen,
+      )
+      stage.fillsJoinedTable = fillsJoinedTable(plan, step)
+      sources.push(stage)
+    }
   }
   // Sinks come last, so that a run which is refused for its input leaves no output file behind.
   const outboxes: Array<Outbox> = []
@@ -98,7 +136,7 @@ export const assemble = Effect.fnUntraced(function* <E>(
 
   const inboxes = transforms.flatMap(({ parts }) => parts.inputs.map(({ inbox }) => inbox))
   const timers = transforms.flatMap(({ parts }) => [...parts.timers.values()])
-  const states = transforms.flatMap(({ parts }) => [...parts.states.values()])
-  const durables = [numbering, ...sources, ...inboxes, ...timers, ...states, ...outboxes]
-  return { sources, transforms, channels, inboxes, timers, outboxes, durables }
+  const visitors = transforms.flatMap(({ parts }) => parts.visitors)
+  const durables = [numbering, ...sources, ...inboxes, ...timers, ...visitors, ...tables.written.values(), ...outboxes]
+  return { sources, transforms, channels, inboxes, timers, visitors, outboxes, durables }
 })

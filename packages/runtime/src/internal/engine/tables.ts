@@ -22,7 +22,14 @@ const missingTables = (store: Store.Service, tables: ReadonlyArray<Plan.Table>):
   return new StoreError({ reason: "NoSuchTable", message: lines.join("\n") })
 }
 
-/** Finds each state's table, creating those that are missing if asked to, and holds it against the plan. By path. */
+/** For a table that no computation here writes: every column that one of its readers names. */
+const readersColumns = (tables: ReadonlyArray<Plan.Table>, path: string): TableSchema.TableSchema | undefined => {
+  const users = tables.filter((table) => table.path === path)
+  const columns = new Map(users.flatMap((table) => table.values?.columns ?? []).map((column) => [column.name, column]))
+  return columns.size === 0 || users.some(Plan.isWritten) ? undefined : TableSchema.make([...columns.values()])
+}
+
+/** Finds each state's table, creating internal ones always and the others if asked to, and holds it against the plan. By path. */
 export const openTables: (
   store: Store.Service,
   plan: Plan.Plan,
@@ -32,17 +39,21 @@ export const openTables: (
     const opened = new Map<string, OpenedTable>()
     const missing: Array<Plan.Table> = []
     const problems: Array<Problem.Problem> = []
-    for (const table of plan.steps.flatMap((step) => step.tables)) {
-      const { path, key, values } = table
+    const tables = plan.steps.flatMap((step) => step.tables)
+    // A table's writer knows all its columns, where a reader may name only some.
+    for (const table of [...tables.filter(Plan.isWritten), ...tables.filter((each) => !Plan.isWritten(each))]) {
+      const { kind, path, key } = table
+      const values = Plan.isWritten(table) ? table.values : readersColumns(tables, path)
       const created =
-        create &&
+        (create || kind === "internal") &&
         values !== undefined &&
         (yield* retrying(store.createTable(path, TableSchema.sorted(key.columns, values.columns))))
       const schema = yield* retrying(store.tableSchema(path))
-      if (Option.isNone(schema)) missing.push(table)
-      else {
+      if (Option.isNone(schema)) {
+        if (!missing.some((other) => other.path === path)) missing.push(table)
+      } else {
         problems.push(...Plan.checkTable(plan, table, schema.value))
-        opened.set(path, { schema: schema.value, created })
+        if (!opened.has(path)) opened.set(path, { schema: schema.value, created })
       }
     }
     if (problems.length > 0) return yield* new SpecError({ problems })

@@ -1,0 +1,90 @@
+import { type Batch, Cell, type Key, KeyMap, type TableSchema } from "@weir/core"
+import * as Effect from "effect/Effect"
+import type { StoreError } from "../../Errors.ts"
+import { rowBytes } from "./rowText.ts"
+
+interface Entry {
+  readonly key: Key.Key
+  row: Cell.Row | null
+  /** In milliseconds of the wall clock. A hit does not renew it. */
+  expires: number
+  bytes: number
+}
+
+export interface JoinerOptions {
+  readonly schema: TableSchema.TableSchema
+  readonly keyOf: (input: Batch.Input) => Key.Key | undefined
+  readonly lookup: (keys: ReadonlyArray<Key.Key>) => Effect.Effect<ReadonlyArray<Cell.Row | null>, StoreError>
+  readonly ttl: { readonly rows: number; readonly misses: number }
+  readonly budget: number
+}
+
+const ENTRY_BYTES = 160
+
+/** A table that another computation or program writes: its rows and misses, each for a limited time. */
+export class JoinerCache implements Batch.LoadedState {
+  readonly schema: TableSchema.TableSchema
+  readonly #options: JoinerOptions
+  readonly #cached = KeyMap.make<Entry>()
+  /** From `#oldest` on, in the order of loading. Entries that were replaced since still count towards `#bytes`. */
+  #queue: Array<Entry> = []
+  #oldest = 0
+  #bytes = 0
+  /** The rows of the batch, which stay whatever expires or is evicted. */
+  #batch = KeyMap.make<Entry>()
+
+  constructor(options: JoinerOptions) {
+    this.schema = options.schema
+    this.#options = options
+  }
+
+  /** Makes `get` right for these inputs, with at most one lookup. */
+  load(lists: ReadonlyArray<ReadonlyArray<Batch.Input>>, nowMillis: number): Effect.Effect<void, StoreError> {
+    const { keyOf, lookup, ttl } = this.#options
+    const missing: Array<Entry> = []
+    this.#batch = KeyMap.make()
+    for (const inputs of lists) {
+      for (const input of inputs) {
+        const key = keyOf(input)
+        if (key === undefined || this.#batch.get(key) !== undefined) continue
+        let entry = this.#cached.get(key)
+        if (entry === undefined || entry.expires <= nowMillis)
+          missing.push((entry = { key, row: null, expires: 0, bytes: 0 }))
+        this.#batch.set(entry)
+      }
+    }
+    if (missing.length === 0) return Effect.void
+    return Effect.map(lookup(missing.map((entry) => entry.key)), (rows) => {
+      missing.forEach((entry, index) => {
+        const row = rows[index]
+        entry.row = row === null || Cell.isAllNull(row) ? null : row
+        entry.expires = nowMillis + (entry.row === null ? ttl.misses : ttl.rows)
+        if (entry.expires > nowMillis) this.#keep(entry)
+      })
+      this.#evict(nowMillis)
+    })
+  }
+
+  get(key: Key.Key): Cell.Row | null {
+    return this.#batch.get(key)?.row ?? null
+  }
+
+  #keep(entry: Entry): void {
+    entry.bytes = ENTRY_BYTES + rowBytes(entry.key.plain) + rowBytes(entry.row)
+    this.#bytes += entry.bytes
+    this.#cached.set(entry)
+    this.#queue.push(entry)
+  }
+
+  #evict(nowMillis: number): void {
+    for (; this.#oldest < this.#queue.length; this.#oldest++) {
+      const entry = this.#queue[this.#oldest]
+      if (this.#bytes <= this.#options.budget && entry.expires > nowMillis) break
+      this.#bytes -= entry.bytes
+      if (this.#cached.get(entry.key) === entry) this.#cached.delete(entry.key)
+    }
+    if (this.#oldest * 4 < this.#queue.length) return
+    this.#queue = this.#queue.slice(this.#oldest)
+    this.#oldest = 0
+  }
+}

@@ -1,0 +1,106 @@
+import { type Batch, Cell, Key, type UnixTime } from "@weir/core"
+import type { Plan } from "@weir/spec"
+import * as Effect from "effect/Effect"
+import type { StoreError } from "../../Errors.ts"
+import { type Draft, type Durable, type Ledger, retrying } from "./Ledger.ts"
+import { rowFromText, rowToText } from "./rowText.ts"
+
+interface Mark {
+  /** When the latest pass began, in milliseconds. */
+  readonly began: number | null
+  readonly running: boolean
+  /** The last key that the running pass has visited. */
+  readonly after: string | null
+  /** Whether the latest pass is the last one. */
+  readonly final: boolean
+}
+
+/** One entry of `key_visitor_streams`: it passes over the stored keys, in order, a page at a time. */
+export class KeyVisitor implements Durable {
+  readonly pendingBytes = 0
+  readonly settings: Plan.Visitor
+  readonly #ledger: Ledger
+  readonly #name: string
+  readonly #keys: Key.Layout
+  readonly #paths: ReadonlyArray<string>
+  #mark: Mark
+  /** The keys still to visit of the page, the next one last. */
+  #page: Array<Cell.Row> = []
+  #isLastPage = false
+
+  constructor(ledger: Ledger, step: Plan.Step, settings: Plan.Visitor) {
+    this.settings = settings
+    this.#ledger = ledger
+    this.#name = `visitor/${step.id}/${settings.streamId}`
+    this.#keys = step.keys
+    this.#paths = step.tables
+      .filter((table) => settings.stateNames.includes(table.stateName))
+      .map((table) => table.path)
+    this.#mark = ledger.claim<Mark>(this.#name) ?? { began: null, running: false, after: null, final: false }
+  }
+
+  /** When the next periodic pass is due, in milliseconds. */
+  get nextPass(): number {
+    const { began, running, final } = this.#mark
+    return running || (final && this.settings.finite) ? Infinity : (began ?? -Infinity) + this.settings.periodMillis
+  }
+
+  get needsPage(): boolean {
+    return this.#mark.running && this.#page.length === 0
+  }
+
+  beginPass(nowMillis: number, final: boolean): void {
+    this.#mark = { began: nowMillis, running: true, after: null, final }
+  }
+
+  /** Once the input is complete and no pass is running. Gives whether there is one more pass to run. */
+  beginFinalPass(nowMillis: number): boolean {
+    if (this.#mark.final || !this.settings.finite) return false
+    this.#mark = { began: nowMillis, running: this.settings.fullFinalPass, after: null, final: true }
+    return true
+  }
+
+  /** Only right after a commit, when the store holds every key. */
+  readPage(): Effect.Effect<void, StoreError> {
+    const { schema } = this.#keys
+    const limit = this.settings.rowsPerScan
+    const after = this.#mark.after === null ? undefined : rowFromText(this.#mark.after)
+    const scans = Effect.forEach(this.#paths, (path) => retrying(this.#ledger.store.scan(path, { after, limit })))
+    return Effect.map(scans, (pages) => {
+      const order = Key.order(schema)
+      const keyOf = (row: Cell.Row): Cell.Row => row.slice(0, schema.columns.length)
+      // Past the end of a full page, that table may have keys that were not read.
+      const [end] = pages
+        .filter((page) => page.length === limit)
+        .map((page) => keyOf(page[limit - 1]))
+        .sort(order)
+      const keys = pages
+        .flat()
+        .map(keyOf)
+        .filter((key) => end === undefined || order(key, end) <= 0)
+        .sort(order)
+      this.#page = keys.filter((key, index) => index === 0 || !Cell.sameRows(key, keys[index - 1])).reverse()
+      this.#isLastPage = end === undefined
+      if (this.#page.length === 0) this.#mark = { ...this.#mark, running: false, after: null }
+    })
+  }
+
+  /** Moves visits to `into`, until that holds `limit`. */
+  take(limit: number, now: UnixTime.UnixTime, into: Array<Batch.Input>): void {
+    const { streamId } = this.settings
+    let after: string | undefined
+    while (into.length < limit && this.#page.length > 0) {
+      const cells = this.#page.pop()!
+      after = rowToText(cells)
+      const id = `${streamId}:${this.#mark.began}:${after}`
+      into.push({ id, streamId, key: this.#keys.fromCells(cells), eventTime: now, systemTime: now })
+    }
+    if (after === undefined) return
+    const running = this.#page.length > 0 || !this.#isLastPage
+    this.#mark = { ...this.#mark, running, after: running ? after : null }
+  }
+
+  flush(draft: Draft): void {
+    draft.marks.set(this.#name, this.#mark)
+  }
+}

@@ -1,0 +1,75 @@
+import { Batch, Key, TableSchema } from "@weir/core"
+import { Plan } from "@weir/spec"
+import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
+import type { StoreError } from "../../Errors.ts"
+import type * as Store from "../../Store.ts"
+import { JoinerCache, type JoinerOptions } from "./JoinerCache.ts"
+import { retrying } from "./Ledger.ts"
+import type { StateCache } from "./StateCache.ts"
+import type { OpenedTable } from "./tables.ts"
+
+/** What the computations of one pipeline share. */
+export interface Tables {
+  readonly store: Store.Service
+  /** By path. */
+  readonly opened: ReadonlyMap<string, OpenedTable>
+  /** By path, the tables that this pipeline writes. */
+  readonly written: ReadonlyMap<string, StateCache>
+  /** The bytes that each state may cache. */
+  readonly budget: number
+}
+
+const lookupIn = ({ store, written }: Tables, table: Plan.Table): JoinerOptions["lookup"] => {
+  const writer = written.get(table.path)
+  if (writer === undefined) {
+    return (keys) =>
+      retrying(
+        store.lookup(
+          table.path,
+          keys.map((key) => key.cells),
+        ),
+      )
+  }
+  // What the writer has not committed yet is safe to read, since the reader's results are committed with it or later.
+  const layout = Result.getOrThrow(Key.layout(table.key))
+  return (joined) => {
+    const keys = joined.map((key) => ({ key: layout.fromPlain(key.plain) }))
+    return Effect.map(writer.load(keys), () => keys.map(({ key }) => writer.get(key)))
+  }
+}
+
+/** All states of one computation. */
+export class States {
+  readonly loaded: ReadonlyMap<string, Batch.LoadedState>
+  readonly #own = new Map<string, StateCache>()
+  readonly #joined = new Map<string, JoinerCache>()
+
+  constructor({ tables: own, setup }: Plan.Step, tables: Tables) {
+    for (const table of own) {
+      const { stateName, path, ttl = { rows: 0, misses: 0 } } = table
+      if (Plan.isWritten(table)) this.#own.set(stateName, tables.written.get(path)!)
+      else {
+        const schema = TableSchema.valuesOf(tables.opened.get(path)!.schema)
+        const keyOf = Batch.joinKey(setup, stateName)
+        this.#joined.set(
+          stateName,
+          new JoinerCache({ schema, keyOf, lookup: lookupIn(tables, table), ttl, budget: tables.budget }),
+        )
+      }
+    }
+    this.loaded = new Map<string, Batch.LoadedState>([...this.#own, ...this.#joined])
+  }
+
+  load(lists: ReadonlyArray<ReadonlyArray<Batch.Input>>, nowMillis: number): Effect.Effect<void, StoreError> {
+    return Effect.gen({ self: this }, function* () {
+      // Joiners go first: one may read through a cache of this very computation, and evict from it.
+      for (const joiner of this.#joined.values()) yield* joiner.load(lists, nowMillis)
+      for (const cache of this.#own.values()) yield* cache.load(...lists)
+    })
+  }
+
+  apply(response: Batch.Response<unknown> | undefined): void {
+    for (const [name, cache] of this.#own) cache.apply(response?.changes.get(name) ?? [])
+  }
+}
