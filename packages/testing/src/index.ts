@@ -1,1 +1,3 @@
 export * as StoreConformance from "./StoreConformance.ts"
+export * as TestBatch from "./TestBatch.ts"
+export * as TestPipeline from "./TestPipeline.ts"

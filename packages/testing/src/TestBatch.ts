@@ -1,0 +1,189 @@
+/** Calls one computation for one batch, with no engine and no store: no timer fires, and no state is kept. */
+import {
+  Batch,
+  type Cell,
+  type Computation,
+  type FlowStreams,
+  type IllegalArgument,
+  Key,
+  KeyMap,
+  type Pipeline,
+  StateCodec,
+  type StateDescriptors,
+  type TableSchema,
+  UnixTime,
+} from "@weir/core"
+import { Plan, type SpecError } from "@weir/spec"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import {
+  checked,
+  type ConfigInput,
+  decodeRows,
+  encodeRows,
+  keyFrom,
+  type KeyValues,
+  keyValues,
+  loadConfig,
+  named,
+  refuse,
+  tableOf,
+} from "./internal/arguments.ts"
+
+export interface MessageInput {
+  readonly stream: FlowStreams.FlowStream
+  readonly payload: unknown
+  readonly eventTime: number
+}
+
+export const message = <A>(
+  stream: FlowStreams.FlowStream<string, A>,
+  payload: NoInfer<A>,
+  eventTime = 1,
+): MessageInput => ({ stream, payload, eventTime })
+
+export interface StateInput {
+  readonly descriptor: StateDescriptors.Any
+  readonly key: KeyValues
+  readonly value: unknown
+}
+
+export const state = <D extends StateDescriptors.Any>(
+  descriptor: D,
+  key: KeyValues,
+  value: StateDescriptors.Value<D>,
+): StateInput => ({ descriptor, key, value })
+
+export interface Given {
+  readonly messages?: ReadonlyArray<MessageInput>
+  readonly timers?: ReadonlyArray<{
+    readonly key: KeyValues
+    readonly trigger: number
+    readonly eventTime?: number
+    readonly streamId?: string
+  }>
+  readonly visits?: ReadonlyArray<{ readonly key: KeyValues; readonly streamId?: string }>
+  readonly states?: ReadonlyArray<StateInput>
+  /** Of every input and timer stream. By default 0. */
+  readonly watermark?: number
+  /** The value columns of the tables behind untyped states, by the state's name. */
+  readonly schemas?: Readonly<Record<string, TableSchema.TableSchema>>
+}
+
+/** The functions throw `IllegalArgument` for a stream or a state that the computation does not have. */
+export interface Outcome {
+  output<A>(stream: FlowStreams.FlowStream<string, A>): Array<A>
+  readonly timers: ReadonlyArray<{
+    readonly streamId: string
+    readonly key: KeyValues
+    readonly trigger: UnixTime.UnixTime
+    readonly eventTime: UnixTime.UnixTime
+  }>
+  /** As it is after the batch. */
+  state<D extends StateDescriptors.Any>(descriptor: D, key: KeyValues): Option.Option<StateDescriptors.Value<D>>
+  /** The keys whose state the batch has changed or cleared. */
+  changedKeys(descriptor: StateDescriptors.Any): Array<KeyValues>
+  /** The encoded outputs, with their lineage and event times. */
+  readonly groups: ReadonlyArray<Batch.Group>
+}
+
+interface Table extends Batch.LoadedState {
+  readonly rows: KeyMap.KeyMap<Batch.StateChange>
+}
+
+const tablesOf = (step: Plan.Step, given: Given): ReadonlyMap<string, Table> => {
+  const tables = new Map<string, Table>()
+  for (const { stateName, values } of step.tables) {
+    const schema = given.schemas?.[stateName] ?? values
+    const rows = KeyMap.make<Batch.StateChange>()
+    if (schema !== undefined) tables.set(stateName, { schema, rows, get: (key) => rows.get(key)?.row ?? null })
+  }
+  return tables
+}
+
+const onlyOne = (what: string, ids: ReadonlyArray<string>, given: string | undefined): string =>
+  given === undefined && ids.length === 1 ? ids[0] : named(what, given ?? "", new Map(ids.map((id) => [id, id])))
+
+const requestOf = (
+  { setup, keys, visitors }: Plan.Step,
+  given: Given,
+  states: ReadonlyMap<string, Table>,
+): Batch.Request => {
+  const input = (streamId: string, index: number, key: Key.Key, time: number): Batch.Input => {
+    const eventTime = UnixTime.make(time)
+    return { id: `${streamId}:${index}`, streamId, key, eventTime, systemTime: eventTime }
+  }
+  const watermarks = new Map(
+    [...setup.inputs.keys(), ...setup.timerStreams].map((id) => [id, UnixTime.make(given.watermark ?? 0)]),
+  )
+  const visitStreams = visitors.map(({ streamId }) => streamId)
+  return {
+    messages: (given.messages ?? []).map(({ stream, payload, eventTime }, index) => {
+      const schema = named("input", stream.id, setup.inputs)
+      const [row] = encodeRows(stream, schema, [payload])
+      const key = setup.isSource ? keys.fromPlain([`${stream.id}/0`]) : Key.extractor(keys, schema)(row)
+      return { ...input(stream.id, index, key, eventTime), row }
+    }),
+    timers: (given.timers ?? []).map(({ key, trigger, eventTime = trigger, streamId }, index) => ({
+      ...input(onlyOne("timer stream", setup.timerStreams, streamId), index, keyFrom(setup.keySchema, key), eventTime),
+      trigger: UnixTime.make(trigger),
+    })),
+    visits: (given.visits ?? []).map(({ key, streamId }, index) =>
+      input(onlyOne("key visitor", visitStreams, streamId), index, keyFrom(setup.keySchema, key), given.watermark || 1),
+    ),
+    states,
+    eventWatermarks: watermarks,
+    systemWatermarks: watermarks,
+  }
+}
+
+/** Fails with the handler's own error if it fails. */
+export const run = Effect.fnUntraced(function* <E, R, LayerE>(
+  pipeline: Pipeline.Pipeline<E, R, LayerE>,
+  config: ConfigInput,
+  computationId: string,
+  given: Given,
+): Effect.fn.Return<Outcome, E | LayerE | Computation.UsageError | IllegalArgument | SpecError, R> {
+  const states = pipeline.computations.flatMap((computation) => computation.states)
+  const plan = yield* Plan.make({ ...pipeline, states }, yield* loadConfig(config))
+  const withCode = new Map(plan.steps.filter(({ code }) => code !== undefined).map((each) => [each.id, each]))
+  const step = yield* checked(() => named("code for a computation", computationId, withCode))
+  const tables = tablesOf(step, given)
+
+  const locate = <D extends StateDescriptors.Any>(descriptor: D, values: KeyValues) => {
+    const key = keyFrom(tableOf([step], descriptor, undefined).key, values)
+    const table =
+      tables.get(descriptor.name) ??
+      refuse(`The state "${descriptor.name}" is untyped; give its columns in \`schemas\`.`)
+    return { key, table, codec: StateCodec.make(descriptor, table.schema) }
+  }
+
+  const request = yield* checked(() => {
+    for (const { descriptor, key: values, value } of given.states ?? []) {
+      const { key, table, codec } = locate(descriptor, values)
+      table.rows.set({ key, row: codec.encode(value, table.get(key)) })
+    }
+    return requestOf(step, given, tables)
+  })
+  const process = (yield* Effect.fromResult(Batch.prepare(step.code!, step.setup))) as Batch.Process<E, never>
+  const { groups, failures, changes } = yield* Effect.provide(process(request), pipeline.layer)
+  if (failures.length > 0) return yield* Effect.failCause(failures[0].cause)
+  for (const [name, changed] of changes) for (const change of changed) tables.get(name)?.rows.set(change)
+
+  const rowsOf = (streamId: string): Array<Cell.Row> =>
+    groups.flatMap((group) =>
+      group.messages.filter((each) => each.streamId === streamId && each.distribute).map(({ row }) => row),
+    )
+  return {
+    groups,
+    output: (stream) => decodeRows(stream, named("output stream", stream.id, step.setup.outputs), rowsOf(stream.id)),
+    timers: groups.flatMap((group) => group.timers).map((timer) => ({ ...timer, key: keyValues(timer.key) })),
+    state: (descriptor, values) => {
+      const { key, table, codec } = locate(descriptor, values)
+      const row = table.get(key)
+      return codec.isPresent(row) ? Option.some(codec.decode(row)) : Option.none()
+    },
+    changedKeys: (descriptor) =>
+      (changes.get(tableOf([step], descriptor, undefined).stateName) ?? []).map(({ key }) => keyValues(key)),
+  }
+})

@@ -1,0 +1,90 @@
+// Reads what a test passes in. Each function throws `IllegalArgument` for what does not fit the pipeline.
+import { fileURLToPath } from "node:url"
+import {
+  type Cell,
+  type FlowStreams,
+  IllegalArgument,
+  Key,
+  Names,
+  Payload,
+  RowCodec,
+  type StateDescriptors,
+  type TableSchema,
+} from "@weir/core"
+import { Config, type Plan, type SpecError } from "@weir/spec"
+import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
+
+/** The key's columns that are not computed, such as `{ user: "u1" }`. */
+export type KeyValues = Readonly<Record<string, unknown>>
+
+/** A loaded config, the text of one, or the URL of its file. */
+export type ConfigInput = Config.Config | string | URL
+
+export const loadConfig = (input: ConfigInput): Effect.Effect<Config.Config, SpecError> =>
+  typeof input === "string"
+    ? Config.parse(input)
+    : input instanceof URL
+      ? Config.load(fileURLToPath(input))
+      : Effect.succeed(input)
+
+export const refuse = (message: string): never => {
+  throw new IllegalArgument({ message })
+}
+
+export const checked = <A>(run: () => A): Effect.Effect<A, IllegalArgument> =>
+  Effect.suspend(() => {
+    try {
+      return Effect.succeed(run())
+    } catch (error) {
+      return error instanceof IllegalArgument ? Effect.fail(error) : Effect.die(error)
+    }
+  })
+
+export const named = <A>(what: string, name: string, known: ReadonlyMap<string, A>): A =>
+  known.get(name) ?? refuse(`There is no ${what} ${JSON.stringify(name)}. ${Names.hint(name, known.keys())}`)
+
+export const encodeRows = <A>(
+  stream: FlowStreams.FlowStream<string, A>,
+  schema: TableSchema.TableSchema,
+  rows: ReadonlyArray<A>,
+): Array<Cell.Row> => {
+  const { encode } = RowCodec.make<A>(stream.columns, schema)
+  return rows.map((row) => encode(row))
+}
+
+export const decodeRows = <A>(
+  stream: FlowStreams.FlowStream<string, A>,
+  schema: TableSchema.TableSchema,
+  rows: ReadonlyArray<Cell.Row>,
+): Array<A> => {
+  const { decode } = RowCodec.make<A>(stream.columns, schema)
+  return rows.map((row) => decode(row))
+}
+
+export const keyFrom = (schema: TableSchema.TableSchema, values: KeyValues): Key.Key => {
+  const layout = Result.getOrThrow(Key.layout(schema))
+  const row = Payload.toRow(Payload.make(layout.plainSchema, values))
+  const missing = layout.plainSchema.columns.find(({ name }) => !Object.hasOwn(values, name))
+  return missing === undefined ? layout.fromPlain(row) : refuse(`The key column "${missing.name}" is missing.`)
+}
+
+export const keyValues = ({ layout, plain }: Key.Key): KeyValues =>
+  Payload.fromRow(layout.plainSchema, plain).toRecord()
+
+/** The table behind a descriptor. `computationId` is needed only where several have one name. */
+export const tableOf = (
+  steps: ReadonlyArray<Plan.Step>,
+  { kind, name }: StateDescriptors.Any,
+  computationId: string | undefined,
+): Plan.Table => {
+  const all = steps.filter(({ id }) => id === (computationId ?? id)).flatMap((step) => step.tables)
+  const ofKind = all.filter((table) => table.kind === kind)
+  const found = ofKind.filter((table) => table.stateName === name)
+  if (new Set(found.map((table) => table.path)).size > 1) {
+    refuse(
+      `Several computations have a state "${name}": ${found.map((table) => table.computationId).join(", ")}. Name one in \`computation\`.`,
+    )
+  }
+  return found[0] ?? named("such state as", name, new Map(ofKind.map((table) => [table.stateName, table])))
+}
