@@ -3,6 +3,7 @@ import { Cell, Key, LogicalType, Names, TableSchema } from "@weir/core"
 import { RowFormat, Store, type StoreError } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import { CommandError } from "./CommandError.ts"
 
@@ -29,7 +30,7 @@ const jsonReader = (
     const refuse = (why: string): Effect.Effect<never, CommandError> =>
       Effect.fail(new CommandError({ message: `${json}: ${why}` }))
     const fields = Result.try((): unknown => JSON.parse(json))
-    if (Result.isFailure(fields) || typeof fields.success !== "object" || fields.success === null) {
+    if (Result.isFailure(fields) || !Predicate.isObject(fields.success)) {
       return refuse(
         `expected a JSON object, such as {${keyNames.map((name) => `${JSON.stringify(name)}: …`).join(", ")}}`,
       )

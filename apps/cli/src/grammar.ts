@@ -20,7 +20,7 @@ const positive = (name: string, description: string): Flag.Flag<number> =>
     Flag.withDescription(description),
     Flag.filter(
       (value) => value > 0,
-      (value) => `a number above 0, not ${value}`,
+      () => "a number above 0",
     ),
   )
 
@@ -43,8 +43,10 @@ const run = Command.make(
     store,
     createTables: toggle("create-tables", "Create the state tables that are missing"),
     leaveOpen: toggle("leave-open", "More input will come: the end of a file moves no watermark"),
-    input: text("input", "STREAM=FILE", "Read a stream from a .jsonl, .csv, .tsv or .yson file").pipe(Flag.atLeast(0)),
-    output: text("output", "STREAM=FILE", "Write a stream to a file").pipe(Flag.atLeast(0)),
+    input: text("input", "STREAM=FILE", "Read a stream from a .jsonl, .csv, .tsv or .yson file; repeatable").pipe(
+      Flag.atLeast(0),
+    ),
+    output: text("output", "STREAM=FILE", "Write a stream to such a file; repeatable").pipe(Flag.atLeast(0)),
     batchSize: positive("batch-size", "Replace every max_rows_per_batch").pipe(Flag.optional),
   },
   lazily(async () => (await import("./commands/run.ts")).run),

@@ -10,6 +10,7 @@ import * as Command from "effect/cli/Command"
 import { CommandError } from "./CommandError.ts"
 import { weir } from "./grammar.ts"
 import { logger, sayNow } from "./terminal.ts"
+import { usageLayer } from "./usage.ts"
 
 const { version } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")) as { version: string }
 
@@ -34,8 +35,17 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   process.exit(error.code === "EPIPE" ? 0 : 1)
 })
 
+// A run goes on when nobody reads its messages any more.
+process.stderr.on("error", () => {})
+
+// Node would otherwise end without a word.
+process.once("beforeExit", () => {
+  sayNow("error: The pipeline's code waits for a promise that nothing is left to settle.")
+  process.exitCode = 1
+})
+
 const exit = await Command.run(weir, { version }).pipe(
-  Effect.provide([NodeServices.layer, Logger.layer([logger])]),
+  Effect.provide([NodeServices.layer, usageLayer, Logger.layer([logger])]),
   Effect.runPromiseExit,
 )
 const code = Exit.isSuccess(exit) ? 0 : explain(exit.cause)

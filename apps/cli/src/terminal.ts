@@ -1,8 +1,10 @@
 // Data goes to standard output; progress and messages go to standard error.
-import { basename, relative } from "node:path"
+import { basename, delimiter, dirname, relative } from "node:path"
 import { inspect } from "node:util"
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Logger from "effect/Logger"
+import * as References from "effect/References"
 
 const CLEAR_LINE = "\r\u001b[2K"
 
@@ -41,9 +43,15 @@ export const print = (lines: ReadonlyArray<string>): Effect.Effect<void> =>
         process.stdout.write(`${lines.join("\n")}\n`, () => resume(Effect.void))
       })
 
-export const logger: Logger.Logger<unknown, void> = Logger.make(({ logLevel, message }) => {
-  const parts = Array.isArray(message) ? message : [message]
-  const text = parts.map((part) => (typeof part === "string" ? part : inspect(part))).join(" ")
+const asText = (value: unknown): string => (typeof value === "string" ? value : inspect(value))
+
+export const logger: Logger.Logger<unknown, void> = Logger.make(({ cause, fiber, logLevel, message }) => {
+  const annotations = Object.entries(fiber.getRef(References.CurrentLogAnnotations))
+  const text = [
+    ...(Array.isArray(message) ? message : [message]).map(asText),
+    ...annotations.map(([name, value]) => `${name}=${asText(value)}`),
+    ...(cause.reasons.length > 0 ? [Cause.pretty(cause)] : []),
+  ].join(" ")
   const label = logLevel === "Warn" ? "warning: " : logLevel === "Error" || logLevel === "Fatal" ? "error: " : ""
   sayNow(text.includes(label) ? text : label + text)
 })
@@ -56,10 +64,13 @@ export const plural = (value: number, noun: string): string => `${count(value)} 
 export const shellCommand = (...words: Array<string>): string =>
   words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ")
 
-/** How the user calls this program: `weir` when it is installed, and its script in a checkout. */
+/** How the user calls this program: `weir` when their shell finds it, and otherwise by its script. */
 export const selfCommand = (): Array<string> => {
   const script = process.argv[1] ?? ""
-  if (basename(script) !== "weir.js") return ["weir"]
+  const folder = dirname(script)
+  // npm and npx add node_modules/.bin to PATH only while they run.
+  const isOnPath = process.env.PATH?.split(delimiter).includes(folder) && basename(folder) !== ".bin"
+  if (isOnPath) return [basename(script)]
   const nearby = relative(process.cwd(), script)
   return ["node", nearby.startsWith("..") ? script : nearby]
 }

@@ -21,7 +21,9 @@ interface Options {
   readonly batchSize: Option.Option<number>
 }
 
-/** Adds what only the command line knows: the command that mends a missing table, and where a handler threw. */
+const MISSING_SERVICE = "Service not found"
+
+/** Adds what only the command line knows: how to mend the error from here, and where a handler threw. */
 const withAdvice = (error: unknown, { dir, spec, store }: Options): unknown => {
   if (error instanceof StoreError && error.reason === "NoSuchTable") {
     const specFlag = Option.isSome(spec) ? ["--spec", spec.value] : []
@@ -30,11 +32,19 @@ const withAdvice = (error: unknown, { dir, spec, store }: Options): unknown => {
       message: `${error.message}\nAdd --create-tables to this command, or first run:\n  ${command}`,
     })
   }
+  if (error instanceof StoreError && error.reason === "Fenced") {
+    return new CommandError({
+      message: `${error.message}\nThis run has stopped. The newer one goes on from the last commit, so nothing is lost.`,
+    })
+  }
   if (error instanceof HandlerError && error.reason instanceof HandlerDefect) {
     const frames = describeThrown(error.reason.cause)
       .split("\n")
       .filter((line) => /^\s+at /.test(line))
-    return new CommandError({ message: [error.message, ...frames].join("\n") })
+    const advice = error.reason.message.includes(MISSING_SERVICE)
+      ? ["Give the pipeline a layer for it: export default Pipeline.make(...).pipe(Pipeline.provide(layer))"]
+      : []
+    return new CommandError({ message: [error.message, ...frames, ...advice].join("\n") })
   }
   return error
 }

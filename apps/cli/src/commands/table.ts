@@ -59,9 +59,20 @@ export const get: TableCommand<{ readonly keys: ReadonlyArray<string> }> = onTab
   }),
 )
 
+const countEmpty = (writes: ReadonlyArray<Store.RowWrite>): number =>
+  writes.filter(({ values }) => values === null).length
+
+const warnOfEmpty = (empty: number): Effect.Effect<void> =>
+  empty === 0
+    ? Effect.void
+    : Effect.logWarning(`${plural(empty, "row")} had only nulls besides the key. Writing such a row deletes it.`)
+
 export const put: TableCommand<{ readonly rows: ReadonlyArray<string> }> = onTable(
-  ({ store, parseRow }, { path, rows }) =>
-    Effect.flatMap(Effect.forEach(rows, parseRow), (writes) => store.write(path, writes)),
+  Effect.fnUntraced(function* ({ store, parseRow }, { path, rows }) {
+    const writes = yield* Effect.forEach(rows, parseRow)
+    yield* store.write(path, writes)
+    yield* warnOfEmpty(countEmpty(writes))
+  }),
 )
 
 export const remove: TableCommand<{ readonly keys: ReadonlyArray<string> }> = onTable(
@@ -94,7 +105,13 @@ export const importFile: TableCommand<{ readonly file: string }> = onTable(
     yield* forEachChunk(file, fileSchema, () => Effect.void).pipe(
       Effect.provideService(References.MinimumLogLevel, "Error"),
     )
-    const total = yield* forEachChunk(file, fileSchema, (rows) => store.write(path, rows.map(toWrite)))
-    yield* say(`Wrote ${plural(total, "row")} to ${path}.`)
+    let empty = 0
+    const total = yield* forEachChunk(file, fileSchema, (rows) => {
+      const writes = rows.map(toWrite)
+      empty += countEmpty(writes)
+      return store.write(path, writes)
+    })
+    yield* warnOfEmpty(empty)
+    yield* say(`Wrote ${plural(total - empty, "row")} to ${path}.`)
   }),
 )

@@ -9,6 +9,9 @@ const SHARED = /^(effect|@weir\/[^/]+)(\/|$)/
 
 const TYPESCRIPT = /\.m?ts$/
 
+/** It is a module even in a folder with no package.json, and esbuild, unlike Node, says where its syntax is wrong. */
+const isPipelineScript = (path: string): boolean => /[/\\]pipeline\.m?js$/.test(path) && !path.includes("node_modules")
+
 const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() === true
 
 /** What TypeScript would take a relative import to mean. */
@@ -42,12 +45,11 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
 export const load: LoadHook = async (url, context, next) => {
   if (!url.startsWith("file:")) return next(url, context)
   const path = fileURLToPath(url)
-  // A folder with no package.json is CommonJS to Node, but a pipeline's code is always a module.
-  if (/[/\\]pipeline\.js$/.test(path)) return next(url, { ...context, format: "module" })
-  if (!TYPESCRIPT.test(path)) return next(url, context)
+  const isTypeScript = TYPESCRIPT.test(path)
+  if (!isTypeScript && !isPipelineScript(path)) return next(url, context)
   const { transform } = await import("esbuild")
   const { code } = await transform(await readFile(path, "utf8"), {
-    loader: "ts",
+    loader: isTypeScript ? "ts" : "js",
     format: "esm",
     target: `node${process.versions.node}`,
     sourcefile: path,
