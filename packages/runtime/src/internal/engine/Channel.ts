@@ -38,7 +38,8 @@ export class Channel {
   ): void {
     const number = ++this.#numbering.last
     for (const inbox of this.inboxes) {
-      inbox.push(new Envelope(this.id, row, inbox.keyOf(row), eventTime, systemTime, number, locate, sourceIndex))
+      const message = new Envelope(this.id, row, inbox.keyOf(row), eventTime, systemTime, number, locate, sourceIndex)
+      inbox.push(message, this.systemWatermark)
     }
     this.outbox?.push(row)
     this.sent++

@@ -66,7 +66,9 @@ export class EpochLoop<E> {
         yield* paging.length > 0 ? this.#committer.finish() : this.#committer.check()
         for (const { queue } of paging) yield* queue.readPage()
         const reads = this.#inputError === undefined && (commits || urgency < 1)
-        busy = (yield* this.#epoch(nowMillis, reads)) || timers.some(({ queue, dueTime }) => queue.needsPage(dueTime))
+        // The wait for a commit may have been long.
+        const epochMillis = commits ? yield* Clock.currentTimeMillis : nowMillis
+        busy = (yield* this.#epoch(epochMillis, reads)) || timers.some(({ queue, dueTime }) => queue.needsPage(dueTime))
       }
       yield* this.#committer.settle()
       this.#lastCommit = yield* Clock.currentTimeMillis
@@ -81,8 +83,10 @@ export class EpochLoop<E> {
       const now = UnixTime.fromMillis(nowMillis)
       let worked = false
       let moved = false
-      for (const { stage, cursor } of reads ? choosePartitions(sources, nowMillis) : []) {
-        if (stage.worker.isBlocked(cursor.streamId)) continue
+      const chosen = reads ? choosePartitions(sources, nowMillis) : []
+      for (const { stage, cursor } of chosen.filter(({ stage, cursor }) => !stage.worker.isBlocked(cursor.streamId))) {
+        // A caught-up partition would never get its turn after one that fills every batch.
+        if (cursor.status !== "waiting" && stage.worker.isBlocked(cursor.streamId)) continue
         const before = cursor.status
         const chunk = yield* Effect.result(stage.read(cursor))
         if (Result.isFailure(chunk)) {

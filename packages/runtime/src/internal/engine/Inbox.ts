@@ -17,6 +17,8 @@ type Meta = ReadonlyArray<readonly [number: number, eventTime: UnixTime.UnixTime
 /** Messages that arrived while the stream's watermark was `watermark`. */
 interface Run {
   readonly watermark: number
+  /** The stream's system watermark when the first of them arrived. */
+  readonly systemWatermark: number
   readonly messages: Array<Envelope>
 }
 
@@ -74,16 +76,21 @@ export class Inbox implements Durable {
     return (this.#watermark = Math.max(this.#watermark, this.#runs[0]?.watermark ?? this.streamWatermark))
   }
 
+  /** No waiting message was written before this. Unset if none waits. */
+  get systemWatermark(): number | undefined {
+    return this.#runs[0]?.systemWatermark
+  }
+
   get first(): Envelope | undefined {
     return this.#runs[0]?.messages[this.#taken]
   }
 
-  push(message: Envelope): void {
+  push(message: Envelope, systemWatermark = 0): void {
     const last = this.#runs[this.#runs.length - 1]
     // A run that is being read gets no more, or it might never end and be freed.
     if (last?.watermark === this.streamWatermark && (this.#taken === 0 || this.#runs.length > 1))
       last.messages.push(message)
-    else this.#runs.push({ watermark: this.streamWatermark, messages: [message] })
+    else this.#runs.push({ watermark: this.streamWatermark, systemWatermark, messages: [message] })
     this.size++
   }
 

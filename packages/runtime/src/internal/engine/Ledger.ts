@@ -109,11 +109,14 @@ export class Ledger {
 
   /** Turns an unknown outcome into success, or into an error that says the commit can be sent again. */
   #settled(commit: Store.Commit): Effect.Effect<void, StoreError> {
+    // Failing to find out must not pass for "nothing was committed".
+    const checkpoint = (unknown: StoreError): Effect.Effect<Store.Checkpoint, StoreError> =>
+      Effect.mapError(retrying(this.store.readCheckpoint(this.lease)), () => unknown)
     return Effect.catchIf(
       this.store.commit(this.lease, commit),
       (error) => error.reason === "UnknownOutcome",
       (error) =>
-        Effect.flatMap(retrying(this.store.readCheckpoint(this.lease)), ({ commitId }) =>
+        Effect.flatMap(checkpoint(error), ({ commitId }) =>
           Option.contains(commitId, commit.id)
             ? Effect.void
             : Effect.fail(new StoreError({ reason: "Unavailable", message: error.message, cause: error })),

@@ -21,6 +21,8 @@ export class PartitionCursor {
   lastWritten = 0
   /** When it was first found caught up, in milliseconds. Only a caught-up partition can be idle. */
   waitingSince: number | undefined
+  /** When it was last asked for rows, in milliseconds. Its silence is known only up to then. */
+  lastAsked = 0
   #last: { readonly position: string } | undefined
 
   constructor(streamId: string, partition: Source.Partition, mark: PartitionMark | undefined, closed: boolean) {
@@ -39,6 +41,7 @@ export class PartitionCursor {
   advance(chunk: Source.Chunk, latestEventTime: number, nowMillis: number, leaveOpen: boolean): void {
     this.#last = chunk
     this.status = chunk.status
+    this.lastAsked = nowMillis
     this.latest = Math.max(this.latest, latestEventTime)
     this.closed = chunk.status === "end" && !leaveOpen
     if (chunk.rows.length > 0) {

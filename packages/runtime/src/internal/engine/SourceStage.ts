@@ -26,6 +26,8 @@ export class SourceStage<E> implements Durable {
   rowsRead = 0
   readonly #leaveOpen: boolean
   #numbered = 0
+  /** By stream: the partitions that were read before, and that the source does not have now. */
+  readonly #absent = new Map<string, Mark>()
 
   private constructor(worker: Worker<E>, cursors: ReadonlyArray<PartitionCursor>, leaveOpen: boolean) {
     this.worker = worker
@@ -42,6 +44,7 @@ export class SourceStage<E> implements Durable {
     return Effect.gen(function* () {
       const { id, setup } = worker.step
       const cursors: Array<PartitionCursor> = []
+      const stage = new SourceStage(worker, cursors, leaveOpen)
       for (const [streamId, source] of sources) {
         const marks = new Map(ledger.claim<Mark>(markName(id, streamId)))
         const positions = new Map([...marks].map(([partitionId, mark]) => [partitionId, mark.position]))
@@ -51,9 +54,11 @@ export class SourceStage<E> implements Durable {
           const cursor = new PartitionCursor(streamId, partition, marks.get(partition.id), closed)
           if (cursor.closed) yield* cursor.refuseGrowth()
           cursors.push(cursor)
+          marks.delete(partition.id)
         }
+        stage.#absent.set(streamId, [...marks])
       }
-      return new SourceStage(worker, cursors, leaveOpen)
+      return stage
     })
   }
 
@@ -90,8 +95,10 @@ export class SourceStage<E> implements Durable {
       let systemWatermark = now
       for (const cursor of this.cursors) {
         if (cursor.closed || !parents.includes(cursor.streamId)) continue
-        watermark = Math.min(watermark, (idle.includes(cursor) ? Math.max(now, cursor.latest) : cursor.latest) - bound)
-        if (cursor.status !== "waiting") systemWatermark = Math.min(systemWatermark, cursor.lastWritten)
+        const { latest, lastWritten, status } = cursor
+        const asked = Math.floor(cursor.lastAsked / 1000)
+        watermark = Math.min(watermark, (idle.includes(cursor) ? Math.max(asked, latest) : latest) - bound)
+        systemWatermark = Math.min(systemWatermark, status === "waiting" ? asked : lastWritten)
       }
       if (channel.advance(watermark, systemWatermark)) moved = true
     }
@@ -105,9 +112,16 @@ export class SourceStage<E> implements Durable {
 
   flush(draft: Draft): void {
     for (const streamId of new Set(this.cursors.map((cursor) => cursor.streamId))) {
-      const mark: Mark = this.cursors.flatMap(({ streamId: own, partition, mark }) =>
-        own === streamId && mark !== undefined ? [[partition.id, mark] as const] : [],
-      )
+      const own = this.cursors.filter((cursor) => cursor.streamId === streamId)
+      const closed = own.every((cursor) => cursor.closed)
+      // A partition has no mark until it is read, and beside closed ones alone the next run would take it for growth.
+      const allKnown = own.every((cursor) => cursor.closed || cursor.mark !== undefined)
+      const mark: Mark = [
+        ...own.flatMap(({ partition, mark }) =>
+          mark === undefined ? [] : [[partition.id, { ...mark, closed: mark.closed && allKnown }] as const],
+        ),
+        ...this.#absent.get(streamId)!.map(([id, mark]) => [id, { ...mark, closed }] as const),
+      ]
       draft.marks.set(markName(this.worker.step.id, streamId), mark)
     }
   }
@@ -116,9 +130,10 @@ export class SourceStage<E> implements Durable {
   #idlePartitions(nowMillis: number): ReadonlyArray<PartitionCursor> {
     const allowed = this.worker.step.spec.watermark_strategy.watermark_generator!.idle_partitions
     if (allowed === undefined) return []
-    const since = nowMillis - Duration.toMillis(allowed.duration)
+    const since = ({ lastAsked }: PartitionCursor): number =>
+      Math.min(nowMillis, lastAsked) - Duration.toMillis(allowed.duration)
     return this.cursors
-      .filter((cursor) => cursor.status === "waiting" && (cursor.waitingSince ?? Infinity) <= since)
+      .filter((cursor) => cursor.status === "waiting" && (cursor.waitingSince ?? Infinity) <= since(cursor))
       .sort((left, right) => left.latest - right.latest)
       .slice(0, Math.floor(allowed.max_ratio * this.cursors.length))
   }

@@ -37,7 +37,7 @@ export class TransformStage<E> {
     const { event, system } = this.#watermarks
     for (const { inbox, channel } of inputs) {
       event.set(inbox.streamId, inbox.watermark as UnixTime.UnixTime)
-      const written = Math.min(channel.systemWatermark, inbox.first?.systemTime ?? now)
+      const written = Math.min(inbox.systemWatermark ?? channel.systemWatermark, now)
       system.set(inbox.streamId, Math.max(written, system.get(inbox.streamId) ?? 0) as UnixTime.UnixTime)
     }
     for (const timer of timers.values()) {

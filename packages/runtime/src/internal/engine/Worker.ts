@@ -22,7 +22,7 @@ import { type Assigner, makeAssigner } from "./eventTimeAssigner.ts"
 export interface Output {
   readonly channel: Channel
   readonly assign: Assigner
-  /** The streams that it depends on. */
+  /** The inputs and timers that it depends on. */
   readonly parents: ReadonlyArray<string>
 }
 
@@ -63,17 +63,20 @@ export class Worker<E> {
   constructor(step: Plan.Step<E>, channels: ReadonlyMap<string, Channel>) {
     const { spec, setup, code } = step
     this.step = step
+    // An output that depends on another waits for what that one waits for.
+    const parentsOf = (id: string): Array<string> =>
+      spec.streams_dependency[id].flatMap((parent) => (setup.outputs.has(parent) ? parentsOf(parent) : [parent]))
     this.outputs = new Map(
       [...setup.outputs].map(([id, schema]) => {
         const assign = makeAssigner(spec.watermark_strategy.event_timestamp_assigner, schema)
-        return [id, { channel: channels.get(id)!, assign, parents: spec.streams_dependency[id] }]
+        return [id, { channel: channels.get(id)!, assign, parents: parentsOf(id) }]
       }),
     )
     // The plan has checked all that `prepare` could refuse, and the run provides the handlers' services.
     this.#process = code && (Result.getOrThrow(Batch.prepare(code, setup)) as Batch.Process<E, never>)
     this.#routes = new Map(
       [...setup.inputs].map(([inputId, input]) => {
-        const fed = [...this.outputs].filter(([, output]) => output.parents.includes(inputId))
+        const fed = [...this.outputs].filter(([id]) => spec.streams_dependency[id].includes(inputId))
         return [inputId, fed.map(([id, output]) => ({ ...output, project: projection(input, setup.outputs.get(id)!) }))]
       }),
     )
