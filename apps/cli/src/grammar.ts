@@ -61,6 +61,9 @@ const specGroup = Command.make("spec").pipe(
       "show",
       {
         file: specFile,
+        pipeline: text("pipeline", "DIR", "Write in the stream schemas and protobuf descriptors of this code").pipe(
+          Flag.optional,
+        ),
         json: toggle("json", "Print JSON instead of YSON"),
         defaults: toggle("defaults", "Print JSON, with the defaults filled in"),
       },

@@ -90,7 +90,8 @@ const HANDLERS = ["onMessage", "onTimer", "onVisit"] as const
 const check = (computation: Any): void => {
   const { id, inputs, outputs, states, key, concurrency } = computation
   if (typeof id !== "string" || !Names.isId(id)) refuse('its id must consist of letters, digits, "_" and "-"')
-  if (inputs.length > 0 && typeof (computation.onMessage ?? computation.onMessages) !== "function") {
+  const onlyVisits = inputs.length === 0 && (computation.onVisit ?? computation.onVisits) !== undefined
+  if (!onlyVisits && typeof (computation.onMessage ?? computation.onMessages) !== "function") {
     refuse("it needs an onMessage handler")
   }
   for (const name of HANDLERS) {

@@ -8,7 +8,7 @@ import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import type { HandlerError, InputError, OutputError, StoreError } from "./Errors.ts"
 import { Store } from "./Store.ts"
-import { retrying } from "./internal/engine/Ledger.ts"
+import { Ledger } from "./internal/engine/Ledger.ts"
 import { type Report, Session, type Standing } from "./internal/engine/Session.ts"
 import type { StoredTimer, WaitingTimers } from "./internal/engine/timerReports.ts"
 import { openTables } from "./internal/engine/tables.ts"
@@ -97,7 +97,7 @@ export const start: <E, R, LayerE>(
     stopRequested: Deferred.await(stopping),
     commitBytes: COMMIT_BYTES,
   }
-  const lease = yield* retrying(store.acquire({ pipeline: pipeline.name, shard: 0 }))
+  const lease = yield* Ledger.acquire(store, { pipeline: pipeline.name, shard: 0 })
   const blueprint = { plan, wiring, tables, leaveOpen: options.leaveOpen === true }
   const session = new Session(store, lease, blueprint, control, yield* Effect.scope)
   return {

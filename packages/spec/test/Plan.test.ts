@@ -85,7 +85,14 @@ describe("a plan", () => {
     expect(TableSchema.names(setup.inputs.get("event")!)).toEqual(["id", "time", "price"])
     expect(setup.dependencies.get("timer")).toEqual(["event"])
     expect(tables).toEqual([
-      { computationId: "count", stateName: "/state", path: "//state", key: setup.keySchema, values: State.schema },
+      {
+        kind: "external",
+        computationId: "count",
+        stateName: "/state",
+        path: "//state",
+        key: setup.keySchema,
+        values: State.schema,
+      },
     ])
     expect(watched).toEqual(new Map([["timer", new Map([["event", 90]])]]))
   })

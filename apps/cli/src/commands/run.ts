@@ -1,4 +1,5 @@
 import { Engine, HandlerDefect, HandlerError, StoreError } from "@weir/runtime"
+import { Plan } from "@weir/spec"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -54,6 +55,8 @@ export const run: (options: Options) => Effect.Effect<void, unknown> = Effect.fn
   const files = yield* fileLayers(yield* parseFileFlags("input", options.input), outputs)
   const pipeline = yield* loadPipeline(options.dir)
   const config = yield* loadConfig(options.dir, options.spec)
+  // Opening the store creates its file, which a config that cannot run should not leave behind.
+  yield* Plan.make({ ...pipeline, states: pipeline.computations.flatMap((each) => each.states) }, config)
   const stop = yield* stopSignal
 
   const started = performance.now()

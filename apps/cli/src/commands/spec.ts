@@ -1,24 +1,38 @@
-import { Check, Config, Plan, Problem, type SpecError } from "@weir/spec"
+import { Pipeline } from "@weir/core"
+import { Check, Config, Plan, Problem } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { CommandError } from "../CommandError.ts"
 import { loadPipeline } from "../loader/loadPipeline.ts"
 import { plural, print, say } from "../terminal.ts"
 
-export const show = (options: {
+/** Opens the pipeline's layers only if they may register a protobuf state that is not registered yet. */
+const loadWithStates = Effect.fnUntraced(function* (dir: string) {
+  const pipeline = yield* loadPipeline(dir)
+  const used = pipeline.computations.flatMap((computation) => computation.states)
+  return used.some((state) => state.messageType !== undefined && !pipeline.states.includes(state))
+    ? yield* Effect.provide(Pipeline.withProvidedStates(pipeline), pipeline.layer)
+    : pipeline
+})
+
+export const show: (options: {
   readonly file: string
+  readonly pipeline: Option.Option<string>
   readonly json: boolean
   readonly defaults: boolean
-}): Effect.Effect<void, SpecError> =>
-  Effect.flatMap(Config.load(options.file), (config) =>
-    print([options.json || options.defaults ? Config.toJson(config, options) : Config.toYson(config)]),
-  )
+}) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* (options) {
+  const loaded = yield* Config.load(options.file)
+  const config = Option.isNone(options.pipeline)
+    ? loaded
+    : yield* Plan.complete(yield* loadWithStates(options.pipeline.value), loaded)
+  yield* print([options.json || options.defaults ? Config.toJson(config, options) : Config.toYson(config)])
+})
 
 export const check: (options: {
   readonly file: string
   readonly pipeline: Option.Option<string>
-}) => Effect.Effect<void, CommandError> = Effect.fnUntraced(function* (options) {
-  const pipeline = Option.isSome(options.pipeline) ? yield* loadPipeline(options.pipeline.value) : undefined
+}) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* (options) {
+  const pipeline = Option.isSome(options.pipeline) ? yield* loadWithStates(options.pipeline.value) : undefined
   const problems = yield* Effect.match(Config.load(options.file), {
     onFailure: (error) => error.problems,
     onSuccess: (config) => (pipeline === undefined ? Check.check(config) : Plan.check(pipeline, config)),

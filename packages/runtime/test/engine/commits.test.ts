@@ -111,7 +111,7 @@ describe("commits", () => {
       sent = count
       return count === 2 ? Effect.andThen(proceed, storeFailure("UnknownOutcome")) : proceed
     })
-    world.on("readCheckpoint", (proceed, count) => (count > 1 ? storeFailure("Unavailable") : proceed))
+    world.on("readCheckpoint", (proceed) => (sent > 0 ? storeFailure("Unavailable") : proceed))
     expect(yield* Effect.flip(world.run(sum(EACH_ROW)))).toMatchObject({ reason: "UnknownOutcome" })
     expect(sent).toBe(2)
     world.mend()

@@ -36,6 +36,18 @@ const MOST_RETRIES = 6
 export const retrying = <A>(call: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> =>
   Effect.retry(call, { while: (error) => error.isRetryable, schedule: retrySchedule, times: MOST_RETRIES })
 
+const readMarks: (store: Store.Service, shard: Store.Shard) => Effect.Effect<ReadonlyMap<string, string>, StoreError> =
+  Effect.fnUntraced(function* (store, shard) {
+    const { marks } = yield* retrying(store.readCheckpoint(shard))
+    const version = Number(marks.get(FORMAT_MARK) ?? FORMAT_VERSION)
+    if (!(version <= FORMAT_VERSION)) {
+      const message = `${store.name} holds the pipeline "${shard.pipeline}" in format ${version}, and this release reads up to ${FORMAT_VERSION}. Use a newer release of Weir.`
+      return yield* new StoreError({ reason: "Format", message })
+    }
+    yield* decoding(() => marks.forEach((text) => JSON.parse(text)))
+    return marks
+  })
+
 /** One shard's place in a store: what was committed, and the way to commit more. */
 export class Ledger {
   readonly store: Store.Service
@@ -47,18 +59,16 @@ export class Ledger {
     this.store = store
     this.lease = lease
     this.#marks = new Map(marks)
-    this.#unclaimed = new Set(marks.keys())
+    this.#unclaimed = new Set([...marks.keys()].filter((name) => name !== FORMAT_MARK))
+  }
+
+  /** Refuses a newer format before it takes the lease, which would stop the release that wrote it. */
+  static acquire(store: Store.Service, shard: Store.Shard): Effect.Effect<Store.Lease, StoreError> {
+    return Effect.andThen(readMarks(store, shard), retrying(store.acquire(shard)))
   }
 
   static open(store: Store.Service, lease: Store.Lease): Effect.Effect<Ledger, StoreError> {
-    return Effect.flatMap(retrying(store.readCheckpoint(lease)), ({ marks }) => {
-      const ledger = new Ledger(store, lease, marks)
-      const version = ledger.claim<number>(FORMAT_MARK) ?? FORMAT_VERSION
-      const message = `${store.name} holds the pipeline "${lease.pipeline}" in format ${version}, and this release reads up to ${FORMAT_VERSION}. Use a newer release of Weir.`
-      return version > FORMAT_VERSION
-        ? Effect.fail(new StoreError({ reason: "Format", message }))
-        : Effect.succeed(ledger)
-    })
+    return Effect.map(readMarks(store, lease), (marks) => new Ledger(store, lease, marks))
   }
 
   /** Reads a mark, and notes that a part of the pipeline still owns it. */

@@ -107,7 +107,8 @@ export class Session<E> {
         const { inputEnded, wakeAt, ...progress } = yield* this.catchUp()
         if (isStopping() || (inputEnded && wakeAt === Infinity)) {
           const { ledger, loop } = yield* this.#load()
-          const status = isStopping() ? "stopped" : leaveOpen ? "open" : "complete"
+          const closed = loop.topology.sources.every((stage) => stage.cursors.every((cursor) => cursor.closed))
+          const status = isStopping() ? "stopped" : leaveOpen && !closed ? "open" : "complete"
           return { ...progress, status, waitingTimers: yield* waitingTimers(ledger, loop.topology) } as const
         }
         const untilWake = wakeAt - (yield* Clock.currentTimeMillis)
