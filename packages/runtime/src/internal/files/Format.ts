@@ -70,7 +70,7 @@ export const reasonOf = (error: unknown): string => {
 }
 
 /** V8 makes a slice of this length or more a view, which keeps the whole block alive while the cell is cached. */
-const SHORTEST_VIEW = 13
+export const SHORTEST_VIEW = 13
 
 /** Slicing a joined string copies its parts first. */
 export const detach = (text: string): string => (text.length < SHORTEST_VIEW ? text : ` ${text}`.slice(1))

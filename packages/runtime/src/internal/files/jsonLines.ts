@@ -1,10 +1,12 @@
-import type { Cell } from "@weir/core"
+import type { Buffer } from "node:buffer"
+import type { Cell, TableSchema } from "@weir/core"
 import { ByteString } from "@weir/yson"
 import { findDoubtfulNumbers } from "./exactJson.ts"
 import {
   type Block,
   BLOCK_BYTES,
   type Decoded,
+  type Decoder,
   finishLine,
   type Format,
   LF,
@@ -14,9 +16,12 @@ import {
   reasonOf,
 } from "./Format.ts"
 import { compileJsonWriter, type JsonReader, makeJsonReader } from "./jsonRows.ts"
+import { JsonScanner, targetsOf } from "./JsonScanner.ts"
 
 const BLANK = /^[ \t\r]*$/
 const OPEN_BRACE = 0x7b
+const STRIDE_STEP = 256
+const LONGEST_STRIDE = 8 * BLOCK_BYTES
 
 const syntaxAdvice = (line: string): string => {
   if (/^\s*\[|^\s*\{\s*$|\}\s*,\s*$/.test(line)) return ". Each row must be one object on a line of its own"
@@ -33,51 +38,119 @@ const placeAfterLine = ({ bytes, line: firstLine }: Block, line: number): Place 
   return { offset, line: line + 1 }
 }
 
-const decodeLines = (reader: JsonReader, block: Block, length: number): Decoded => {
-  const text = ByteString.fromBytes(block.bytes.subarray(0, length))
-  const rows: Array<Cell.Row> = []
-  const lines: Array<number> = []
-  const after = (index: number): Place => placeAfterLine(block, lines[index])
+/** The rows of a block so far. */
+interface Gathered {
+  readonly rows: Array<Cell.Row>
+  readonly lines: Array<number>
+  /** The line that comes next, or that failed. */
+  line: number
+}
+
+interface Failure {
+  readonly isSyntax: boolean
+  readonly reason: string
+}
+
+type ReadLines = (bytes: Buffer, into: Gathered) => Failure | undefined
+
+/** Reads any lines, and stops at the first bad one. */
+const parseLines = (reader: JsonReader, bytes: Buffer, into: Gathered): Failure | undefined => {
+  const text = ByteString.fromBytes(bytes)
   const doubts = reader.hasIntegers ? findDoubtfulNumbers(text) : []
   let passedDoubts = 0
-  let line = block.line
   let source = ""
   try {
-    for (let start = 0; start < text.length; line++) {
+    for (let start = 0; start < text.length; into.line++) {
       const newline = text.indexOf("\n", start)
       const end = newline < 0 ? text.length : newline
       source = text.slice(start, end)
       const doubtsBefore = passedDoubts
       while (passedDoubts < doubts.length && doubts[passedDoubts] < end) passedDoubts++
       if (text.charCodeAt(start) === OPEN_BRACE || !BLANK.test(source)) {
-        rows.push(reader.read(JSON.parse(source), source, passedDoubts > doubtsBefore))
-        lines.push(line)
+        into.rows.push(reader.read(JSON.parse(source), source, passedDoubts > doubtsBefore))
+        into.lines.push(into.line)
       }
       start = end + 1
     }
   } catch (error) {
     const isSyntax = error instanceof SyntaxError
-    if (isSyntax && block.until === "open" && !text.endsWith("\n")) return needMore(block)
-    const reason = isSyntax ? `not valid JSON: ${error.message}${syntaxAdvice(source)}` : reasonOf(error)
-    return { rows, lines, after, next: placeAfterLine(block, line - 1), failure: { line, reason } }
+    return { isSyntax, reason: isSyntax ? `not valid JSON: ${error.message}${syntaxAdvice(source)}` : reasonOf(error) }
   }
-  return { rows, lines, after, next: { offset: length, line: text.endsWith("\n") ? line : line - 1 } }
+  return undefined
 }
 
-const decode = (reader: JsonReader, block: Block): Decoded => {
+/** Reads from `at` up to the first line that is declined, and gives its offset. */
+const scanRun = (scanner: JsonScanner, at: number, end: number, into: Gathered): number => {
+  for (; at < end; at = scanner.next) {
+    const row = scanner.scan(at)
+    if (row === undefined) break
+    into.rows.push(row)
+    into.lines.push(into.line++)
+  }
+  return at
+}
+
+/** Does as `parseLines`, but the scanner takes the lines that it can. */
+const preferScanning = (schema: TableSchema.TableSchema): ReadLines => {
+  const reader = makeJsonReader(schema)
+  const targets = targetsOf(schema)
+  // How many bytes go unscanned after a declined line. It grows while that goes on, so few lines are read twice.
+  let stride = 0
+  let unscanned = 0
+  return (bytes, into) => {
+    if (bytes[bytes.length - 1] !== LF) return parseLines(reader, bytes, into)
+    let scanner: JsonScanner | undefined
+    for (let at = 0; at < bytes.length;) {
+      if (unscanned <= 0) {
+        scanner ??= new JsonScanner(targets, bytes)
+        const next = scanRun(scanner, at, bytes.length, into)
+        stride = Math.max(0, stride - (next - at))
+        at = next
+        if (at === bytes.length) break
+        unscanned = stride
+        stride = Math.min(2 * stride + STRIDE_STEP, LONGEST_STRIDE)
+      }
+      const end = bytes.indexOf(LF, at + unscanned) + 1 || bytes.length
+      const failure = parseLines(reader, bytes.subarray(at, end), into)
+      if (failure !== undefined) return failure
+      unscanned -= end - at
+      at = end
+    }
+    return undefined
+  }
+}
+
+const decodeLines = (read: ReadLines, block: Block, length: number): Decoded => {
+  const gathered: Gathered = { rows: [], lines: [], line: block.line }
+  const failure = read(block.bytes.subarray(0, length), gathered)
+  const { rows, lines, line } = gathered
+  const after = (index: number): Place => placeAfterLine(block, lines[index])
+  const hasNewline = block.bytes[length - 1] === LF
+  if (failure === undefined) return { rows, lines, after, next: { offset: length, line: hasNewline ? line : line - 1 } }
+  if (failure.isSyntax && block.until === "open" && !hasNewline) return needMore(block)
+  return { rows, lines, after, next: placeAfterLine(block, line - 1), failure: { line, reason: failure.reason } }
+}
+
+const decode = (read: ReadLines, block: Block): Decoded => {
   if (block.follows === "text") return finishLine(block, BLANK)
   const { bytes } = block
   const wholeLines = bytes.lastIndexOf(LF, BLOCK_BYTES) + 1 || bytes.indexOf(LF) + 1
-  if (wholeLines > 0) return decodeLines(reader, block, wholeLines)
+  if (wholeLines > 0) return decodeLines(read, block, wholeLines)
   if (block.until === "more") return needMore(block)
   if (BLANK.test(bytes.toString("latin1"))) return noRows({ offset: 0, line: block.line })
-  return decodeLines(reader, block, bytes.length)
+  return decodeLines(read, block, bytes.length)
+}
+
+/** Without the scanner. It defines the rows and errors that `jsonLines.decoder` must give. */
+export const parsingDecoder = (schema: TableSchema.TableSchema): Decoder => {
+  const reader = makeJsonReader(schema)
+  return { needsHeader: false, decode: (block) => decode((bytes, into) => parseLines(reader, bytes, into), block) }
 }
 
 export const jsonLines: Format = {
   decoder: (schema) => {
-    const reader = makeJsonReader(schema)
-    return { needsHeader: false, decode: (block) => decode(reader, block) }
+    const read = preferScanning(schema)
+    return { needsHeader: false, decode: (block) => decode(read, block) }
   },
   encoder: (schema) => ({ header: "", encode: compileJsonWriter(schema, "\n") }),
 }
