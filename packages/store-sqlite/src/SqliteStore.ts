@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import { resolve } from "node:path"
-import { attempter } from "./internal/attempt.ts"
+import { explained, patience } from "./internal/attempt.ts"
 import { openStore } from "./internal/open.ts"
 import { makeService } from "./internal/service.ts"
 
@@ -23,12 +23,12 @@ export const make = Effect.fnUntraced(function* (
   options: Options,
 ): Effect.fn.Return<Store.Service, StoreError, Scope.Scope> {
   const file = resolve(options.file)
-  const attempt = attempter(file, Duration.toMillis(options.busyTimeout ?? "10 seconds"))
+  const patiently = patience(Duration.toMillis(options.busyTimeout ?? "10 seconds"))
   const connection = yield* Effect.acquireRelease(
-    attempt(() => openStore(file, options.create ?? true)),
+    patiently(explained(file, () => openStore(file, options.create ?? true))),
     (opened) => Effect.sync(() => opened.close()),
   )
-  return makeService(file, connection, attempt)
+  return yield* makeService(file, connection, { patiently })
 })
 
 export const layer = (options: Options): Layer.Layer<Store.Store, StoreError> =>

@@ -2,17 +2,24 @@ import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process"
 import { once } from "node:events"
+import { writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { text } from "node:stream/consumers"
+import { pathToFileURL } from "node:url"
 import { onTestFinished } from "vitest"
 import { SqliteStore } from "../src/index.ts"
 import { filledStore, PATH, scratchFile, SHARD } from "./support.ts"
 
 /** Runs a script against the built package. */
-const start = (script: string, ...parameters: Array<string>): ChildProcessWithoutNullStreams => {
+const start = (
+  script: string,
+  parameters: ReadonlyArray<string>,
+  env = process.env,
+): ChildProcessWithoutNullStreams => {
   const imports = `import * as Effect from "effect/Effect"; import { SqliteStore } from "@weir/store-sqlite";`
   const child = spawn(process.execPath, ["--input-type=module", "-e", imports + script, ...parameters], {
     cwd: dirname(import.meta.dirname),
+    env,
   })
   onTestFinished(() => void child.kill("SIGKILL"))
   return child
@@ -28,7 +35,7 @@ it("processes that create the same stores at once all succeed, and take leases i
       Effect.scoped(Effect.flatMap(SqliteStore.make({ file }), (store) => store.acquire({ pipeline: "p", shard: 0 })))
     const leases = await Effect.runPromise(Effect.forEach(process.argv.slice(1), acquire))
     console.log(JSON.stringify(leases.map((lease) => lease.fence)))`
-  const children = [1, 2, 3].map(() => start(script, ...files))
+  const children = [1, 2, 3].map(() => start(script, files))
   await Promise.all(children.map((child) => once(child.stdout, "data")))
   const results = await Promise.all(
     children.map((child) => {
@@ -58,7 +65,7 @@ it.live("a killed process leaves whole commits, among them every one that it saw
           if (count === 10) writeSync(1, "ten")
         }
       })))`
-    const child = start(script, file, PATH, SHARD.pipeline)
+    const child = start(script, [file, PATH, SHARD.pipeline])
     child.stdout.once("data", () => child.kill("SIGKILL"))
     expect(yield* Effect.promise(() => once(child, "exit"))).toEqual([null, "SIGKILL"])
 
@@ -67,5 +74,57 @@ it.live("a killed process leaves whole commits, among them every one that it saw
     expect(count).toBeGreaterThanOrEqual(10)
     const rows = yield* store.scan(PATH, { after: ["a"], limit: 2000 })
     expect(rows.map((row) => row[1])).toEqual(Array.from({ length: 1000 }, () => count))
+  }),
+)
+
+/** Leaves a store open, with `commit` for an effect that writes 50,000 rows to it. */
+const OPEN_STORE = `
+  import * as Scope from "effect/Scope"
+  const [file, path] = process.argv.slice(1)
+  const store = await Effect.runPromise(Scope.provide(SqliteStore.make({ file }), Scope.makeUnsafe()))
+  const lease = await Effect.runPromise(store.acquire({ pipeline: "p", shard: 0 }))
+  const rows = Array.from({ length: 50000 }, (_, index) => ({ key: ["k" + index], before: null, values: [index] }))
+  const tables = new Map([[path, rows]])
+  const commit = store.commit(lease, { id: "c", tables, marks: new Map(), timers: new Map(), logs: new Map() });`
+
+const outcome = (child: ChildProcessWithoutNullStreams): Effect.Effect<unknown> =>
+  Effect.promise(() => Promise.all([once(child, "exit"), text(child.stdout), text(child.stderr)]))
+
+const countRows = (file: string) =>
+  Effect.flatMap(SqliteStore.make({ file }), (store) =>
+    Effect.map(store.scan(PATH, { after: ["a"], limit: Infinity }), (rows) => rows.length),
+  )
+
+it.live("the thread runs none of the process's preloads or hooks, and keeps it alive only during a commit", () =>
+  Effect.gen(function* () {
+    const { file } = yield* Effect.scoped(filledStore)
+    const [preload, hooks] = [scratchFile("preload.mjs"), scratchFile("hooks.mjs")]
+    writeFileSync(hooks, `export const resolve = (name, _, next) => next(/threadMain/.test(name) ? "refused:" : name)`)
+    writeFileSync(
+      preload,
+      `import { register } from "node:module"
+       import { isMainThread } from "node:worker_threads"
+       if (!isMainThread) throw new Error("preloaded in a thread")
+       register(${JSON.stringify(pathToFileURL(hooks))})`,
+    )
+    const script = `${OPEN_STORE} process.on("worker", () => console.log("thread")); Effect.runFork(commit)`
+    const child = start(script, [file, PATH], { ...process.env, NODE_OPTIONS: `--import=${pathToFileURL(preload)}` })
+    expect(yield* outcome(child)).toEqual([[0, null], "thread\n", ""])
+    expect(yield* countRows(file)).toBe(50_000)
+  }),
+)
+
+it.live("a process that exits while its thread commits does so cleanly, and leaves all of the commit or none", () =>
+  Effect.gen(function* () {
+    const { file } = yield* Effect.scoped(filledStore)
+    const script = `${OPEN_STORE}
+      import Database from "libsql"
+      const probe = new Database(file)
+      setInterval(() => {
+        try { probe.exec("BEGIN IMMEDIATE; ROLLBACK") } catch { setTimeout(() => process.exit(7), 30) }
+      }, 1)
+      Effect.runFork(commit)`
+    expect(yield* outcome(start(script, [file, PATH]))).toEqual([[7, null], "", ""])
+    expect([0, 50_000]).toContain(yield* countRows(file))
   }),
 )

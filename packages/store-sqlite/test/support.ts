@@ -4,7 +4,10 @@ import { Effect, type Scope } from "effect"
 import { join } from "node:path"
 import { scratchFolder } from "../../../test-support/files.ts"
 import { SqliteStore } from "../src/index.ts"
+import { explained, patience } from "../src/internal/attempt.ts"
 import { Connection } from "../src/internal/Connection.ts"
+import { openStore } from "../src/internal/open.ts"
+import { makeService } from "../src/internal/service.ts"
 
 export const scratchFile = (name = "store.db"): string => join(scratchFolder(), name)
 
@@ -30,6 +33,13 @@ export const outsider = (file: string): Effect.Effect<Connection, never, Scope.S
   Effect.acquireRelease(
     Effect.sync(() => new Connection(file)),
     (connection) => Effect.sync(() => connection.close()),
+  )
+
+/** A store that takes any commit for a large one. */
+export const threadedStore = (file: string): Effect.Effect<Store.Service, StoreError, Scope.Scope> =>
+  Effect.flatMap(
+    explained(file, () => openStore(file, true)),
+    (connection) => makeService(file, connection, { patiently: patience(10_000), rowsForThread: 0 }),
   )
 
 /** A new store whose table `PATH` has the row `("a", 1)`. */

@@ -64,6 +64,11 @@ export class Connection {
     return rows[0][0]
   }
 
+  /** Changes when another connection commits. */
+  dataVersion(): number {
+    return this.pragma("data_version") as number
+  }
+
   /** Runs `body` on one snapshot, without a write lock. */
   reading<A>(body: () => A): A {
     return this.#transaction(`BEGIN; PRAGMA ${this.schema}.schema_version`, body, () => this.exec("COMMIT"))

@@ -1,9 +1,8 @@
 import { type Cell, Key, LogicalType, TableSchema } from "@weir/core"
-import type { StoreError } from "@weir/runtime"
 import * as Result from "effect/Result"
 import { type Column, describeStored, makeColumn } from "./columns.ts"
-import type { Parameter } from "./Connection.ts"
-import { failure, tableLabel } from "./failures.ts"
+import { type Failure, failure, tableLabel } from "./failures.ts"
+import type { ParameterSink } from "./parameters.ts"
 import type { Stored } from "./sql.ts"
 
 /** Converts the rows of one table. What does not fit is an `Invalid` error that names the table, key and column. */
@@ -33,13 +32,13 @@ export class RowCodec {
     return Key.format(this.#layout.fromPlain(key.slice(0, this.keys.length)))
   }
 
-  bindKey(key: Cell.Row, parameters: Array<Parameter>): void {
-    this.#bind(this.keys, key, key, parameters)
+  bindKey(key: Cell.Row, into: ParameterSink): void {
+    this.#bind(this.keys, key, key, into)
     if (this.#keyHoldsYson) this.#checkOrdered(key)
   }
 
-  bindValues(key: Cell.Row, values: Cell.Row, parameters: Array<Parameter>): void {
-    this.#bind(this.values, key, values, parameters)
+  bindValues(key: Cell.Row, values: Cell.Row, into: ParameterSink): void {
+    this.#bind(this.values, key, values, into)
   }
 
   /** Reads the value cells from `stored[start]` on. */
@@ -65,14 +64,14 @@ export class RowCodec {
     return key.concat(this.decodeValues(key, stored, key.length))
   }
 
-  #bind(columns: ReadonlyArray<Column>, key: Cell.Row, cells: Cell.Row, parameters: Array<Parameter>): void {
+  #bind(columns: ReadonlyArray<Column>, key: Cell.Row, cells: Cell.Row, into: ParameterSink): void {
     if (cells.length !== columns.length) {
       const kind = columns === this.keys ? "key" : "value"
       throw this.#invalid(`expected ${columns.length} ${kind} cells, got ${cells.length}`)
     }
     let index = 0
     try {
-      for (; index < columns.length; index++) parameters.push(columns[index].encode(cells[index]))
+      for (; index < columns.length; index++) columns[index].encode(cells[index], into)
     } catch (error) {
       throw this.#misfit(this.formatKey(key), columns[index], error)
     }
@@ -86,11 +85,11 @@ export class RowCodec {
     }
   }
 
-  #misfit(key: string, column: Column, error: unknown): StoreError {
+  #misfit(key: string, column: Column, error: unknown): Failure {
     return this.#invalid(`key ${key}, column ${JSON.stringify(column.name)}: ${(error as Error).message}`)
   }
 
-  #invalid(problem: string): StoreError {
+  #invalid(problem: string): Failure {
     return failure("Invalid", `${tableLabel(this.#path)}: ${problem}`)
   }
 }

@@ -1,5 +1,6 @@
 import type { Cell } from "@weir/core"
 import type { Connection, Parameter } from "./Connection.ts"
+import { ParameterList } from "./parameters.ts"
 import type { RowCodec } from "./RowCodec.ts"
 import { query, rowLimit } from "./sql.ts"
 
@@ -81,8 +82,8 @@ export class Scanner {
   }
 
   #encode(key: Cell.Row): Array<Parameter> {
-    const parameters: Array<Parameter> = []
+    const parameters = new ParameterList()
     this.#codec.bindKey(key, parameters)
-    return parameters
+    return parameters.values
   }
 }

@@ -2,11 +2,16 @@ import type { Store } from "@weir/runtime"
 import * as Option from "effect/Option"
 import type { Connection, Parameter } from "./Connection.ts"
 import { failure } from "./failures.ts"
-import { Batches, packedQuery, query, type Query, Real, rowLimit, type Stored, TEXT, text, valuesList } from "./sql.ts"
+import type { ParameterSink } from "./parameters.ts"
+import type { BulkSql, ScriptBuilder } from "./Script.ts"
+import { packedQuery, query, type Query, Real, rowLimit, type Stored, TEXT, text } from "./sql.ts"
 
 const SHARD = `FROM weir_shards WHERE pipeline = ${TEXT} AND shard = ?`
 const SHARD_ID = `(SELECT id ${SHARD})`
 const QUEUE_ID = `(SELECT id FROM weir_timer_queues WHERE shard_id = ${SHARD_ID} AND name = ${TEXT})`
+
+/** What identifies a queue, a log or a mark. */
+type Name = readonly [shardId: bigint, name: Parameter]
 
 const naming = ({ pipeline, shard }: Store.Shard): Array<Parameter> => [text(pipeline), shard]
 
@@ -17,6 +22,32 @@ const toNumber = (stored: Stored): number => (stored instanceof Real ? stored.va
 /** Keeps the JSON of one `packedQuery` far below the longest string. */
 const MOST_PACKED_TIMERS = 16_384
 
+const QUEUE_OF_SHARD_ID = `(SELECT id FROM weir_timer_queues WHERE shard_id = ? AND name = ${TEXT})`
+
+const TIMER_DELETES: BulkSql = {
+  head: "DELETE FROM weir_timers WHERE (trigger_time, key) IN (SELECT column1, column2 FROM",
+  width: 2,
+  tail: `) AND queue_id = ${QUEUE_OF_SHARD_ID}`,
+}
+
+const TIMER_UPSERTS: BulkSql = {
+  head: "INSERT INTO weir_timers (trigger_time, key, event_time, queue_id) SELECT column1, column2, column3, queue FROM",
+  width: 3,
+  tail: `, (SELECT ${QUEUE_OF_SHARD_ID} AS queue) WHERE 1
+    ON CONFLICT DO UPDATE SET event_time = excluded.event_time WHERE excluded.event_time < event_time`,
+}
+
+const bindIdentity = ({ trigger, key }: Store.Timer, into: ParameterSink): void => {
+  if (Number.isSafeInteger(trigger)) into.addInteger(trigger)
+  else into.add(trigger)
+  into.add(key)
+}
+
+const bindTimer = (timer: Store.Timer, into: ParameterSink): void => {
+  bindIdentity(timer, into)
+  into.add(timer.eventTime)
+}
+
 /** Leases, checkpoints, timers and logs. Its methods run inside the caller's transaction. */
 export class Shards {
   readonly #connection: Connection
@@ -25,18 +56,6 @@ export class Shards {
   readonly #fewTimers: Query
   readonly #manyTimers: Query
   readonly #pages: Query
-  // In both, the queue is the last parameter.
-  readonly #timerDeletes = new Batches(
-    2,
-    (size) => `DELETE FROM weir_timers
-      WHERE (trigger_time, key) IN (SELECT column1, column2 FROM ${valuesList(size, 2)}) AND queue_id = ?`,
-  )
-  readonly #timerUpserts = new Batches(
-    3,
-    (size) => `INSERT INTO weir_timers (trigger_time, key, event_time, queue_id)
-      SELECT column1, column2, column3, queue FROM ${valuesList(size, 3)}, (SELECT ? AS queue) WHERE 1
-      ON CONFLICT DO UPDATE SET event_time = excluded.event_time WHERE excluded.event_time < event_time`,
-  )
 
   constructor(connection: Connection) {
     this.#connection = connection
@@ -98,53 +117,36 @@ export class Shards {
     }))
   }
 
-  /** Applies all of a commit but its tables. */
-  apply(shardId: bigint, commit: Store.Commit): void {
-    this.#connection.run(`UPDATE weir_shards SET commit_id = ${TEXT} WHERE id = ?`, [text(commit.id), shardId])
-    for (const [queue, changes] of commit.timers) this.#changeTimers(this.#queueId(shardId, queue), changes)
-    for (const [log, changes] of commit.logs) this.#changeLog(shardId, log, changes)
-    for (const [name, value] of commit.marks) this.#changeMark(shardId, name, value)
+  /** Adds all of a commit but its tables to the script. */
+  apply(script: ScriptBuilder, shardId: bigint, commit: Store.Commit): void {
+    script.add(`UPDATE weir_shards SET commit_id = ${TEXT} WHERE id = ?`, [text(commit.id), shardId])
+    for (const [queue, changes] of commit.timers) this.#changeTimers(script, [shardId, text(queue)], changes)
+    for (const [log, changes] of commit.logs) this.#changeLog(script, [shardId, text(log)], changes)
+    for (const [mark, value] of commit.marks) this.#changeMark(script, [shardId, text(mark)], value)
   }
 
-  #queueId(shardId: bigint, queue: string): Parameter {
-    const name = [shardId, text(queue)]
-    this.#connection.run(`INSERT OR IGNORE INTO weir_timer_queues (shard_id, name) VALUES (?, ${TEXT})`, name)
-    return this.#connection.rows(`SELECT id FROM weir_timer_queues WHERE shard_id = ? AND name = ${TEXT}`, name)[0][0]
-  }
-
-  #changeTimers(queueId: Parameter, { fired, firedBefore = 0, set }: Store.TimerChanges): void {
-    const run = (sql: string, parameters: Array<Parameter>): void => {
-      parameters.push(queueId)
-      this.#connection.run(sql, parameters)
-    }
+  #changeTimers(script: ScriptBuilder, queue: Name, { fired, firedBefore = 0, set }: Store.TimerChanges): void {
+    script.add(`INSERT OR IGNORE INTO weir_timer_queues (shard_id, name) VALUES (?, ${TEXT})`, queue)
     const rest = fired.filter((timer) => timer.trigger >= firedBefore)
     if (rest.length < fired.length) {
-      run("DELETE FROM weir_timers WHERE trigger_time < ? AND queue_id = ?", [fromNumber(firedBefore)])
+      const sql = `DELETE FROM weir_timers WHERE trigger_time < ? AND queue_id = ${QUEUE_OF_SHARD_ID}`
+      script.add(sql, [fromNumber(firedBefore), ...queue])
     }
-    this.#timerDeletes.forEach(rest, (timer, parameters) => parameters.push(fromNumber(timer.trigger), timer.key), run)
-    this.#timerUpserts.forEach(
-      set,
-      (timer, parameters) => parameters.push(fromNumber(timer.trigger), timer.key, timer.eventTime),
-      run,
-    )
+    script.addBulk(TIMER_DELETES, rest, bindIdentity, queue)
+    script.addBulk(TIMER_UPSERTS, set, bindTimer, queue)
   }
 
-  #changeLog(shardId: bigint, log: string, { append, trimThrough }: Store.LogChanges): void {
-    const name = [shardId, text(log)]
-    const trim = `DELETE FROM weir_log_pages WHERE shard_id = ? AND log = ${TEXT} AND last <= ?`
-    this.#connection.run(trim, [...name, trimThrough])
+  #changeLog(script: ScriptBuilder, log: Name, { append, trimThrough }: Store.LogChanges): void {
+    script.add(`DELETE FROM weir_log_pages WHERE shard_id = ? AND log = ${TEXT} AND last <= ?`, [...log, trimThrough])
     const insert = `INSERT OR REPLACE INTO weir_log_pages (shard_id, log, last, messages) VALUES (?, ${TEXT}, ?, ?)`
-    for (const { last, messages } of append) {
-      if (last > trimThrough) this.#connection.run(insert, [...name, last, messages])
-    }
+    for (const { last, messages } of append) if (last > trimThrough) script.add(insert, [...log, last, messages])
   }
 
-  #changeMark(shardId: bigint, name: string, value: string | null): void {
-    if (value === null) {
-      this.#connection.run(`DELETE FROM weir_marks WHERE shard_id = ? AND name = ${TEXT}`, [shardId, text(name)])
-    } else {
+  #changeMark(script: ScriptBuilder, mark: Name, value: string | null): void {
+    if (value === null) script.add(`DELETE FROM weir_marks WHERE shard_id = ? AND name = ${TEXT}`, mark)
+    else {
       const sql = `INSERT OR REPLACE INTO weir_marks (shard_id, name, value) VALUES (?, ${TEXT}, ${TEXT})`
-      this.#connection.run(sql, [shardId, text(name), text(value)])
+      script.add(sql, [...mark, text(value)])
     }
   }
 }

@@ -1,45 +1,36 @@
 import { Cell, type TableSchema } from "@weir/core"
 import type { Store } from "@weir/runtime"
+import { Batches, valuesList } from "./batches.ts"
 import type { Column } from "./columns.ts"
 import type { Connection } from "./Connection.ts"
 import { failure, tableLabel } from "./failures.ts"
 import { RowCodec } from "./RowCodec.ts"
 import { Scanner } from "./Scanner.ts"
-import { Batches, packedQuery, type Query, quote, type Stored, valuesList } from "./sql.ts"
+import type { BulkSql, ScriptBuilder } from "./Script.ts"
+import { packedQuery, type Query, quote, type Stored } from "./sql.ts"
 
 const names = (columns: ReadonlyArray<Column>): string => columns.map((column) => quote(column.name)).join(", ")
 
 /** The value for the column at `index`, from a `valuesList` called `v`. */
 const given = (column: Column, index: number): string => column.fromParameter(`v.column${index + 1}`)
 
-const selectGiven = (columns: ReadonlyArray<Column>, size: number): string =>
-  `SELECT ${columns.map(given).join(", ")} FROM ${valuesList(size, columns.length)} AS v`
+const allGiven = (columns: ReadonlyArray<Column>): string => columns.map(given).join(", ")
 
 const sameState = (left: Cell.Row | null, right: Cell.Row | null): boolean =>
   left === null || right === null ? Cell.isAllNull(left ?? right ?? []) : Cell.sameRows(left, right)
 
-/** Brings rows that share a page together, if the key starts with a number such as a hash. The sort is stable. */
-const nearKeyOrder = (rows: ReadonlyArray<Store.RowWrite>): ReadonlyArray<Store.RowWrite> => {
-  if (rows.length < 1024 || typeof rows[0].key[0] === "string") return rows
-  const ranks = rows.map((row) => Number(row.key[0]) || 0)
-  const positions = rows.map((_, index) => index).sort((left, right) => ranks[left] - ranks[right])
-  return positions.map((index) => rows[index])
-}
-
-/** A state table. Its methods run inside the caller's transaction. */
+/** A state table. Its methods read inside the caller's transaction, and write to a script. */
 export class Table {
   readonly schema: TableSchema.TableSchema
-  readonly #connection: Connection
   readonly #path: string
   readonly #codec: RowCodec
   readonly #scanner: Scanner
   readonly #lookups: Batches<Query>
-  readonly #upserts: Batches<string>
-  readonly #deletes: Batches<string>
+  readonly #upserts: BulkSql
+  readonly #deletes: BulkSql
 
   constructor(connection: Connection, path: string, sqlName: string, schema: TableSchema.TableSchema) {
     this.schema = schema
-    this.#connection = connection
     this.#path = path
     this.#codec = new RowCodec(path, schema)
     const { columns, keys, values } = this.#codec
@@ -57,14 +48,16 @@ export class Table {
     // Not REPLACE, which would delete any other row that clashes in a unique index of the user's.
     const updates = values.map(({ name }) => `${quote(name)} = excluded.${quote(name)}`).join(", ")
     const onConflict = `ON CONFLICT (${names(keys)}) DO ${values.length === 0 ? "NOTHING" : `UPDATE SET ${updates}`}`
-    this.#upserts = new Batches(
-      columns.length,
-      (size) => `INSERT INTO ${table} AS t (${names(columns)}) ${selectGiven(columns, size)} WHERE 1 ${onConflict}`,
-    )
-    this.#deletes = new Batches(
-      keys.length,
-      (size) => `DELETE FROM ${table} WHERE (${names(keys)}) IN (${selectGiven(keys, size)})`,
-    )
+    this.#upserts = {
+      head: `INSERT INTO ${table} AS t (${names(columns)}) SELECT ${allGiven(columns)} FROM`,
+      width: columns.length,
+      tail: `AS v WHERE 1 ${onConflict}`,
+    }
+    this.#deletes = {
+      head: `DELETE FROM ${table} WHERE (${names(keys)}) IN (SELECT ${allGiven(keys)} FROM`,
+      width: keys.length,
+      tail: "AS v)",
+    }
   }
 
   lookup(keys: ReadonlyArray<Cell.Row>): Array<Cell.Row | null> {
@@ -85,17 +78,23 @@ export class Table {
   }
 
   /** Applies rows whose keys all differ. */
-  applyDistinct(rows: ReadonlyArray<Store.RowWrite>): void {
-    this.#delete(rows.filter((row) => row.values === null))
-    this.#upsert(rows.filter((row) => row.values !== null))
+  applyDistinct(script: ScriptBuilder, rows: ReadonlyArray<Store.RowWrite>): void {
+    this.#delete(
+      script,
+      rows.filter((row) => row.values === null),
+    )
+    this.#upsert(
+      script,
+      rows.filter((row) => row.values !== null),
+    )
   }
 
-  applyInOrder(rows: ReadonlyArray<Store.RowWrite>): void {
+  applyInOrder(script: ScriptBuilder, rows: ReadonlyArray<Store.RowWrite>): void {
     for (let start = 0, end = 0; start < rows.length; start = end) {
       const deletes = rows[start].values === null
       while (end < rows.length && (rows[end].values === null) === deletes) end++
-      if (deletes) this.#delete(rows.slice(start, end))
-      else this.#upsert(rows.slice(start, end))
+      if (deletes) this.#delete(script, rows.slice(start, end))
+      else this.#upsert(script, rows.slice(start, end))
     }
   }
 
@@ -104,7 +103,7 @@ export class Table {
     const found = keys.map((): ReadonlyArray<Stored> | null => null)
     this.#lookups.forEach(
       keys,
-      (key, parameters) => this.#codec.bindKey(key, parameters),
+      (key, into) => this.#codec.bindKey(key, into),
       (select, parameters, start) => {
         for (const row of select(parameters)) found[start + (row[0] as number)] = row
       },
@@ -121,22 +120,14 @@ export class Table {
     }
   }
 
-  #upsert(rows: ReadonlyArray<Store.RowWrite>): void {
-    this.#upserts.forEach(
-      nearKeyOrder(rows),
-      ({ key, values }, parameters) => {
-        this.#codec.bindKey(key, parameters)
-        this.#codec.bindValues(key, values as Cell.Row, parameters)
-      },
-      (sql, parameters) => this.#connection.run(sql, parameters),
-    )
+  #upsert(script: ScriptBuilder, rows: ReadonlyArray<Store.RowWrite>): void {
+    script.addBulk(this.#upserts, rows, ({ key, values }, into) => {
+      this.#codec.bindKey(key, into)
+      this.#codec.bindValues(key, values as Cell.Row, into)
+    })
   }
 
-  #delete(rows: ReadonlyArray<Store.RowWrite>): void {
-    this.#deletes.forEach(
-      nearKeyOrder(rows),
-      ({ key }, parameters) => this.#codec.bindKey(key, parameters),
-      (sql, parameters) => this.#connection.run(sql, parameters),
-    )
+  #delete(script: ScriptBuilder, rows: ReadonlyArray<Store.RowWrite>): void {
+    script.addBulk(this.#deletes, rows, ({ key }, into) => this.#codec.bindKey(key, into))
   }
 }

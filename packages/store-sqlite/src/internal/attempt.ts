@@ -1,26 +1,58 @@
-import type { StoreError } from "@weir/runtime"
+import { StoreError, type StoreErrorReason } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import { setTimeout } from "node:timers/promises"
-import { explain } from "./failures.ts"
+import { Failure, primaryCode, SQLITE_IOERR } from "./failures.ts"
 
-/** Runs work that leaves nothing behind when it throws, and runs it again while the file is locked. */
-export type Attempt = <A>(work: () => A) => Effect.Effect<A, StoreError>
+const storeError = (reason: StoreErrorReason, message: string, cause: unknown): StoreError =>
+  new StoreError({ reason, message, ...(cause !== undefined && { cause }) })
+
+const LOCKED = ["Unavailable", "another process holds its write lock. Try again when that has finished"] as const
+
+const EXPLANATIONS = new Map<number | undefined, readonly [StoreErrorReason, string]>([
+  [5, LOCKED],
+  [6, LOCKED],
+  [15, LOCKED],
+  [8, ["Failed", "it cannot be written. Check the permissions of the file and of its folder"]],
+  [SQLITE_IOERR, ["Failed", "the disk failed or is full"]],
+  [11, ["Format", "the file is damaged. Restore it from a backup"]],
+  [13, ["Failed", "the disk is full, and nothing was written. Free some space and run again"]],
+  [14, ["Failed", "it cannot be opened. Check the permissions of the file and of its folder"]],
+  [18, ["Invalid", "a value is too large for SQLite"]],
+  [19, ["Invalid", "a constraint or a trigger refused the write"]],
+  [26, ["Format", "the file is not a SQLite database"]],
+])
+
+export const explain = (file: string, error: unknown): StoreError => {
+  const place = `SQLite store ${file}`
+  if (error instanceof Failure) return storeError(error.reason, `${place}: ${error.message}`, error.cause)
+  const detail = error instanceof Error ? error.message : String(error)
+  if (detail.includes("same text encoding")) {
+    return storeError("Format", `${place}: the database is in UTF-16, and a store needs UTF-8. Use another file`, error)
+  }
+  const known = EXPLANATIONS.get(primaryCode(error))
+  return known === undefined
+    ? storeError("Failed", `${place}: ${detail}`, error)
+    : storeError(known[0], `${place}: ${known[1]} (${detail})`, error)
+}
+
+export const explained = <A>(file: string, work: () => A): Effect.Effect<A, StoreError> =>
+  Effect.try({ try: work, catch: (error) => explain(file, error) })
+
+/** Runs work that leaves nothing behind when it fails, and runs it again while the file is locked. */
+export type Patience = <A>(work: Effect.Effect<A, StoreError>) => Effect.Effect<A, StoreError>
 
 // The lock's holder lives in real time, so this ignores the Clock service.
 const pause = Effect.promise(() => setTimeout(2))
 
 /** SQLite's own wait would block the event loop, and it is skipped when the journal mode changes. */
-export const attempter =
-  (file: string, busyMilliseconds: number): Attempt =>
-  <A>(work: () => A) => {
-    const until = (deadline: number): Effect.Effect<A, StoreError> => {
-      try {
-        return Effect.succeed(work())
-      } catch (cause) {
-        const error = explain(file, cause)
-        if (!error.isRetryable || performance.now() >= deadline) return Effect.fail(error)
-        return Effect.flatMap(pause, () => until(deadline))
-      }
-    }
+export const patience =
+  (busyMilliseconds: number): Patience =>
+  <A>(work: Effect.Effect<A, StoreError>) => {
+    const until = (deadline: number): Effect.Effect<A, StoreError> =>
+      Effect.catch(work, (error) =>
+        error.isRetryable && performance.now() < deadline
+          ? Effect.flatMap(pause, () => until(deadline))
+          : Effect.fail(error),
+      )
     return Effect.suspend(() => until(performance.now() + busyMilliseconds))
   }

@@ -1,7 +1,7 @@
 // How each column type is held in SQLite. This is part of the format.
 import { Cell, IllegalArgument, LogicalType, type TableSchema } from "@weir/core"
 import { ByteString, Yson } from "@weir/yson"
-import type { Parameter } from "./Connection.ts"
+import { FIRST_UINT64_AS_TEXT, type ParameterSink } from "./parameters.ts"
 import { quote, Real, type Stored, text } from "./sql.ts"
 
 export interface Column {
@@ -12,9 +12,9 @@ export interface Column {
   readonly descending: boolean
   /** Whether SQLite orders the stored values of this key column as YTsaurus orders its cells. */
   readonly sortsInSql: boolean
-  /** Throws if the cell does not fit. */
-  readonly encode: (cell: Cell.Cell) => Parameter
-  /** Turns SQL that gives the result of `encode` into SQL that gives the value to store. */
+  /** Adds one parameter, or throws if the cell does not fit. */
+  readonly encode: (cell: Cell.Cell, into: ParameterSink) => void
+  /** Turns SQL that gives the parameter from `encode` into SQL that gives the value to store. */
   readonly fromParameter: (sql: string) => string
   /** Throws if the value does not fit. */
   readonly decode: (stored: Stored) => Cell.Cell
@@ -23,7 +23,7 @@ export interface Column {
 interface Codec {
   readonly declaredType: "INTEGER" | "TEXT" | ""
   /** Takes a cell that fits and is not null. */
-  readonly encode: (cell: Cell.Cell) => Parameter
+  readonly encode: (cell: Cell.Cell, into: ParameterSink) => void
   /** Gives what `Cell.fromValue` takes. */
   readonly decode: (stored: NonNullable<Stored>) => unknown
 }
@@ -44,17 +44,14 @@ const isInteger = (stored: Stored): stored is number | bigint =>
 
 const integers: Codec = {
   declaredType: "INTEGER",
-  encode: (cell) => BigInt(cell as number | bigint),
+  encode: (cell, into) => into.addInteger(cell as number | bigint),
   decode: (stored) => (isInteger(stored) ? stored : expected("an INTEGER", stored)),
 }
 
-const FIRST_UINT64_AS_TEXT = 1n << 63n
-
-/** Text sorts after every number. A declared type would turn one form into the other. */
+/** Large values are held as text. A declared type would turn one form into the other. */
 const uint64s: Codec = {
   declaredType: "",
-  encode: (cell) =>
-    typeof cell === "bigint" && cell >= FIRST_UINT64_AS_TEXT ? String(cell).padStart(20, "0") : BigInt(cell as number),
+  encode: (cell, into) => (typeof cell === "bigint" ? into.addUint64(cell) : into.addInteger(cell as number)),
   decode: (stored) => {
     if (isInteger(stored)) return stored
     const value = typeof stored === "string" && /^\d{20}$/.test(stored) ? BigInt(stored) : 0n
@@ -65,7 +62,7 @@ const uint64s: Codec = {
 /** SQLite has no NaN, and a column declared REAL loses the sign of zero. */
 const doubles: Codec = {
   declaredType: "",
-  encode: (cell) => (Number.isNaN(cell) ? "nan" : (cell as number)),
+  encode: (cell, into) => into.add(Number.isNaN(cell) ? "nan" : (cell as number)),
   decode: (stored) => {
     if (stored instanceof Real) return stored.value
     if (isInteger(stored) && BigInt(Number(stored)) === BigInt(stored)) return Number(stored)
@@ -75,7 +72,7 @@ const doubles: Codec = {
 
 const booleans: Codec = {
   declaredType: "INTEGER",
-  encode: (cell) => (cell ? 1n : 0n),
+  encode: (cell, into) => into.addInteger(cell ? 1 : 0),
   decode: (stored) => (stored === 0 || stored === 1 ? stored === 1 : expected("0 or 1", stored)),
 }
 
@@ -84,11 +81,19 @@ const readText = (stored: Stored): string => {
   return stored instanceof Uint8Array ? ByteString.fromBytes(stored) : expected("TEXT", stored)
 }
 
-const strings: Codec = { declaredType: "TEXT", encode: (cell) => text(cell as string), decode: readText }
+const strings: Codec = {
+  declaredType: "TEXT",
+  encode: (cell, into) => into.add(text(cell as string)),
+  decode: readText,
+}
 
 const ysons: Codec = { ...strings, decode: (stored) => Yson.parseUnsafe(readText(stored)) }
 
-const nulls: Codec = { declaredType: "", encode: () => null, decode: (stored) => expected("NULL", stored) }
+const nulls: Codec = {
+  declaredType: "",
+  encode: (_, into) => into.add(null),
+  decode: (stored) => expected("NULL", stored),
+}
 
 const CODECS: Record<LogicalType.WireType, Codec> = {
   null: nulls,
@@ -153,9 +158,10 @@ export const makeColumn = (schema: TableSchema.ColumnSchema): Column => {
     definition: columnDefinition(schema, codec),
     descending: sortOrder === "descending",
     sortsInSql: sortsInSql(type, codec),
-    encode: (cell) => {
+    encode: (cell, into) => {
       const checked = check(cell)
-      return checked === null ? encodedNull : codec.encode(checked)
+      if (checked === null) into.add(encodedNull)
+      else codec.encode(checked, into)
     },
     fromParameter: (sql) => (codec === strings ? `iif(typeof(${sql}) = 'blob', CAST(${sql} AS TEXT), ${sql})` : sql),
     decode: sortOrder === undefined ? decode : keyDecoder(decode, codec),

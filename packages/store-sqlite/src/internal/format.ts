@@ -57,6 +57,7 @@ export const createStore = (connection: Connection): void => {
   connection.run("INSERT INTO weir_format (version) VALUES (?)", [VERSION])
 }
 
+/** For each transaction, since a newer release may upgrade the file while this one has it open. */
 export const checkVersion = (connection: Connection): void => {
   const rows = connection.rows("SELECT iif(typeof(version) = 'integer', version, 0) FROM weir_format")
   const version = rows.length === 1 ? (rows[0][0] as bigint) : 0n

@@ -5,6 +5,8 @@ import { failure } from "./failures.ts"
 import { checkVersion, createStore, hasStore } from "./format.ts"
 
 const CACHE_KIBIBYTES = 48 * 1024
+/** For each connection, once there are two: the thread writes in key order, and its commits empty the other's cache. */
+const SHARED_CACHE_KIBIBYTES = 16 * 1024
 /** Commits touch pages all over a hashed table, so a longer log copies the same page back less often. */
 const CHECKPOINT_PAGES = 8192
 const KEPT_LOG_BYTES = 64 * 1024 * 1024
@@ -25,12 +27,12 @@ const checkPath = (file: string, create: boolean): void => {
 }
 
 /** None of these is stored in the file. */
-const configure = (connection: Connection): void =>
+const configure = (connection: Connection, cacheKibibytes: number): void =>
   connection.exec(`
     PRAGMA ${connection.schema}.synchronous = FULL;
     PRAGMA fullfsync = ON;
     PRAGMA checkpoint_fullfsync = ON;
-    PRAGMA ${connection.schema}.cache_size = -${CACHE_KIBIBYTES};
+    PRAGMA ${connection.schema}.cache_size = -${cacheKibibytes};
     PRAGMA ${connection.schema}.journal_size_limit = ${KEPT_LOG_BYTES};
     PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES};
   `)
@@ -39,7 +41,7 @@ export const openStore = (file: string, create: boolean): Connection => {
   checkPath(file, create)
   const connection = new Connection(file)
   try {
-    configure(connection)
+    configure(connection, CACHE_KIBIBYTES)
     if (!connection.reading(() => hasStore(connection))) {
       if (!create) throw failure("Format", "the file holds no Weir store. Check the path")
       // Another process may have made it since the look above.
@@ -52,3 +54,28 @@ export const openStore = (file: string, create: boolean): Connection => {
     throw error
   }
 }
+
+/** A file that a store has open. By now its path may name another, or none. */
+export interface OpenFile {
+  readonly path: string
+  readonly identity: string | undefined
+}
+
+export const identify = (path: string): OpenFile => {
+  const found = statSync(path, { bigint: true, throwIfNoEntry: false })
+  return { path, identity: found && `${found.dev}:${found.ino}` }
+}
+
+/** The writing thread's connection. */
+export const reopenStore = ({ path, identity }: OpenFile): Connection => {
+  if (identity === undefined || identify(path).identity !== identity) {
+    throw failure("Failed", "the file was moved or deleted while the store had it open")
+  }
+  const connection = new Connection(path)
+  configure(connection, SHARED_CACHE_KIBIBYTES)
+  return connection
+}
+
+/** Makes room for the writing thread. */
+export const shareCache = (connection: Connection): void =>
+  connection.exec(`PRAGMA ${connection.schema}.cache_size = -${SHARED_CACHE_KIBIBYTES}`)

@@ -1,68 +1,94 @@
 import type { Store, StoreError } from "@weir/runtime"
-import type * as Effect from "effect/Effect"
+import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import type { Attempt } from "./attempt.ts"
+import type * as Scope from "effect/Scope"
+import { explained, type Patience } from "./attempt.ts"
 import { Catalog } from "./Catalog.ts"
-import type { Connection, Parameter } from "./Connection.ts"
+import type { Connection } from "./Connection.ts"
 import { checkVersion } from "./format.ts"
+import type { ScriptBuilder } from "./Script.ts"
 import { Shards } from "./Shards.ts"
+import { Writer } from "./Writer.ts"
+
+export interface ServiceOptions {
+  readonly patiently: Patience
+  /** The size from which a commit goes to the writing thread. */
+  readonly rowsForThread?: number
+}
 
 /** Knows for which leases no one else can have written a row, so that their commits need not compare. */
 class SoleWriters {
-  readonly #connection: Connection
-  /** By shard id. `data_version` changes when another connection commits. */
-  readonly #leases = new Map<bigint, { readonly fence: number; readonly dataVersion: Parameter }>()
+  readonly #writer: Writer
+  /** By shard id. */
+  readonly #leases = new Map<bigint, { readonly fence: number; readonly outsideWrites: number }>()
 
-  constructor(connection: Connection) {
-    this.#connection = connection
+  constructor(writer: Writer) {
+    this.#writer = writer
   }
 
   add(shardId: bigint, fence: number): void {
-    this.#leases.set(shardId, { fence, dataVersion: this.#connection.pragma("data_version") })
+    this.#leases.set(shardId, { fence, outsideWrites: this.#writer.outsideWrites })
   }
 
   has(shardId: bigint, fence: number): boolean {
     const lease = this.#leases.get(shardId)
-    return lease?.fence === fence && lease.dataVersion === this.#connection.pragma("data_version")
+    return lease?.fence === fence && lease.outsideWrites === this.#writer.outsideWrites
   }
 
-  /** Rows are being written through this connection, which is an outside edit to every shard but the writer. */
+  /** Rows are being written through this store, which is an outside edit to every shard but the writer. */
   noteWrite(writer: bigint | undefined): void {
     for (const shardId of this.#leases.keys()) if (shardId !== writer) this.#leases.delete(shardId)
   }
 }
 
-export const makeService = (name: string, connection: Connection, attempt: Attempt): Store.Service => {
+/** A smaller commit takes a few milliseconds, which are not worth a thread. */
+const ROWS_FOR_THREAD = 1000
+/** About as much of a log as takes the time of one row to write. */
+const CHARACTERS_PER_ROW = 256
+
+const sizeInRows = ({ tables, timers, logs }: Store.Commit): number => {
+  let rows = 0
+  for (const changes of tables.values()) rows += changes.length
+  for (const { fired, set } of timers.values()) rows += fired.length + set.length
+  for (const { append } of logs.values()) for (const page of append) rows += page.messages.length / CHARACTERS_PER_ROW
+  return rows
+}
+
+const serviceOf = (
+  name: string,
+  connection: Connection,
+  writer: Writer,
+  { patiently, rowsForThread = ROWS_FOR_THREAD }: ServiceOptions,
+): Store.Service => {
   const catalog = new Catalog(connection)
   const shards = new Shards(connection)
-  const soleWriters = new SoleWriters(connection)
+  const soleWriters = new SoleWriters(writer)
 
-  // A newer release may upgrade the file while this one has it open.
-  const inFormat =
-    <A>(body: () => A) =>
-    (): A => {
-      checkVersion(connection)
-      return body()
-    }
-  const reading = <A>(body: () => A): Effect.Effect<A, StoreError> => attempt(() => connection.reading(inFormat(body)))
-  const writing = <A>(body: () => A): Effect.Effect<A, StoreError> => attempt(() => connection.writing(inFormat(body)))
+  const reading = <A>(body: () => A): Effect.Effect<A, StoreError> => {
+    const transaction = (): A =>
+      connection.reading(() => {
+        checkVersion(connection)
+        return body()
+      })
+    return patiently(explained(name, transaction))
+  }
 
-  const applyCommit = (lease: Store.Lease, commit: Store.Commit): void => {
+  const planCommit = (script: ScriptBuilder, lease: Store.Lease, commit: Store.Commit): void => {
     const shardId = shards.checkLease(lease)
-    const mustCompare = commit.tables.size > 0 && !soleWriters.has(shardId, lease.fence)
+    const mustCompare = !soleWriters.has(shardId, lease.fence)
     for (const [path, changes] of commit.tables) {
       const table = catalog.get(path)
       if (mustCompare) table.checkUnchanged(changes)
       if (changes.length > 0) soleWriters.noteWrite(shardId)
-      table.applyDistinct(changes)
+      table.applyDistinct(script, changes)
     }
-    shards.apply(shardId, commit)
+    shards.apply(script, shardId, commit)
   }
 
   return {
     name,
     createTable: (path, schema) =>
-      writing(() => {
+      writer.transact(() => {
         if (catalog.has(path)) return false
         catalog.create(path, schema)
         return true
@@ -72,12 +98,12 @@ export const makeService = (name: string, connection: Connection, attempt: Attem
     lookup: (path, keys) => reading(() => catalog.get(path).lookup(keys)),
     scan: (path, { after, limit }) => reading(() => catalog.get(path).scan(after, limit)),
     write: (path, rows) =>
-      writing(() => {
+      writer.writeHere((script) => {
         soleWriters.noteWrite(undefined)
-        catalog.get(path).applyInOrder(rows)
+        catalog.get(path).applyInOrder(script, rows)
       }),
     acquire: (shard) =>
-      writing(() => {
+      writer.transact(() => {
         const { id, fence } = shards.acquire(shard)
         soleWriters.add(id, fence)
         return { pipeline: shard.pipeline, shard: shard.shard, fence }
@@ -86,6 +112,20 @@ export const makeService = (name: string, connection: Connection, attempt: Attem
     readTimers: (shard, queue, { from, limit }) => reading(() => shards.readTimers(shard, queue, from, limit)),
     countTimers: (shard, queue) => reading(() => shards.countTimers(shard, queue)),
     readLog: (shard, log, { after, limit }) => reading(() => shards.readLog(shard, log, after, limit)),
-    commit: (lease, commit) => writing(() => applyCommit(lease, commit)),
+    commit: (lease, commit) => {
+      const plan = (script: ScriptBuilder): void => planCommit(script, lease, commit)
+      return sizeInRows(commit) < rowsForThread ? writer.writeHere(plan) : writer.writeInThread(plan)
+    },
   }
 }
+
+/** The store on a connection to `file`, which is closed with the scope. */
+export const makeService = (
+  file: string,
+  connection: Connection,
+  options: ServiceOptions,
+): Effect.Effect<Store.Service, StoreError, Scope.Scope> =>
+  Effect.acquireRelease(
+    explained(file, () => new Writer(file, connection, options.patiently)),
+    (writer) => writer.close(),
+  ).pipe(Effect.map((writer) => serviceOf(file, connection, writer, options)))

@@ -1,0 +1,124 @@
+import type { StoreError } from "@weir/runtime"
+import * as Effect from "effect/Effect"
+import * as Semaphore from "effect/Semaphore"
+import { explain, explained, type Patience } from "./attempt.ts"
+import type { Connection } from "./Connection.ts"
+import { checkVersion } from "./format.ts"
+import { identify, shareCache } from "./open.ts"
+import { type Script, ScriptBuilder, ScriptRunner } from "./Script.ts"
+import { WriterThread } from "./WriterThread.ts"
+
+/** Reads the store and adds writes to the script, but writes nothing itself. It may be run again. */
+export type Plan = (script: ScriptBuilder) => void
+
+/** Enough for most scripts, so that none is copied to grow. Only the part that they reach takes up memory. */
+const SCRIPT_BYTES = 32 * 1024 * 1024
+
+/**
+ * Runs a store's writes, one at a time: on the store's own connection, or in a thread.
+ *
+ * For the thread, a write is planned here on a snapshot, without a lock. The thread commits it only if the file has not
+ * changed since before that snapshot, so all that the plan checked still holds, and no lock ever waits for this thread.
+ * Whatever the thread does not commit is planned again and run here, under the lock.
+ */
+export class Writer {
+  /** Rises when a write finds that someone else has, or may have, written to the file. */
+  outsideWrites = 0
+  readonly #file: string
+  readonly #connection: Connection
+  readonly #patiently: Patience
+  readonly #runner: ScriptRunner
+  readonly #thread: WriterThread
+  readonly #turn = Semaphore.makeUnsafe(1)
+  /** The connection's `data_version`, as far as its changes are accounted for. */
+  #knownVersion: number | undefined
+  /** Each script writes over the one before. */
+  #memory: SharedArrayBuffer | undefined
+
+  constructor(file: string, connection: Connection, patiently: Patience) {
+    this.#file = file
+    this.#connection = connection
+    this.#patiently = patiently
+    this.#runner = new ScriptRunner(connection)
+    this.#thread = new WriterThread(identify(file))
+  }
+
+  /** Runs `body` in a write transaction of the store's own connection. */
+  transact<A>(body: () => A): Effect.Effect<A, StoreError> {
+    const transaction = (): A =>
+      this.#connection.writing(() => {
+        this.#begin()
+        return body()
+      })
+    return this.#patiently(this.#turn.withPermit(explained(this.#file, transaction)))
+  }
+
+  writeHere(plan: Plan): Effect.Effect<void, StoreError> {
+    return this.transact(() => this.#runner.run(this.#scriptOf(plan)))
+  }
+
+  writeInThread(plan: Plan): Effect.Effect<void, StoreError> {
+    const offer = Effect.tryPromise({ try: () => this.#offer(plan), catch: (error) => explain(this.#file, error) })
+    const whole = Effect.suspend(() => {
+      if (this.#thread.ending !== undefined) return Effect.succeed(false)
+      const warnIfEnded = Effect.suspend(() => this.#warnIfEnded())
+      return Effect.ensuring(offer, warnIfEnded)
+    })
+    // An interruption waits for the outcome, so that no commit lands after its caller has moved on.
+    return this.#patiently(this.#turn.withPermit(Effect.uninterruptible(whole))).pipe(
+      Effect.flatMap((committed) => (committed ? Effect.void : this.writeHere(plan))),
+    )
+  }
+
+  /** Waits for the write under way, ends the thread and closes the connection. */
+  close(): Effect.Effect<void> {
+    const closeThread = Effect.promise(() => this.#thread.close())
+    return this.#turn.withPermit(Effect.map(closeThread, () => this.#connection.close()))
+  }
+
+  /** Gives whether the thread committed the plan. */
+  async #offer(plan: Plan): Promise<boolean> {
+    // While others keep writing, plans made without the lock would be made in vain.
+    if (this.#connection.reading(() => this.#begin())) return false
+    shareCache(this.#connection)
+    const version = await this.#thread.version()
+    if (version === undefined) return false
+    const script = this.#connection.reading(() => {
+      this.#begin()
+      return this.#scriptOf(plan)
+    })
+    if (!(await this.#thread.commit(version, script))) return false
+    // The commit stands whatever happens here: at worst, it is taken for an outside write.
+    await this.#accountForThread(version).catch(() => {})
+    return true
+  }
+
+  /** The thread's commit has moved this connection's version. If the thread's own has not moved, nothing else has. */
+  async #accountForThread(threadVersion: number): Promise<void> {
+    const version = this.#connection.reading(() => this.#connection.dataVersion())
+    if ((await this.#thread.version()) === threadVersion) this.#knownVersion = version
+  }
+
+  /** The first step of each transaction. Gives whether someone else has written since the one before. */
+  #begin(): boolean {
+    checkVersion(this.#connection)
+    const version = this.#connection.dataVersion()
+    if (version === this.#knownVersion) return false
+    this.#knownVersion = version
+    this.outsideWrites++
+    return true
+  }
+
+  #scriptOf(plan: Plan): Script {
+    const builder = new ScriptBuilder((this.#memory ??= new SharedArrayBuffer(SCRIPT_BYTES)))
+    plan(builder)
+    return builder.build()
+  }
+
+  #warnIfEnded(): Effect.Effect<void> {
+    const { ending } = this.#thread
+    if (ending === undefined) return Effect.void
+    const problem = `its writing thread is gone (${ending.message}). Commits go on in the main thread, which is slower`
+    return Effect.logWarning(`SQLite store ${this.#file}: ${problem}.`)
+  }
+}

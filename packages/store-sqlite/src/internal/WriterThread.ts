@@ -1,0 +1,78 @@
+import { Worker } from "node:worker_threads"
+import { failure } from "./failures.ts"
+import type { OpenFile } from "./open.ts"
+import type { Script } from "./Script.ts"
+import type { Request } from "./threadMain.ts"
+
+/** Always the built module, even when this one runs from its source: a thread cannot load TypeScript. */
+const MAIN = "../../dist/internal/threadMain.js"
+
+const startWorker = (file: OpenFile): Worker =>
+  new Worker(new URL(MAIN, import.meta.url), {
+    workerData: file,
+    // The process's loaders and preloaded modules are of no use there, and some of its flags would stop the thread.
+    execArgv: [],
+    env: {},
+    resourceLimits: { maxYoungGenerationSizeMb: 3 },
+  })
+
+/** A second connection to the file, in a thread that starts with the first call. It takes one call at a time. */
+export class WriterThread {
+  /** Why the thread has ended, or could not start. It is not started again. */
+  ending: Error | undefined
+  readonly #file: OpenFile
+  #worker: Worker | undefined
+  #settle: (reply: unknown) => void = () => {}
+
+  constructor(file: OpenFile) {
+    this.#file = file
+  }
+
+  /** A number that changes when any other connection commits, or `undefined` if there is none to be had. */
+  async version(): Promise<number | undefined> {
+    return (await this.#ask<number | null>({ kind: "version" })) ?? undefined
+  }
+
+  /** Gives `false`, with nothing written, if the file has changed since `version`, is locked, or refuses the script. */
+  async commit(version: number, script: Script): Promise<boolean> {
+    const committed = await this.#ask<boolean>({ kind: "commit", version, script })
+    if (committed !== undefined) return committed
+    const problem = `the thread that writes to it stopped in the middle of a commit: ${this.ending?.message}`
+    throw failure("UnknownOutcome", problem, this.ending)
+  }
+
+  /** Waits until the thread is gone. */
+  async close(): Promise<void> {
+    if (this.#worker !== undefined) await this.#ask({ kind: "close" })
+  }
+
+  /** Gives `undefined` once the thread has ended, and so has let go of the file. */
+  async #ask<Reply>(request: Request): Promise<Reply | undefined> {
+    const worker = this.ending === undefined ? (this.#worker ??= this.#start()) : undefined
+    if (worker === undefined) return undefined
+    // An idle thread does not keep the process alive.
+    worker.ref()
+    const reply = await new Promise((resolve) => {
+      this.#settle = resolve
+      worker.postMessage(request)
+    })
+    worker.unref()
+    return reply as Reply | undefined
+  }
+
+  #start(): Worker | undefined {
+    let thrown: Error | undefined
+    try {
+      return startWorker(this.#file)
+        .on("message", (reply) => this.#settle(reply))
+        .on("error", (error: Error) => (thrown = error))
+        .on("exit", (code) => {
+          this.ending = thrown ?? new Error(`it exited with code ${code}`)
+          this.#settle(undefined)
+        })
+    } catch (error) {
+      this.ending = error as Error
+      return undefined
+    }
+  }
+}
