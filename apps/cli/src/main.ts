@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs"
-import { setFlagsFromString } from "node:v8"
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import * as Cause from "effect/Cause"
 import * as CliError from "effect/cli/CliError"
@@ -13,9 +12,6 @@ import { logger, sayNow } from "./terminal.ts"
 import { usageLayer } from "./usage.ts"
 
 const { version } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")) as { version: string }
-
-// On a machine with much memory V8 lets the heap grow to four times what is live before it collects.
-setFlagsFromString("--heap-growing-percent=120")
 
 /** Says what went wrong, and gives the exit code. */
 const explain = (cause: Cause.Cause<unknown>): number => {

@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { CommandError } from "../CommandError.ts"
 import { fileLayers, parseFileFlags } from "../fileFlags.ts"
+import { limitHeapSlack } from "../heap.ts"
 import { describeThrown, loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
 import { stopSignal } from "../signals.ts"
 import { MEMORY, storeLayer } from "../stores.ts"
@@ -59,6 +60,7 @@ export const run: (options: Options) => Effect.Effect<void, unknown> = Effect.fn
   yield* Plan.make({ ...pipeline, states: pipeline.computations.flatMap((each) => each.states) }, config)
   const stop = yield* stopSignal
 
+  limitHeapSlack()
   const started = performance.now()
   const seconds = (): number => (performance.now() - started) / 1000
   const report = yield* Engine.run(pipeline, config, {

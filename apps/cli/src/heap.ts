@@ -1,0 +1,23 @@
+import { constants, type NodeGCPerformanceDetail, PerformanceObserver } from "node:perf_hooks"
+import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8"
+
+const SLACK_BYTES = 96 * 1024 ** 2
+
+const allowGrowth = (percent: number): void =>
+  setFlagsFromString(`--heap-growing-percent=${Math.round(Math.min(300, Math.max(40, percent)))}`)
+
+/**
+ * On a machine with much memory, V8 lets the heap grow to four times what is live before it collects. This allows a
+ * fixed amount instead: a small heap is still collected seldom, and a large one stays near its size.
+ */
+export const limitHeapSlack = (): void => {
+  allowGrowth(100)
+  new PerformanceObserver((list) => {
+    const kinds = list
+      .getEntries()
+      .map((entry) => (entry as unknown as { detail: NodeGCPerformanceDetail }).detail.kind)
+    if (!kinds.includes(constants.NODE_PERFORMANCE_GC_MAJOR)) return
+    const old = getHeapSpaceStatistics().filter(({ space_name }) => !space_name.startsWith("new_"))
+    allowGrowth((100 * SLACK_BYTES) / old.reduce((bytes, space) => bytes + space.space_used_size, 0))
+  }).observe({ entryTypes: ["gc"] })
+}
