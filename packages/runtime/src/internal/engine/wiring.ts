@@ -89,5 +89,13 @@ export const wire: (plan: Plan.Plan) => Effect.Effect<Wiring, SpecError> = Effec
   const sources = wireSources(plan, yield* Source.provided, report)
   const sinks = yield* Sink.provided
   checkSinks(plan, sinks, report)
-  return problems.length > 0 ? yield* new SpecError({ problems }) : { sources, sinks }
+  if (problems.length > 0) return yield* new SpecError({ problems })
+  const read = new Set(plan.steps.flatMap((step) => step.spec.input_stream_ids))
+  for (const id of plan.steps.flatMap((step) => step.spec.output_stream_ids)) {
+    if (read.has(id) || sinks.has(id)) continue
+    yield* Effect.logWarning(
+      `Nothing reads the stream "${id}", so its rows are dropped. To keep them: --output ${id}=FILE`,
+    )
+  }
+  return { sources, sinks }
 })
