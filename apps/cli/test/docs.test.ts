@@ -67,6 +67,7 @@ describe("the docs", () => {
   it.each(pagesWithCommands)("%s shows what its commands print", (page) => {
     const folder = scratchFolder()
     symlinkSync(join(repository, "apps/cli/bin/weir.js"), join(folder, "weir"))
+    symlinkSync(join(repository, "apps"), join(folder, "apps"))
     for (const { language, file, text } of blocksOf(page)) {
       if (file !== undefined) {
         mkdirSync(dirname(join(folder, file)), { recursive: true })
