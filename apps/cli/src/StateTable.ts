@@ -1,6 +1,7 @@
 // A state table as people write and read it: rows as JSON, with the computed key columns worked out for them.
-import { Cell, Key, LogicalType, Names, TableSchema } from "@weir/core"
+import { Cell, Column, Key, LogicalType, Names, TableSchema } from "@weir/core"
 import { RowFormat, Store, type StoreError } from "@weir/runtime"
+import { ByteString, Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
@@ -17,6 +18,21 @@ export interface StateTable {
   readonly parseKey: (json: string) => Effect.Effect<Cell.Row, CommandError>
   readonly parseRow: (json: string) => Effect.Effect<Store.RowWrite, CommandError>
   readonly toJson: (row: Cell.Row) => string
+}
+
+const INTERNAL_TABLES = "//weir/internal/"
+
+/** Shows internal state that is a binary YSON map or list as its value. Other bytes stay a string. */
+const internalToJson = (schema: TableSchema.TableSchema): StateTable["toJson"] => {
+  const asBytes = RowFormat.toJson(schema)
+  const state = { name: "state", type: Column.Yson.type }
+  const asValue = RowFormat.toJson(TableSchema.make([...schema.columns.slice(0, -1), state]))
+  return (row) => {
+    const bytes = row.at(-1)
+    const value = typeof bytes === "string" && /^[{[]/.test(bytes) ? Result.getOrNull(Yson.parse(bytes)) : null
+    const isYson = value !== null && ByteString.fromBytes(Yson.toBinary(value)) === bytes
+    return isYson ? asValue([...row.slice(0, -1), Yson.toText(value)]) : asBytes(row)
+  }
 }
 
 const jsonReader = (
@@ -78,6 +94,6 @@ export const openStateTable: (path: string) => Effect.Effect<StateTable, StoreEr
       toWrite,
       parseKey: (json) => Effect.map(readKey(json), (row) => keys.fromPlain(row).cells),
       parseRow: (json) => Effect.map(readRow(json), toWrite),
-      toJson: RowFormat.toJson(schema),
+      toJson: path.startsWith(INTERNAL_TABLES) ? internalToJson(schema) : RowFormat.toJson(schema),
     }
   })

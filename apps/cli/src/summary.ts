@@ -26,7 +26,8 @@ export const summary = (report: Engine.Report, outputs: ReadonlyArray<FileFlag>,
       "\n",
     )
   }
-  const rate = `${seconds.toFixed(1)} s (${count(report.rowsRead / seconds)} a second)`
+  const perSecond = report.rowsRead / seconds
+  const rate = `${seconds.toFixed(1)} s${perSecond < 1000 ? "" : ` (${count(perSecond)} a second)`}`
   return [
     `Read ${plural(report.rowsRead, "row")} and fired ${plural(report.timersFired, "timer")} in ${rate}.`,
     ...outputs.map(

@@ -43,9 +43,7 @@ export const processor = Computation.make("processor", {
   inputs: [Request],
   outputs: [Response],
   states: [RequestState],
-  parameters: Schema.Struct({
-    retry_delay: Parameters.Duration.pipe(Schema.withDecodingDefaultKey(Effect.succeed("5s"))),
-  }),
+  parameters: Schema.Struct({ retry_delay: Parameters.withDefault(Parameters.Duration, "5s") }),
 
   onMessage: (message, { parameters }) =>
     attempt(message, { ...message.payload, failed_attempts: 0 }, parameters.retry_delay),

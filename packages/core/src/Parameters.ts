@@ -93,3 +93,10 @@ export const Size: Schema.Codec<number, unknown> = lenient(
     return Number(match[1]) * (match[3] ? 1024 : 1000) ** (match[2] ? "KMGTPE".indexOf(match[2]) + 1 : 0)
   },
 )
+
+/** Lets a parameter be left out. `written` is what the config would say, such as `"5s"`. */
+export const withDefault = <A>(
+  schema: Schema.Codec<A, unknown>,
+  written: unknown,
+): Schema.withDecodingDefaultKey<Schema.Codec<A, unknown>> =>
+  schema.pipe(Schema.withDecodingDefaultKey(Effect.succeed(written)))
