@@ -373,6 +373,9 @@ importers:
         specifier: ^0.5.29
         version: 0.5.29
     devDependencies:
+      '@bufbuild/protobuf':
+        specifier: ^2.17.0
+        version: 2.17.0
       '@weir/spec':
         specifier: workspace:^
         version: link:../spec
