@@ -24,7 +24,8 @@ export interface StateAccessor<in out A> extends ReadOnlyStateAccessor<A> {
 
 /**
  * Internal state is change-tracked: within one handler call every read gives the same object, and changes made to it in
- * place are stored when the handler ends. A default is stored only if it was changed.
+ * place are stored when the handler ends. A default is stored only if it was changed, so one that is an object must be
+ * a valid value of the state, or reading it is `IllegalState`.
  */
 export interface InternalStateAccessor<in out A> extends StateAccessor<A> {
   /** A view of the same object whose reads start no tracking, which saves encoding it again. */

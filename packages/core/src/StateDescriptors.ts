@@ -157,6 +157,9 @@ const internal = <Name extends string, A>(name: Name, parts: Pick<Any, "codec" |
   if (typeof parts.codec?.encode !== "function" || typeof parts.codec.decode !== "function") {
     refuse(`State ${JSON.stringify(name)} needs a codec with encode and decode`)
   }
+  if (parts.makeDefault !== undefined && typeof parts.makeDefault !== "function") {
+    at(`State ${JSON.stringify(name)}`, () => expected("a function that makes its default", parts.makeDefault))
+  }
   return { kind: "internal", name, schema: internalSchema, ...parts }
 }
 
@@ -203,4 +206,9 @@ export const yson = <const Name extends string, A>(
 export const internalReadOnly = <const Name extends string, A>(
   name: ExternalName<Name>,
   state: Internal<string, A>,
-): Joined<Name, A> => ({ ...state, kind: "joinedInternal", name: checkExternalName(name) })
+): Joined<Name, A> =>
+  state?.kind === "internal"
+    ? { ...state, kind: "joinedInternal", name: checkExternalName(name) }
+    : refuse(
+        `State ${JSON.stringify(name)} needs the descriptor of an internal state. For a table, use externalReadOnly`,
+      )

@@ -44,8 +44,12 @@ export class StateView {
     return value === ABSENT ? (makeDefault ?? this.defaultMaker(slot))() : value
   }
 
-  write(invocation: Invocation, slot: Slot, value: unknown): void {
+  assertWritable(slot: Slot): void {
     if (!this.parts.writable) throw new UnsupportedOperation(this.placed(slot, "it is read-only here"))
+  }
+
+  write(invocation: Invocation, slot: Slot, value: unknown): void {
+    this.assertWritable(slot)
     invocation.write(slot, value === ABSENT ? null : this.encode(slot, value))
   }
 
@@ -69,7 +73,7 @@ export class StateView {
         )
   }
 
-  private placed(slot: Slot, message: string): { readonly message: string } {
+  protected placed(slot: Slot, message: string): { readonly message: string } {
     return { message: `${this.parts.place}, key ${Key.format(slot.key)}: ${message}` }
   }
 }

@@ -1,4 +1,5 @@
 import * as Cell from "../../Cell.ts"
+import { IllegalArgument, IllegalState } from "../../Errors.ts"
 import type { Invocation } from "./Invocation.ts"
 import type { Slot } from "./StateSlots.ts"
 import { ABSENT, StateView } from "./StateView.ts"
@@ -43,7 +44,7 @@ export class TrackedView extends StateView {
     if (live !== undefined) return live.value
     const value = (makeDefault ?? this.defaultMaker(slot))()
     if (this.parts.writable && typeof value === "object" && value !== null) {
-      invocation.liveValues.set(slot, { value, view: this, tracked: true, baseline: this.encode(slot, value) })
+      invocation.liveValues.set(slot, { value, view: this, tracked: true, baseline: this.#encodeDefault(slot, value) })
     }
     return value
   }
@@ -52,6 +53,17 @@ export class TrackedView extends StateView {
     super.write(invocation, slot, value)
     if (value === ABSENT) invocation.liveValues.delete(slot)
     else invocation.liveValues.set(slot, { value, view: this, tracked: true, baseline: slot.row })
+  }
+
+  #encodeDefault(slot: Slot, value: unknown): Cell.Row | null {
+    try {
+      return this.parts.codec!.encode(value, null)
+    } catch (error) {
+      if (!(error instanceof IllegalArgument)) throw error
+      throw new IllegalState(
+        this.placed(slot, `its default is tracked, so it must be a valid value, but ${error.message}`),
+      )
+    }
   }
 
   #live(invocation: Invocation, slot: Slot): LiveValue | undefined {

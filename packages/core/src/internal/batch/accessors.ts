@@ -22,6 +22,8 @@ const set = ({ view, slot, invocation }: Any, value: unknown): void => view.writ
 const clear = (self: Any): void => set(self, ABSENT)
 
 const update = (self: Any, change: (value: any) => unknown): any => {
+  // Before `change` runs, since it may work in place.
+  self.view.assertWritable(self.slot)
   const value = change(getOrElse(self, undefined))
   set(self, value)
   return value
