@@ -118,7 +118,9 @@ const checkFormat = (
     const mend = "List it under `states` in Pipeline.make, or provide Pipeline.layerState for it."
     report.error(place, `The protobuf state ${quote(name)} of "${subject.id}" is used but not registered. ${mend}`)
   }
-  return className === proto ? (used ?? (typeof written === "string" ? written : "a protobuf message")) : undefined
+  if (className !== proto) return undefined
+  const registered = pipeline.states.find((state) => state.name === name && state.messageType)?.messageType?.typeName
+  return used ?? (typeof written === "string" ? written : (registered ?? "a protobuf message"))
 }
 
 const externalTable = (
