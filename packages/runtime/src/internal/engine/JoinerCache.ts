@@ -6,6 +6,7 @@ import { rowBytes } from "./rowText.ts"
 interface Entry {
   readonly key: Key.Key
   row: Cell.Row | null
+  readonly loaded: number
   /** In milliseconds of the wall clock. A hit does not renew it. */
   expires: number
   bytes: number
@@ -21,14 +22,37 @@ export interface JoinerOptions {
 
 const ENTRY_BYTES = 160
 
+/** Entries of one TTL, in the order of loading and so of expiry. */
+class ExpiryQueue {
+  #entries: Array<Entry> = []
+  #first = 0
+
+  get oldest(): Entry | undefined {
+    return this.#entries[this.#first]
+  }
+
+  push(entry: Entry): void {
+    this.#entries.push(entry)
+  }
+
+  shift(): Entry {
+    const entry = this.#entries[this.#first++]
+    if (this.#first * 4 >= this.#entries.length) {
+      this.#entries = this.#entries.slice(this.#first)
+      this.#first = 0
+    }
+    return entry
+  }
+}
+
 /** A table that another computation or program writes: its rows and misses, each for a limited time. */
 export class JoinerCache implements Batch.LoadedState {
   readonly schema: TableSchema.TableSchema
   readonly #options: JoinerOptions
   readonly #cached = KeyMap.make<Entry>()
-  /** From `#oldest` on, in the order of loading. Entries that were replaced since still count towards `#bytes`. */
-  #queue: Array<Entry> = []
-  #oldest = 0
+  /** Apart, since misses that have expired would otherwise pile up behind a row that lives longer. */
+  readonly #rows = new ExpiryQueue()
+  readonly #misses = new ExpiryQueue()
   #bytes = 0
   /** The rows of the batch, which stay whatever expires or is evicted. */
   #batch = KeyMap.make<Entry>()
@@ -49,7 +73,7 @@ export class JoinerCache implements Batch.LoadedState {
         if (key === undefined || this.#batch.get(key) !== undefined) continue
         let entry = this.#cached.get(key)
         if (entry === undefined || entry.expires <= nowMillis)
-          missing.push((entry = { key, row: null, expires: 0, bytes: 0 }))
+          missing.push((entry = { key, row: null, loaded: nowMillis, expires: 0, bytes: 0 }))
         this.#batch.set(entry)
       }
     }
@@ -73,18 +97,22 @@ export class JoinerCache implements Batch.LoadedState {
     entry.bytes = ENTRY_BYTES + rowBytes(entry.key.plain) + rowBytes(entry.row)
     this.#bytes += entry.bytes
     this.#cached.set(entry)
-    this.#queue.push(entry)
+    ;(entry.row === null ? this.#misses : this.#rows).push(entry)
   }
 
+  /** Drops all that has expired, and then the oldest, until the rest fits. */
   #evict(nowMillis: number): void {
-    for (; this.#oldest < this.#queue.length; this.#oldest++) {
-      const entry = this.#queue[this.#oldest]
-      if (this.#bytes <= this.#options.budget && entry.expires > nowMillis) break
-      this.#bytes -= entry.bytes
-      if (this.#cached.get(entry.key) === entry) this.#cached.delete(entry.key)
+    const [rows, misses] = [this.#rows, this.#misses]
+    for (const queue of [rows, misses])
+      while ((queue.oldest?.expires ?? Infinity) <= nowMillis) this.#drop(queue.shift())
+    while (this.#bytes > this.#options.budget && this.#bytes > 0) {
+      const isMissOlder = (misses.oldest?.loaded ?? Infinity) <= (rows.oldest?.loaded ?? Infinity)
+      this.#drop((isMissOlder ? misses : rows).shift())
     }
-    if (this.#oldest * 4 < this.#queue.length) return
-    this.#queue = this.#queue.slice(this.#oldest)
-    this.#oldest = 0
+  }
+
+  #drop(entry: Entry): void {
+    this.#bytes -= entry.bytes
+    if (this.#cached.get(entry.key) === entry) this.#cached.delete(entry.key)
   }
 }
