@@ -83,8 +83,8 @@ export const start: <E, R, LayerE>(
   const registered = yield* Effect.provideContext(Pipeline.withProvidedStates(pipeline), context)
   const planned = withBatchSize(yield* Plan.make(registered, config), options.batchSize)
   const plan = { ...planned, cacheBytes: options.cacheBytes ?? planned.cacheBytes }
-  const wiring = yield* Effect.provideContext(wire(plan), context)
   const tables = yield* openTables(store, plan, options.createTables === true)
+  const wiring = yield* Effect.provideContext(wire(plan), context)
   yield* logWarnings(plan)
 
   const stopping = yield* Deferred.make<void>()

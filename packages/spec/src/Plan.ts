@@ -174,7 +174,7 @@ export const checkTable = (
   }
   if (values.columns.length === 0) messages.push(`${subject} has no column besides its key.`)
   if (table.values !== undefined) {
-    const state = `the state ${JSON.stringify(table.stateName)}`
+    const state = `the state ${JSON.stringify(table.stateName)} of "${table.computationId}"`
     for (const each of RowCodec.mismatches(table.values.columns, values))
       messages.push(`${subject} does not fit ${state}. ${each}`)
     const missing = unfilled(values, table.values)

@@ -199,10 +199,13 @@ describe("a table against its state", () => {
   it.each([
     [
       "{name=counts; type=int64}",
-      'does not fit the state "/state". There is no column "count". Did you mean "counts"?',
+      'does not fit the state "/state" of "count". There is no column "count". Did you mean "counts"?',
     ],
     ["{name=count; type=uint64}", 'Column "count" is uint64, but the code has it as int64.'],
-    [`${COUNT}; {name=note; type=string; required=%true}`, 'requires "note", which the state "/state" does not have.'],
+    [
+      `${COUNT}; {name=note; type=string; required=%true}`,
+      'requires "note", which the state "/state" of "count" does not have.',
+    ],
   ])("does not fit with the values %s", (values, message) => {
     expectMarked(checkTable([hash, id], values), marked, [message])
   })

@@ -173,3 +173,10 @@ describe("a registered protobuf state", () => {
     }
   })
 })
+
+it("refuses a key_schema_override that no input has", () => {
+  const count = joiners("join_on={key_schema_override=[{name=idd; type=string}]}")
+  expect(errorsOf(codeOf([Names]), { count })).toEqual([
+    expect.stringMatching(/No input has the key.*Did you mean "id"/),
+  ])
+})

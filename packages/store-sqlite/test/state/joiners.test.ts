@@ -10,7 +10,7 @@ import {
   StateDescriptors,
   UnixTime,
 } from "@weir/core"
-import { Engine, FileSource } from "@weir/runtime"
+import { Engine, FileSource, MemoryStore } from "@weir/runtime"
 import { Config } from "@weir/spec"
 import { TestPipeline } from "@weir/testing"
 import { Effect, Layer, Schema } from "effect"
@@ -215,7 +215,7 @@ describe.each(STORES)("on %s", (_, store) => {
         /^SpecError: [^]*table \/\/table has the key .* key_schema_override of "join"/,
       )
       expect(yield* refusal(StateDescriptors.externalReadOnly("/names", { nam: Column.String }))).toMatch(
-        /^SpecError: [^]*state "\/names". There is no column "nam". Did you mean "name"\?/,
+        /^SpecError: [^]*state "\/names" of "join". There is no column "nam". Did you mean "name"\?/,
       )
     }).pipe(Effect.provide(store)),
   )
@@ -231,3 +231,28 @@ describe.each(STORES)("on %s", (_, store) => {
     }).pipe(Effect.provide(store)),
   )
 })
+
+it.live("R11: reference data is loaded first when it passes through another computation too", () =>
+  Effect.gen(function* () {
+    const { computation, take } = observer("join", Names)
+    const ids = Array.from({ length: 30 }, (_id, index) => `k${index}`)
+    const relay = transform("relay", "raw", "output_stream_ids=[reference]").replace(
+      "NCompanion::TTransformCompanion",
+      "TPassthrough",
+    )
+    const steps = [
+      reader("event"),
+      reader("raw"),
+      relay,
+      transform("join", "event", declaring(Names)),
+      transform("writer", "reference", declaring(Owned)),
+    ]
+    const spec = yield* Config.parse(config(steps, "writer={max_rows_per_batch=7}"))
+    yield* Effect.provide(Engine.run(pipelineOf(computation, owner), spec, { createTables: true }), [
+      MemoryStore.layer,
+      FileSource.layer("raw", file(ids.map((id) => ({ id, text: id })))),
+      FileSource.layer("event", file(rows(...ids))),
+    ])
+    expect(take()).toEqual(ids.map((name) => ({ name })))
+  }),
+)

@@ -5,6 +5,7 @@ import type * as Scope from "effect/Scope"
 import type { HandlerError, InputError, StoreError } from "../../Errors.ts"
 import type * as Source from "../../Source.ts"
 import { Envelope } from "./Envelope.ts"
+import type { Inbox } from "./Inbox.ts"
 import type { Draft, Durable, Ledger } from "./Ledger.ts"
 import { PartitionCursor, type PartitionMark } from "./PartitionCursor.ts"
 import type { States } from "./States.ts"
@@ -25,8 +26,8 @@ export class SourceStage<E> implements Durable {
   readonly worker: Worker<E>
   readonly cursors: ReadonlyArray<PartitionCursor>
   rowsRead = 0
-  /** Whether it only fills a table that another computation joins. */
-  fillsJoinedTable = false
+  /** Set if it gives reference data: the inboxes that its rows pass through. */
+  referencePath: ReadonlyArray<Inbox> | undefined
   readonly #states: States
   readonly #leaveOpen: boolean
   #numbered = 0

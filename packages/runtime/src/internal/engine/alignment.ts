@@ -9,18 +9,10 @@ export interface Reading<E> {
 }
 
 /** Rows of a passthrough with no event time column are all of the present, which says nothing about their order. */
-const hasEventTime = ({ stage }: Pick<Reading<unknown>, "stage">): boolean => {
+const hasEventTime = ({ stage }: Reading<unknown>): boolean => {
   const { spec, code } = stage.worker.step
   return code !== undefined || spec.watermark_strategy.event_timestamp_assigner.column !== undefined
 }
-
-/** Reference data with no event time is loaded before what is joined with it, which would otherwise miss at random. */
-const isFilling = (reading: Pick<Reading<unknown>, "stage">): boolean =>
-  reading.stage.fillsJoinedTable && !hasEventTime(reading)
-
-const isStillDelivering = (stage: SourceStage<unknown>): boolean =>
-  isFilling({ stage }) &&
-  [...stage.worker.outputs.values()].some(({ channel }) => channel.inboxes.some((inbox) => inbox.size > 0))
 
 /** Whether it has run further ahead of a caught-up partition of its alignment group than `drift_bound` allows. */
 const hasDrifted = (
@@ -48,8 +40,10 @@ export const choosePartitions = <E>(stages: ReadonlyArray<SourceStage<E>>, nowMi
   const open = stages.flatMap((stage) =>
     stage.cursors.filter((cursor) => cursor.status !== "end").map((cursor) => ({ stage, cursor })),
   )
-  const filling = open.filter((reading) => isFilling(reading) && reading.cursor.status === "more")
-  if (filling.length > 0 || stages.some(isStillDelivering)) return filling
+  // Reference data is loaded before what is joined with it, which would otherwise miss at random.
+  const filling = open.filter(({ stage, cursor }) => stage.referencePath !== undefined && cursor.status === "more")
+  const delivering = stages.some((stage) => stage.referencePath?.some((inbox) => inbox.size > 0))
+  if (filling.length > 0 || delivering) return filling
   const waiting = open.filter(({ cursor }) => cursor.status === "waiting")
   const allowed = open.filter((reading) => !hasDrifted(reading, waiting, nowMillis))
   const isInStep = (reading: Reading<E>): boolean => reading.cursor.status === "more" && hasEventTime(reading)

@@ -90,15 +90,25 @@ const openCaches = Effect.fnUntraced(function* (
   return { store, opened, written, budget }
 })
 
-/** Whether a table that is written downstream of `source` is joined by a computation that is not. */
-const fillsJoinedTable = ({ steps }: Plan.Plan, source: Plan.Step): boolean => {
+/**
+ * Reference data has no event time column, and fills a table that a computation joins which it does not feed. For such
+ * a source, this gives the inboxes downstream of it.
+ */
+const referencePath = (
+  { steps }: Plan.Plan,
+  source: Plan.Step,
+  channels: ReadonlyMap<string, Channel>,
+): ReadonlyArray<Inbox> | undefined => {
+  if (source.spec.watermark_strategy.event_timestamp_assigner.column !== undefined) return undefined
   const downstream = new Set([source])
   for (const { spec } of downstream) {
     for (const step of steps)
       if (step.spec.input_stream_ids.some((id) => spec.output_stream_ids.includes(id))) downstream.add(step)
   }
   const filled = [...downstream].flatMap((step) => step.tables.filter(Plan.isWritten).map(({ path }) => path))
-  return steps.some((step) => !downstream.has(step) && step.tables.some(({ path }) => filled.includes(path)))
+  const isJoined = steps.some((step) => !downstream.has(step) && step.tables.some(({ path }) => filled.includes(path)))
+  const streamIds = [...downstream].flatMap(({ spec }) => spec.output_stream_ids)
+  return isJoined ? streamIds.flatMap((id) => channels.get(id)!.inboxes) : undefined
 }
 
 export const assemble = Effect.fnUntraced(function* <E>(
@@ -116,18 +126,12 @@ export const assemble = Effect.fnUntraced(function* <E>(
   for (const step of plan.steps) {
     const own = wiring.sources.get(step.id)!
     if (own.size === 0) transforms.push(yield* openTransform(ledger, tables, step, channels))
-    else {
-      const stage = yield* SourceStage.open(
-        ledger,
-        new Worker(step, channels),
-        new States(step, tables),
-        own,
-        leaveOpen,
+    else
+      sources.push(
+        yield* SourceStage.open(ledger, new Worker(step, channels), new States(step, tables), own, leaveOpen),
       )
-      stage.fillsJoinedTable = fillsJoinedTable(plan, step)
-      sources.push(stage)
-    }
   }
+  for (const stage of sources) stage.referencePath = referencePath(plan, stage.worker.step, channels)
   // Sinks come last, so that a run which is refused for its input leaves no output file behind.
   const outboxes: Array<Outbox> = []
   for (const [id, sink] of wiring.sinks) {

@@ -1,12 +1,12 @@
 import * as Duration from "effect/Duration"
-import { type Batch, type Computation, Key, type Pipeline, type TableSchema } from "@weir/core"
+import { type Batch, type Computation, Key, type Pipeline, RowCodec, type TableSchema } from "@weir/core"
 import * as Result from "effect/Result"
 import * as Classes from "../../Classes.ts"
 import type { Config } from "../../Config.ts"
 import type * as Model from "../../Model.ts"
 import { checkCode, checkParameters, checkPassthrough } from "./code.ts"
 import type { Findings } from "./Findings.ts"
-import { internalStatesOf, isWritten, keySchemaOf, type Table, tablesOf } from "./tables.ts"
+import { declaration, internalStatesOf, isWritten, keySchemaOf, type Table, tablesOf } from "./tables.ts"
 import { type Visitor, visitorsOf } from "./visitors.ts"
 import { checkTime, watchedStreams } from "./time.ts"
 
@@ -69,6 +69,21 @@ const setupOf = (
   }
 }
 
+/** Flow checks an override only against the streams that are listed, but one that fits no stream is surely a slip. */
+const checkJoinKeys = ({ joiners, inputs, keySchema, timerStreams }: Batch.Setup, report: Findings): void => {
+  const providers = [...inputs.values(), ...(timerStreams.length > 0 ? [keySchema] : [])]
+  for (const [name, { isInternal, keySchema: override, keyProviders }] of joiners ?? []) {
+    if (override === undefined || keyProviders !== undefined) continue
+    const plain = override.columns.filter((column) => column.expression === undefined)
+    const [closest] = providers
+      .map((schema) => RowCodec.mismatches(plain, schema))
+      .sort((left, right) => left.length - right.length)
+    if (closest === undefined || closest.length === 0) continue
+    const place = [...declaration(isInternal ? "joinedInternal" : "joined", name), "join_on", "key_schema_override"]
+    report.error(place, `No input has the key of ${JSON.stringify(name)}. ${closest.join(" ")}`)
+  }
+}
+
 const watchedBy = (spec: Model.ComputationSpec, timerId: string): ReadonlyMap<string, number> => {
   const delays = spec.timer_streams[timerId].streams_with_delays
   const seconds = (id: string): number => Math.floor(Duration.toSeconds(delays?.[id] ?? Duration.zero))
@@ -105,6 +120,7 @@ export const planStep = <E>(
     report.error(["source_streams"], `"${id}" has a source, so it cannot have inputs, timers or key visitors too.`)
   }
   checkTime(spec, setup, report)
+  checkJoinKeys(setup, report)
   const layout = Key.layout(setup.keySchema)
   if (Result.isFailure(layout)) {
     for (const { path, message } of layout.failure) report.error(["group_by_schema", ...path], message)
