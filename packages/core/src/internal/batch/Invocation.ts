@@ -14,7 +14,7 @@ import type { UnixTime } from "../../UnixTime.ts"
 import type { BatchScope } from "./BatchScope.ts"
 import type { Group, Input, OutputMessage, OutputTimer } from "./data.ts"
 import { illegalState, immediate } from "./effects.ts"
-import { addMessage, addTimer } from "./outputs.ts"
+import { addMessage, addTimer, type Lineage, lineageOf } from "./outputs.ts"
 import { accessorFor } from "./stateAccess.ts"
 import type { Slot } from "./StateSlots.ts"
 import { type LiveValue, storeChanges } from "./TrackedView.ts"
@@ -53,13 +53,14 @@ export class Invocation implements Group, RuntimeContext.Service, OutputCollecto
   declare private laterGroups: Array<OpenGroup> | undefined
   declare private live: Map<Slot, LiveValue> | undefined
   declare private lastWrite: Write | undefined
+  declare private ownLineage: Lineage | undefined
 
   constructor(batch: BatchScope, parents: ReadonlyArray<Input>) {
     this.batch = batch
     this.parents = parents
     this.messages = this.timers = NOTHING
     this.ended = false
-    this.lastWrite = this.laterGroups = this.live = undefined
+    this.lastWrite = this.laterGroups = this.live = this.ownLineage = undefined
   }
 
   assertRunning(): void {
@@ -68,6 +69,11 @@ export class Invocation implements Group, RuntimeContext.Service, OutputCollecto
 
   get liveValues(): Map<Slot, LiveValue> {
     return (this.live ??= new Map())
+  }
+
+  /** That of its own parents is kept, since a batch handler has many, and may give an output for each. */
+  lineage(parents: ReadonlyArray<Input>): Lineage {
+    return parents === this.parents ? (this.ownLineage ??= lineageOf(parents)) : lineageOf(parents)
   }
 
   keepMessage(parents: ReadonlyArray<Input>, message: OutputMessage): void {

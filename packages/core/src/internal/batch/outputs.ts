@@ -44,16 +44,33 @@ const refuseDependency = ({ place }: Bindings, streamId: string, parentId: strin
   )
 }
 
+/** All that an output takes from its parents. */
+export interface Lineage {
+  /** Of each stream, the parent with the earliest event time. */
+  readonly earliest: ReadonlyArray<Input>
+  readonly hasOneKey: boolean
+}
+
+export const lineageOf = (parents: ReadonlyArray<Input>): Lineage => {
+  const earliest = new Map<string, Input>()
+  for (const parent of parents) {
+    if (parent.eventTime < (earliest.get(parent.streamId)?.eventTime ?? Infinity)) earliest.set(parent.streamId, parent)
+  }
+  const { plain } = parents[0].key
+  return { earliest: [...earliest.values()], hasOneKey: parents.every(({ key }) => Cell.sameRows(key.plain, plain)) }
+}
+
 /** The time given, or else the earliest among the parents that the stream may depend on. */
 const eventTimeOf = (
-  bindings: Bindings,
+  invocation: Invocation,
   streamId: string,
   parents: ReadonlyArray<Input>,
   given: number | undefined,
 ): UnixTime.UnixTime => {
+  const { bindings } = invocation.batch
   const allowed = bindings.setup.dependencies.get(streamId) ?? []
   let earliest: UnixTime.UnixTime | undefined
-  for (const parent of parents) {
+  for (const parent of parents.length === 1 ? parents : invocation.lineage(parents).earliest) {
     if (allowed.includes(parent.streamId) && (earliest === undefined || parent.eventTime < earliest)) {
       earliest = parent.eventTime
     }
@@ -79,7 +96,7 @@ export const addMessage = (
   const parents = parentsOf(invocation, options?.parents)
   const { bindings } = invocation.batch
   const row = encode(bindings, stream, payload)
-  const eventTime = eventTimeOf(bindings, stream.id, parents, options?.eventTime)
+  const eventTime = eventTimeOf(invocation, stream.id, parents, options?.eventTime)
   const distribute = options?.distribute !== false
   if (!distribute && !bindings.setup.isSource) refuse(`${bindings.place}: only a source can set distribute to false`)
   invocation.keepMessage(parents, { streamId: stream.id, row, eventTime, distribute })
@@ -91,9 +108,9 @@ export const addTimer = (invocation: Invocation, timer: NewTimer): void => {
   const streamId = timerStream(bindings, timer.streamId)
   const trigger = checkTime(bindings, "the timer's trigger", timer.trigger)
   if (trigger === 0) refuse(`${bindings.place}: a timer's trigger cannot be 0`)
-  const eventTime = eventTimeOf(bindings, streamId, parents, timer.eventTime)
+  const eventTime = eventTimeOf(invocation, streamId, parents, timer.eventTime)
   const { key } = parents[0]
-  if (parents.length > 1 && !parents.every((parent) => Cell.sameRows(parent.key.plain, key.plain))) {
+  if (parents.length > 1 && !invocation.lineage(parents).hasOneKey) {
     refuse(`${bindings.place}: a timer has one key, but its parents have several. Name them in its \`parents\``)
   }
   invocation.keepTimer(parents, { streamId, key, trigger, eventTime })
