@@ -30,6 +30,17 @@ type Handler<In, E, R> = (
   settings: Settings,
 ) => Effect.Effect<unknown, E | UsageError, R | RuntimeContext | OutputCollector>
 
+/** The timers that windows or an expiring state rely on. The spec is checked for them before the first message. */
+export interface TimerNeed {
+  /** Unset where the computation itself has the need. */
+  readonly state?: string | undefined
+  readonly timeType: "event_time" | "current_time"
+  /** Unset where it takes the only timer stream. */
+  readonly streamId?: string | undefined
+  /** The inputs whose watermarks the timers must wait for. */
+  readonly watches?: ReadonlyArray<string> | undefined
+}
+
 /** `E` and `R` are the handlers' own errors and services. */
 export interface Computation<out E = never, out R = never> {
   readonly id: string
@@ -46,6 +57,7 @@ export interface Computation<out E = never, out R = never> {
   readonly onTimers: Handler<NonEmpty<Timer<unknown>>, E, R> | undefined
   readonly onVisits: Handler<NonEmpty<Visit<unknown>>, E, R> | undefined
   readonly concurrency: number
+  readonly timerNeeds?: ReadonlyArray<TimerNeed> | undefined
 }
 
 export type Any = Computation<unknown, unknown>
@@ -153,7 +165,8 @@ export const make = <
   OwnServices<Effect.Services<OnMessage | OnTimer | OnVisit>>
 > => {
   const { inputs = [], outputs = [], states = [], concurrency = 1 } = options
-  const computation = { ...options, id, inputs, outputs, states, concurrency } as unknown as Computation
+  const timerNeeds = states.flatMap((state) => (state as { readonly timerNeed?: TimerNeed }).timerNeed ?? [])
+  const computation = { ...options, id, inputs, outputs, states, concurrency, timerNeeds } as unknown as Computation
   at(`Computation ${JSON.stringify(id)}`, () => check(computation))
   return computation
 }

@@ -1,14 +1,15 @@
 /** External state that goes away after a time without use. It needs an entry in `timer_streams`. */
-import * as Duration from "effect/Duration"
+import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Column from "./Column.ts"
-import type { UsageError } from "./Computation.ts"
+import type { TimerNeed, UsageError } from "./Computation.ts"
 import type { Keyed, Timer } from "./Input.ts"
 import * as OutputCollector from "./OutputCollector.ts"
 import * as RuntimeContext from "./RuntimeContext.ts"
 import * as StateDescriptors from "./StateDescriptors.ts"
 import * as UnixTime from "./UnixTime.ts"
+import { lengthOf } from "./internal/durations.ts"
 import { refuse } from "./internal/failures.ts"
 
 export interface Options {
@@ -25,6 +26,7 @@ export interface ExpiringState<out Name extends string, out A> extends StateDesc
   readonly value: StateDescriptors.External<Name, A>
   readonly deadline: StateDescriptors.External<Name, { readonly expires_at: UnixTime.UnixTime | null }>
   readonly seconds: number
+  readonly timerNeed: TimerNeed
 }
 
 /** Each read or write of a present value counts as a use. */
@@ -43,8 +45,9 @@ export const make = <const Name extends string, C extends StateDescriptors.State
   columns: C,
   options: Options,
 ): ExpiringState<Name, Column.Row<C>> => {
-  const seconds = Math.floor(Duration.toSeconds(Duration.fromInputUnsafe(options.after)))
-  if (!(seconds >= 1 && seconds <= UnixTime.max)) refuse(`State "${name}" must expire after at least a second`)
+  const { after, clock = "event", timerStream } = options
+  const seconds = lengthOf(`The lifetime of the state "${name}"`, after)
+  if (clock !== "event" && clock !== "wall") refuse(`The clock of the state "${name}" must be "event" or "wall"`)
   if (Object.hasOwn(columns, "expires_at"))
     refuse(`State "${name}" keeps its deadline in "expires_at"; rename that column`)
   return {
@@ -53,11 +56,18 @@ export const make = <const Name extends string, C extends StateDescriptors.State
     value: StateDescriptors.external<Name, C>(name, columns),
     deadline: StateDescriptors.external<Name, typeof DEADLINE>(name, DEADLINE),
     seconds,
+    timerNeed: { state: name, timeType: clock === "wall" ? "current_time" : "event_time", streamId: timerStream },
   }
 }
 
 /** A timer cannot be moved, so triggers are rounded up: a busy key then has about this many, not one a second. */
 const TIMERS_PER_LIFETIME = 8
+
+/** A visit's own event time is the present, which would expire all state while old events are being read. */
+const eventTimeOf = (input: Keyed): Effect.Effect<UnixTime.UnixTime, never, RuntimeContext.RuntimeContext> =>
+  "payload" in input || "trigger" in input
+    ? Effect.succeed(input.eventTime)
+    : RuntimeContext.getEpochInputEventWatermark
 
 /** The accessor for the input's key. A value whose time has run out is absent, even before its timer has fired. */
 export const getState: <Name extends string, A>(
@@ -71,7 +81,7 @@ export const getState: <Name extends string, A>(
   const { seconds, options } = self
   const value = yield* RuntimeContext.getState(self.value, input)
   const deadline = yield* RuntimeContext.getState(self.deadline, input)
-  const now = options.clock === "wall" ? yield* UnixTime.now : input.eventTime
+  const now = yield* options.clock === "wall" ? UnixTime.now : eventTimeOf(input)
   if (((yield* deadline.getOrDefault).expires_at ?? Infinity) <= now) yield* value.clear
 
   const renew = Effect.gen(function* () {
@@ -94,7 +104,10 @@ export const getState: <Name extends string, A>(
   }
 })
 
-/** Call it from `onTimer`. If the key's state has expired, it deletes it and gives its last value. */
+/**
+ * Call it from `onTimer`. If the key's state has expired, it deletes it and gives its last value. It gives none if
+ * `getState` found the value expired first.
+ */
 export const expire: <Name extends string, A>(
   self: ExpiringState<Name, A>,
   timer: Timer<unknown>,

@@ -10,8 +10,15 @@ import * as RuntimeContext from "./RuntimeContext.ts"
 import type * as StateDescriptors from "./StateDescriptors.ts"
 import * as UnixTime from "./UnixTime.ts"
 import type { Window } from "./Windows.ts"
+import { lengthOf } from "./internal/durations.ts"
 import { refuse } from "./internal/failures.ts"
-import { lengthOf, optionalRow, type Span, tumblingSpan, windowed as makeWindowed } from "./internal/windowing.ts"
+import {
+  optionalRow,
+  requireFunctions,
+  type Span,
+  tumblingSpan,
+  windowed as makeWindowed,
+} from "./internal/windowing.ts"
 
 const rowsOf = (id: string, { id: streamId, columns }: FlowStream): Column.Column<ReadonlyArray<unknown>, false> =>
   Column.List(
@@ -50,6 +57,7 @@ export const windowed = <
 ): Computation.Computation => {
   const { left, right, output, key, state, start, late, join } = options
   const size = lengthOf(`The window size of "${id}"`, options.size)
+  requireFunctions(id, { join })
   const startingAt = (from: UnixTime.UnixTime, time: UnixTime.UnixTime): Span | undefined =>
     time >= from && time < from + size ? { start: from, end: UnixTime.make(from + size) } : undefined
   const lateStreams = new Map<string, FlowStream>()
@@ -64,9 +72,13 @@ export const windowed = <
     late: lateStreams,
     spanOf: ({ payload, eventTime }) =>
       start ? startingAt(start(payload as L | R), eventTime) : tumblingSpan(eventTime, size),
-    add: (value, { streamId, payload }) => {
-      const side = streamId === left.id ? "left_rows" : "right_rows"
-      return { ...value, [side]: [...(value[side] as Array<unknown>), payload] }
+    byBatch: true,
+    add: (value, messages) => {
+      const extended = (rows: unknown, { id: side }: FlowStream): Array<unknown> => [
+        ...(rows as Array<unknown>),
+        ...messages.filter(({ streamId }) => streamId === side).map(({ payload }) => payload),
+      ]
+      return { left_rows: extended(value.left_rows, left), right_rows: extended(value.right_rows, right) }
     },
     emit: (value, window) => join(value.left_rows as Array<L>, value.right_rows as Array<R>, window as never),
   })
@@ -86,6 +98,7 @@ export const lookup = <In, Found, Out>(
   },
 ): Computation.Computation => {
   const { input, output, table, enrich, orElse } = options
+  requireFunctions(id, { enrich })
   return Computation.make(id, {
     inputs: [input as FlowStream],
     outputs: [output as FlowStream],

@@ -9,7 +9,15 @@ import type { FlowStream } from "./FlowStreams.ts"
 import type { Message } from "./Input.ts"
 import type { ExternalName, StateColumns } from "./StateDescriptors.ts"
 import * as UnixTime from "./UnixTime.ts"
-import { lengthOf, optionalRow, type Span, tumblingSpan, windowed, type Windowing } from "./internal/windowing.ts"
+import { lengthOf } from "./internal/durations.ts"
+import {
+  optionalRow,
+  requireFunctions,
+  type Span,
+  tumblingSpan,
+  windowed,
+  type Windowing,
+} from "./internal/windowing.ts"
 
 /** It holds the event times from `start` up to, but without, `end`. */
 export interface Window<out K> extends Span {
@@ -19,7 +27,7 @@ export interface Window<out K> extends Span {
 export interface Options<In, Out, Name extends string, C extends StateColumns, KeyColumns> {
   readonly input: FlowStream<string, In>
   readonly output: FlowStream<string, Out>
-  /** Where late rows go. Without it they are dropped. The run's report counts them either way. */
+  /** Where late rows go. Without it they are dropped. The report's `lateMessages` counts all rows behind the watermark. */
   readonly late?: FlowStream<string, NoInfer<In>>
   /** Columns of `group_by_schema`, to have the key typed. */
   readonly key?: KeyColumns
@@ -36,18 +44,20 @@ const make = (
   id: string,
   { input, output, late, key, state, columns, add, emit }: Options<any, any, any, any, any>,
   spans: Pick<Windowing, "spanOf" | "merge">,
-): Computation =>
-  windowed(id, {
+): Computation => {
+  requireFunctions(id, { add, emit })
+  return windowed(id, {
     inputs: [input],
     output,
     key,
     state,
     columns,
     late: new Map(late && [[input.id, late]]),
-    add: add as Windowing["add"],
+    add: (value, [message]) => add(value, message as never),
     emit: (value, window) => optionalRow(emit(value, window as never)),
     ...spans,
   })
+}
 
 /** Windows of one size that follow each other, counted from 1970. A row is late once its window has closed. */
 export const tumbling = <
@@ -80,6 +90,7 @@ export const session = <
   },
 ): Computation => {
   const gap = lengthOf(`The session gap of "${id}"`, options.gap)
+  requireFunctions(id, { merge: options.merge })
   return make(id, options, {
     spanOf: ({ eventTime }) => ({ start: eventTime, end: UnixTime.make(eventTime + gap) }),
     merge: options.merge as Windowing["merge"],

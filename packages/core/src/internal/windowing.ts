@@ -6,10 +6,13 @@ import * as Column from "../Column.ts"
 import * as Computation from "../Computation.ts"
 import type { FlowStream } from "../FlowStreams.ts"
 import type { Keyed, Message, Timer } from "../Input.ts"
+import type * as Key from "../Key.ts"
+import * as KeyMap from "../KeyMap.ts"
 import * as OutputCollector from "../OutputCollector.ts"
 import * as RuntimeContext from "../RuntimeContext.ts"
 import * as StateDescriptors from "../StateDescriptors.ts"
 import * as UnixTime from "../UnixTime.ts"
+import { KeyedInput } from "./batch/inputs.ts"
 import { refuse } from "./failures.ts"
 
 /** The half-open span of event time that a window covers. */
@@ -34,7 +37,9 @@ export interface Windowing {
   readonly late: ReadonlyMap<string, FlowStream>
   /** `undefined` drops the message. */
   readonly spanOf: (message: AnyMessage) => Span | undefined
-  readonly add: (value: Value, message: AnyMessage) => Value
+  readonly add: (value: Value, messages: ReadonlyArray<AnyMessage>) => Value
+  /** Adds a batch's messages to each window at once. For a value that grows with them, which is dear to store again. */
+  readonly byBatch?: boolean | undefined
   /** Set where windows that overlap become one. Otherwise only those with one end do. */
   readonly merge?: ((earlier: Value, later: Value) => Value) | undefined
   readonly emit: (value: Value, window: Span & { readonly key: unknown }) => Iterable<unknown>
@@ -93,36 +98,68 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
     yield* earlier.set({ earlier_windows: windows.length > 1 ? windows.slice(0, -1) : null })
   })
 
-  const onMessage = Effect.fnUntraced(function* (message: AnyMessage) {
-    const span = spanOf(message)
-    if (span === undefined) return
+  const isLate = ({ epochEventWatermarks }: RuntimeContext.Service, message: AnyMessage, span: Span): boolean => {
     // A fixed window takes messages until it closes. A session cannot, as one before it may have closed.
     const last = merge === undefined ? span.end - 1 : message.eventTime
-    const { epochEventWatermarks } = yield* RuntimeContext.RuntimeContext
-    if (inputIds.every((streamId) => last < (epochEventWatermarks.get(streamId) ?? 0))) {
-      const stream = late.get(message.streamId)
-      return stream && (yield* OutputCollector.addMessage(stream, message.payload))
-    }
+    return inputIds.every((streamId) => last < (epochEventWatermarks.get(streamId) ?? 0))
+  }
 
-    const state = yield* RuntimeContext.getState(states.latest, message)
+  const routeLate = (message: AnyMessage) => {
+    const stream = late.get(message.streamId)
+    return stream ? OutputCollector.addMessage(stream, message.payload, { parents: message }) : Effect.void
+  }
+
+  /** The messages have one key and one span. */
+  const gather = Effect.fnUntraced(function* (messages: ReadonlyArray<AnyMessage>, span: Span) {
+    const [first] = messages
+    const state = yield* RuntimeContext.getState(states.latest, first)
     const latest = Option.getOrUndefined(yield* state.get)
-    if (latest === undefined) yield* state.set(windowOf(add(empty(), message), span))
+    if (latest === undefined) yield* state.set(windowOf(add(empty(), messages), span))
     else if (joins(latest, span) && (merge === undefined || span.start >= latest.window_start)) {
-      yield* state.set(windowOf(add(valueOf(latest), message), spanning(span, [latest])))
+      yield* state.set(windowOf(add(valueOf(latest), messages), spanning(span, [latest])))
     } else {
-      const windows = yield* readAll(message)
+      const windows = yield* readAll(first)
       const joined = windows.filter((window) => joins(window, span))
       const value = joined.length === 0 ? empty() : joined.map(valueOf).reduce((left, right) => merge!(left, right))
       const all = [
         ...windows.filter((window) => !joins(window, span)),
-        windowOf(add(value, message), spanning(span, joined)),
+        windowOf(add(value, messages), spanning(span, joined)),
       ]
       yield* writeAll(
-        message,
+        first,
         all.sort((left, right) => left.window_end - right.window_end),
       )
     }
-    yield* OutputCollector.addTimer({ trigger: span.end, eventTime: UnixTime.make(span.end - 1) })
+    yield* OutputCollector.addTimer({ trigger: span.end, eventTime: UnixTime.make(span.end - 1), parents: first })
+  })
+
+  const onMessage = Effect.fnUntraced(function* (message: AnyMessage) {
+    const span = spanOf(message)
+    if (span === undefined) return
+    if (isLate(yield* RuntimeContext.RuntimeContext, message, span)) yield* routeLate(message)
+    else yield* gather([message], span)
+  })
+
+  const onMessages = Effect.fnUntraced(function* (messages: ReadonlyArray<AnyMessage>) {
+    const context = yield* RuntimeContext.RuntimeContext
+    const byKey = KeyMap.make<{ readonly key: Key.Key; readonly byEnd: Map<number, Array<AnyMessage>> }>()
+    const groups: Array<readonly [Array<AnyMessage>, Span]> = []
+    for (const message of messages) {
+      const span = spanOf(message)
+      if (span === undefined) continue
+      if (isLate(context, message, span)) {
+        yield* routeLate(message)
+        continue
+      }
+      const key = KeyedInput.encodedKey(message)
+      const entry = byKey.get(key) ?? { key, byEnd: new Map<number, Array<AnyMessage>>() }
+      if (entry.byEnd.size === 0) byKey.set(entry)
+      const group = entry.byEnd.get(span.end) ?? []
+      if (group.push(message) > 1) continue
+      entry.byEnd.set(span.end, group)
+      groups.push([group, span])
+    }
+    for (const [group, span] of groups) yield* gather(group, span)
   })
 
   const onTimer = Effect.fnUntraced(function* (timer: Timer<unknown>) {
@@ -137,19 +174,18 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
     yield* writeAll(timer, windows.slice(closed.length))
   })
 
-  return Computation.make(id, {
-    inputs,
-    outputs: [output, ...late.values()],
-    states: [states.whole],
-    key: windowing.key,
-    onMessage,
-    onTimer,
-  })
+  const parts = { inputs, outputs: [output, ...new Set(late.values())], states: [states.whole], key: windowing.key }
+  const computation = windowing.byBatch
+    ? Computation.make(id, { ...parts, onMessages, onTimer })
+    : Computation.make(id, { ...parts, onMessage, onTimer })
+  return { ...computation, timerNeeds: [{ timeType: "event_time", watches: inputIds }] }
 }
 
-/** Whole seconds, at least one. */
-export const lengthOf = (what: string, duration: Parameters<typeof UnixTime.add>[1]): number =>
-  UnixTime.add(UnixTime.zero, duration) || refuse(`${what} must be at least one second`)
+export const requireFunctions = (id: string, given: Readonly<Record<string, unknown>>): void => {
+  for (const [name, value] of Object.entries(given)) {
+    if (typeof value !== "function") refuse(`Computation "${id}" needs the function \`${name}\``)
+  }
+}
 
 export const tumblingSpan = (time: UnixTime.UnixTime, seconds: number): Span => {
   const start = UnixTime.make(time - (time % seconds))

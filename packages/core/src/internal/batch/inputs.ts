@@ -36,6 +36,10 @@ export class KeyedInput implements Keyed {
     }
   }
 
+  static encodedKey(keyed: Keyed): BatchData.Input["key"] {
+    return (keyed as KeyedInput).#input.key
+  }
+
   /** Only the keys of a batch's own inputs are loaded, and only those may be written. */
   static unwrap(keyed: Keyed, batch: Owner): BatchData.Input {
     if (typeof keyed === "object" && keyed !== null && #batch in keyed && keyed.#batch === batch) return keyed.#input

@@ -9,6 +9,7 @@ import type * as Model from "../../Model.ts"
 import type { Findings } from "./Findings.ts"
 import { FLOW_PARAMETERS } from "./settings.ts"
 import { unfilled } from "./streams.ts"
+import { checkTimerNeed } from "./timerNeeds.ts"
 
 const checkStreams = (
   code: Computation.Any,
@@ -95,6 +96,7 @@ export const checkCode = (
   for (const mismatch of RowCodec.mismatches(key, setup.keySchema)) {
     report.error(["group_by_schema"], `The key of "${code.id}" differs from the code. ${mismatch}`)
   }
+  for (const need of code.timerNeeds ?? []) checkTimerNeed(code.id, need, spec, report)
   if ((code.onTimer ?? code.onTimers) === undefined && setup.timerStreams.length > 0) {
     report.warning(["timer_streams"], `"${code.id}" has timers, but its code has no onTimer.`)
   }

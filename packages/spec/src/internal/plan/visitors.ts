@@ -32,6 +32,13 @@ export const visitorsOf = (
         `There is no internal state ${quote(name)}. ${Names.hint(name, known)}`,
       )
     }
+    for (const name of external_names ?? []) {
+      if (spec.external_state_joiners[name]?.join_on.key_schema_override === undefined) continue
+      report.error(
+        ["key_visitor_streams", streamId, "external_names"],
+        `${quote(name)} has a key of its own in "key_schema_override", so it cannot be visited. Remove it from this list.`,
+      )
+    }
     const stateNames = [...internal, ...(external_names ?? [])]
     if (stateNames.length === 0) {
       report.warning(
