@@ -101,8 +101,11 @@ const tablesOf = (step: Plan.Step, given: Given): ReadonlyMap<string, Table> => 
   return tables
 }
 
-const onlyOne = (what: string, ids: ReadonlyArray<string>, given: string | undefined): string =>
-  given === undefined && ids.length === 1 ? ids[0] : named(what, given ?? "", new Map(ids.map((id) => [id, id])))
+const onlyOne = (what: string, ids: ReadonlyArray<string>, given: string | undefined): string => {
+  if (given !== undefined) return named(what, given, new Map(ids.map((id) => [id, id])))
+  if (ids.length === 1) return ids[0]
+  return refuse(ids.length === 0 ? `The spec has no ${what}.` : `Name a ${what} in \`streamId\`: ${ids.join(", ")}.`)
+}
 
 const requestOf = (
   { setup, keys, visitors }: Plan.Step,

@@ -1,6 +1,7 @@
 /**
  * Runs a whole pipeline on the real engine, under a test's control. It uses the `Store` that is provided, or else a new
- * memory store. Every operation returns once the pipeline has caught up and committed.
+ * memory store. Every operation returns once the pipeline has caught up and committed. After a handler's failure
+ * the next operation goes on from the last commit, and so handles the same input again.
  */
 import {
   type FlowStreams,
@@ -10,16 +11,14 @@ import {
   type TableSchema,
   UnixTime,
 } from "@weir/core"
-import { Engine, MemoryStore, Sink, Source, Store } from "@weir/runtime"
+import { Engine, MemoryStore, Store } from "@weir/runtime"
 import { type Config, Plan } from "@weir/spec"
 import * as Clock from "effect/Clock"
-import * as Duration from "effect/Duration"
+import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
-import * as TestClock from "effect/testing/TestClock"
 import {
   checked,
   type ConfigInput,
@@ -31,9 +30,9 @@ import {
   refuse,
   tableOf,
 } from "./internal/arguments.ts"
-import { RecordingSink } from "./internal/RecordingSink.ts"
-import { ScriptedSource } from "./internal/ScriptedSource.ts"
+import { type Input, Ports } from "./internal/Ports.ts"
 import { tableAccess } from "./internal/TableAccess.ts"
+import { setWallTime, wallTimeAfter } from "./internal/wallClock.ts"
 
 export type { ConfigInput, KeyValues }
 
@@ -83,8 +82,11 @@ export interface TestPipeline<E, LayerE = never> {
   advanceWallTime(by: Duration.Input): Step<void, E>
   /** Ends the input, as the end of a file does, and moves the wall clock until its timers have fired. */
   readonly finish: Step<void, E>
-  /** Stops the pipeline and starts it again from its store, with another config if one is given. */
-  restart(config?: ConfigInput): Effect.Effect<void, Engine.RunError<E> | LayerE>
+  /**
+   * Stops the pipeline and starts it again from its store, with another config if one is given. If that cannot start,
+   * the pipeline stays stopped, and the config is not kept.
+   */
+  restart(config?: ConfigInput): Effect.Effect<void, Engine.RunError<E> | LayerE | IllegalArgument>
 
   /** All rows that the stream has had. Any output stream can be read, with or without a sink. */
   output<A>(stream: FlowStreams.FlowStream<string, A>): Effect.Effect<Array<A>, IllegalArgument>
@@ -115,94 +117,87 @@ export interface TestPipeline<E, LayerE = never> {
 /** No watermark passes the wall clock, so a `TestClock` that is still at 1970 is set to this: the start of 2050. */
 export const startTime: UnixTime.UnixTime = UnixTime.make(2_524_608_000)
 
+const NO_PROGRESS: Engine.Progress = {
+  epochs: 0,
+  commits: 0,
+  rowsRead: 0,
+  streams: new Map(),
+  timersFired: 0,
+  lateMessages: 0,
+}
+
 const MOST_TIMERS = 1_000_000
-const MOST_WAKE_UPS = 100_000
-
-interface Input {
-  readonly source: ScriptedSource
-  readonly computationId: string
-  readonly sourceId: string
-}
-
-/** By each name that a test may send to: a source's own id, and the output of a computation with one source. */
-const inputsOf = ({ value }: Config.Config, options: Options): ReadonlyMap<string, Input> => {
-  const inputs = Object.entries(value.spec.computations).flatMap(([computationId, spec]) => {
-    const sourceIds = Object.keys(spec.source_streams)
-    const outputs = sourceIds.length === 1 ? spec.output_stream_ids : []
-    return sourceIds.map((sourceId) => {
-      const count = [...outputs, sourceId].map((name) => options.partitions?.[name]).find(Number.isInteger) ?? 1
-      return { outputs, input: { source: new ScriptedSource(outputs[0] ?? sourceId, count), computationId, sourceId } }
-    })
-  })
-  const byName = new Map([
-    ...inputs.map(({ input }) => [input.sourceId, input] as const),
-    ...inputs.map(({ input }) => [`${input.computationId}/${input.sourceId}`, input] as const),
-    ...inputs.flatMap(({ outputs, input }) => outputs.map((id) => [id, input] as const)),
-  ])
-  for (const name of Object.keys(options.partitions ?? {})) named("input", name, byName)
-  return byName
-}
+const MOST_TIMER_GENERATIONS = 1000
 
 export const make = Effect.fnUntraced(function* <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
   configInput: ConfigInput,
   options: Options = {},
 ): Effect.fn.Return<TestPipeline<E, LayerE>, Engine.RunError<E> | LayerE | IllegalArgument, R | Scope.Scope> {
-  if ((yield* Clock.currentTimeMillis) === 0) yield* TestClock.setTime(startTime * 1000)
+  if ((yield* Clock.currentTimeMillis) === 0) yield* setWallTime(startTime * 1000)
   const provided = yield* Effect.serviceOption(Store.Store)
   const store = Option.isSome(provided) ? provided.value : yield* MemoryStore.make
   const context = yield* Effect.context<R>()
   const outerScope = yield* Effect.scope
 
-  let config = yield* loadConfig(configInput)
-  const inputs = yield* checked(() => inputsOf(config, options))
-  const sources = [...new Set(inputs.values())]
-  const outputIds = Object.values(config.value.spec.computations).flatMap((spec) => spec.output_stream_ids)
-  const sinks = new Map(outputIds.map((id) => [id, new RecordingSink()]))
-  const layers = Layer.mergeAll(
-    Layer.succeed(Store.Store, store),
-    ...sources.map(({ source, computationId, sourceId }) => Source.layer(`${computationId}/${sourceId}`, source)),
-    ...[...sinks].map(([id, sink]) => Sink.layer(id, sink)),
+  const ports = new Ports(options.partitions ?? {})
+
+  const start = Effect.fnUntraced(function* (config: Config.Config) {
+    const { batchSize, cacheBytes } = options
+    const layers = yield* checked(() => ports.connect(config))
+    const scope = yield* Scope.fork(outerScope)
+    const engine = yield* Engine.start(pipeline, config, { batchSize, cacheBytes, createTables: true }).pipe(
+      Effect.provide(layers),
+      Effect.provideService(Store.Store, store),
+      Scope.provide(scope),
+      Effect.provideContext(context),
+      Effect.onError((cause) => Scope.close(scope, Exit.failCause(cause))),
+    ) as Effect.Effect<Engine.Running<E>, Engine.RunError<E> | LayerE>
+    return { scope, engine, stopped: false, wakeAt: Infinity, progress: NO_PROGRESS }
+  })
+
+  let run = yield* start(yield* loadConfig(configInput))
+  yield* checked(() => ports.checkPartitionNames())
+
+  const running = checked(() =>
+    run.stopped ? refuse("The pipeline is stopped, since its last restart failed. Restart it again.") : run.engine,
   )
 
-  const start = Effect.gen(function* () {
-    const scope = yield* Scope.fork(outerScope)
-    const starting = Engine.start(pipeline, config, {
-      batchSize: options.batchSize,
-      cacheBytes: options.cacheBytes,
-      createTables: true,
-    })
-    const engine = yield* starting.pipe(Effect.provide(layers), Scope.provide(scope), Effect.provideContext(context))
-    return { scope, engine, standing: yield* engine.catchUp }
-  }) as Effect.Effect<
-    { scope: Scope.Closeable; engine: Engine.Running<E>; standing: Engine.Standing },
-    Engine.RunError<E> | LayerE
-  >
+  const catchUp = Effect.gen(function* () {
+    const { inputEnded: _, wakeAt, ...progress } = yield* (yield* running).catchUp
+    run = { ...run, wakeAt, progress }
+  })
+  yield* catchUp
 
-  let run = yield* start
-  const catchUp = Effect.suspend(() => Effect.map(run.engine.catchUp, (standing) => void (run.standing = standing)))
+  const storedTimers = Effect.flatMap(running, (engine) => engine.timers(MOST_TIMERS))
 
-  const wakeUntil = Effect.fnUntraced(function* (limit: number) {
-    for (let wakeUps = 0; run.standing.wakeAt <= limit && run.standing.wakeAt < Infinity; wakeUps++) {
-      if (wakeUps === MOST_WAKE_UPS)
-        yield* checked(() => refuse("Wall-clock timers or visitors keep coming, with no end."))
+  const moveWallClock = Effect.fnUntraced(function* (target: number) {
+    for (let now = yield* Clock.currentTimeMillis; ;) {
       // A timer that is due and still waits is held by a watermark, which moves a second at a time.
-      const now = yield* Clock.currentTimeMillis
-      const next = run.standing.wakeAt > now ? run.standing.wakeAt : now + 1000
-      if (next > limit) return
-      yield* TestClock.setTime(next)
+      now = Math.min(target, run.wakeAt > now ? run.wakeAt : now + 1000)
+      yield* setWallTime(now)
       yield* catchUp
+      if (now === target) return
     }
+  })
+
+  const isOnWallClock = ({ computationId, streamId }: Engine.StoredTimer): boolean =>
+    run.engine.plan.config.value.spec.computations[computationId].timer_streams[streamId].time_type !== "event_time"
+
+  // It does not wait for the passes of a visitor that is not finite, which have no end.
+  const awaitWallTimers = Effect.gen(function* () {
+    for (let generations = 0, awaited = 0; generations < MOST_TIMER_GENERATIONS;) {
+      const last = (yield* storedTimers).findLast(isOnWallClock)
+      if (last === undefined) return
+      if (last.trigger > awaited) generations++
+      awaited = last.trigger
+      yield* moveWallClock(Math.max(awaited, (yield* UnixTime.now) + 1) * 1000)
+    }
+    yield* checked(() => refuse("Wall-clock timers keep setting new ones. Use advanceWallTime in place of finish."))
   })
 
   const sourceSchema = ({ computationId, sourceId }: Input): TableSchema.TableSchema =>
     run.engine.plan.steps.find(({ id }) => id === computationId)!.setup.inputs.get(sourceId)!
-
-  const partitionOf = ({ source, sourceId }: Input, index: number): ScriptedSource["partitions"][number] =>
-    source.ended
-      ? refuse("The input has been finished.")
-      : (source.partitions[index] ??
-        refuse(`The source "${sourceId}" has no partition ${index}. Set \`partitions\` in the options.`))
 
   const accessTo = <D extends StateDescriptors.Any>(descriptor: D, where: StateOptions | undefined) =>
     Effect.flatMap(
@@ -229,10 +224,11 @@ export const make = Effect.fnUntraced(function* <E, R, LayerE>(
       how?: SendOptions,
     ) {
       const systemTime = yield* UnixTime.now
+      yield* running
       yield* checked(() => {
-        const input = named("input", stream.id, inputs)
+        const input = ports.input(stream.id)
         const eventTime = UnixTime.make(how?.eventTime ?? systemTime)
-        const partition = partitionOf(input, how?.partition ?? 0)
+        const partition = ports.partition(input, how?.partition ?? 0)
         const encoded = encodeRows(stream, sourceSchema(input), Array.isArray(rows) ? rows : [rows])
         for (const row of encoded) partition.push({ row, eventTime, systemTime })
       })
@@ -240,47 +236,44 @@ export const make = Effect.fnUntraced(function* <E, R, LayerE>(
     }),
     advanceEventTime: Effect.fnUntraced(function* (to, only) {
       const now = yield* UnixTime.now
+      yield* running
       yield* checked(() => {
         const watermark = UnixTime.make(to)
         if (watermark > now)
           refuse(`No watermark passes the wall clock, which is at ${now}. Advance the wall time first.`)
-        for (const input of only?.stream ? [named("input", only.stream.id, inputs)] : sources) {
-          const indexes = only?.partition === undefined ? input.source.partitions.keys() : [only.partition]
-          for (const index of indexes) partitionOf(input, index).push({ watermark })
-        }
+        const partitions = (only?.stream ? [ports.input(only.stream.id)] : ports.inputs).flatMap((input) => {
+          const indexes = only?.partition === undefined ? [...input.source.partitions.keys()] : [only.partition]
+          return indexes.map((index) => ports.partition(input, index))
+        })
+        for (const partition of partitions) partition.push({ watermark })
       })
       yield* catchUp
     }),
-    advanceWallTime: Effect.fnUntraced(function* (by) {
-      const target = (yield* Clock.currentTimeMillis) + Duration.toMillis(Duration.fromInputUnsafe(by))
-      yield* wakeUntil(target)
-      yield* TestClock.setTime(target)
-      yield* catchUp
-    }),
+    advanceWallTime: (by) =>
+      Effect.flatMap(wallTimeAfter(by), (target) => Effect.andThen(catchUp, moveWallClock(target))),
     finish: Effect.gen(function* () {
-      for (const { source } of sources) source.ended = true
+      yield* running
+      ports.end()
       yield* catchUp
-      yield* wakeUntil(Infinity)
+      yield* awaitWallTimers
     }),
     restart: Effect.fnUntraced(function* (next) {
-      if (next !== undefined) config = yield* loadConfig(next)
+      const config = next === undefined ? run.engine.plan.config : yield* loadConfig(next)
+      run.stopped = true
       yield* Scope.close(run.scope, Exit.void)
-      run = yield* start
+      run = yield* start(config)
+      yield* catchUp
     }),
     output: (stream) =>
       checked(() => {
-        const { rows } = named("output stream", stream.id, sinks)
-        return decodeRows(stream, run.engine.plan.streams.get(stream.id)!, rows)
+        const schema = named("output stream", stream.id, run.engine.plan.streams)
+        return decodeRows(stream, schema, ports.sink(stream.id).rows)
       }),
     state: (descriptor, key, where) => Effect.flatMap(accessTo(descriptor, where), ({ get }) => get(key)),
     states: (descriptor, where) => Effect.flatMap(accessTo(descriptor, where), ({ entries }) => entries),
     seed: (descriptor, key, value, where) => write(descriptor, key, Option.some(value), where),
     unseed: (descriptor, key, where) => write(descriptor, key, Option.none(), where),
-    timers: Effect.suspend(() =>
-      Effect.map(run.engine.timers(MOST_TIMERS), (timers) =>
-        timers.map((timer) => ({ ...timer, key: timer.key.toRecord() })),
-      ),
-    ),
-    progress: Effect.sync(() => run.standing),
+    timers: Effect.map(storedTimers, (timers) => timers.map((timer) => ({ ...timer, key: timer.key.toRecord() }))),
+    progress: Effect.sync(() => run.progress),
   }
 })

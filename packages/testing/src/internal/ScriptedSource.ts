@@ -1,5 +1,5 @@
 import type { Cell } from "@weir/core"
-import type { Source } from "@weir/runtime"
+import { InputError, type Source } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 
 type Entry =
@@ -10,21 +10,26 @@ type Entry =
 export class ScriptedSource implements Source.Source {
   readonly partitions: ReadonlyArray<Array<Entry>>
   ended = false
-  readonly #name: string
+  readonly name: string
 
   constructor(name: string, partitionCount: number) {
-    this.#name = name
+    this.name = name
     this.partitions = Array.from({ length: partitionCount }, () => [])
   }
 
   readonly open: Source.Source["open"] = ({ positions }) =>
-    Effect.sync(() =>
-      this.partitions.map((_, index) => this.#partition(index, Number(positions.get(String(index)) ?? 0))),
-    )
+    Effect.suspend(() => {
+      const starts = this.partitions.map((_, index) => Number(positions.get(String(index)) ?? 0))
+      if (starts.every((start, index) => start <= this.partitions[index].length)) {
+        return Effect.succeed(starts.map((start, index) => this.#partition(index, start)))
+      }
+      const message = `The store has read more of "${this.name}" than this test has sent. Give each test a new store, and use restart to go on from one.`
+      return Effect.fail(new InputError({ message }))
+    })
 
   #partition(index: number, start: number): Source.Partition {
     const entries = this.partitions[index]
-    const name = this.partitions.length === 1 ? this.#name : `${this.#name}, partition ${index}`
+    const name = this.partitions.length === 1 ? this.name : `${this.name}, partition ${index}`
     let next = start
     const read = (limit: number): Source.Chunk => {
       const first = next

@@ -41,6 +41,14 @@ export const checked = <A>(run: () => A): Effect.Effect<A, IllegalArgument> =>
     }
   })
 
+const at = <A>(place: string, run: () => A): A => {
+  try {
+    return run()
+  } catch (error) {
+    throw error instanceof IllegalArgument ? new IllegalArgument({ message: `${place}: ${error.message}` }) : error
+  }
+}
+
 export const named = <A>(what: string, name: string, known: ReadonlyMap<string, A>): A =>
   known.get(name) ?? refuse(`There is no ${what} ${JSON.stringify(name)}. ${Names.hint(name, known.keys())}`)
 
@@ -49,8 +57,8 @@ export const encodeRows = <A>(
   schema: TableSchema.TableSchema,
   rows: ReadonlyArray<A>,
 ): Array<Cell.Row> => {
-  const { encode } = RowCodec.make<A>(stream.columns, schema)
-  return rows.map((row) => encode(row))
+  const { encode } = at(`Stream "${stream.id}"`, () => RowCodec.make<A>(stream.columns, schema))
+  return rows.map((row, index) => at(`Stream "${stream.id}", row ${index + 1}`, () => encode(row)))
 }
 
 export const decodeRows = <A>(
@@ -58,7 +66,7 @@ export const decodeRows = <A>(
   schema: TableSchema.TableSchema,
   rows: ReadonlyArray<Cell.Row>,
 ): Array<A> => {
-  const { decode } = RowCodec.make<A>(stream.columns, schema)
+  const { decode } = at(`Stream "${stream.id}"`, () => RowCodec.make<A>(stream.columns, schema))
   return rows.map((row) => decode(row))
 }
 
@@ -78,6 +86,7 @@ export const tableOf = (
   { kind, name }: StateDescriptors.Any,
   computationId: string | undefined,
 ): Plan.Table => {
+  if (computationId !== undefined) named("computation", computationId, new Map(steps.map((step) => [step.id, step])))
   const all = steps.filter(({ id }) => id === (computationId ?? id)).flatMap((step) => step.tables)
   const ofKind = all.filter((table) => table.kind === kind)
   const found = ofKind.filter((table) => table.stateName === name)
