@@ -1,10 +1,10 @@
 import { constants, type NodeGCPerformanceDetail, PerformanceObserver } from "node:perf_hooks"
 import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8"
 
-const SLACK_BYTES = 96 * 1024 ** 2
+const SLACK_BYTES = 80 * 1024 ** 2
 
 const allowGrowth = (percent: number): void =>
-  setFlagsFromString(`--heap-growing-percent=${Math.round(Math.min(300, Math.max(40, percent)))}`)
+  setFlagsFromString(`--heap-growing-percent=${Math.round(Math.min(300, Math.max(35, percent)))}`)
 
 /**
  * On a machine with much memory, V8 lets the heap grow to four times what is live before it collects. This allows a

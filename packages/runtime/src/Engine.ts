@@ -34,7 +34,7 @@ export interface Options {
 
 export type RunError<E> = SpecError | StoreError | InputError | OutputError | HandlerError<E>
 
-const COMMIT_BYTES = 32 * 1024 ** 2
+const COMMIT_BYTES = 24 * 1024 ** 2
 
 const withBatchSize = <E>(plan: Plan.Plan<E>, size: number | undefined): Plan.Plan<E> => {
   if (size === undefined) return plan
