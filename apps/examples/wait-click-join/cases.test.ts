@@ -68,7 +68,9 @@ const run = (inputs: Partial<Batch.Request>, before: States, watermark = 0) => {
     timers: groups
       .flatMap((group) => group.timers)
       .map(({ key, trigger, eventTime }) => [key.plain[0], trigger, eventTime]),
-    output: groups.flatMap((group) => group.messages),
+    output: groups
+      .flatMap((group) => group.messages)
+      .map(({ streamId, row, eventTime }) => ({ streamId, row, eventTime })),
   }
 }
 

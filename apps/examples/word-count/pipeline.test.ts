@@ -1,6 +1,5 @@
 import { describe, expect, it } from "@effect/vitest"
 import { TestPipeline } from "@weir/testing"
-import { ByteString } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import fc from "fast-check"
@@ -55,7 +54,7 @@ describe.skipIf(noSharedData)("word-count under upstream's config", () => {
     const spec = sharedData("specs", "java-word_count.yson")
     await ok("run", example("word-count"), "--spec", spec, "--store", "s.db", "--input", "words=words.csv")
     const stored = lines(await ok("table", "scan", "//weir/internal/word-count/mapper/word-state", "--store", "s.db"))
-    expect(stored.map((row) => WordState.codec?.decode(ByteString.toBytes(JSON.parse(row).state)))).toEqual([
+    expect(stored.map((row) => JSON.parse(row).state)).toEqual([
       { word: "hello", count: 2 },
       { word: "world", count: 1 },
     ])

@@ -83,8 +83,10 @@ export const start: <E, R, LayerE>(
   const registered = yield* Effect.provideContext(Pipeline.withProvidedStates(pipeline), context)
   const planned = withBatchSize(yield* Plan.make(registered, config), options.batchSize)
   const plan = { ...planned, cacheBytes: options.cacheBytes ?? planned.cacheBytes }
-  const tables = yield* openTables(store, plan, options.createTables === true)
+  // A missing table is reported first, but none of the user's is made for a run that cannot start.
+  const found = options.createTables ? undefined : yield* openTables(store, plan, false)
   const wiring = yield* Effect.provideContext(wire(plan), context)
+  const tables = found ?? (yield* openTables(store, plan, true))
   yield* logWarnings(plan)
 
   const stopping = yield* Deferred.make<void>()

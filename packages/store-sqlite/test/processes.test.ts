@@ -114,7 +114,7 @@ it.live("the thread runs none of the process's preloads or hooks, and keeps it a
   }),
 )
 
-it.live("a process that exits while its thread commits does so cleanly, and leaves all of the commit or none", () =>
+it.live("a process that exits while its thread commits does so cleanly, after the commit", () =>
   Effect.gen(function* () {
     const { file } = yield* Effect.scoped(filledStore)
     const script = `${OPEN_STORE}
@@ -125,6 +125,6 @@ it.live("a process that exits while its thread commits does so cleanly, and leav
       }, 1)
       Effect.runFork(commit)`
     expect(yield* outcome(start(script, [file, PATH]))).toEqual([[7, null], "", ""])
-    expect([0, 50_000]).toContain(yield* countRows(file))
+    expect(yield* countRows(file)).toBe(50_000)
   }),
 )

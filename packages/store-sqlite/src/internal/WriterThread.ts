@@ -2,25 +2,28 @@ import { Worker } from "node:worker_threads"
 import { failure } from "./failures.ts"
 import type { OpenFile } from "./open.ts"
 import type { Script } from "./Script.ts"
-import type { Request } from "./threadMain.ts"
+import type { Request, ThreadData } from "./threadMain.ts"
 
 /** Always the built module, even when this one runs from its source: a thread cannot load TypeScript. */
 const MAIN = "../../dist/internal/threadMain.js"
 
-const startWorker = (file: OpenFile): Worker =>
+const startWorker = (data: ThreadData): Worker =>
   new Worker(new URL(MAIN, import.meta.url), {
-    workerData: file,
+    workerData: data,
     // The process's loaders and preloaded modules are of no use there, and some of its flags would stop the thread.
     execArgv: [],
     env: {},
     resourceLimits: { maxYoungGenerationSizeMb: 3 },
   })
 
+const LONGEST_EXIT_WAIT_MILLIS = 30_000
+
 /** A second connection to the file, in a thread that starts with the first call. It takes one call at a time. */
 export class WriterThread {
   /** Why the thread has ended, or could not start. It is not started again. */
   ending: Error | undefined
   readonly #file: OpenFile
+  readonly #busy = new Int32Array(new SharedArrayBuffer(4))
   #worker: Worker | undefined
   #settle: (reply: unknown) => void = () => {}
 
@@ -52,10 +55,15 @@ export class WriterThread {
     if (worker === undefined) return undefined
     // An idle thread does not keep the process alive.
     worker.ref()
+    // `process.exit` stops threads wherever they are, and libsql aborts the process if that is inside one of its calls.
+    const waitUntilIdle = (): void => void Atomics.wait(this.#busy, 0, 1, LONGEST_EXIT_WAIT_MILLIS)
+    process.on("exit", waitUntilIdle)
+    Atomics.store(this.#busy, 0, 1)
     const reply = await new Promise((resolve) => {
       this.#settle = resolve
       worker.postMessage(request)
     })
+    process.off("exit", waitUntilIdle)
     worker.unref()
     return reply as Reply | undefined
   }
@@ -63,7 +71,7 @@ export class WriterThread {
   #start(): Worker | undefined {
     let thrown: Error | undefined
     try {
-      return startWorker(this.#file)
+      return startWorker({ file: this.#file, busy: this.#busy })
         .on("message", (reply) => this.#settle(reply))
         .on("error", (error: Error) => (thrown = error))
         .on("exit", (code) => {

@@ -11,8 +11,23 @@ export type Request =
   | { readonly kind: "commit"; readonly version: number; readonly script: Script }
   | { readonly kind: "close" }
 
+export interface ThreadData {
+  readonly file: OpenFile
+  /** Shared with the main thread: 1 from when it sends a request until the thread has left libsql again. */
+  readonly busy: Int32Array
+}
+
 const port = parentPort!
-const connection = reopenStore(workerData as OpenFile)
+const { file, busy } = workerData as ThreadData
+
+const becomeIdle = (): void => {
+  Atomics.store(busy, 0, 0)
+  Atomics.notify(busy, 0)
+}
+
+process.on("exit", becomeIdle)
+
+const connection = reopenStore(file)
 const runner = new ScriptRunner(connection)
 
 const readVersion = (): number | null => {
@@ -39,10 +54,11 @@ const commit = (version: number, script: Script): boolean => {
 }
 
 port.on("message", (request: Request) => {
-  if (request.kind === "version") port.postMessage(readVersion())
-  else if (request.kind === "commit") port.postMessage(commit(request.version, request.script))
-  else {
+  if (request.kind === "close") {
     connection.close()
-    port.close()
+    return port.close()
   }
+  const reply = request.kind === "version" ? readVersion() : commit(request.version, request.script)
+  becomeIdle()
+  port.postMessage(reply)
 })

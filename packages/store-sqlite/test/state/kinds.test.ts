@@ -11,6 +11,7 @@ import {
   StateDescriptors,
 } from "@weir/core"
 import { Store } from "@weir/runtime"
+import { Config } from "@weir/spec"
 import { TestPipeline } from "@weir/testing"
 import { ByteString } from "@weir/yson"
 import { Effect, Layer, Option, Schema } from "effect"
@@ -109,18 +110,16 @@ describe.each(STORES)("internal state on %s", (_, store) => {
           transform("one", "event", declaring(state)),
           transform("ten", "event", declaring(state)),
         ])
-      for (const [name, state] of [
-        ["first", Count],
-        ["second", Count],
-        ["first", Upper],
-      ] as const) {
-        const computations = [counting("one", 1, state), counting("ten", 10, state)]
-        const test = yield* TestPipeline.make(Pipeline.make(name, { computations }), spec(state))
-        // The same pipeline goes on after the rows that it has read.
-        yield* test.send(Event, state === Upper ? rows("a", "a", "a", "a") : rows("a", "a"))
-        expect(yield* test.states(state, { computation: "one" })).toEqual([{ key: { id: "a" }, value: { seen: 2 } }])
-        expect(yield* test.states(state, { computation: "ten" })).toEqual([{ key: { id: "a" }, value: { seen: 20 } }])
+      for (const name of ["first", "second"]) {
+        const computations = [counting("one", 1, Count), counting("ten", 10, Count)]
+        const test = yield* TestPipeline.make(Pipeline.make(name, { computations }), spec(Count))
+        yield* test.send(Event, rows("a", "a"))
+        expect(yield* test.states(Count, { computation: "one" })).toEqual([{ key: { id: "a" }, value: { seen: 2 } }])
+        expect(yield* test.states(Count, { computation: "ten" })).toEqual([{ key: { id: "a" }, value: { seen: 20 } }])
       }
+      const renamed = Pipeline.make("first", { computations: [counting("one", 1, Upper), counting("ten", 10, Upper)] })
+      const paths = yield* Engine.createTables(renamed, yield* Config.parse(spec(Upper)))
+      expect(paths).toEqual(["one", "ten"].map((id) => ({ path: `//weir/internal/first/${id}/Count`, created: true })))
     }).pipe(Effect.provide(store)),
   )
 
