@@ -10,7 +10,7 @@ import {
   RuntimeContext,
   StateDescriptors,
 } from "@weir/core"
-import { Store } from "@weir/runtime"
+import { Engine, Store } from "@weir/runtime"
 import { Config } from "@weir/spec"
 import { TestPipeline } from "@weir/testing"
 import { ByteString } from "@weir/yson"
