@@ -63,6 +63,26 @@ describe("item-stats", () => {
   const DAY = Date.UTC(2019, 10, 24) / 1000
   const NEXT_DAY = DAY + 86_400
 
+  it.each([1, 1000])("F5: a day that has closed gives no second row, in batches of %i", async (size) => {
+    const { run, write } = job(withBatchSize(size))
+    const file = write("in.csv", [HEADER, "2019-11-24 23:59:50+00:00,1,1\n", "2019-11-25 00:00:30+00:00,2,0\n"])
+    await run(file, true)
+    appendFileSync(file, "2019-11-24 23:59:55+00:00,1,0\n")
+    const { daily, items, openDays } = await run(file)
+    expect(daily).toEqual([
+      { item_id: 1, day: DAY, impressions: 1, clicks: 1 },
+      { item_id: 2, day: NEXT_DAY, impressions: 1, clicks: 0 },
+    ])
+    expect([items[0].impressions, openDays]).toEqual([2, []])
+  })
+
+  it("a row that comes in the epoch in which its day closes gives no empty row", async () => {
+    const { run, write } = job(withBatchSize(1))
+    const rows = ["24 23:59:50+00:00,1,1", "25 00:00:30+00:00,2,0", "24 23:59:55+00:00,1,0"]
+    const { daily } = await run(write("in.csv", [HEADER, ...rows.map((row) => `2019-11-${row}\n`)]))
+    expect(daily.filter((row) => row.item_id === 1)).toEqual([{ item_id: 1, day: DAY, impressions: 1, clicks: 1 }])
+  })
+
   it("splits days at midnight UTC, and keeps the latest time of an item", async () => {
     const { run, write } = job()
     const { daily, items } = await run(

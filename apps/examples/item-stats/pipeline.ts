@@ -10,6 +10,7 @@ import {
   UnixTime,
 } from "@weir/core"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 
 const item_id = Column.Int64.required
 const day = Column.UnixTime.required
@@ -50,7 +51,7 @@ export const perItem = Computation.make("per_item", {
   }),
 })
 
-/** Counts each item's day, and emits the counts when the day ends. */
+/** Counts each item's day, and emits the counts once, when the day ends. */
 export const perDay = Computation.make("per_day", {
   inputs: [DatedImpression],
   outputs: [Daily],
@@ -58,10 +59,14 @@ export const perDay = Computation.make("per_day", {
   key: { item_id, day },
 
   onMessage: Effect.fnUntraced(function* (message) {
+    const dayEnd = UnixTime.add(message.payload.day, "1 day")
+    const watermark = yield* RuntimeContext.getEpochEventWatermark(message.streamId)
+    if (Option.exists(watermark, (time) => time >= dayEnd)) return
+
     const state = yield* RuntimeContext.getState(DayTotals, message)
     const totals = yield* state.getOrDefault
     yield* state.set({ impressions: totals.impressions + 1, clicks: totals.clicks + message.payload.click })
-    yield* OutputCollector.addTimer({ trigger: UnixTime.add(message.payload.day, "1 day") })
+    yield* OutputCollector.addTimer({ trigger: dayEnd })
   }),
 
   onTimer: Effect.fnUntraced(function* (timer) {

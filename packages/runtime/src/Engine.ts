@@ -49,7 +49,7 @@ const logWarnings = Effect.fnUntraced(function* ({ warnings, ignored }: Plan.Pla
   for (const warning of warnings) yield* Effect.logWarning(Problem.format(warning))
   if (ignored.length === 0) return
   const names = ignored.map(({ path, line }) => `${path.at(-1)} (line ${line})`)
-  yield* Effect.logWarning(`Weir's engine does not honour these settings, which change no result: ${names.join(", ")}.`)
+  yield* Effect.logWarning(`Weir's engine does not honour these settings: ${names.join(", ")}.`)
 })
 
 /** A pipeline that has started, and does nothing until it is told to. Call one operation at a time. */

@@ -29,7 +29,7 @@ export interface Plan<out E = unknown> {
   /** How many bytes of state the engine may cache. */
   readonly cacheBytes: number
   readonly warnings: ReadonlyArray<Problem.Problem>
-  /** One warning for each setting that the engine does not honour, and that does not change results. */
+  /** One warning for each setting that the engine does not honour, and can run without. */
   readonly ignored: ReadonlyArray<Problem.Problem>
 }
 

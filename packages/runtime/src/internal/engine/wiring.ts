@@ -94,7 +94,7 @@ export const wire: (plan: Plan.Plan) => Effect.Effect<Wiring, SpecError> = Effec
   for (const id of plan.steps.flatMap((step) => step.spec.output_stream_ids)) {
     if (read.has(id) || sinks.has(id)) continue
     yield* Effect.logWarning(
-      `Nothing reads the stream "${id}", so its rows are dropped. To keep them: --output ${id}=FILE`,
+      `Nothing reads the stream "${id}", so its rows are dropped for good. To keep them, start over on a new store with --output ${id}=FILE`,
     )
   }
   return { sources, sinks }
