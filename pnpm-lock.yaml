@@ -236,9 +236,33 @@ importers:
       '@weir/cli':
         specifier: workspace:^
         version: link:../cli
+      '@weir/core':
+        specifier: workspace:^
+        version: link:../../packages/core
       '@weir/examples':
         specifier: workspace:^
         version: link:../examples
+      '@weir/runtime':
+        specifier: workspace:^
+        version: link:../../packages/runtime
+      '@weir/spec':
+        specifier: workspace:^
+        version: link:../../packages/spec
+      '@weir/store-ytsaurus':
+        specifier: workspace:^
+        version: link:../../packages/store-ytsaurus
+      '@weir/testing':
+        specifier: workspace:^
+        version: link:../../packages/testing
+      '@weir/yson':
+        specifier: workspace:^
+        version: link:../../packages/yson
+      '@weir/yt-client':
+        specifier: workspace:^
+        version: link:../../packages/yt-client
+      effect:
+        specifier: 'catalog:'
+        version: 4.2.1
 
   apps/cli:
     dependencies:
@@ -260,15 +284,25 @@ importers:
       '@weir/store-sqlite':
         specifier: workspace:^
         version: link:../../packages/store-sqlite
+      '@weir/store-ytsaurus':
+        specifier: workspace:^
+        version: link:../../packages/store-ytsaurus
       '@weir/yson':
         specifier: workspace:^
         version: link:../../packages/yson
+      '@weir/yt-client':
+        specifier: workspace:^
+        version: link:../../packages/yt-client
       effect:
         specifier: 'catalog:'
         version: 4.2.1
       esbuild:
         specifier: ^0.28.2
         version: 0.28.2
+    devDependencies:
+      '@weir/testing':
+        specifier: workspace:^
+        version: link:../../packages/testing
 
   apps/examples:
     dependencies:
@@ -291,12 +325,18 @@ importers:
       '@weir/store-sqlite':
         specifier: workspace:^
         version: link:../../packages/store-sqlite
+      '@weir/store-ytsaurus':
+        specifier: workspace:^
+        version: link:../../packages/store-ytsaurus
       '@weir/testing':
         specifier: workspace:^
         version: link:../../packages/testing
       '@weir/yson':
         specifier: workspace:^
         version: link:../../packages/yson
+      '@weir/yt-client':
+        specifier: workspace:^
+        version: link:../../packages/yt-client
 
   packages/core:
     dependencies:
@@ -386,6 +426,34 @@ importers:
         specifier: 'catalog:'
         version: 4.2.1
 
+  packages/store-ytsaurus:
+    dependencies:
+      '@weir/core':
+        specifier: workspace:^
+        version: link:../core
+      '@weir/runtime':
+        specifier: workspace:^
+        version: link:../runtime
+      '@weir/spec':
+        specifier: workspace:^
+        version: link:../spec
+      '@weir/yson':
+        specifier: workspace:^
+        version: link:../yson
+      '@weir/yt-client':
+        specifier: workspace:^
+        version: link:../yt-client
+    devDependencies:
+      '@types/node':
+        specifier: 'catalog:'
+        version: 20.19.43
+      '@weir/testing':
+        specifier: workspace:^
+        version: link:../testing
+      effect:
+        specifier: 'catalog:'
+        version: 4.2.1
+
   packages/testing:
     dependencies:
       '@weir/core':
@@ -416,6 +484,31 @@ importers:
 
   packages/yson:
     devDependencies:
+      effect:
+        specifier: 'catalog:'
+        version: 4.2.1
+
+  packages/yt-client:
+    dependencies:
+      '@weir/core':
+        specifier: workspace:^
+        version: link:../core
+      '@weir/yson':
+        specifier: workspace:^
+        version: link:../yson
+    devDependencies:
+      '@types/node':
+        specifier: 'catalog:'
+        version: 20.19.43
+      '@weir/testing':
+        specifier: workspace:^
+        version: link:../testing
+      '@ytsaurus/javascript-wrapper':
+        specifier: 0.5.0
+        version: 0.5.0(axios@0.21.4)
+      axios:
+        specifier: ^0.21.4
+        version: 0.21.4
       effect:
         specifier: 'catalog:'
         version: 4.2.1
@@ -1196,9 +1289,17 @@ packages:
   '@vitest/spy@5.1.2':
     resolution: {integrity: sha512-PQl0/3+p9GaY71+MHywN6oyHfLhVDD5kcbm7oNRldA2F0ExMU3S8RQdnpteJ9gFAdK5P6KCgE6LqCpUgy57KzA==}
 
+  '@ytsaurus/javascript-wrapper@0.5.0':
+    resolution: {integrity: sha512-5HPR9AHU+gtKaECWU9zKUPl9/7BQeovzSLSY5qkljeZTnbkKTHtlhWkSvqaTmtBHsaIXLJRthtlLDmvb8JERmw==}
+    peerDependencies:
+      axios: ^0.21.4
+
   assertion-error@2.0.1:
     resolution: {integrity: sha512-Izi8RQcffqCeNVgFigKli1ssklIbpHnCYc6AknXGYoB6grJqyeby7jv12JUQgmTAnIDnbck1uxksT4dzN3PWBA==}
     engines: {node: '>=12'}
+
+  axios@0.21.4:
+    resolution: {integrity: sha512-ut5vewkiu8jjGBdqpM44XxjuCjq9LAKeHVmoVfHVzy8eHgxxq8SbAVQNovDA8mVi05kP0Ea/n/UzcSHcTJQfNg==}
 
   chai@6.3.0:
     resolution: {integrity: sha512-XWAtwJ6OHO+tj0EKCs0Y2UamnyOxseZWltU4x2U2wh8g4AigdjwvtUjvLP2tqkA/avxHEtzxNaqGq/YGNwckKg==}
@@ -1249,6 +1350,15 @@ packages:
       picomatch: ^3 || ^4
     peerDependenciesMeta:
       picomatch:
+        optional: true
+
+  follow-redirects@1.16.3:
+    resolution: {integrity: sha512-toOSoqN6d51Wjf1aOFJYcoVv1aND9rj/CwjLU0Vz40oDuSpWDayCeKe4JpL5NL0WdFvoOOCI3BRo69HahjbR1A==}
+    engines: {node: '>=4.0'}
+    peerDependencies:
+      debug: '*'
+    peerDependenciesMeta:
+      debug:
         optional: true
 
   fsevents@2.3.3:
@@ -1974,7 +2084,17 @@ snapshots:
 
   '@vitest/spy@5.1.2': {}
 
+  '@ytsaurus/javascript-wrapper@0.5.0(axios@0.21.4)':
+    dependencies:
+      axios: 0.21.4
+
   assertion-error@2.0.1: {}
+
+  axios@0.21.4:
+    dependencies:
+      follow-redirects: 1.16.3
+    transitivePeerDependencies:
+      - debug
 
   chai@6.3.0: {}
 
@@ -2034,6 +2154,8 @@ snapshots:
   fdir@6.5.0(picomatch@4.0.7):
     optionalDependencies:
       picomatch: 4.0.7
+
+  follow-redirects@1.16.3: {}
 
   fsevents@2.3.3:
     optional: true
