@@ -1,1 +1,7 @@
-export {}
+export { type ErrorTree, YtError, type YtErrorReason } from "./YtError.ts"
+export * as Cypress from "./Cypress.ts"
+export * as Query from "./Query.ts"
+export * as Queues from "./Queues.ts"
+export * as Tables from "./Tables.ts"
+export * as Transactions from "./Transactions.ts"
+export * as YtHttp from "./YtHttp.ts"
