@@ -9,11 +9,12 @@ import type * as Scope from "effect/Scope"
 import type { HandlerError, InputError, OutputError, StoreError } from "./Errors.ts"
 import { Store } from "./Store.ts"
 import { Ledger } from "./internal/engine/Ledger.ts"
+import { withBatchSize } from "./internal/engine/limits.ts"
 import { type Report, Session, type Standing } from "./internal/engine/Session.ts"
 import type { StoredTimer, WaitingTimers } from "./internal/engine/timerReports.ts"
-import { openTables } from "./internal/engine/tables.ts"
+import { openTables, placeTables } from "./internal/engine/tables.ts"
 import { type Progress, Tally } from "./internal/engine/Tally.ts"
-import { wire } from "./internal/engine/wiring.ts"
+import { wire, type Wiring } from "./internal/engine/wiring.ts"
 
 export type { Progress, Report, Standing, StoredTimer, WaitingTimers }
 
@@ -34,19 +35,15 @@ export interface Options {
 
 export type RunError<E> = SpecError | StoreError | InputError | OutputError | HandlerError<E>
 
-const COMMIT_BYTES = 24 * 1024 ** 2
-
-const withBatchSize = <E>(plan: Plan.Plan<E>, size: number | undefined): Plan.Plan<E> => {
+const withFixedBatches = <E>(plan: Plan.Plan<E>, size: number | undefined): Plan.Plan<E> => {
   if (size === undefined) return plan
   if (!Number.isInteger(size) || size < 1) throw new RangeError(`batchSize must be a whole number above 0, not ${size}`)
-  return {
-    ...plan,
-    steps: plan.steps.map((step) => ({ ...step, dynamic: { ...step.dynamic, max_rows_per_batch: size } })),
-  }
+  return withBatchSize(plan, () => size)
 }
 
-const logWarnings = Effect.fnUntraced(function* ({ warnings, ignored }: Plan.Plan): Effect.fn.Return<void> {
-  for (const warning of warnings) yield* Effect.logWarning(Problem.format(warning))
+const logWarnings = Effect.fnUntraced(function* (plan: Plan.Plan, wiring: Wiring): Effect.fn.Return<void> {
+  for (const warning of plan.warnings) yield* Effect.logWarning(Problem.format(warning))
+  const ignored = [...plan.ignored.filter(({ path }) => !wiring.hasRead(path)), ...wiring.ignored]
   if (ignored.length === 0) return
   const names = ignored.map(({ path, line }) => `${path.at(-1)} (line ${line})`)
   yield* Effect.logWarning(`Weir's engine does not honour these settings: ${names.join(", ")}.`)
@@ -81,13 +78,13 @@ export const start: <E, R, LayerE>(
   const store = yield* Store
   const context = Context.merge(yield* Effect.context<never>(), yield* Layer.build(pipeline.layer))
   const registered = yield* Effect.provideContext(Pipeline.withProvidedStates(pipeline), context)
-  const planned = withBatchSize(yield* Plan.make(registered, config), options.batchSize)
+  const planned = withFixedBatches(yield* placeTables(store, yield* Plan.make(registered, config)), options.batchSize)
   const plan = { ...planned, cacheBytes: options.cacheBytes ?? planned.cacheBytes }
   // A missing table is reported first, but none of the user's is made for a run that cannot start.
   const found = options.createTables ? undefined : yield* openTables(store, plan, false)
-  const wiring = yield* Effect.provideContext(wire(plan), context)
+  const wiring = yield* Effect.provideContext(wire(pipeline.name, plan, store), context)
   const tables = found ?? (yield* openTables(store, plan, true))
-  yield* logWarnings(plan)
+  yield* logWarnings(plan, wiring)
 
   const stopping = yield* Deferred.make<void>()
   const stopped = Effect.andThen(options.stop ?? Effect.never, Deferred.succeed(stopping, undefined))
@@ -97,7 +94,6 @@ export const start: <E, R, LayerE>(
     onProgress: options.onProgress ?? (() => Effect.void),
     isStopping: () => Deferred.isDoneUnsafe(stopping),
     stopRequested: Deferred.await(stopping),
-    commitBytes: COMMIT_BYTES,
   }
   const lease = yield* Ledger.acquire(store, { pipeline: pipeline.name, shard: 0 })
   const blueprint = { plan, wiring, tables, leaveOpen: options.leaveOpen === true }
@@ -127,6 +123,8 @@ export const createTables: (
   Effect.fnUntraced(function* (pipeline, config) {
     // Tables do not depend on registration, and finding out about it would mean opening the pipeline's layers.
     const states = pipeline.computations.flatMap((computation) => computation.states)
-    const tables = yield* openTables(yield* Store, yield* Plan.make({ ...pipeline, states }, config), true)
+    const store = yield* Store
+    const plan = yield* placeTables(store, yield* Plan.make({ ...pipeline, states }, config))
+    const tables = yield* openTables(store, plan, true)
     return [...tables].map(([path, { created }]) => ({ path, created }))
   })

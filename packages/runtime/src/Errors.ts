@@ -10,6 +10,8 @@ export type StoreErrorReason =
   | "UnknownOutcome"
   /** The store is busy or out of reach. Nothing was committed. */
   | "Unavailable"
+  /** The commit passes the store's limit of rows or of time. Nothing was committed, and a smaller one may succeed. */
+  | "TooLarge"
   | "NoSuchTable"
   /** The store cannot hold this schema or value, or holds one that does not fit the schema. */
   | "Invalid"

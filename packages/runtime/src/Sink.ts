@@ -8,6 +8,7 @@ import type * as Layer from "effect/Layer"
 import type * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import type { OutputError } from "./Errors.ts"
+import type { Rider } from "./Store.ts"
 import { makeBindings } from "./internal/bindings.ts"
 
 export interface Batch {
@@ -40,6 +41,22 @@ export interface Opened {
 
 export interface Sink {
   readonly open: (options: OpenOptions) => Effect.Effect<Opened, OutputError, Scope.Scope>
+}
+
+/** The rows of one commit, which may be none. */
+export interface CommitBatch {
+  readonly rows: ReadonlyArray<Cell.Row>
+  readonly eventTimes: ReadonlyArray<number>
+  /** The stream's event watermark after these rows. */
+  readonly watermark: number
+}
+
+/** Gives the write that goes into the commit, if there is one. */
+export type TransactionalWriter = (batch: CommitBatch) => Rider | undefined
+
+/** A sink in the store's own database. Its rows are written by the commit, so there is nothing to publish or recover. */
+export interface Transactional {
+  readonly openInCommit: Effect.Effect<TransactionalWriter, OutputError>
 }
 
 const bindings = makeBindings<Sink>("@weir/runtime/Sink/")

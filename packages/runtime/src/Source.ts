@@ -4,6 +4,7 @@ import type * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import type { InputError } from "./Errors.ts"
+import type { Rider } from "./Store.ts"
 import { makeBindings } from "./internal/bindings.ts"
 
 export interface Chunk {
@@ -21,6 +22,8 @@ export interface Chunk {
    * end of finite input.
    */
   readonly status: "more" | "waiting" | "end"
+  /** The source has other partitions now. The engine commits, and opens it again. */
+  readonly partitionsChanged?: boolean | undefined
   /** Names a row's place for an error message, such as `hits.jsonl, line 12`. */
   readonly locate: (index: number) => string
 }
@@ -35,6 +38,10 @@ export interface Partition {
    * ends the chunk before it, and fails the next call.
    */
   readonly read: (limit: { readonly rows: number; readonly bytes: number }) => Effect.Effect<Chunk, InputError>
+  /** Records a new position in the commit that holds it, such as in a consumer. See `Connector.Declaration.store`. */
+  readonly inCommit?: ((position: string) => Rider | undefined) | undefined
+  /** Hears of a new position after its commit. A crash may skip the call. */
+  readonly afterCommit?: ((position: string) => Effect.Effect<void>) | undefined
 }
 
 export interface OpenOptions {

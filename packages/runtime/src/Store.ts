@@ -71,6 +71,13 @@ export interface LogChanges {
   readonly append: ReadonlyArray<Page>
 }
 
+/** A connector's write, which the store runs inside the commit's transaction, and again for each attempt. */
+export interface Rider {
+  /** How many rows it writes. */
+  readonly rows: number
+  readonly write: Effect.Effect<void, StoreError>
+}
+
 /** Everything that some whole epochs changed. A key or a timer occurs at most once in each list. */
 export interface Commit {
   readonly id: string
@@ -82,11 +89,17 @@ export interface Commit {
   readonly logs: ReadonlyMap<string, LogChanges>
   /** Marks to set, or with `null` to remove. Others stay as they are. */
   readonly marks: ReadonlyMap<string, string | null>
+  /** Only from connectors that were made for this store. They may run in any order, or at once. */
+  readonly riders?: ReadonlyArray<Rider> | undefined
 }
 
 export interface Service {
   /** What messages call this store, such as its file. It never holds a secret. */
   readonly name: string
+  /** The most rows, timers and pages that one commit may change. The engine sizes its commits by it. */
+  readonly mostRowsInCommit?: number | undefined
+  /** The path by which this store reads a table that a spec places on `cluster`. Unset if it knows no clusters. */
+  readonly pathOn?: ((cluster: string, path: string) => Effect.Effect<string, StoreError>) | undefined
 
   /** Creates a sorted table, and gives `true`. If the path has a table already, changes nothing and gives `false`. */
   readonly createTable: (path: string, schema: TableSchema.TableSchema) => Effect.Effect<boolean, StoreError>

@@ -2,18 +2,22 @@ import type { Cell, UnixTime } from "@weir/core"
 import type * as Source from "../../Source.ts"
 import { Envelope } from "./Envelope.ts"
 import type { Inbox } from "./Inbox.ts"
-import type { Outbox } from "./Outbox.ts"
+
+/** Takes a stream's rows for a sink. */
+export interface Outlet {
+  push(row: Cell.Row, eventTime: number): void
+}
 
 /** Gives out the numbers of messages. */
 export interface Numbering {
   last: number
 }
 
-/** An output stream: it hands each row to the computations that read it, and to its sink. */
+/** An output stream: it hands each row to the computations that read it, and to its sinks. */
 export class Channel {
   readonly id: string
   readonly inboxes: Array<Inbox> = []
-  outbox: Outbox | undefined
+  readonly outlets: Array<Outlet> = []
   sent = 0
   /** No row with an earlier system time is still to come. */
   systemWatermark = 0
@@ -23,6 +27,10 @@ export class Channel {
   constructor(id: string, numbering: Numbering) {
     this.id = id
     this.#numbering = numbering
+  }
+
+  get watermark(): number {
+    return this.#watermark
   }
 
   get isFull(): boolean {
@@ -41,7 +49,7 @@ export class Channel {
       const message = new Envelope(this.id, row, inbox.keyOf(row), eventTime, systemTime, number, locate, sourceIndex)
       inbox.push(message, this.systemWatermark)
     }
-    this.outbox?.push(row)
+    for (const outlet of this.outlets) outlet.push(row, eventTime)
     this.sent++
   }
 

@@ -13,6 +13,8 @@ export interface CommitControl {
 
 type CommitError = StoreError | OutputError
 
+const MOST_CALLS_AT_ONCE = 16
+
 /** Commits and publishes in the background, one commit at a time, while the next epochs are computed. */
 export class Committer {
   /** How many have run since the last commit began. */
@@ -59,6 +61,7 @@ export class Committer {
         for (const part of durables) part.committed?.()
         tally.accept(progress)
         for (const outbox of outboxes) yield* outbox.publish()
+        yield* Effect.all(draft.afterwards, { concurrency: MOST_CALLS_AT_ONCE, discard: true })
         yield* onProgress(progress)
       })
       const whole = Effect.andThen(this.#ledger.commit(commit), afterwards)

@@ -5,16 +5,15 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import type { HandlerError, InputError, OutputError, StoreError } from "../../Errors.ts"
 import { choosePartitions } from "./alignment.ts"
-import type { Blueprint, Topology } from "./assemble.ts"
+import type { SizedBlueprint, Topology } from "./assemble.ts"
 import type { CommitControl, Committer } from "./Committer.ts"
 import type { KeyVisitor } from "./KeyVisitor.ts"
+import type { CommitBudget } from "./limits.ts"
 
 export type LoopError<E> = HandlerError<E> | InputError | OutputError | StoreError
 
 export interface LoopControl extends CommitControl {
   readonly isStopping: () => boolean
-  /** Changes that take about this much memory are committed, however young they are. */
-  readonly commitBytes: number
 }
 
 /**
@@ -23,7 +22,10 @@ export interface LoopControl extends CommitControl {
  */
 export class EpochLoop<E> {
   readonly topology: Topology<E>
+  /** Whether a source has other partitions than it was opened with. Nothing more is read. */
+  partitionsChanged = false
   readonly #committer: Committer
+  readonly #budget: CommitBudget
   readonly #control: LoopControl
   readonly #commitMillis: number
   readonly #leaveOpen: boolean
@@ -33,13 +35,14 @@ export class EpochLoop<E> {
 
   constructor(
     committer: Committer,
-    { plan, leaveOpen }: Blueprint<E>,
+    { plan, leaveOpen, budget }: SizedBlueprint<E>,
     topology: Topology<E>,
     control: LoopControl,
     nowMillis: number,
   ) {
     this.topology = topology
     this.#committer = committer
+    this.#budget = budget
     this.#control = control
     this.#leaveOpen = leaveOpen
     this.#commitMillis = Math.min(...plan.steps.map((step) => Duration.toMillis(step.dynamic.batch_duration)))
@@ -59,13 +62,12 @@ export class EpochLoop<E> {
   /** Runs until nothing can be done without new input or a later clock, or until asked to stop, and commits. */
   catchUp(): Effect.Effect<void, LoopError<E>> {
     return Effect.gen({ self: this }, function* () {
-      const { inboxes, durables } = this.topology
-      const { commitBytes, isStopping } = this.#control
+      const { inboxes } = this.topology
+      const { isStopping } = this.#control
       for (let busy = true; busy && !isStopping();) {
         const nowMillis = yield* Clock.currentTimeMillis
-        const bytes = durables.reduce((sum, part) => sum + part.pendingBytes, 0)
         const urgency = Math.max(
-          bytes / commitBytes,
+          this.#fullness(),
           this.#commitMillis === 0 ? Infinity : (nowMillis - this.#lastCommit) / this.#commitMillis,
         )
         // Messages that wait between computations would have to be stored, so they get some time to drain.
@@ -80,7 +82,7 @@ export class EpochLoop<E> {
         }
         yield* paging.length > 0 ? this.#committer.finish() : this.#committer.check()
         for (const part of paging) yield* part.readPage()
-        const reads = this.#inputError === undefined && (commits || urgency < 1)
+        const reads = this.#inputError === undefined && !this.partitionsChanged && (commits || urgency < 1)
         // The wait for a commit may have been long.
         const epochMillis = commits ? yield* Clock.currentTimeMillis : nowMillis
         busy = (yield* this.#epoch(epochMillis, reads)) || this.#needingPages().length > 0
@@ -89,6 +91,16 @@ export class EpochLoop<E> {
       this.#lastCommit = yield* Clock.currentTimeMillis
       if (this.#inputError !== undefined) return yield* this.#inputError
     }).pipe(Effect.tapError(() => Effect.ignore(this.#committer.finish())))
+  }
+
+  /** The share of its budget that the next commit has used. */
+  #fullness(): number {
+    let [bytes, rows] = [0, 0]
+    for (const part of this.topology.durables) {
+      bytes += part.pendingBytes
+      rows += part.pendingRows ?? 0
+    }
+    return Math.max(bytes / this.#budget.bytes, rows / this.#budget.rows)
   }
 
   /** The parts that cannot go on before they have read from the store, which they may do only after a commit. */
@@ -118,6 +130,9 @@ export class EpochLoop<E> {
         yield* stage.handle(cursor, chunk.success, nowMillis)
         if (chunk.success.rows.length > 0) worked = true
         if (cursor.status === "more" || cursor.status !== before) moved = true
+        if (chunk.success.partitionsChanged) this.partitionsChanged = true
+        // Nothing else holds back many partitions that feed a sink directly.
+        if (chunk.success.rows.length > 0 && this.#fullness() >= 2) break
       }
       for (const stage of sources) if (stage.advanceWatermarks(nowMillis)) moved = true
       for (const stage of transforms) {

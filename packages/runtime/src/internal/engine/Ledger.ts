@@ -9,6 +9,8 @@ import type * as Store from "../../Store.ts"
 export interface Durable {
   /** Roughly the memory held by changes that wait for the commit. */
   readonly pendingBytes: number
+  /** How many rows of the store they would write, if that can be many. */
+  readonly pendingRows?: number
   /** Hands its changes over, and from then on takes them for committed: after a failed commit it is thrown away. */
   flush(draft: Draft): void
   /** The store now holds what was flushed. Epochs go on in the meantime, so this may come in the middle of one. */
@@ -20,6 +22,9 @@ export class Draft {
   readonly timers = new Map<string, Store.TimerChanges>()
   readonly logs = new Map<string, Store.LogChanges>()
   readonly marks = new Map<string, unknown>()
+  readonly riders: Array<Store.Rider> = []
+  /** To be run once the store holds the commit. */
+  readonly afterwards: Array<Effect.Effect<void>> = []
   /** Marks that are saved with any commit, but are no reason to make one: watermarks move with the clock alone. */
   readonly passengers = new Map<string, unknown>()
 }
@@ -98,14 +103,14 @@ export class Ledger {
 
   /** Gives `undefined` if the draft changes nothing. */
   prepare(draft: Draft): Store.Commit | undefined {
-    const { tables, timers, logs } = draft
+    const { tables, timers, logs, riders } = draft
     const marks = this.#changed(draft.marks)
-    if (tables.size + timers.size + logs.size + marks.size === 0) return undefined
+    if (tables.size + timers.size + logs.size + marks.size + riders.length === 0) return undefined
     for (const [name, text] of this.#changed(new Map([...draft.passengers, [FORMAT_MARK, FORMAT_VERSION]]))) {
       marks.set(name, text)
     }
     for (const [name, text] of marks) this.#marks.set(name, text)
-    return { id: randomUUID(), tables, timers, logs, marks }
+    return { id: randomUUID(), tables, timers, logs, marks, riders }
   }
 
   commit(commit: Store.Commit): Effect.Effect<void, StoreError> {

@@ -37,12 +37,12 @@ export class Outbox implements Durable {
 
   static readonly open: (
     ledger: Ledger,
+    name: string,
     streamId: string,
     schema: TableSchema.TableSchema,
     sink: Sink.Sink,
   ) => Effect.Effect<Outbox, StoreError | OutputError, Scope.Scope> = Effect.fnUntraced(
-    function* (ledger, streamId, schema, sink) {
-      const name = `sink/${streamId}`
+    function* (ledger, name, streamId, schema, sink) {
       const stored = ledger.claim<Mark>(name)
       const published = stored?.published ?? 0
       const pages = yield* ledger.readLog(name, published)

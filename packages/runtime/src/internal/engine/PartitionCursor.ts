@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import { InputError } from "../../Errors.ts"
 import type * as Source from "../../Source.ts"
+import type { Draft } from "./Ledger.ts"
 
 export interface PartitionMark {
   readonly position: string
@@ -24,6 +25,7 @@ export class PartitionCursor {
   /** When it was last asked for rows, in milliseconds. Its silence is known only up to then. */
   lastAsked = 0
   #last: { readonly position: string } | undefined
+  #announced: string | undefined
 
   constructor(streamId: string, partition: Source.Partition, mark: PartitionMark | undefined, closed: boolean) {
     this.streamId = streamId
@@ -35,6 +37,17 @@ export class PartitionCursor {
 
   get mark(): PartitionMark | undefined {
     return this.#last && { position: this.#last.position, latest: this.latest, closed: this.closed }
+  }
+
+  /** Lets the partition know of a position that it has not heard of in this run. */
+  announce(draft: Draft): void {
+    const position = this.#last?.position
+    if (position === undefined || position === this.#announced) return
+    this.#announced = position
+    const { inCommit, afterCommit } = this.partition
+    const rider = inCommit?.(position)
+    if (rider !== undefined) draft.riders.push(rider)
+    if (afterCommit !== undefined) draft.afterwards.push(afterCommit(position))
   }
 
   /** Only once the chunk's rows have been sent on, so that the position is never ahead of the work. */

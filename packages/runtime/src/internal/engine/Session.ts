@@ -9,6 +9,7 @@ import { assemble, type Blueprint } from "./assemble.ts"
 import { Committer } from "./Committer.ts"
 import { EpochLoop, type LoopControl, type LoopError } from "./EpochLoop.ts"
 import { Ledger } from "./Ledger.ts"
+import { commitBudget, fitBatches } from "./limits.ts"
 import type { Progress } from "./Tally.ts"
 import { type StoredTimer, storedTimers, type WaitingTimers, waitingTimers } from "./timerReports.ts"
 
@@ -47,6 +48,9 @@ const warnOfLeftovers = ({ store, unclaimed }: Ledger): Effect.Effect<void> =>
 
 const MOST_CONFLICTS_IN_A_ROW = 3
 
+/** By then a commit holds one epoch, and an epoch one input of each computation. */
+const SMALLEST_SHARE = 2 ** -20
+
 /** One run under one lease. After any failure it drops all that is in memory, and goes on from the last commit. */
 export class Session<E> {
   readonly #store: Store.Service
@@ -55,6 +59,8 @@ export class Session<E> {
   readonly #control: RunControl
   readonly #scope: Scope.Scope
   #loaded: Loaded<E> | undefined
+  /** Scales batches and commits down, after one was too large for the store. */
+  #share = 1
 
   constructor(
     store: Store.Service,
@@ -78,7 +84,7 @@ export class Session<E> {
     })
   }
 
-  /** After an outside edit, the work since the last commit is done again. */
+  /** After an outside edit, or a commit that was too large, the work since the last commit is done again. */
   catchUp(): Effect.Effect<Standing, LoopError<E>> {
     return Effect.gen({ self: this }, function* () {
       const { tally } = this.#control
@@ -86,8 +92,17 @@ export class Session<E> {
         const commitsBefore = tally.progress.commits
         const attempt = Effect.flatMap(this.#load(), ({ loop }) => this.#settle(loop))
         const result = yield* Effect.result(Effect.onError(attempt, () => this.unload()))
-        if (result._tag === "Success") return result.success
+        if (result._tag === "Success") {
+          if (!this.#loaded?.loop.partitionsChanged) return result.success
+          yield* this.unload()
+          continue
+        }
         const error = result.failure
+        if (error._tag === "StoreError" && error.reason === "TooLarge" && this.#share > SMALLEST_SHARE) {
+          if (this.#share === 1) yield* Effect.logWarning(`${error.message} Going on with smaller batches.`)
+          this.#share /= 2
+          continue
+        }
         conflicts = tally.progress.commits > commitsBefore ? 1 : conflicts + 1
         if (error._tag !== "StoreError" || error.reason !== "Conflict" || conflicts > MOST_CONFLICTS_IN_A_ROW) {
           return yield* Effect.fail(error)
@@ -152,13 +167,18 @@ export class Session<E> {
       if (this.#loaded !== undefined) return this.#loaded
       const scope = yield* Scope.fork(this.#scope)
       const ledger = yield* Ledger.open(this.#store, this.#lease)
-      const topology = yield* assemble(ledger, this.#blueprint).pipe(
+      const blueprint = {
+        ...this.#blueprint,
+        plan: fitBatches(this.#blueprint.plan, this.#store, this.#share),
+        budget: commitBudget(this.#store, this.#share),
+      }
+      const topology = yield* assemble(ledger, blueprint).pipe(
         Scope.provide(scope),
         Effect.onError(() => Scope.close(scope, Exit.void)),
       )
       yield* warnOfLeftovers(ledger)
       const committer = new Committer(ledger, topology, this.#control, scope)
-      const loop = new EpochLoop(committer, this.#blueprint, topology, this.#control, yield* Clock.currentTimeMillis)
+      const loop = new EpochLoop(committer, blueprint, topology, this.#control, yield* Clock.currentTimeMillis)
       return (this.#loaded = { scope, ledger, loop })
     })
   }

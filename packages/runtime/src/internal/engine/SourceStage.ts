@@ -134,6 +134,7 @@ export class SourceStage<E> implements Durable {
   }
 
   flush(draft: Draft): void {
+    for (const cursor of this.cursors) cursor.announce(draft)
     for (const streamId of new Set(this.cursors.map((cursor) => cursor.streamId))) {
       const own = this.cursors.filter((cursor) => cursor.streamId === streamId)
       const closed = own.every((cursor) => cursor.closed)

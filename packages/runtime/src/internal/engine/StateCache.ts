@@ -77,6 +77,10 @@ export class StateCache implements Batch.LoadedState, Durable {
     )
   }
 
+  get pendingRows(): number {
+    return this.#dirtyCount
+  }
+
   /** Makes `get` right for these inputs, with at most one call to the store. */
   load(...lists: Array<ReadonlyArray<{ readonly key: Key.Key }>>): Effect.Effect<void, StoreError> {
     this.#evict()

@@ -63,8 +63,12 @@ export class TimerQueue implements Durable {
     return Effect.as(queue.readPage(), queue)
   }
 
+  get pendingRows(): number {
+    return this.#dirtyCount + this.#far.size + this.#fired.length
+  }
+
   get pendingBytes(): number {
-    return (this.#dirtyCount + this.#far.size + this.#fired.length) * TIMER_BYTES
+    return this.pendingRows * TIMER_BYTES
   }
 
   /** No timer is due before this. */

@@ -45,6 +45,10 @@ export class TimerStream implements Durable {
     return Effect.map(queue, (opened) => new TimerStream(step, id, name, opened, watermark))
   }
 
+  get pendingRows(): number {
+    return this.queue.pendingRows
+  }
+
   get pendingBytes(): number {
     return this.queue.pendingBytes
   }

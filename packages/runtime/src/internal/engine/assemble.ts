@@ -4,9 +4,11 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { InputError, OutputError, StoreError } from "../../Errors.ts"
 import { Channel, type Numbering } from "./Channel.ts"
+import { CommittedOutput } from "./CommittedOutput.ts"
 import { Inbox } from "./Inbox.ts"
 import { KeyVisitor } from "./KeyVisitor.ts"
 import type { Durable, Ledger } from "./Ledger.ts"
+import type { CommitBudget } from "./limits.ts"
 import { Outbox } from "./Outbox.ts"
 import { SourceStage } from "./SourceStage.ts"
 import { StateCache } from "./StateCache.ts"
@@ -22,6 +24,11 @@ export interface Blueprint<E> {
   readonly wiring: Wiring
   readonly tables: ReadonlyMap<string, OpenedTable>
   readonly leaveOpen: boolean
+}
+
+/** A blueprint whose batches are cut to what a commit can hold. */
+export interface SizedBlueprint<E> extends Blueprint<E> {
+  readonly budget: CommitBudget
 }
 
 export interface Topology<E> {
@@ -133,14 +140,21 @@ export const assemble = Effect.fnUntraced(function* <E>(
   }
   for (const stage of sources) stage.referencePath = referencePath(plan, stage.worker.step, channels)
   // Sinks come last, so that a run which is refused for its input leaves no output file behind.
-  const outboxes: Array<Outbox> = []
-  for (const [id, sink] of wiring.sinks) {
-    outboxes.push((channels.get(id)!.outbox = yield* Outbox.open(ledger, id, plan.streams.get(id)!, sink)))
+  const outlets: Array<Outbox | CommittedOutput> = []
+  for (const { id, streamId, sink } of wiring.sinks) {
+    const channel = channels.get(streamId)!
+    const outlet =
+      "open" in sink
+        ? yield* Outbox.open(ledger, `sink/${id}`, streamId, plan.streams.get(streamId)!, sink)
+        : new CommittedOutput(channel, yield* sink.openInCommit)
+    channel.outlets.push(outlet)
+    outlets.push(outlet)
   }
+  const outboxes = outlets.filter((outlet) => outlet instanceof Outbox)
 
   const inboxes = transforms.flatMap(({ parts }) => parts.inputs.map(({ inbox }) => inbox))
   const timers = transforms.flatMap(({ parts }) => [...parts.timers.values()])
   const visitors = transforms.flatMap(({ parts }) => parts.visitors)
-  const durables = [numbering, ...sources, ...inboxes, ...timers, ...visitors, ...tables.written.values(), ...outboxes]
+  const durables = [numbering, ...sources, ...inboxes, ...timers, ...visitors, ...tables.written.values(), ...outlets]
   return { sources, transforms, channels, inboxes, timers, visitors, outboxes, durables }
 })

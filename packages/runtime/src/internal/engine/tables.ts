@@ -29,6 +29,24 @@ const readersColumns = (tables: ReadonlyArray<Plan.Table>, path: string): TableS
   return columns.size === 0 || users.some(Plan.isWritten) ? undefined : TableSchema.make([...columns.values()])
 }
 
+/** The plan with each joined table that names a cluster under the path by which the store reaches it. */
+export const placeTables = <E>(
+  { pathOn }: Store.Service,
+  plan: Plan.Plan<E>,
+): Effect.Effect<Plan.Plan<E>, StoreError> => {
+  if (pathOn === undefined) return Effect.succeed(plan)
+  const place = (table: Plan.Table): Effect.Effect<Plan.Table, StoreError> =>
+    table.cluster === undefined
+      ? Effect.succeed(table)
+      : Effect.map(pathOn(table.cluster, table.path), (path) => ({ ...table, path }))
+  return Effect.map(
+    Effect.forEach(plan.steps, (step) =>
+      Effect.map(Effect.forEach(step.tables, place), (tables) => ({ ...step, tables })),
+    ),
+    (steps) => ({ ...plan, steps }),
+  )
+}
+
 /** Finds each state's table, creating internal ones always and the others if asked to, and holds it against the plan. By path. */
 export const openTables: (
   store: Store.Service,

@@ -1,18 +1,33 @@
-// Matches the sources and sinks that layers provide to the streams of the spec.
+// Matches the sources and sinks that layers provide, by stream or by class, to the streams of the spec.
 import { Names } from "@weir/core"
 import { type Plan, Problem, SpecError } from "@weir/spec"
 import * as Effect from "effect/Effect"
+import * as Connector from "../../Connector.ts"
 import * as Sink from "../../Sink.ts"
 import * as Source from "../../Source.ts"
+import type * as Store from "../../Store.ts"
+import { connect, type Entry, pathOf, type Site } from "./connectors.ts"
+
+interface WiredSink {
+  /** What its records in the store go by. */
+  readonly id: string
+  readonly streamId: string
+  readonly sink: Sink.Sink | Sink.Transactional
+}
 
 export interface Wiring {
   /** By computation, then by its entry in `source_streams`. */
   readonly sources: ReadonlyMap<string, ReadonlyMap<string, Source.Source>>
-  /** By stream. */
-  readonly sinks: ReadonlyMap<string, Sink.Sink>
+  readonly sinks: ReadonlyArray<WiredSink>
+  /** The parameters that connectors do not honour. */
+  readonly ignored: ReadonlyArray<Problem.Problem>
+  /** Whether a connector has answered for this dynamic setting. */
+  readonly hasRead: (path: Problem.Problem["path"]) => boolean
 }
 
-type Report = (path: Problem.Problem["path"], message: string) => void
+interface WiringSite extends Site {
+  readonly connected: Array<Entry>
+}
 
 interface Slot {
   readonly step: Plan.Step
@@ -27,12 +42,14 @@ const slotsOf = (step: Plan.Step): Array<Slot> => {
   return sourceIds.map((sourceId) => ({ step, sourceId, names: [...outputs, `${step.id}/${sourceId}`, sourceId] }))
 }
 
-const wireSources = (
-  plan: Plan.Plan,
+const report = ({ plan, problems }: Site, path: Problem.Problem["path"], message: string): void =>
+  void problems.push(Problem.error(plan.config, path, message))
+
+const fillSlots = (
+  site: Site,
+  slots: ReadonlyArray<Slot>,
   provided: ReadonlyMap<string, Source.Source>,
-  report: Report,
-): Wiring["sources"] => {
-  const slots = plan.steps.flatMap(slotsOf)
+): ReadonlyMap<Slot, Source.Source> => {
   const filled = new Map<Slot, Source.Source>()
   for (const [name, source] of provided) {
     const named = slots.filter((slot) => slot.names.includes(name))
@@ -41,61 +58,101 @@ const wireSources = (
     const [slot, other] = byStream.length > 0 ? byStream : named
     const subject = `An input is given for ${JSON.stringify(name)}`
     const known = slots.map(({ names }) => names[0])
-    if (slot === undefined) report(["spec"], `${subject}, which no source feeds. ${Names.hint(name, known)}`)
+    if (slot === undefined) report(site, ["spec"], `${subject}, which no source feeds. ${Names.hint(name, known)}`)
     else if (other !== undefined)
-      report(["spec"], `${subject}, which is the id of several sources. Use one of: ${known.join(", ")}.`)
-    else if (filled.has(slot)) report(["spec"], `${subject}, whose source has another input already.`)
+      report(site, ["spec"], `${subject}, which is the id of several sources. Use one of: ${known.join(", ")}.`)
+    else if (filled.has(slot)) report(site, ["spec"], `${subject}, whose source has another input already.`)
     else filled.set(slot, source)
   }
-  const sources = new Map(plan.steps.map((step) => [step.id, new Map<string, Source.Source>()]))
-  for (const slot of slots) {
-    const { step, sourceId, names } = slot
-    const source = filled.get(slot)
-    if (source !== undefined) sources.get(step.id)!.set(sourceId, source)
-    else {
-      report(
-        ["spec", "computations", step.id, "source_streams", sourceId],
-        `Nothing here can read this ${step.spec.source_streams[sourceId].source_class_name}. Put a file in its place with --input ${names[0]}=FILE, or provide a Source layer for "${names[0]}".`,
-      )
-    }
-  }
-  return sources
+  return filled
 }
 
-const checkSinks = (plan: Plan.Plan, provided: Wiring["sinks"], report: Report): void => {
-  const outputs = plan.steps.flatMap((step) => step.spec.output_stream_ids)
-  for (const name of provided.keys()) {
-    if (outputs.includes(name)) continue
+const byClass = <A>(
+  site: WiringSite,
+  entry: Entry,
+  known: Connector.Class<A> | undefined,
+  otherwise: string,
+): Effect.Effect<A | undefined> => {
+  if (known === undefined)
+    return Effect.as(
+      Effect.sync(() => report(site, pathOf(entry), `${otherwise} ${entry.alternative}`)),
+      undefined,
+    )
+  site.connected.push(entry)
+  return connect(site, entry, known)
+}
+
+const wireSources = Effect.fnUntraced(function* (site: WiringSite): Effect.fn.Return<Wiring["sources"]> {
+  const slots = site.plan.steps.flatMap(slotsOf)
+  const filled = fillSlots(site, slots, yield* Source.provided)
+  const classes = yield* Connector.providedSources
+  const sources = new Map(site.plan.steps.map((step) => [step.id, new Map<string, Source.Source>()]))
+  for (const slot of slots) {
+    const { step, sourceId: name, names } = slot
+    const className = step.spec.source_streams[name].source_class_name
+    const entry: Entry = {
+      step,
+      section: "source_streams",
+      name,
+      id: `${step.id}/${name}`,
+      schema: step.setup.inputs.get(name)!,
+      alternative: `Put a file in its place with --input ${names[0]}=FILE, or provide a Source layer for "${names[0]}".`,
+    }
+    const source =
+      filled.get(slot) ??
+      (yield* byClass(site, entry, classes.get(className), `Nothing here can read this ${className}.`))
+    if (source !== undefined) sources.get(step.id)!.set(name, source)
+  }
+  return sources
+})
+
+const wireSinks = Effect.fnUntraced(function* (site: WiringSite): Effect.fn.Return<Wiring["sinks"]> {
+  const { steps, streams } = site.plan
+  const provided = yield* Sink.provided
+  const classes = yield* Connector.providedSinks
+  const outputs = steps.flatMap((step) => step.spec.output_stream_ids)
+  const sinks: Array<WiredSink> = [...provided].map(([id, sink]) => ({ id, streamId: id, sink }))
+  for (const { id } of sinks.filter((each) => !outputs.includes(each.id))) {
     report(
+      site,
       ["spec"],
-      `An output is given for ${JSON.stringify(name)}, which no computation writes. ${Names.hint(name, outputs)}`,
+      `An output is given for ${JSON.stringify(id)}, which no computation writes. ${Names.hint(id, outputs)}`,
     )
   }
-  for (const step of plan.steps) {
-    for (const [sinkId, { sink_class_name, input_stream_ids }] of Object.entries(step.spec.sinks)) {
-      for (const stream of input_stream_ids.filter((id) => !provided.has(id))) {
-        report(
-          ["spec", "computations", step.id, "sinks", sinkId],
-          `Nothing here can write to this ${sink_class_name}. Put a file in its place with --output ${stream}=FILE, or provide a Sink layer for "${stream}".`,
-        )
+  for (const step of steps) {
+    for (const [name, { sink_class_name: className, input_stream_ids }] of Object.entries(step.spec.sinks)) {
+      for (const streamId of input_stream_ids.filter((id) => !provided.has(id))) {
+        const entry: Entry = {
+          step,
+          section: "sinks",
+          name,
+          id: `${streamId}/${name}`,
+          schema: streams.get(streamId)!,
+          alternative: `Put a file in its place with --output ${streamId}=FILE, or provide a Sink layer for "${streamId}".`,
+        }
+        const sink = yield* byClass(site, entry, classes.get(className), `Nothing here can write to this ${className}.`)
+        if (sink !== undefined) sinks.push({ id: entry.id, streamId, sink })
       }
     }
   }
-}
-
-export const wire: (plan: Plan.Plan) => Effect.Effect<Wiring, SpecError> = Effect.fnUntraced(function* (plan) {
-  const problems: Array<Problem.Problem> = []
-  const report: Report = (path, message) => void problems.push(Problem.error(plan.config, path, message))
-  const sources = wireSources(plan, yield* Source.provided, report)
-  const sinks = yield* Sink.provided
-  checkSinks(plan, sinks, report)
-  if (problems.length > 0) return yield* new SpecError({ problems })
-  const read = new Set(plan.steps.flatMap((step) => step.spec.input_stream_ids))
-  for (const id of plan.steps.flatMap((step) => step.spec.output_stream_ids)) {
-    if (read.has(id) || sinks.has(id)) continue
-    yield* Effect.logWarning(
-      `Nothing reads the stream "${id}", so its rows are dropped for good. To keep them, start over on a new store with --output ${id}=FILE`,
-    )
-  }
-  return { sources, sinks }
+  return sinks
 })
+
+export const wire: (pipeline: string, plan: Plan.Plan, store: Store.Service) => Effect.Effect<Wiring, SpecError> =
+  Effect.fnUntraced(function* (pipeline, plan, store) {
+    const site: WiringSite = { pipeline, plan, store, problems: [], connected: [] }
+    const sources = yield* wireSources(site)
+    const sinks = yield* wireSinks(site)
+    const errors = site.problems.filter((problem) => problem.severity === "error")
+    if (errors.length > 0) return yield* new SpecError({ problems: errors })
+    const read = new Set(plan.steps.flatMap((step) => step.spec.input_stream_ids))
+    for (const id of plan.steps.flatMap((step) => step.spec.output_stream_ids)) {
+      if (read.has(id) || sinks.some(({ streamId }) => streamId === id)) continue
+      yield* Effect.logWarning(
+        `Nothing reads the stream "${id}", so its rows are dropped for good. To keep them, start over on a new store with --output ${id}=FILE`,
+      )
+    }
+    const hasRead: Wiring["hasRead"] = (path) =>
+      site.connected.some((entry) => pathOf(entry).every((part, index) => index === 0 || part === path[index]))
+    return { sources, sinks, ignored: site.problems, hasRead }
+  })

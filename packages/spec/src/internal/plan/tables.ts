@@ -29,6 +29,8 @@ export interface Table {
   readonly computationId: string
   readonly stateName: string
   readonly path: string
+  /** Where a joiner's path says that the table is. A manager's table is always in the pipeline's own store. */
+  readonly cluster?: string | undefined
   readonly key: TableSchema.TableSchema
   /** The value columns that the code names. Unset for an untyped state. */
   readonly values: TableSchema.TableSchema | undefined
@@ -146,7 +148,8 @@ const externalTable = (
     const mend = "A state holds value columns only; read this one from the key."
     report.error(place, `Column ${quote(name)} of the state ${quote(stateName)} is a key column. ${mend}`)
   }
-  return [{ kind, computationId: id, stateName, path: path.success.path, key, values, messageType }]
+  const cluster = kind === "joined" ? path.success.cluster : undefined
+  return [{ kind, computationId: id, stateName, path: path.success.path, cluster, key, values, messageType }]
 }
 
 const ttlOf = (parameters: Yson.Dictionary | undefined): Table["ttl"] => {
