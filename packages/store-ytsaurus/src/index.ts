@@ -1,1 +1,1 @@
-export {}
+export * as YtStore from "./YtStore.ts"

@@ -1,0 +1,150 @@
+import type { TableSchema } from "@weir/core"
+import { StoreError } from "@weir/runtime"
+import { RichPath } from "@weir/spec"
+import { Yson } from "@weir/yson"
+import type { YtError } from "@weir/yt-client"
+import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
+import type { Clusters } from "./Clusters.ts"
+import { checking, ifPresent } from "./failures.ts"
+import { type Home, SCHEMAS } from "./Home.ts"
+import { type Location, Table } from "./Table.ts"
+
+type Failure = YtError | StoreError
+
+/** Where the engine keeps internal state. Here that is inside the store's home. */
+const INTERNAL = "//weir/internal/"
+
+const MOST_LISTED = 100_000
+
+/** A name in a path, with the characters that mean something there escaped. */
+const literal = (name: string): string => name.replaceAll(/[\\/@&*[{]/g, "\\$&")
+
+const invalid = (message: string): Effect.Effect<never, StoreError> =>
+  Effect.fail(new StoreError({ reason: "Invalid", message }))
+
+/** Finds and makes the tables that hold state. */
+export class Catalog {
+  readonly #clusters: Clusters
+  readonly #home: Home
+  readonly #opened = new Map<string, Table>()
+
+  constructor(clusters: Clusters, home: Home) {
+    this.#clusters = clusters
+    this.#home = home
+  }
+
+  pathOn(name: string, path: string): Effect.Effect<string, StoreError> {
+    return Result.match(this.#clusters.find(name), {
+      onFailure: (message) => invalid(`${path}: ${message}`),
+      onSuccess: (cluster) =>
+        Effect.succeed(cluster === this.#clusters.own ? path : `<cluster=${Yson.toText(name)}>${path}`),
+    })
+  }
+
+  /** Also mounts a table that is there: an earlier call may have died between the two steps. */
+  create(name: string, schema: TableSchema.TableSchema): Effect.Effect<boolean, Failure> {
+    return Effect.gen({ self: this }, function* () {
+      const location = yield* this.#locate(name)
+      const { cluster, path } = location
+      // A table on another cluster is only ever read.
+      if (cluster !== this.#clusters.own) return false
+      const found = yield* this.#describe(location)
+      if (found !== undefined) {
+        if (found.get("tablet_state") === "unmounted") yield* cluster.cypress.mount(path)
+        return false
+      }
+      yield* checking(() => new Table(name, location, schema))
+      yield* this.#home.make()
+      const listing = cluster.tables.insertCells(this.#home.pathOf("tables"), SCHEMAS.tables, [[name, true]])
+      yield* Effect.retry(listing, {
+        while: (error) => error.isRetryable || error.reason === "UnknownOutcome",
+        times: 5,
+      })
+      const created = Effect.as(cluster.cypress.createTable(path, schema, { kind: "sorted", recursive: true }), true)
+      return yield* Effect.catchIf(
+        created,
+        (error) => error.reason === "AlreadyExists",
+        () => Effect.as(cluster.cypress.mount(path), false),
+      )
+    })
+  }
+
+  /** Reads the schema anew, and refuses a node that cannot serve as a state table. */
+  find(name: string): Effect.Effect<Table | undefined, Failure> {
+    return Effect.gen({ self: this }, function* () {
+      const location = yield* this.#locate(name)
+      const { cluster, path } = location
+      const found = yield* this.#describe(location)
+      if (found === undefined) return undefined
+      const place = `${path} on ${cluster.proxy}`
+      if (found.get("dynamic") !== true || found.get("sorted") !== true) {
+        const what = found.get("dynamic") === true ? "queue" : found.has("dynamic") ? "static table" : found.get("type")
+        return yield* invalid(`${place} is a ${what}, and state needs a sorted dynamic table.`)
+      }
+      if (found.get("tablet_state") === "unmounted") {
+        const message = `The table ${place} is not mounted. Mount it with "yt mount-table", or with "weir table create".`
+        return yield* new StoreError({ reason: "Failed", message })
+      }
+      const schema = yield* cluster.cypress.schema(path)
+      const table = yield* checking(() => new Table(name, location, schema))
+      this.#opened.set(name, table)
+      return table
+    })
+  }
+
+  /** Keeps the schema that was found first. A link is still followed at each request, by the cluster. */
+  open(name: string): Effect.Effect<Table, Failure> {
+    return Effect.suspend(() => {
+      const opened = this.#opened.get(name)
+      if (opened !== undefined) return Effect.succeed(opened)
+      const message = `${this.#clusters.own.proxy} has no table ${name}.`
+      return Effect.flatMap(this.find(name), (table) =>
+        table === undefined ? Effect.fail(new StoreError({ reason: "NoSuchTable", message })) : Effect.succeed(table),
+      )
+    })
+  }
+
+  /** A cluster has too many tables to list, so these are the ones that were made through this home. */
+  list(): Effect.Effect<Array<string>, Failure> {
+    return Effect.gen({ self: this }, function* () {
+      const rows = yield* this.#home.select("tables", ["path"], `ORDER BY [path] LIMIT ${MOST_LISTED}`, {})
+      const exists = (name: string): Effect.Effect<boolean, Failure> =>
+        Effect.flatMap(this.#locate(name), ({ cluster, path }) => cluster.cypress.exists(path))
+      return yield* Effect.filter(
+        rows.map(([name]) => name as string),
+        exists,
+        { concurrency: 8 },
+      )
+    })
+  }
+
+  #describe({ cluster, path }: Location): Effect.Effect<Yson.Dictionary | undefined, YtError> {
+    const attributes = ["type", "dynamic", "sorted", "tablet_state"]
+    return Effect.map(ifPresent(cluster.cypress.get(`${path}/@`, { attributes })), (found) =>
+      found === undefined ? undefined : (Yson.withoutAttributes(found) as Yson.Dictionary),
+    )
+  }
+
+  #locate(name: string): Effect.Effect<Location, StoreError> {
+    if (name.startsWith(INTERNAL)) {
+      const parts = name.slice(INTERNAL.length).split("/")
+      // A part may be empty, which no node's name can be.
+      const path = [this.#home.path, "internal", ...parts.map((part) => literal(part) || "%")].join("/")
+      return Effect.succeed({ cluster: this.#clusters.own, path })
+    }
+    const rich = RichPath.parse(name)
+    if (Result.isFailure(rich)) return invalid(`${JSON.stringify(name)} is not a path: ${rich.failure.message}.`)
+    const { cluster, path } = rich.success
+    // Unescaped, these would name an attribute, a range or some columns of a table.
+    if (!/^\/(\/(\\.|[^\\/@&*[{])+)+$/s.test(path)) {
+      return invalid(
+        `${JSON.stringify(name)} is not the path of a table, such as //home/project/state. In a name, each of @ & * [ { needs a backslash before it.`,
+      )
+    }
+    return Result.match(this.#clusters.find(cluster), {
+      onFailure: (message) => invalid(`${path}: ${message}`),
+      onSuccess: (found) => Effect.succeed({ cluster: found, path }),
+    })
+  }
+}

@@ -1,0 +1,128 @@
+// Weir's own tables. docs/ytsaurus.md describes their format.
+import { type Cell, LogicalType, TableSchema } from "@weir/core"
+import { type Store, StoreError } from "@weir/runtime"
+import { Yson } from "@weir/yson"
+import { Query, type Tables, type YtError } from "@weir/yt-client"
+import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
+import type { Cluster } from "./Clusters.ts"
+import { ifPresent } from "./failures.ts"
+
+const FORMAT_VERSION = 1n
+const FORMAT_ATTRIBUTE = "weir_format"
+
+const column = (name: string, type: LogicalType.SimpleName): TableSchema.ColumnSchema => ({
+  name,
+  type: LogicalType.optional(LogicalType.simple(type)),
+})
+
+const SHARD = [column("pipeline", "string"), column("shard", "int64")]
+
+export const SCHEMAS = {
+  tables: TableSchema.sorted([column("path", "string")], [column("listed", "boolean")]),
+  timers: TableSchema.sorted(
+    [...SHARD, column("queue", "string"), column("trigger", "int64"), column("key", "string")],
+    [column("event_time", "int64")],
+  ),
+  logs: TableSchema.sorted(
+    [...SHARD, column("log", "string"), column("last", "int64"), column("part", "int64")],
+    [column("messages", "string")],
+  ),
+  shards: TableSchema.sorted(SHARD, [
+    column("fence", "int64"),
+    column("commit_id", "string"),
+    column("marks", "string"),
+  ]),
+}
+
+export type TableName = keyof typeof SCHEMAS
+
+/** These rows live for seconds, so old versions go as soon as no transaction can need them. */
+const SHORT_LIVED = {
+  min_data_versions: 0n,
+  max_data_versions: 1n,
+  min_data_ttl: 120_000n,
+  merge_rows_on_flush: true,
+}
+
+/** `min` keeps the earlier event time of a timer that is set twice, with no read. */
+const storedSchema = (name: TableName): Yson.Value => {
+  const { attributes, value } = TableSchema.toYson(SCHEMAS[name]) as Yson.Attributed
+  const columns = (value as ReadonlyArray<Yson.Dictionary>).map((each) =>
+    each.get("name") === "event_time" ? new Map([...each, ["aggregate", "min"]]) : each,
+  )
+  return new Yson.Attributed(attributes, columns)
+}
+
+export const shardKey = ({ pipeline, shard }: Store.Shard): Cell.Row => [pipeline, shard]
+
+export class Home {
+  readonly cluster: Cluster
+  readonly path: string
+  #isMade = false
+
+  constructor(cluster: Cluster, path: string) {
+    this.cluster = cluster
+    this.path = path
+  }
+
+  pathOf(name: TableName): string {
+    return `${this.path}/${name}`
+  }
+
+  /** Whether its tables are there. Reading makes none, so it needs no right to write. Refuses a newer format. */
+  exists(): Effect.Effect<boolean, YtError | StoreError> {
+    if (this.#isMade) return Effect.succeed(true)
+    const version = ifPresent(this.cluster.cypress.get(`${this.path}/@${FORMAT_ATTRIBUTE}`))
+    return Effect.flatMap(version, (found) => {
+      if (found === undefined || found === FORMAT_VERSION) return Effect.succeed((this.#isMade = found !== undefined))
+      const message = `${this.path} on ${this.cluster.proxy} is in format ${Yson.toText(found)}, and this release reads up to ${FORMAT_VERSION}. Use a newer release of Weir.`
+      return Effect.fail(new StoreError({ reason: "Format", message }))
+    })
+  }
+
+  /** Several processes may do this at once, and one may die halfway: the version is written last. */
+  make(): Effect.Effect<void, YtError | StoreError> {
+    return Effect.gen({ self: this }, function* () {
+      if (yield* this.exists()) return
+      const { cypress } = this.cluster
+      for (const name of Object.keys(SCHEMAS) as Array<TableName>) {
+        const path = this.pathOf(name)
+        const attributes = { ...SHORT_LIVED, dynamic: true, schema: storedSchema(name) }
+        yield* cypress.create("table", path, { attributes, recursive: true, ignoreExisting: true })
+        if (!TableSchema.sameColumns(yield* cypress.schema(path), SCHEMAS[name])) {
+          const message = `${path} is not Weir's table. Give the store a home directory of its own.`
+          return yield* new StoreError({ reason: "Format", message })
+        }
+        yield* cypress.mount(path)
+      }
+      yield* cypress.set(`${this.path}/@${FORMAT_ATTRIBUTE}`, FORMAT_VERSION)
+      this.#isMade = true
+    })
+  }
+
+  /** `rest` follows `FROM table`. The row limits are lifted, since every query here is bounded by its key or `LIMIT`. */
+  select(
+    name: TableName,
+    columns: ReadonlyArray<string>,
+    rest: string,
+    placeholders: Tables.Fields,
+  ): Effect.Effect<Array<Cell.Row>, YtError | StoreError> {
+    const schema = TableSchema.make(columns.map((each) => SCHEMAS[name].columns.find((all) => all.name === each)!))
+    const query = `${columns.map(Query.quote).join(", ")} FROM ${Query.quote(this.pathOf(name))} ${rest}`
+    const rows = this.cluster.tables.selectCells(query, schema, { ...NO_ROW_LIMITS, placeholders })
+    return Effect.flatMap(this.exists(), (exists) => (exists ? Stream.runCollect(rows) : Effect.succeed([])))
+  }
+}
+
+export const NO_ROW_LIMITS: Tables.SelectOptions = { inputRowLimit: 2 ** 40, outputRowLimit: 2 ** 40 }
+
+/** A condition on the shard and the column after it, whose value is the placeholder `name`. */
+export const ofShard = (column: string): string =>
+  `[pipeline] = {pipeline} AND [shard] = {shard} AND ${Query.quote(column)} = {name}`
+
+export const shardPlaceholders = ({ pipeline, shard }: Store.Shard, name: string): Record<string, Yson.Value> => ({
+  pipeline,
+  shard: BigInt(shard),
+  name,
+})
