@@ -10,6 +10,13 @@ import * as Queues from "./Queues.ts"
 import * as Tables from "./Tables.ts"
 import * as Transactions from "./Transactions.ts"
 import type { YtError } from "./YtError.ts"
+import { makeCypress } from "./internal/cypress.ts"
+import { makeHttpDriver } from "./internal/http/httpDriver.ts"
+import { loadSettings } from "./internal/http/settings.ts"
+import { makeKeyCheck } from "./internal/keyCheck.ts"
+import { makeQueues } from "./internal/queues.ts"
+import { makeTables } from "./internal/tables.ts"
+import { makeTransactions } from "./internal/transactions.ts"
 
 export interface Options {
   /** `host`, `host:port`, or a URL with `http` (the default) or `https`. The default is `YT_PROXY`. */
@@ -63,8 +70,22 @@ export interface Client {
 }
 
 /** Sends nothing until the first command. Closing the scope closes the connections. */
-export declare const make: (options?: Options) => Effect.Effect<Client, YtError, Scope.Scope>
+export const make = (options: Options = {}): Effect.Effect<Client, YtError, Scope.Scope> =>
+  Effect.gen(function* () {
+    const settings = yield* loadSettings(options)
+    const driver = yield* makeHttpDriver(settings)
+    const cypress = makeCypress(driver.execute)
+    const { transactions, router } = makeTransactions(driver, settings.retry)
+    return {
+      proxy: settings.address.origin,
+      cypress,
+      tables: makeTables(driver, router, makeKeyCheck(cypress), settings.split),
+      queues: makeQueues(driver, router, cypress, settings.split),
+      transactions,
+    }
+  })
 
+/** The four services of `make`. */
 export const layer = (
   options?: Options,
 ): Layer.Layer<Cypress.Cypress | Tables.Tables | Queues.Queues | Transactions.Transactions, YtError> =>

@@ -1,0 +1,96 @@
+import * as Effect from "effect/Effect"
+import { randomBytes } from "node:crypto"
+import type { YtError } from "../YtError.ts"
+import type { Command, Safety } from "./driver.ts"
+import { type Failure, isUncertain, reasonOf, toError } from "./errors.ts"
+
+/** Times are milliseconds. */
+export interface RetryPolicy {
+  readonly attempts: number
+  readonly baseDelay: number
+  readonly maxDelay: number
+  readonly within: number
+}
+
+export const defaultRetry: RetryPolicy = { attempts: 6, baseDelay: 100, maxDelay: 5000, within: 15_000 }
+
+/** In real time, not the `Clock`'s: a test clock does not stop the cluster's leases. */
+export const pause = (millis: number): Effect.Effect<void> =>
+  Effect.callback((resume) => {
+    const timer = setTimeout(() => resume(Effect.void), millis)
+    return Effect.sync(() => clearTimeout(timer))
+  })
+
+/** The wait after this many failures: between half and all of a delay that doubles. */
+export const backOff = ({ baseDelay, maxDelay }: RetryPolicy, failures: number): Effect.Effect<void> =>
+  Effect.suspend(() =>
+    pause((Math.min(maxDelay, baseDelay * 2 ** Math.min(failures - 1, 40)) * (1 + Math.random())) / 2),
+  )
+
+const newGuid = (): string => {
+  const bytes = randomBytes(16)
+  return [0, 4, 8, 12].map((at) => bytes.readUInt32LE(at).toString(16)).join("-")
+}
+
+const isPassing = (failure: Failure): boolean => ["Unavailable", "NotMounted"].includes(reasonOf(failure))
+
+const mayRepeat = (safety: Safety, failure: Failure): boolean => {
+  if (!isPassing(failure)) return false
+  switch (safety) {
+    case "once":
+      return !isUncertain(failure)
+    case "buffered":
+      return failure.stage === "unsent"
+    case "commit":
+      // A transaction commits at most once, so it is safe to ask a busy proxy again.
+      return failure.stage === "unsent" || failure.status === 429 || failure.status === 503
+    default:
+      return true
+  }
+}
+
+const isUnknown = (safety: Safety, earlier: ReadonlyArray<Failure>, last: Failure): boolean => {
+  switch (safety) {
+    case "read":
+    case "buffered":
+      return false
+    case "commit":
+      return isUncertain(last) || last.status === 429 || earlier.some((failure) => failure.stage !== "unsent")
+    case "mutation":
+      return isUncertain(last) || (isPassing(last) && earlier.some(isUncertain))
+    default:
+      return isUncertain(last) || earlier.some(isUncertain)
+  }
+}
+
+/** Repeats `attempt` while that is safe, and within the policy's bounds. A mutation gets its id here. */
+export const withRetries = <A, R>(
+  policy: RetryPolicy,
+  command: Command,
+  attempt: (command: Command) => Effect.Effect<A, Failure, R>,
+): Effect.Effect<A, YtError, R> =>
+  Effect.suspend(() => {
+    const { safety } = command
+    const deadline = performance.now() + policy.within
+    const mutationId = safety === "mutation" ? newGuid() : undefined
+    const earlier: Array<Failure> = []
+    const next = (): Command =>
+      mutationId === undefined
+        ? command
+        : { ...command, parameters: { ...command.parameters, mutation_id: mutationId, retry: earlier.length > 0 } }
+    const run = (): Effect.Effect<A, YtError, R> =>
+      Effect.catch(attempt(next()), (failure) => {
+        const attempts = earlier.length + 1
+        const giveUp = (): Effect.Effect<never, YtError> => {
+          const reason = isUnknown(safety, earlier, failure) ? "UnknownOutcome" : reasonOf(failure)
+          return Effect.fail(toError(command, failure, reason, attempts))
+        }
+        if (attempts >= policy.attempts || !mayRepeat(safety, failure)) return giveUp()
+        return Effect.flatMap(backOff(policy, attempts), () => {
+          if (performance.now() > deadline) return giveUp()
+          earlier.push(failure)
+          return run()
+        })
+      })
+    return run()
+  })
