@@ -1,9 +1,44 @@
 /** A stand-in for a YTsaurus cluster's HTTP proxies, in memory and on loopback, for tests. */
-import type * as Effect from "effect/Effect"
+import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
+import { Cluster } from "./internal/yt/Cluster.ts"
+import { Driver } from "./internal/yt/commands/Driver.ts"
+import { direct } from "./internal/yt/direct.ts"
+import { Faults } from "./internal/yt/Faults.ts"
+import { Proxy } from "./internal/yt/http/Proxy.ts"
+import { RequestLog } from "./internal/yt/RequestLog.ts"
+import { settingsOf } from "./internal/yt/settings.ts"
 import type { Options, YtStandIn } from "./internal/yt/types.ts"
 
 export type { Fault, Injection, Limits, Options, Request, Row, Rule, Schema, YtStandIn } from "./internal/yt/types.ts"
 
 /** Starts an empty cluster, whose proxies listen on free ports of 127.0.0.1 until the scope closes. */
-export declare const make: (options?: Options) => Effect.Effect<YtStandIn, never, Scope.Scope>
+export const make = (options: Options = {}): Effect.Effect<YtStandIn, never, Scope.Scope> =>
+  Effect.gen(function* () {
+    const settings = settingsOf(options)
+    const cluster = new Cluster(settings)
+    const faults = new Faults()
+    const log = new RequestLog(settings.log)
+    const data: Array<Proxy> = []
+    const shared = { cluster, faults, log, driver: new Driver(), dataProxies: () => data.map(({ address }) => address) }
+    const start = (role: "control" | "data"): Effect.Effect<Proxy, never, Scope.Scope> =>
+      Effect.acquireRelease(
+        Effect.promise(() => new Proxy(shared, role).listen()),
+        (proxy) => Effect.promise(() => proxy.close()),
+      )
+    while (data.length < settings.proxies) data.push(yield* start("data"))
+    const entry = data.length === 1 ? data[0] : yield* start("control")
+
+    return {
+      address: entry.address,
+      dataProxies: shared.dataProxies(),
+      clusterName: settings.clusterName,
+      requests: Effect.sync(() => log.requests()),
+      counts: Effect.sync(() => log.counts()),
+      clearLog: Effect.sync(() => log.clear()),
+      openTransactions: Effect.sync(() => cluster.transactions.openCount),
+      inject: (rule) => Effect.sync(() => faults.inject(rule)),
+      restart: Effect.sync(() => new Set([entry, ...data]).forEach((proxy) => proxy.restart())),
+      ...direct(cluster),
+    }
+  })
