@@ -2,16 +2,18 @@ import { MemoryStore, type Store, type StoreError } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { CommandError } from "./CommandError.ts"
+import { isYtUrl, ytLayer } from "./ytUrl.ts"
 
 export const MEMORY = "memory:"
 
 /** The layer for the value of `--store`. Without `create`, a missing file is an error. */
 export const storeLayer = (store: string, create: boolean): Layer.Layer<Store.Store, StoreError | CommandError> => {
   if (store === MEMORY) return MemoryStore.layer
+  if (isYtUrl(store)) return ytLayer(store)
   // Only the scheme is shown, since the rest of a URL may hold a password.
   const scheme = /^[a-z][\w+.-]+:\/\/|^:memory:$|^$/i.exec(store)?.[0]
   if (scheme !== undefined) {
-    const message = `Weir has no store for "${scheme}". Give --store the path of a SQLite file, or ${MEMORY}`
+    const message = `Weir has no store for "${scheme}". Give --store the path of a SQLite file, yt://PROXY, or ${MEMORY}`
     return Layer.unwrap(Effect.fail(new CommandError({ message })))
   }
   const sqlite = Effect.promise(() => import("@weir/store-sqlite"))

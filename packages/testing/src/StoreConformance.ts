@@ -7,10 +7,12 @@ import { commitTests } from "./internal/conformance/commits.ts"
 import { logTests } from "./internal/conformance/logs.ts"
 import { modelTests } from "./internal/conformance/model.ts"
 import { outsideEditTests } from "./internal/conformance/outsideEdits.ts"
-import type { Test } from "./internal/conformance/support.ts"
+import type { Restriction, Test } from "./internal/conformance/support.ts"
 import { tableTests } from "./internal/conformance/tables.ts"
 import { timerTests } from "./internal/conformance/timers.ts"
 import { typeTests } from "./internal/conformance/types.ts"
+
+export type { Restriction }
 
 /** A place that holds a store's data, such as a file or a database. */
 export interface Backing {
@@ -21,6 +23,8 @@ export interface Backing {
 export interface Options {
   /** Makes a new, empty backing. Each test runs it once. */
   readonly open: Effect.Effect<Backing, unknown, Scope.Scope>
+  /** What the database cannot hold. The suite then expects a clear refusal of it. */
+  readonly refuses?: ReadonlyArray<Restriction> | undefined
 }
 
 const TIMEOUT_MILLISECONDS = 120_000
@@ -37,9 +41,10 @@ export const suite = (name: string, options: Options): void => {
         }),
       TIMEOUT_MILLISECONDS,
     )
+  const refuses = new Set(options.refuses)
   describe(name, () => {
-    describe("tables", () => tableTests(test))
-    describe("column types", () => typeTests(test))
+    describe("tables", () => tableTests(test, refuses))
+    describe("column types", () => typeTests(test, refuses))
     describe("leases and commits", () => commitTests(test))
     describe("outside edits", () => outsideEditTests(test))
     describe("timers", () => timerTests(test))

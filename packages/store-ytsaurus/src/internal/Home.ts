@@ -37,14 +37,6 @@ export const SCHEMAS = {
 
 export type TableName = keyof typeof SCHEMAS
 
-/** These rows live for seconds, so old versions go as soon as no transaction can need them. */
-const SHORT_LIVED = {
-  min_data_versions: 0n,
-  max_data_versions: 1n,
-  min_data_ttl: 120_000n,
-  merge_rows_on_flush: true,
-}
-
 /** `min` keeps the earlier event time of a timer that is set twice, with no read. */
 const storedSchema = (name: TableName): Yson.Value => {
   const { attributes, value } = TableSchema.toYson(SCHEMAS[name]) as Yson.Attributed
@@ -88,7 +80,7 @@ export class Home {
       const { cypress } = this.cluster
       for (const name of Object.keys(SCHEMAS) as Array<TableName>) {
         const path = this.pathOf(name)
-        const attributes = { ...SHORT_LIVED, dynamic: true, schema: storedSchema(name) }
+        const attributes = { dynamic: true, schema: storedSchema(name) }
         yield* cypress.create("table", path, { attributes, recursive: true, ignoreExisting: true })
         if (!TableSchema.sameColumns(yield* cypress.schema(path), SCHEMAS[name])) {
           const message = `${path} is not Weir's table. Give the store a home directory of its own.`

@@ -52,6 +52,11 @@ export class Table {
     if (limit === 0) return Effect.succeed([])
     const columns = this.#key.map(({ name }) => Query.quote(name)).join(", ")
     const placeholders = new Map(after?.map((cell, index) => [`k${index}`, Cell.toWire(this.#key[index].type)(cell)]))
+    if ([...placeholders.values()].some((value) => Array.isArray(value))) {
+      throw this.#rules.invalid(
+        `a scan cannot go on after the key ${this.#rules.formatKey(after!)}: a query cannot compare lists`,
+      )
+    }
     const bounds = [...placeholders.keys()].map((name) => `{${name}}`).join(", ")
     const where = after === undefined ? "" : ` WHERE (${columns}) > (${bounds})`
     const query = `* FROM ${Query.quote(this.#path)}${where} ORDER BY ${columns} LIMIT ${limit}`

@@ -8,6 +8,7 @@ import {
   change,
   commitOf,
   expectFailure,
+  largeCommit,
   page,
   PATH,
   range,
@@ -200,10 +201,10 @@ export const commitTests = (test: Test): void => {
     expect(earlier.marks).toEqual(marks)
   })
 
-  test("one commit takes 100,000 row changes", function* (connect) {
+  test("one commit takes 100,000 row changes, or as many as the store allows", function* (connect) {
     const store = yield* withTable(connect)
     const lease = yield* store.acquire(SHARD)
-    const numbers = range(100_003)
+    const numbers = range(largeCommit(store))
     yield* store.commit(lease, commitOf({ tables: { [PATH]: numbers.map((n) => change(`k${n}`, null, [n, null])) } }))
     yield* store.write(PATH, [{ key: ["outside"], values: [0, null] }])
     const next = (n: number): [number, string] | null => (n % 100 === 0 ? [n + 1, "kept"] : null)
@@ -217,7 +218,16 @@ export const commitTests = (test: Test): void => {
         numbers.map((n) => [`k${n}`]),
       ),
     ).toEqual(numbers.map(next))
-    expect(yield* scanAll(store, PATH)).toHaveLength(1002)
+    expect(yield* scanAll(store, PATH)).toHaveLength(Math.ceil(numbers.length / 100) + 1)
+  })
+
+  test("a commit past the store's limit, if it has one, is refused whole", function* (connect) {
+    const store = yield* withTable(connect)
+    const lease = yield* store.acquire(SHARD)
+    const changes = range((store.mostRowsInCommit ?? 0) + 1).map((n) => change(`k${n}`, null, [n, null]))
+    const commit = store.commit(lease, commitOf({ tables: { [PATH]: changes } }))
+    yield* store.mostRowsInCommit === undefined ? commit : expectFailure(commit, "TooLarge", "rows")
+    expect(yield* scanAll(store, PATH)).toHaveLength(store.mostRowsInCommit === undefined ? 1 : 0)
   })
 
   test("a lookup sees what another connection has just committed", function* (connect) {

@@ -12,6 +12,11 @@ export type Test = (
   body: (connect: Connect) => Generator<Effect.Effect<unknown, unknown, Scope.Scope>, void, never>,
 ) => void
 
+export type Restriction = "descendingKeys" | "nanKeys" | "tablesOfKeysAlone" | "relativePaths" | "scansAfterNestedKeys"
+
+/** How many changes the tests of large commits make. */
+export const largeCommit = (store: Store.Service): number => Math.min(100_003, store.mostRowsInCommit ?? Infinity)
+
 export const column = (name: string, type: LogicalType.SimpleName): TableSchema.ColumnSchema => ({
   name,
   type: LogicalType.optional(LogicalType.simple(type)),

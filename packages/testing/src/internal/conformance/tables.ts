@@ -8,6 +8,7 @@ import {
   expectFailure,
   PATH,
   range,
+  type Restriction,
   rowCommit,
   scanAll,
   SCHEMA,
@@ -16,7 +17,7 @@ import {
   withTable,
 } from "./support.ts"
 
-const catalogTests = (test: Test): void => {
+const catalogTests = (test: Test, refuses: ReadonlySet<Restriction>): void => {
   test("a new store has a name and no tables", function* (connect) {
     const store = yield* connect
     expect(store.name).not.toBe("")
@@ -42,7 +43,9 @@ const catalogTests = (test: Test): void => {
 
   test("paths may hold any text, stay apart when they differ in case alone, and are listed sorted", function* (connect) {
     const store = yield* connect
-    const paths = ["//A", "//a", '//a"; DROP TABLE x; --', "//a.b'c?", "//я", "//\uFFFD", "//😀", "__proto__"]
+    const paths = ["//A", "//a", '//a"; DROP TABLE x; --', "//a.b'c?", "//я", "//\uFFFD", "//😀"]
+    if (!refuses.has("relativePaths")) paths.push("__proto__")
+    else yield* expectFailure(store.createTable("__proto__", SCHEMA), "Invalid", "__proto__")
     for (const path of paths.toReversed()) {
       expect(yield* store.createTable(path, SCHEMA)).toBe(true)
       yield* store.write(path, [{ key: ["k"], values: [1, path] }])
@@ -89,7 +92,7 @@ const catalogTests = (test: Test): void => {
   })
 }
 
-const rowTests = (test: Test): void => {
+const rowTests = (test: Test, refuses: ReadonlySet<Restriction>): void => {
   test("a lookup answers each key in order, repeated and missing ones included", function* (connect) {
     const store = yield* withTable(connect)
     yield* store.write(PATH, [
@@ -161,9 +164,11 @@ const rowTests = (test: Test): void => {
     expect(yield* scanAll(store, PATH)).toStrictEqual([])
   })
 
-  test("a table may have keys alone", function* (connect) {
+  test("a table may have keys alone, or is refused for it", function* (connect) {
     const store = yield* connect
-    yield* store.createTable(PATH, TableSchema.sorted([column("id", "string")], []))
+    const create = store.createTable(PATH, TableSchema.sorted([column("id", "string")], []))
+    if (refuses.has("tablesOfKeysAlone")) return yield* expectFailure(create, "Invalid", PATH, "key")
+    yield* create
     yield* store.write(PATH, [change("a", null, []), change("a", null, [])])
     expect(yield* store.lookup(PATH, [["a"], ["b"]])).toStrictEqual([[], null])
   })
@@ -201,7 +206,7 @@ const rowTests = (test: Test): void => {
   })
 }
 
-export const tableTests = (test: Test): void => {
-  catalogTests(test)
-  rowTests(test)
+export const tableTests = (test: Test, refuses: ReadonlySet<Restriction>): void => {
+  catalogTests(test, refuses)
+  rowTests(test, refuses)
 }

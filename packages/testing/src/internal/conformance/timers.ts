@@ -1,7 +1,7 @@
 import { expect } from "@effect/vitest"
 import type { Store, StoreError } from "@weir/runtime"
 import * as Effect from "effect/Effect"
-import { allTimers, commitOf, range, SHARD, type Test, timer } from "./support.ts"
+import { allTimers, commitOf, largeCommit, range, SHARD, type Test, timer } from "./support.ts"
 
 const changeTimers = (store: Store.Service, changes: Partial<Store.TimerChanges>): Effect.Effect<void, StoreError> =>
   Effect.flatMap(store.acquire(SHARD), (lease) => store.commit(lease, commitOf({ timers: { queue: changes } })))
@@ -73,9 +73,9 @@ export const timerTests = (test: Test): void => {
     expect(yield* allTimers(store, SHARD, "Queue")).toEqual([timer(20, "b")])
   })
 
-  test("one commit sets or fires 100,000 timers", function* (connect) {
+  test("one commit sets or fires 100,000 timers, or as many as the store allows", function* (connect) {
     const store = yield* connect
-    const timers = range(100_003).map((n) => timer(n < 60_000 ? 1 : n, String(n).padStart(6, "0"), n))
+    const timers = range(largeCommit(store)).map((n) => timer(n < 60_000 ? 1 : n, String(n).padStart(6, "0"), n))
     yield* changeTimers(store, { set: timers.toReversed() })
     expect(yield* store.countTimers(SHARD, "queue")).toBe(timers.length)
     expect(yield* store.readTimers(SHARD, "queue", { from: 0, limit: 5000 })).toEqual(timers.slice(0, 5000))

@@ -3,7 +3,7 @@ import { type Cell, LogicalType, TableSchema } from "@weir/core"
 import type { Store, StoreError } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import { type Sample, SAMPLES } from "./samples.ts"
-import { column, commitOf, expectFailure, PATH, scanAll, SHARD, type Test } from "./support.ts"
+import { column, commitOf, expectFailure, PATH, type Restriction, scanAll, SHARD, type Test } from "./support.ts"
 
 const nullable = (type: LogicalType.LogicalType): LogicalType.LogicalType =>
   LogicalType.isNullable(type) ? type : LogicalType.optional(type)
@@ -14,11 +14,15 @@ const checkKeys = Effect.fnUntraced(function* (
   path: string,
   keyColumns: ReadonlyArray<TableSchema.ColumnSchema>,
   keys: ReadonlyArray<Cell.Row>,
+  scansInPages = true,
 ): Effect.fn.Return<void, StoreError> {
   yield* store.createTable(path, { columns: [...keyColumns, column("rank", "int64")], strict: true, uniqueKeys: true })
   yield* store.write(path, keys.map((key, rank) => ({ key, values: [rank] })).toReversed())
   expect(yield* store.lookup(path, keys)).toStrictEqual(keys.map((_, rank) => [rank]))
-  for (const limit of [1, 3, 1000]) {
+  if (!scansInPages && keys.length > 0) {
+    yield* expectFailure(store.scan(path, { after: keys.at(-1), limit: 1 }), "Invalid", path, "scan")
+  }
+  for (const limit of scansInPages ? [1, 3, 1000] : [1000]) {
     expect(yield* scanAll(store, path, limit)).toStrictEqual(keys.map((key, rank) => [...key, rank]))
   }
   yield* store.write(
@@ -34,7 +38,11 @@ const ascending = (name: string, type: LogicalType.LogicalType): TableSchema.Col
   sortOrder: "ascending",
 })
 
-const sampleTests = (test: Test, { type, ascending: sorted, valuesOnly }: Sample): void => {
+const sampleTests = (
+  test: Test,
+  refuses: ReadonlySet<Restriction>,
+  { type, ascending: sorted, valuesOnly }: Sample,
+): void => {
   const name = LogicalType.format(type)
 
   test(`${name} values come back exactly`, function* (connect) {
@@ -60,19 +68,26 @@ const sampleTests = (test: Test, { type, ascending: sorted, valuesOnly }: Sample
 
   test(`${name} keys stay apart and sort as in YTsaurus, with null first`, function* (connect) {
     const store = yield* connect
-    const keys = [null, ...sorted].map((cell) => [cell])
+    const isRefused = (cell: Cell.Cell): boolean => refuses.has("nanKeys") && Number.isNaN(cell)
+    const keys = [null, ...sorted].filter((cell) => !isRefused(cell)).map((cell) => [cell])
     const key = ascending("key", nullable(type))
-    yield* checkKeys(store, "//nullable", [key], keys)
-    yield* checkKeys(store, "//descending", [{ ...key, sortOrder: "descending" }], keys.toReversed())
-    if (name !== "any") yield* checkKeys(store, "//required", [ascending("key", type)], keys.slice(1))
+    const pages = !(refuses.has("scansAfterNestedKeys") && ["any", "composite"].includes(LogicalType.wireType(type)))
+    yield* checkKeys(store, "//nullable", [key], keys, pages)
+    for (const cell of sorted.filter(isRefused)) {
+      yield* expectFailure(store.write("//nullable", [{ key: [cell], values: [0] }]), "Invalid", "NaN")
+    }
+    if (!refuses.has("descendingKeys")) {
+      yield* checkKeys(store, "//descending", [{ ...key, sortOrder: "descending" }], keys.toReversed())
+    }
+    if (name !== "any") yield* checkKeys(store, "//required", [ascending("key", type)], keys.slice(1), pages)
     const integer = LogicalType.simple("int64")
     const triples = [1, 2].flatMap((first) => keys.flatMap(([cell]) => [1, 2].map((last) => [first, cell, last])))
-    yield* checkKeys(store, "//between", [ascending("first", integer), key, ascending("last", integer)], triples)
+    yield* checkKeys(store, "//between", [ascending("first", integer), key, ascending("last", integer)], triples, pages)
   })
 }
 
-export const typeTests = (test: Test): void => {
-  for (const sample of SAMPLES) sampleTests(test, sample)
+export const typeTests = (test: Test, refuses: ReadonlySet<Restriction>): void => {
+  for (const sample of SAMPLES) sampleTests(test, refuses, sample)
 
   const text = LogicalType.optional(LogicalType.simple("string"))
 
@@ -94,7 +109,7 @@ export const typeTests = (test: Test): void => {
     yield* checkKeys(yield* connect, PATH, [ascending("a", text), ascending("b", text)], keys)
   })
 
-  test("the columns of a key may differ in direction", function* (connect) {
+  test("the columns of a key may differ in direction, or are refused for it", function* (connect) {
     const keys = [
       ["a", "b"],
       ["a", "a"],
@@ -102,12 +117,9 @@ export const typeTests = (test: Test): void => {
       ["b", "c"],
       ["b", "a"],
     ]
-    yield* checkKeys(
-      yield* connect,
-      PATH,
-      [ascending("a", text), { name: "b", type: text, sortOrder: "descending" }],
-      keys,
-    )
+    const columns = [ascending("a", text), { name: "b", type: text, sortOrder: "descending" } as const]
+    const checked = checkKeys(yield* connect, PATH, columns, keys)
+    yield* refuses.has("descendingKeys") ? expectFailure(checked, "Invalid", PATH, "descending") : checked
   })
 
   test("0 and -0 are one key", function* (connect) {
@@ -123,8 +135,8 @@ export const typeTests = (test: Test): void => {
 
   test("a key that has no order is refused", function* (connect) {
     const store = yield* connect
-    yield* store.createTable(PATH, TableSchema.sorted([column("id", "any")], []))
-    yield* expectFailure(store.write(PATH, [{ key: ["{a=1}"], values: [] }]), "Invalid", PATH)
+    yield* store.createTable(PATH, TableSchema.sorted([column("id", "any")], [column("count", "int64")]))
+    yield* expectFailure(store.write(PATH, [{ key: ["{a=1}"], values: [1] }]), "Invalid", PATH)
   })
 
   test("null is refused in a required column", function* (connect) {

@@ -1,0 +1,277 @@
+import { describe, expect, it } from "@effect/vitest"
+import { Column, Computation, FlowStreams, OutputCollector, Pipeline, RuntimeContext } from "@weir/core"
+import { StateDescriptors } from "@weir/core"
+import { Store } from "@weir/runtime"
+import { TestPipeline } from "@weir/testing"
+import * as YtStandIn from "@weir/testing/YtStandIn"
+import { YtHttp } from "@weir/yt-client"
+import * as ConfigProvider from "effect/ConfigProvider"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import * as Option from "effect/Option"
+import * as Redacted from "effect/Redacted"
+import { YtStore } from "../src/index.ts"
+
+const SHARD = { pipeline: "p", shard: 0 }
+const HASHED = `{name=hash; type=uint64; expression="farm_hash(id)"; sort_order=ascending}; {name=id; type=uint64; sort_order=ascending}`
+
+const open = Effect.fnUntraced(function* (options?: YtStore.Options) {
+  const cluster = yield* YtStandIn.make({ mountDelay: 0 })
+  const settings = { proxy: cluster.address, token: null, retry: { baseDelay: 1 }, ...options }
+  return { cluster, settings, store: yield* YtStore.make(settings), client: yield* YtHttp.make(settings) }
+})
+
+const commitOf = (id, tables = {}) => ({
+  id,
+  tables: new Map(Object.entries(tables)),
+  timers: new Map(),
+  logs: new Map(),
+  marks: new Map(),
+})
+
+describe("a commit", () => {
+  it.live("sends the changed and the required columns, and no computed one", () =>
+    Effect.gen(function* () {
+      const { cluster, store } = yield* open()
+      const values =
+        "{name=a; type=int64}; {name=b; type=int64}; {name=c; type=int64}; {name=d; type=int64; required=%true}"
+      yield* cluster.createTable("//t", `[${HASHED}; ${values}]`)
+      yield* cluster.insert("//t", [{ id: 1, a: 1, b: 2, c: 3, d: 4 }])
+      const [row] = yield* store.scan("//t", { limit: 1 })
+      const lease = yield* store.acquire(SHARD)
+      yield* store.commit(
+        lease,
+        commitOf("1", { "//t": [{ key: row.slice(0, 2), before: [1, 2, 3, 4], values: [1, 5, null, 4] }] }),
+      )
+      const sent = (yield* cluster.requests).filter(
+        ({ command, parameters }) => command === "insert_rows" && parameters.get("path") === "//t",
+      )
+      expect(sent.flatMap(({ rows }) => rows.map((each) => [...each.keys()]))).toEqual([["id", "b", "c", "d"]])
+      expect(yield* cluster.rows("//t")).toMatchObject([{ id: 1, a: 1, b: 5, c: null, d: 4 }])
+    }),
+  )
+
+  it.live("F18: does not overwrite an edit that comes while its transaction is open", () =>
+    Effect.gen(function* () {
+      const { cluster, store } = yield* open()
+      yield* cluster.createTable("//t", "[{name=id; type=int64; sort_order=ascending}; {name=a; type=int64}]")
+      const lease = yield* store.acquire(SHARD)
+      const commit = store.commit(lease, commitOf("1", { "//t": [{ key: [1], before: null, values: [1] }] }))
+      const stall = yield* cluster.inject({ command: "commit_transaction", fault: { kind: "stall" } })
+      const first = yield* Effect.forkChild(Effect.flip(commit))
+      yield* stall.reached
+      yield* cluster.insert("//t", [{ id: 1, a: 7 }])
+      yield* stall.release
+      expect((yield* Fiber.join(first)).isRetryable).toBe(true)
+      expect((yield* Effect.flip(commit)).reason).toBe("Conflict")
+      expect(yield* cluster.rows("//t")).toEqual([{ id: 1, a: 7 }])
+    }),
+  )
+
+  it.live("in doubt can no longer happen once the checkpoint says that it has not", () =>
+    Effect.gen(function* () {
+      const { cluster, store } = yield* open()
+      const lease = yield* store.acquire(SHARD)
+      const straggler = yield* cluster.inject({ command: "commit_transaction", fault: { kind: "straggler" } })
+      expect((yield* Effect.flip(store.commit(lease, commitOf("late")))).reason).toBe("UnknownOutcome")
+      expect((yield* store.readCheckpoint(SHARD)).commitId).toEqual(Option.none())
+      yield* straggler.release
+      expect((yield* store.readCheckpoint(SHARD)).commitId).toEqual(Option.none())
+    }),
+  )
+
+  it.live("stores a page larger than a value may be, with a character across the cut", () =>
+    Effect.gen(function* () {
+      const { store } = yield* open()
+      const pages = [{ last: 1, messages: `x${"😀".repeat(5_000_000)}` }]
+      const logs = new Map([["log", { trimThrough: 0, append: pages }]])
+      yield* store.commit(yield* store.acquire(SHARD), { ...commitOf("1"), logs })
+      const [page] = yield* store.readLog(SHARD, "log", { after: 0, limit: 1 })
+      expect(page.messages === pages[0].messages).toBe(true)
+    }),
+  )
+})
+
+describe("the home", () => {
+  it.live("is not made by reading", () =>
+    Effect.gen(function* () {
+      const { store, client } = yield* open({ home: "//tmp/own" })
+      yield* Effect.all([store.listTables, store.readCheckpoint(SHARD), store.countTimers(SHARD, "q")])
+      expect(yield* client.cypress.exists("//tmp/own")).toBe(false)
+      yield* store.acquire(SHARD)
+      expect((yield* client.cypress.list("//tmp/own")).sort()).toEqual(["logs", "shards", "tables", "timers"])
+    }),
+  )
+
+  it.live("of a newer release is refused", () =>
+    Effect.gen(function* () {
+      const { store, client, settings } = yield* open()
+      yield* store.acquire(SHARD)
+      yield* client.cypress.set("//home/weir/@weir_format", 2n)
+      const error = yield* Effect.flip(YtStore.make(settings))
+      expect(error).toMatchObject({ reason: "Format", message: expect.stringMatching(/format 2.*newer release/) })
+    }),
+  )
+
+  it.live("is refused if someone else's table is in the way", () =>
+    Effect.gen(function* () {
+      const { cluster, store } = yield* open()
+      yield* cluster.createTable(
+        "//home/weir/logs",
+        "[{name=id; type=int64; sort_order=ascending}; {name=a; type=int64}]",
+      )
+      expect((yield* Effect.flip(store.acquire(SHARD))).message).toContain("//home/weir/logs is not Weir's table")
+    }),
+  )
+
+  it.live("of format 1 opens, as rows written here by hand", () =>
+    Effect.gen(function* () {
+      const { cluster, store, client } = yield* open()
+      const key = (name, type) => `{name=${name}; type=${type}; sort_order=ascending};`
+      const shard = key("pipeline", "string") + key("shard", "int64")
+      const tables = {
+        shards: [
+          `${shard} {name=fence; type=int64}; {name=commit_id; type=string}; {name=marks; type=string}`,
+          { fence: 4, commit_id: "c", marks: '[["m","1"]]' },
+        ],
+        timers: [
+          `${shard + key("queue", "string") + key("trigger", "int64") + key("key", "string")} {name=event_time; type=int64; aggregate=min}`,
+          { queue: "q", trigger: 9, key: "k", event_time: 3 },
+        ],
+        logs: [
+          `${shard + key("log", "string") + key("last", "int64") + key("part", "int64")} {name=messages; type=string}`,
+          { log: "l", last: 2, part: 0, messages: "ab" },
+          { log: "l", last: 2, part: 1, messages: "c" },
+        ],
+      }
+      for (const [name, [columns, ...rows]] of Object.entries(tables)) {
+        yield* cluster.createTable(`//home/weir/${name}`, `[${columns}]`)
+        yield* cluster.insert(
+          `//home/weir/${name}`,
+          rows.map((row) => ({ ...SHARD, ...row })),
+        )
+      }
+      yield* client.cypress.set("//home/weir/@weir_format", 1n)
+      expect((yield* store.acquire(SHARD)).fence).toBe(5)
+      expect(yield* store.readCheckpoint(SHARD)).toEqual({ commitId: Option.some("c"), marks: new Map([["m", "1"]]) })
+      expect(yield* store.readTimers(SHARD, "q", { from: 0, limit: 9 })).toEqual([
+        { trigger: 9, key: "k", eventTime: 3 },
+      ])
+      expect(yield* store.readLog(SHARD, "l", { after: 0, limit: 9 })).toEqual([{ last: 2, messages: "abc" }])
+    }),
+  )
+})
+
+describe("a path", () => {
+  it.live("that is no sorted dynamic table is refused as what it is", () =>
+    Effect.gen(function* () {
+      const { cluster, store } = yield* open()
+      yield* cluster.createQueue("//d/queue", "[{name=a; type=int64}]")
+      yield* cluster.createStaticTable("//d/static", "[{name=a; type=int64}]", [])
+      const messages = { "//d/queue": "is a queue", "//d/static": "is a static table", "//d": "is a map_node" }
+      for (const [path, message] of Object.entries(messages)) {
+        expect((yield* Effect.flip(store.tableSchema(path))).message).toContain(message)
+      }
+    }),
+  )
+
+  it.live("that names an attribute or a range is refused", () =>
+    Effect.gen(function* () {
+      const { store } = yield* open()
+      for (const path of ["//t/@acl", "//t[#1:#2]", "//t{a}", "//t&", "//t/*", "//a//b"]) {
+        expect((yield* Effect.flip(store.tableSchema(path))).message).toContain("is not the path of a table")
+      }
+    }),
+  )
+})
+
+describe("a joiner", () => {
+  const Event = FlowStreams.typed("event", { id: Column.Uint64.required })
+  const Named = FlowStreams.typed("named", { name: Column.String })
+  const Names = StateDescriptors.externalReadOnly("/names", { name: Column.String })
+  const look = Computation.make("look", {
+    inputs: [Event],
+    outputs: [Named],
+    states: [Names],
+    onMessage: Effect.fnUntraced(function* (message) {
+      const row = yield* (yield* RuntimeContext.getState(Names, message)).getOrDefault
+      yield* OutputCollector.addMessage(Named, row)
+    }),
+  })
+  const start = (path, store) =>
+    TestPipeline.make(
+      Pipeline.make("p", { computations: [look] }),
+      `computations = {
+        reader = {
+          computation_class_name = "NYT::NFlow::TSwiftPassthroughOrderedSourceComputation";
+          source_streams = {queue = {source_class_name = "NYT::NFlow::TQueueSource"}};
+          output_stream_ids = [event];
+        };
+        look = {
+          computation_class_name = "NYT::NFlow::NCompanion::TTransformCompanionComputation";
+          input_stream_ids = [event];
+          output_stream_ids = [named];
+          group_by_schema = [{name=hash; type=uint64; required=%true; expression="farm_hash(id)"}; {name=id; type=uint64}];
+          external_state_joiners = {"/names" = {parameters = {path = "${path}"}}};
+        };
+      }`,
+    ).pipe(Effect.provideService(Store.Store, store))
+
+  const fill = (cluster, path, name) =>
+    Effect.andThen(
+      cluster.createTable(path, `[${HASHED}; {name=name; type=string}]`),
+      cluster.insert(path, [{ id: 2n ** 64n - 1n, name }]),
+    )
+
+  const names = (test) =>
+    Effect.andThen(
+      test.send(Event, { id: 2n ** 64n - 1n }),
+      Effect.map(test.output(Named), (rows: Array<{ name }>) => rows.map((row) => row.name)),
+    )
+
+  it.effect("follows a link that is moved, with no restart", () =>
+    Effect.gen(function* () {
+      const { cluster, store } = yield* open()
+      for (const version of ["v1", "v2"]) yield* fill(cluster, `//names/${version}`, version)
+      yield* cluster.link("//names/current", "//names/v1")
+      const test = yield* start("//names/current", store)
+      expect(yield* names(test)).toEqual(["v1"])
+      yield* cluster.link("//names/current", "//names/v2")
+      expect(yield* names(test)).toEqual(["v1", "v2"])
+    }),
+  )
+
+  it.effect("reads another cluster with that cluster's own token, and its own cluster by name", () =>
+    Effect.gen(function* () {
+      const far = yield* YtStandIn.make({ clusterName: "far", token: "far-token" })
+      const { cluster, store } = yield* open({
+        clusters: { far: { proxy: far.address, token: Redacted.make("far-token") } },
+      })
+      yield* Effect.all([fill(far, "//names", "far"), fill(cluster, "//names", "near")])
+      expect(yield* names(yield* start("<cluster=far>//names", store))).toEqual(["far"])
+      expect(
+        yield* Effect.flatMap(store.pathOn!("stand-in", "//names"), (path) => store.scan(path, { limit: 1 })),
+      ).toMatchObject([{ 2: "near" }])
+    }),
+  )
+
+  it.effect("knows the clusters in YT_PROXY_URL_ALIASING_CONFIG", () =>
+    Effect.gen(function* () {
+      const far = yield* YtStandIn.make()
+      yield* fill(far, "//names", "far")
+      const env = ConfigProvider.fromEnv({ env: { YT_PROXY_URL_ALIASING_CONFIG: `{far="${far.address}"}` } })
+      const { store } = yield* Effect.provideService(open(), ConfigProvider.ConfigProvider, env)
+      expect(yield* names(yield* start("<cluster=far>//names", store))).toEqual(["far"])
+    }),
+  )
+
+  it.effect("sends nothing to an address that only the spec names", () =>
+    Effect.gen(function* () {
+      const stranger = yield* YtStandIn.make()
+      const { store } = yield* open({ token: Redacted.make("secret") })
+      const error = yield* Effect.flip(start(`<cluster=\\"${stranger.address}\\">//names`, store))
+      expect(error.message).toMatch(/is not known.*YT_PROXY_URL_ALIASING_CONFIG/)
+      expect(yield* stranger.requests).toEqual([])
+    }),
+  )
+})
