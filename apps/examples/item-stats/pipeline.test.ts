@@ -7,6 +7,7 @@ import { SqliteStore } from "@weir/store-sqlite"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { noSharedData, scratchFolder, sharedData } from "../../../test-support/files.ts"
+import { stores } from "../test/support.ts"
 import pipeline from "./pipeline.ts"
 
 const ownConfig = readFileSync(new URL("pipeline.yson", import.meta.url), "utf8")
@@ -34,7 +35,7 @@ const scan = Effect.fnUntraced(function* (path: string) {
 })
 
 /** Runs on one store and one output file. */
-const job = (config = ownConfig) => {
+const job = (config = ownConfig, store?) => {
   const folder = scratchFolder()
   const write = (name: string, rows: ReadonlyArray<string>): string => {
     writeFileSync(join(folder, name), rows.join(""))
@@ -49,7 +50,7 @@ const job = (config = ownConfig) => {
       return { epochs, daily: parse(lines(output)), items, openDays: yield* scan("//weir/examples/item-stats-daily") }
     }).pipe(
       Effect.provide([
-        SqliteStore.layer({ file: join(folder, "s.db") }),
+        store ?? SqliteStore.layer({ file: join(folder, "s.db") }),
         FileSource.layer("impression", input),
         FileSink.layer("daily", output),
       ]),
@@ -128,6 +129,11 @@ describe.skipIf(noSharedData)("item-stats on the Open Bandit impressions", () =>
     const { epochs, ...result } = await job(withBatchSize(size)).run(impressions)
     expect(result).toEqual(expected())
     expect(epochs).toBeGreaterThanOrEqual(10_000 / size)
+  })
+
+  it.each(stores)("gives them on $name", async ({ store }) => {
+    const { epochs: _, ...result } = await job(ownConfig, store).run(impressions)
+    expect(result).toEqual(expected())
   })
 
   it.each(["a next file", "appended rows"])("gives the same when the second half comes as %s", async (way) => {
