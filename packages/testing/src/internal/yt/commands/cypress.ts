@@ -8,7 +8,9 @@ import { at, Code, fail, notModelled, Refusal } from "../errors.ts"
 import { Parameters } from "../Parameters.ts"
 import { type Call, type Commands, document, type Reply } from "./Command.ts"
 
-const pathOf = ({ cluster, parameters }: Call): Path => cluster.path(parameters.value("path"))
+/** A client may pass the path that it reads or writes a table by, whose attributes mean nothing to Cypress. */
+const pathOf = ({ cluster, parameters }: Call): Path =>
+  cluster.richPath(parameters.value("path"), ["append", "columns", "ranges"]).path
 
 const wantedAttributes = ({ parameters }: Call): ReadonlyArray<string> => {
   if (!parameters.has("attributes")) return []
@@ -128,6 +130,7 @@ const remove = (call: Call): void => {
 }
 
 const createNode = ({ cluster, parameters }: Call, type: string, path: Path, attributes: Yson.Dictionary): Reply => {
+  parameters.expect("ignore_type_mismatch", false)
   const node = create(cluster.cypress, type, path, attributes, {
     recursive: parameters.flag("recursive", false),
     ignoreExisting: parameters.flag("ignore_existing", false),
@@ -145,7 +148,7 @@ const READ = ["path", "attributes", "max_size", "return_only_value"]
 export const cypressCommands: Commands = {
   create: {
     mutates: "master",
-    parameters: ["type", "path", ...CREATE],
+    parameters: ["type", "path", "ignore_type_mismatch", ...CREATE],
     run: (call) =>
       createNode(call, call.parameters.string("type"), pathOf(call), call.parameters.dictionary("attributes")),
   },

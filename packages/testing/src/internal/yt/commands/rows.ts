@@ -75,11 +75,13 @@ export const rowCommands: Commands = {
       "output_row_limit",
       "fail_on_incomplete_result",
       "allow_full_scan",
+      "enable_statistics",
       ...READ_PARAMETERS,
     ],
     run: (call) => {
       const { cluster, parameters } = call
       const timestamp = readTimestamp(call)
+      parameters.expect("enable_statistics", false)
       const query = parseQuery(parameters.string("query"), parameters.dictionary("placeholder_values"))
       const table = cluster.dynamicTable(query.from)
       table.checkMounted()

@@ -18,8 +18,13 @@ export interface Format {
 
 const NULL_TO_ENTITY = "enable_null_to_yson_entity_conversion"
 
+/** The Python client sends these options of its own parser along, and a cluster has no use for them. */
+const CLIENT_SIDE = ["ignore_inner_attributes", "always_create_attributes", "lazy", "sort_keys"]
+
 const yson = (attributes: Parameters): Format => {
-  attributes.only(["format", NULL_TO_ENTITY], "the yson format").expect("format", "binary", "text", "pretty")
+  attributes
+    .only(["format", NULL_TO_ENTITY, ...CLIENT_SIDE], "the yson format")
+    .expect("format", "binary", "text", "pretty")
   const style = attributes.string("format", "binary")
   const options = { pretty: style === "pretty" }
   return {

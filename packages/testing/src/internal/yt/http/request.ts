@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http"
-import { gunzipSync } from "node:zlib"
+import { unzipSync } from "node:zlib"
 import { Yson } from "@weir/yson"
 import type { Command } from "../commands/Command.ts"
 import { at, Code, fail, quote, Refusal } from "../errors.ts"
@@ -37,9 +37,10 @@ const inflate = (body: Buffer, encoding = "identity"): Buffer => {
     throw new Refusal(Code.generic, `The stand-in does not model the Content-Encoding ${quote(encoding)}`, 415)
   }
   try {
-    return body.length === 0 ? body : gunzipSync(body, { maxOutputLength: MAX_BODY_BYTES })
+    // What the Python client calls gzip has a zlib header, so both are taken.
+    return body.length === 0 ? body : unzipSync(body, { maxOutputLength: MAX_BODY_BYTES })
   } catch (error) {
-    return fail(`The body is not gzip of a bearable size: ${(error as Error).message}`)
+    return fail(`The body cannot be decompressed: ${(error as Error).message}`)
   }
 }
 
