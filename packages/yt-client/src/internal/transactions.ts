@@ -70,7 +70,7 @@ const begin = Effect.fnUntraced(function* (
     if (state === "committed") return Effect.void
     state = "aborted"
     const abort = Effect.ignore(control("abort_transaction", "buffered"))
-    return Effect.interruptible(Effect.raceFirst(abort, pause(ABORT_MILLIS)))
+    return Effect.raceFirst(abort, pause(ABORT_MILLIS))
   })
 
   yield* Effect.gen(function* () {

@@ -94,8 +94,12 @@ const awaitResponse = (
 const decompressed = (response: Http.IncomingMessage): Readable => {
   if (response.headers["content-encoding"] !== "gzip") return response
   const gunzip = createGunzip({ chunkSize: 64 * 1024 })
+  let isEmpty = true
+  response.once("data", () => (isEmpty = false))
+  // An empty body may be labelled as gzip too, and zlib would call it cut off.
+  response.once("end", () => (isEmpty ? gunzip.push(null) : gunzip.end()))
   response.on("error", (error) => gunzip.destroy(error))
-  return response.pipe(gunzip)
+  return response.pipe(gunzip, { end: false })
 }
 
 const readResponse = (
