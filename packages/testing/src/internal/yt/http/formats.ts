@@ -38,8 +38,12 @@ const yson = (attributes: Parameters): Format => {
   }
 }
 
-const json = (attributes: Parameters): Format => {
-  attributes.only(["format", "encode_utf8", NULL_TO_ENTITY], "the json format").expect("format", "text")
+/** These change only how JSON is written. The JavaScript wrapper sets them on its input too. */
+const FOR_WRITING = ["string_length_limit", "stringify", "annotate_with_types"]
+
+const json = (attributes: Parameters, isInput: boolean): Format => {
+  attributes.only(["format", "encode_utf8", NULL_TO_ENTITY, ...(isInput ? FOR_WRITING : [])], "the json format")
+  attributes.expect("format", "text")
   const options = { encodeUtf8: attributes.flag("encode_utf8", true) }
   return {
     contentType: "application/json",
@@ -60,7 +64,7 @@ const json = (attributes: Parameters): Format => {
 }
 
 /** Reads a description such as `<format=text>yson`. */
-export const formatOf = (description: Yson.Value): Format => {
+export const formatOf = (description: Yson.Value, isInput = false): Format => {
   const name = Yson.withoutAttributes(description)
   const attributes = new Parameters(
     description instanceof Yson.Attributed ? description.attributes : new Map(),
@@ -69,7 +73,7 @@ export const formatOf = (description: Yson.Value): Format => {
   return name === "yson"
     ? yson(attributes)
     : name === "json"
-      ? json(attributes)
+      ? json(attributes, isInput)
       : notModelled(`the format ${show(name)}`)
 }
 

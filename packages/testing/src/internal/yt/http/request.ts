@@ -74,7 +74,7 @@ export const decode = (message: IncomingMessage, query: string, body: Buffer, co
   }
   const format = (parameter: string, name: string, mediaType: string | undefined, isRows: boolean): Format => {
     const description = parameters.get(parameter) ?? readHeader(message, name, header)
-    if (description !== undefined) return formatOf(description)
+    if (description !== undefined) return formatOf(description, parameter === "input_format")
     return formatOfMediaType(mediaType) ?? (isRows ? TEXT_YSON : JSON_FORMAT)
   }
 

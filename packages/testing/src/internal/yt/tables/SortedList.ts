@@ -15,11 +15,6 @@ export const partitionPoint = (length: number, isBefore: (index: number) => bool
 export class SortedList<A> {
   private readonly chunks: Array<Array<A>> = []
 
-  first(isBefore: (item: A) => boolean): A | undefined {
-    const [chunk, index] = this.locate(isBefore)
-    return this.chunks[chunk]?.[index]
-  }
-
   insert(isBefore: (item: A) => boolean, item: A): void {
     if (this.chunks.length === 0) return void this.chunks.push([item])
     const [chunk, index] = this.locate(isBefore)

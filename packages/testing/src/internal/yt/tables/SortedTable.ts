@@ -2,7 +2,8 @@ import type { Yson } from "@weir/yson"
 import { Code, fail, quote } from "../errors.ts"
 import { comparePrefix, isBefore, type Range, show, type Values } from "../values.ts"
 import { DynamicTable, type Write } from "./DynamicTable.ts"
-import { checkValues, completeKey, readRows, type Sent } from "./rows.ts"
+import { checkKey, checkValues, copyComputed, readRows, type Sent } from "./rows.ts"
+import { type KeyId, keyIdentifier } from "./keyIds.ts"
 import type { Column, Schema } from "./Schema.ts"
 import { SortedList } from "./SortedList.ts"
 
@@ -15,6 +16,7 @@ interface Version {
 
 /** A key with its latest version. */
 interface Entry extends Version {
+  readonly id: KeyId
   key: Values
 }
 
@@ -35,7 +37,11 @@ export class SortedTable extends DynamicTable {
   readonly keyCount: number
   readonly tabletCount = 1
   private readonly keyColumns: ReadonlyArray<Column>
-  private readonly entries = new SortedList<Entry>()
+  private readonly idOf: (key: Values) => KeyId
+  private readonly entries = new Map<KeyId, Entry>()
+  /** Each entry is in one of these two. Only a scan needs order, so new entries wait for one to be put in place. */
+  private readonly ordered = new SortedList<Entry>()
+  private readonly unordered = new Set<Entry>()
   /** The entries that each commit gave an old version or a tombstone, oldest first. */
   private readonly garbage: Array<{ readonly timestamp: bigint; readonly entries: Set<Entry> }> = []
 
@@ -47,16 +53,19 @@ export class SortedTable extends DynamicTable {
     this.columns = schema.columns
     this.keyCount = schema.keyCount
     this.keyColumns = schema.columns.slice(0, schema.keyCount)
+    this.idOf = keyIdentifier(this.keyColumns)
   }
 
   lookup(keys: Yson.List, timestamp: bigint, nullToEntity = false): Array<Values | null> {
     return readRows(this.keyColumns, keys, { nullToEntity }).map(
-      (key) => visible(this.find(completeKey(this.schema, key)), timestamp)?.row ?? null,
+      (key) => visible(this.entries.get(this.idOf(checkKey(this.schema, key))), timestamp)?.row ?? null,
     )
   }
 
   *scan({ lower, upper }: Range, timestamp: bigint): Iterable<Values> {
-    for (const entry of this.entries.from(({ key }) => isBefore(key, lower))) {
+    for (const entry of this.unordered) this.ordered.insert(this.before(entry.key), entry)
+    this.unordered.clear()
+    for (const entry of this.ordered.from(({ key }) => isBefore(key, lower))) {
       if (!isBefore(entry.key, upper)) return
       const row = visible(entry, timestamp)?.row
       if (row) yield row
@@ -78,7 +87,7 @@ export class SortedTable extends DynamicTable {
     for (const { timestamp, entries } of this.garbage.splice(0, ripe)) {
       for (const entry of entries) {
         visible(entry, horizon)!.older = undefined
-        if (entry.row === null && entry.timestamp === timestamp) this.entries.removeFirst(this.before(entry.key))
+        if (entry.row === null && entry.timestamp === timestamp) this.drop(entry)
       }
     }
     return this.garbage.length === 0
@@ -87,7 +96,7 @@ export class SortedTable extends DynamicTable {
   /** The versions that are held, tombstones included. */
   get versionCount(): number {
     let count = 0
-    for (const entry of this.entries.from(() => false)) {
+    for (const entry of this.entries.values()) {
       for (let version: Version | undefined = entry; version !== undefined; version = version.older) count++
     }
     return count
@@ -100,13 +109,17 @@ export class SortedTable extends DynamicTable {
     isUpdate: boolean,
   ): Write {
     const prepare: Write["prepare"] = (start, valueBytes) => {
-      const found = rows.map((row) => {
-        const key = completeKey(this.schema, row)
+      const ids = rows.map((row) => this.idOf(checkKey(this.schema, row)))
+      const found = rows.map((row, index) => {
+        const key = row as Values
+        const entry = this.entries.get(ids[index])
+        if (this.schema.computeKey !== undefined) {
+          copyComputed(this.schema, entry?.key ?? this.schema.computeKey(key), row)
+        }
         checkValues(columns, row, valueBytes)
         if (isUpdate && row.findLastIndex((value) => value !== undefined) < this.keyCount) {
           fail("A written row needs a column that is not in the key")
         }
-        const entry = this.find(key)
         if (entry !== undefined && entry.timestamp > start) {
           const shown = show(key.slice(0, this.keyCount))
           fail(`Row lock conflict: another transaction wrote ${shown} after this one began`, Code.lockConflict)
@@ -116,7 +129,7 @@ export class SortedTable extends DynamicTable {
       return (timestamp) =>
         rows.forEach((row, index) => {
           // An earlier row of this commit may have added the key.
-          const entry = found[index] ?? this.find(row as Values) ?? this.add(row as Values)
+          const entry = found[index] ?? this.entries.get(ids[index]) ?? this.add(ids[index], row as Values)
           this.store(entry, change(row, entry.row), timestamp)
         })
     }
@@ -150,14 +163,15 @@ export class SortedTable extends DynamicTable {
     return (entry) => comparePrefix(entry.key, key, this.keyCount) < 0
   }
 
-  private find(key: Values): Entry | undefined {
-    const entry = this.entries.first(this.before(key))
-    return entry !== undefined && comparePrefix(entry.key, key, this.keyCount) === 0 ? entry : undefined
+  private add(id: KeyId, key: Values): Entry {
+    const entry: Entry = { id, key, timestamp: 0n, row: null, older: undefined }
+    this.entries.set(id, entry)
+    this.unordered.add(entry)
+    return entry
   }
 
-  private add(key: Values): Entry {
-    const entry: Entry = { key, timestamp: 0n, row: null, older: undefined }
-    this.entries.insert(this.before(key), entry)
-    return entry
+  private drop(entry: Entry): void {
+    this.entries.delete(entry.id)
+    if (!this.unordered.delete(entry)) this.ordered.removeFirst(this.before(entry.key))
   }
 }

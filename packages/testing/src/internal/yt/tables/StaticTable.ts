@@ -1,7 +1,7 @@
 import { Yson } from "@weir/yson"
 import { fail, quote } from "../errors.ts"
 import { comparePrefix, show, type Values } from "../values.ts"
-import { allColumns, checkValues, completeKey, fillNulls, readRows, toMap } from "./rows.ts"
+import { allColumns, checkKey, checkValues, copyComputed, fillNulls, readRows, toMap } from "./rows.ts"
 import type { Schema } from "./Schema.ts"
 
 const SORT_ORDER_VIOLATION = 301
@@ -26,7 +26,8 @@ export class StaticTable {
     let last = append ? this.last : undefined
     const known = strict ? maps : maps.map((row) => part(row, true))
     const rows = readRows(columns, known, { nullToEntity: false }).map((row, number) => {
-      const values = completeKey(this.schema, row)
+      const values = checkKey(this.schema, row)
+      if (this.schema.computeKey !== undefined) copyComputed(this.schema, this.schema.computeKey(values), row)
       checkValues(columns, fillNulls(row, columns.length), valueBytes)
       const order = last === undefined || keyCount === 0 ? 1 : comparePrefix(values, last, keyCount)
       if (order < 0 || (order === 0 && uniqueKeys)) {

@@ -41,16 +41,21 @@ export const fillNulls = (row: Sent, count: number): Values => {
   return row as Values
 }
 
-/** Checks the key at the start of a row, and fills in its computed columns. */
-export const completeKey = (schema: Schema, row: Sent): Values => {
+/** Checks the key at the start of a row, in which a column that was left out becomes null. */
+export const checkKey = (schema: Schema, row: Sent): Values => {
   const values = fillNulls(row, schema.keyCount)
   for (let index = 0; index < schema.keyCount; index++) {
     const value = values[index]
     if (typeof value === "object") checkComparable(value)
     else if (Number.isNaN(value)) fail(`Key column ${quote(schema.columns[index].name)} is NaN`, Code.nanInKey)
   }
-  schema.computeKey?.(values).forEach((value, index) => (row[index] = value))
   return values
+}
+
+export const copyComputed = (schema: Schema, from: Values, to: Sent): void => {
+  for (let index = 0; index < schema.keyCount; index++) {
+    if (schema.columns[index].expression !== undefined) to[index] = from[index]
+  }
 }
 
 export const checkValues = (columns: ReadonlyArray<Column>, row: Readonly<Sent>, valueBytes: number): void => {
