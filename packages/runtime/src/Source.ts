@@ -13,8 +13,13 @@ export interface Chunk {
   readonly systemTimes?: ReadonlyArray<number> | undefined
   /** Each row's event time, where the spec takes it from no column. Otherwise it is the system time. */
   readonly eventTimes?: ReadonlyArray<number> | undefined
-  /** Raises the partition's watermark to this once the rows are handled, whatever their event times. */
+  /**
+   * The source's own event watermark after these rows. From then on the partition's watermark does not pass the highest
+   * one given; with `use_source_watermark` it is that alone.
+   */
   readonly watermark?: number | undefined
+  /** Raises the partition's watermark to this until the next chunk, whatever the event times so far. */
+  readonly idleWatermark?: number | undefined
   /** Where reading goes on after these rows. The engine commits it together with their effects. */
   readonly position: string
   /**
@@ -40,7 +45,7 @@ export interface Partition {
   readonly read: (limit: { readonly rows: number; readonly bytes: number }) => Effect.Effect<Chunk, InputError>
   /** Records a new position in the commit that holds it, such as in a consumer. See `Connector.Declaration.store`. */
   readonly inCommit?: ((position: string) => Rider | undefined) | undefined
-  /** Hears of a new position after its commit. A crash may skip the call. */
+  /** Hears of a new position after its commit, and of the committed one at the start, since a crash may skip a call. */
   readonly afterCommit?: ((position: string) => Effect.Effect<void>) | undefined
 }
 
@@ -54,6 +59,8 @@ export interface OpenOptions {
 }
 
 export interface Source {
+  /** Whether its chunks can have a `watermark`. Otherwise `use_source_watermark` is passed over. */
+  readonly givesWatermarks?: boolean | undefined
   readonly open: (options: OpenOptions) => Effect.Effect<ReadonlyArray<Partition>, InputError, Scope.Scope>
 }
 

@@ -9,6 +9,8 @@ export interface PartitionMark {
   readonly latest: number
   /** Whether its end has moved the watermark to the present. */
   readonly closed: boolean
+  /** The highest watermark that the source itself has given. */
+  readonly promised?: number | undefined
 }
 
 /** How far one partition has been read. */
@@ -24,6 +26,8 @@ export class PartitionCursor {
   waitingSince: number | undefined
   /** When it was last asked for rows, in milliseconds. Its silence is known only up to then. */
   lastAsked = 0
+  #promised: number | undefined
+  #idleWatermark = 0
   #last: { readonly position: string } | undefined
   #announced: string | undefined
 
@@ -32,14 +36,29 @@ export class PartitionCursor {
     this.partition = partition
     this.latest = mark?.latest ?? 0
     this.closed = mark?.closed ?? closed
+    this.#promised = mark?.promised
     this.#last = mark
+    this.#announced = mark?.position
   }
 
   get mark(): PartitionMark | undefined {
-    return this.#last && { position: this.#last.position, latest: this.latest, closed: this.closed }
+    const { latest, closed } = this
+    const promised = this.#promised
+    return this.#last && { position: this.#last.position, latest, closed, ...(promised !== undefined && { promised }) }
   }
 
-  /** Lets the partition know of a position that it has not heard of in this run. */
+  /** Its event watermark. `bound` is how far rows may be out of order. */
+  watermark(bound: number, trustsSource: boolean): number {
+    const own = trustsSource ? (this.#promised ?? 0) : Math.min(this.latest - bound, this.#promised ?? Infinity)
+    return Math.max(own, this.#idleWatermark)
+  }
+
+  /** At the start: repeats the call that a crash may have skipped. */
+  remind(): Effect.Effect<void> {
+    return (this.#announced === undefined ? undefined : this.partition.afterCommit?.(this.#announced)) ?? Effect.void
+  }
+
+  /** Lets the partition know of a position that it has not heard of. */
   announce(draft: Draft): void {
     const position = this.#last?.position
     if (position === undefined || position === this.#announced) return
@@ -52,15 +71,17 @@ export class PartitionCursor {
 
   /** Only once the chunk's rows have been sent on, so that the position is never ahead of the work. */
   advance(chunk: Source.Chunk, latestEventTime: number, nowMillis: number, leaveOpen: boolean): void {
-    this.#last = chunk
+    // Not the chunk itself, whose rows would stay in memory.
+    this.#last = { position: chunk.position }
+    if (chunk.watermark !== undefined) this.#promised = Math.max(this.#promised ?? 0, chunk.watermark)
+    this.#idleWatermark = chunk.idleWatermark ?? 0
     this.status = chunk.status
     this.lastAsked = nowMillis
     this.latest = Math.max(this.latest, latestEventTime)
     this.closed = chunk.status === "end" && !leaveOpen
-    if (chunk.rows.length > 0) {
-      this.lastWritten = chunk.systemTimes?.at(-1) ?? Math.floor(nowMillis / 1000)
-      this.waitingSince = undefined
-    }
+    if (chunk.rows.length > 0) this.lastWritten = chunk.systemTimes?.at(-1) ?? Math.floor(nowMillis / 1000)
+    // A partition that gets heartbeats is not silent.
+    if (chunk.rows.length > 0 || chunk.watermark !== undefined) this.waitingSince = undefined
     if (chunk.status === "waiting") this.waitingSince ??= nowMillis
   }
 

@@ -33,6 +33,8 @@ export class SourceStage<E> implements Durable {
   #numbered = 0
   /** By stream: the partitions that were read before, and that the source does not have now. */
   readonly #absent = new Map<string, Mark>()
+  /** The streams whose watermark is the source's own. */
+  readonly #trusted = new Set<string>()
 
   private constructor(worker: Worker<E>, states: States, cursors: ReadonlyArray<PartitionCursor>, leaveOpen: boolean) {
     this.worker = worker
@@ -49,16 +51,20 @@ export class SourceStage<E> implements Durable {
     leaveOpen: boolean,
   ): Effect.Effect<SourceStage<E>, InputError, Scope.Scope> {
     return Effect.gen(function* () {
-      const { id, setup } = worker.step
+      const { id, setup, spec } = worker.step
       const cursors: Array<PartitionCursor> = []
       const stage = new SourceStage(worker, states, cursors, leaveOpen)
       for (const [streamId, source] of sources) {
+        if (source.givesWatermarks && spec.watermark_strategy.watermark_generator!.use_source_watermark) {
+          stage.#trusted.add(streamId)
+        }
         const marks = new Map(ledger.claim<Mark>(markName(id, streamId)))
         const positions = new Map([...marks].map(([partitionId, mark]) => [partitionId, mark.position]))
         // A partition that is added after the end is growth too.
         const closed = marks.size > 0 && [...marks.values()].every((mark) => mark.closed)
         for (const partition of yield* source.open({ schema: setup.inputs.get(streamId)!, positions, leaveOpen })) {
           const cursor = new PartitionCursor(streamId, partition, marks.get(partition.id), closed)
+          yield* cursor.remind()
           if (cursor.closed) yield* cursor.refuseGrowth()
           cursors.push(cursor)
           marks.delete(partition.id)
@@ -97,8 +103,7 @@ export class SourceStage<E> implements Durable {
     return Effect.gen({ self: this }, function* () {
       yield* this.#states.load([messages], nowMillis)
       this.#states.apply(yield* this.worker.run(request, undefined))
-      const promised = chunk.watermark === undefined ? 0 : chunk.watermark + this.#bound
-      cursor.advance(chunk, Math.max(this.worker.latestEventTime, promised), nowMillis, this.#leaveOpen)
+      cursor.advance(chunk, this.worker.latestEventTime, nowMillis, this.#leaveOpen)
       this.rowsRead += messages.length
     })
   }
@@ -118,9 +123,10 @@ export class SourceStage<E> implements Durable {
       let systemWatermark = now
       for (const cursor of this.cursors) {
         if (cursor.closed || !parents.includes(cursor.streamId)) continue
-        const { latest, lastWritten, status } = cursor
+        const { lastWritten, status } = cursor
         const asked = Math.floor(cursor.lastAsked / 1000)
-        watermark = Math.min(watermark, (idle.includes(cursor) ? Math.max(asked, latest) : latest) - bound)
+        const own = cursor.watermark(bound, this.#trusted.has(cursor.streamId))
+        watermark = Math.min(watermark, idle.includes(cursor) ? Math.max(asked - bound, own) : own)
         systemWatermark = Math.min(systemWatermark, status === "waiting" ? asked : lastWritten)
       }
       if (channel.advance(watermark, systemWatermark)) moved = true

@@ -40,6 +40,7 @@ export const connect = <A>(site: Site, entry: Entry, known: Connector.Class<A>):
   const { parameters } = step.spec[section][name]
   const dynamicParameters: Yson.Dictionary = step.dynamic[section][name]?.parameters ?? new Map()
   const path = pathOf(entry)
+  const dynamicPath = ["dynamic_spec", ...path.slice(1)]
   const isGiven = (parameter: string): boolean => Yson.withoutAttributes(parameters.get(parameter) ?? null) !== null
   const missing = known.required.filter((parameter) => !isGiven(parameter))
   if (missing.length > 0) {
@@ -55,10 +56,13 @@ export const connect = <A>(site: Site, entry: Entry, known: Connector.Class<A>):
   for (const parameter of dynamicParameters.keys()) {
     if (known.dynamic?.includes(parameter)) continue
     const message = `Weir's engine does not honour ${JSON.stringify(parameter)}.`
-    problems.push(Problem.warning(plan.config, ["dynamic_spec", ...path.slice(1), "parameters", parameter], message))
+    problems.push(Problem.warning(plan.config, [...dynamicPath, "parameters", parameter], message))
   }
   return Effect.catch(known.make({ pipeline, id, parameters, dynamicParameters, schema, store }), (error) => {
-    problems.push(Problem.error(plan.config, [...path, "parameters", error.parameter], error.message))
+    const isDynamic = dynamicParameters.has(error.parameter) && !parameters.has(error.parameter)
+    problems.push(
+      Problem.error(plan.config, [...(isDynamic ? dynamicPath : path), "parameters", error.parameter], error.message),
+    )
     return Effect.undefined
   })
 }

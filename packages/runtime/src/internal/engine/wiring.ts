@@ -21,7 +21,7 @@ export interface Wiring {
   readonly sinks: ReadonlyArray<WiredSink>
   /** The parameters that connectors do not honour. */
   readonly ignored: ReadonlyArray<Problem.Problem>
-  /** Whether a connector has answered for this dynamic setting. */
+  /** Whether a connector has answered for this setting. */
   readonly hasRead: (path: Problem.Problem["path"]) => boolean
 }
 
@@ -143,7 +143,9 @@ export const wire: (pipeline: string, plan: Plan.Plan, store: Store.Service) => 
     const site: WiringSite = { pipeline, plan, store, problems: [], connected: [] }
     const sources = yield* wireSources(site)
     const sinks = yield* wireSinks(site)
-    const errors = site.problems.filter((problem) => problem.severity === "error")
+    // An entry of `sinks` is connected once for each of its streams.
+    const problems = [...new Map(site.problems.map((problem) => [Problem.format(problem), problem])).values()]
+    const errors = problems.filter((problem) => problem.severity === "error")
     if (errors.length > 0) return yield* new SpecError({ problems: errors })
     const read = new Set(plan.steps.flatMap((step) => step.spec.input_stream_ids))
     for (const id of plan.steps.flatMap((step) => step.spec.output_stream_ids)) {
@@ -152,7 +154,13 @@ export const wire: (pipeline: string, plan: Plan.Plan, store: Store.Service) => 
         `Nothing reads the stream "${id}", so its rows are dropped for good. To keep them, start over on a new store with --output ${id}=FILE`,
       )
     }
+    const giveWatermarks = (computationId: unknown): boolean => {
+      const own = [...(sources.get(computationId as string)?.values() ?? [])]
+      return own.length > 0 && own.every((source) => source.givesWatermarks)
+    }
     const hasRead: Wiring["hasRead"] = (path) =>
-      site.connected.some((entry) => pathOf(entry).every((part, index) => index === 0 || part === path[index]))
-    return { sources, sinks, ignored: site.problems, hasRead }
+      path.at(-1) === "use_source_watermark"
+        ? giveWatermarks(path[2])
+        : site.connected.some((entry) => pathOf(entry).every((part, index) => index === 0 || part === path[index]))
+    return { sources, sinks, ignored: problems, hasRead }
   })
