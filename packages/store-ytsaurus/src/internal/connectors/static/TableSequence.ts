@@ -1,0 +1,113 @@
+import type { TableSchema } from "@weir/core"
+import type { InputError, Source } from "@weir/runtime"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import { asInput, type Fault } from "../faults.ts"
+import { labelOf } from "../nodes.ts"
+import { compare, type Rank, type Selection, type StaticTable } from "./listing.ts"
+import { changedWhileRead, locateRow, TableReader } from "./TableReader.ts"
+
+export interface Setup extends Selection {
+  readonly finite: boolean
+  readonly relistMillis: number
+  /** How far the watermark stays behind the table that is being read, in seconds. */
+  readonly delay: number
+  /** How far it stays behind the clock when there is no table to read. */
+  readonly idleDelay: number
+  readonly list: Effect.Effect<ReadonlyArray<StaticTable>, Fault>
+}
+
+/** The last table that was begun. */
+interface Position extends Rank {
+  readonly version: string
+  /** The next row to read, or null after the last. */
+  readonly row: number | null
+}
+
+type Limit = Parameters<Source.Partition["read"]>[0]
+
+/** The tables of a source as one partition: each is read to its end, the earliest first. */
+export class TableSequence implements Source.Partition {
+  readonly id: string
+  readonly name: string
+  readonly #setup: Setup
+  readonly #stream: TableSchema.TableSchema
+  #position: Position | null
+  #reader: TableReader | undefined
+  /** The tables after the position, the earliest last. */
+  #waiting: Array<StaticTable> = []
+  #listedAt = -Infinity
+
+  private constructor(setup: Setup, { schema, positions }: Source.OpenOptions) {
+    const { from } = setup
+    this.id = Array.isArray(from) ? "tables" : from.path
+    this.name = [from].flat().map(labelOf).join(", ")
+    this.#setup = setup
+    this.#stream = schema
+    this.#position = JSON.parse(positions.get(this.id) ?? "null")
+  }
+
+  static readonly open: (setup: Setup, options: Source.OpenOptions) => Effect.Effect<TableSequence, Fault> =
+    Effect.fnUntraced(function* (setup, options) {
+      const sequence = new TableSequence(setup, options)
+      const tables = yield* sequence.#list()
+      const position = sequence.#position
+      if (position !== null && position.row !== null && position.eventTime >= setup.earliest) {
+        const table = tables.find(({ path, version }) => path === position.path && version === position.version)
+        if (table === undefined) return yield* changedWhileRead(position.path, position, position.row)
+        sequence.#waiting = sequence.#waiting.filter((other) => other !== table)
+        sequence.#reader = yield* TableReader.open(table, options.schema, position.row)
+      }
+      return sequence
+    })
+
+  readonly read = (limit: Limit): Effect.Effect<Source.Chunk, InputError> => asInput(this.#read(limit))
+
+  #list(): Effect.Effect<ReadonlyArray<StaticTable>, Fault> {
+    return Effect.gen({ self: this }, function* () {
+      const now = yield* Clock.currentTimeMillis
+      const tables = yield* this.#setup.list
+      const position = this.#position
+      this.#waiting = tables.filter((table) => position === null || compare(table, position) > 0).reverse()
+      this.#listedAt = now
+      return tables
+    })
+  }
+
+  #read(limit: Limit): Effect.Effect<Source.Chunk, Fault> {
+    return Effect.gen({ self: this }, function* () {
+      const { finite, relistMillis, delay, idleDelay } = this.#setup
+      if (this.#reader === undefined) {
+        if (!finite && (yield* Clock.currentTimeMillis) - this.#listedAt >= relistMillis) yield* this.#list()
+        const table = this.#waiting.pop()
+        this.#reader = table && (yield* TableReader.open(table, this.#stream, 0))
+      }
+      const reader = this.#reader
+      if (reader === undefined) {
+        const ofLastTable = (this.#position?.eventTime ?? 0) - delay
+        return {
+          rows: [],
+          position: JSON.stringify(this.#position),
+          status: finite ? "end" : "waiting",
+          idleWatermark: Math.max(ofLastTable, finite ? 0 : Math.floor(this.#listedAt / 1000) - idleDelay),
+          locate: () => this.name,
+        } as const
+      }
+      const first = reader.next
+      const rows = yield* reader.read(limit)
+      const { table } = reader
+      const { eventTime, systemTime, path, version } = table
+      this.#position = { eventTime, systemTime, path, version, row: reader.isDone ? null : reader.next }
+      if (reader.isDone) this.#reader = undefined
+      return {
+        rows,
+        eventTimes: rows.map(() => eventTime),
+        systemTimes: rows.map(() => systemTime),
+        watermark: Math.max(0, eventTime - delay),
+        position: JSON.stringify(this.#position),
+        status: "more",
+        locate: (index: number) => locateRow(table, first + index),
+      } as const
+    })
+  }
+}
