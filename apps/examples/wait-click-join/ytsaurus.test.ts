@@ -49,9 +49,10 @@ const configText = readFileSync(example("wait-click-join/ytsaurus.yson"), "utf8"
 const world = Effect.fnUntraced(function* (limits?: YtStandIn.Limits) {
   const cluster = yield* YtStandIn.make({ proxies: 2, clusterName: "primary", mountDelay: 0, limits })
   yield* createQueues(cluster, 2)
-  const spread = (rows) => rows.map((row, index) => ({ ...row, $tablet_index: index % 2 }))
-  yield* cluster.insert(PATHS.hits, spread(hits))
-  yield* cluster.insert(PATHS.actions, spread(actions))
+  const append = (path, rows) =>
+    Effect.forEach(rows, (row: object, index) => cluster.insert(path, [{ ...row, $tablet_index: index % 2 }]))
+  yield* append(PATHS.hits, hits)
+  yield* append(PATHS.actions, actions)
   const config = yield* Config.parse(configText)
   const run = (options?: Engine.Options, store?: YtStore.Options) =>
     Effect.provide(
@@ -112,22 +113,25 @@ const FAULTS: Record<string, YtStandIn.Fault> = {
   "a restart after the command ran": { kind: "restart", applied: true },
 }
 
-describe.concurrent.each(Object.keys(STEPS))("output, state and offsets are exact, in one run, when %s meets", (step) => {
-  for (const [name, fault] of Object.entries(FAULTS)) {
-    it.live(name, () =>
-      Effect.gen(function* () {
-        const { cluster, run, expectOpen, expectComplete } = yield* world()
-        const injection = yield* cluster.inject({ ...STEPS[step], fault })
-        yield* run({ leaveOpen: true })
-        expect(yield* injection.hits).toBe(1)
-        yield* injection.release
-        yield* expectOpen
-        yield* run()
-        yield* expectComplete
-      }),
-    )
-  }
-})
+describe.concurrent.each(Object.keys(STEPS))(
+  "output, state and offsets are exact, in one run, when %s meets",
+  (step) => {
+    for (const [name, fault] of Object.entries(FAULTS)) {
+      it.live(name, () =>
+        Effect.gen(function* () {
+          const { cluster, run, expectOpen, expectComplete } = yield* world()
+          const injection = yield* cluster.inject({ ...STEPS[step], fault })
+          yield* run({ leaveOpen: true })
+          expect(yield* injection.hits).toBe(1)
+          yield* injection.release
+          yield* expectOpen
+          yield* run()
+          yield* expectComplete
+        }),
+      )
+    }
+  },
+)
 
 describe.concurrent("the join on queues", () => {
   it.live("is exact when a lost commit takes effect at any step of what follows", () =>

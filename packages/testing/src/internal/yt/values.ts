@@ -7,6 +7,11 @@ export type Values = ReadonlyArray<Yson.Value>
 /** A `#` written to an `any` column, which is not null, though it is read back alike. */
 export const ENTITY: Yson.Value = new Yson.Attributed(new Map(), null)
 
+/** A struct is read back as a map, but a cluster stores and compares it as the list of its members. */
+export class Struct extends Map<string, Yson.Value> {}
+
+export const asStored = (value: Yson.Value): Yson.Value => (value instanceof Struct ? [...value.values()] : value)
+
 export const dictionary = (entries: Readonly<Record<string, Yson.Value>>): Map<string, Yson.Value> =>
   new Map(Object.entries(entries))
 
@@ -31,7 +36,8 @@ const rank = (value: Yson.Value): number => {
   return Yson.isList(value) ? 7 : fail(`A map or a value with attributes cannot be compared: ${show(value)}`)
 }
 
-export const checkComparable = (value: Yson.Value): void => {
+export const checkComparable = (given: Yson.Value): void => {
+  const value = asStored(given)
   if (rank(value) === 7) (value as Yson.List).forEach(checkComparable)
 }
 
@@ -41,6 +47,7 @@ export const compare = (left: Yson.Value, right: Yson.Value): number => {
   if (left instanceof Yson.Uint64 && right instanceof Yson.Uint64) {
     return left.value < right.value ? -1 : left.value > right.value ? 1 : 0
   }
+  if (left instanceof Struct || right instanceof Struct) return compare(asStored(left), asStored(right))
   const byType = rank(left) - rank(right)
   if (byType !== 0 || left === null || left === ENTITY) return byType
   if (Yson.isList(left)) {

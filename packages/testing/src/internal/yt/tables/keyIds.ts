@@ -1,5 +1,5 @@
 import { Yson } from "@weir/yson"
-import type { Values } from "../values.ts"
+import { asStored, Struct, type Values } from "../values.ts"
 import type { Column } from "./Schema.ts"
 
 /** Equal, as a key of a `Map`, exactly when the keys of rows compare as equal. */
@@ -9,6 +9,7 @@ const textOf = (value: Yson.Value): string => {
   if (typeof value === "string") return `s${value.length}:${value}`
   if (typeof value === "bigint") return `i${value};`
   if (value instanceof Yson.Uint64) return `u${value.value};`
+  if (value instanceof Struct) return textOf(asStored(value))
   if (value instanceof Yson.Attributed) return "#"
   return Yson.isList(value) ? `[${value.map(textOf).join("")}]` : `=${value};`
 }

@@ -2,7 +2,7 @@
 import { Cell, LogicalType } from "@weir/core"
 import { Yson } from "@weir/yson"
 import { fail, quote } from "../errors.ts"
-import { integerOf, show } from "../values.ts"
+import { integerOf, show, Struct } from "../values.ts"
 
 /** Gives the value as a read returns it, or throws. */
 export type Check = (value: Yson.Value) => Yson.Value
@@ -47,7 +47,7 @@ const struct = (type: LogicalType.LogicalType, members: ReadonlyArray<LogicalTyp
   return (value) => {
     if (!Yson.isMap(value)) return mismatch(type, value)
     for (const name of value.keys()) if (!checks.has(name)) fail(`the struct has no member ${quote(name)}`)
-    return new Map([...checks].map(([name, check]) => [name, check(value.get(name) ?? null)]))
+    return new Struct([...checks].map(([name, check]) => [name, check(value.get(name) ?? null)]))
   }
 }
 
@@ -127,7 +127,7 @@ export const withNames = (type: LogicalType.LogicalType, value: Yson.Value): Yso
     case "dict":
       return value.map((pair) => withNames({ kind: "tuple", elements: [type.key, type.value] }, pair))
     case "struct":
-      return new Map(type.members.map((member, index) => [member.name, withNames(member.type, value[index])]))
+      return new Struct(type.members.map((member, index) => [member.name, withNames(member.type, value[index])]))
     case "tuple":
       return type.elements.map((item, index) => withNames(item, value[index]))
     case "variant":
