@@ -13,6 +13,7 @@ catalog:
 overrides:
   "@effect/platform-node>redis": "-"
 
-# esbuild's binary comes as a package of its own, so its install script is not needed.
+# esbuild's binary comes as a package of its own, and protobufjs's script only prints advice.
 allowBuilds:
   esbuild: false
+  protobufjs: false

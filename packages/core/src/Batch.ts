@@ -17,6 +17,7 @@ import { KeyedInput, MessageInput, TimerInput } from "./internal/batch/inputs.ts
 import { attempt, refuse } from "./internal/failures.ts"
 
 export type * from "./internal/batch/data.ts"
+export { describeCause, explain } from "./internal/batch/explain.ts"
 export { joinKey } from "./internal/batch/joinKeys.ts"
 
 /** Handles all messages, then all timers, then all visits. A handler's failure is part of the response. */

@@ -17,7 +17,12 @@ export interface Emits<out Id extends string> {
 /** Inputs of this batch. By default, the one input of a row handler, or the whole list of a batch handler. */
 export type Parents = Keyed | ReadonlyArray<Keyed>
 
+/** How a Flow worker ends the id of a Swift output: by its place among its parent's outputs, by its payload, or as given. */
+export type IdSuffix = "sequenceNumber" | "payloadHash" | { readonly text: string }
+
 export interface MessageOptions {
+  /** Weir's engine numbers all messages itself, so this matters only on a cluster. By default `sequenceNumber`. */
+  readonly idSuffix?: IdSuffix | undefined
   readonly parents?: Parents | undefined
   /** In a source, `false` lets the row move the watermark without being sent on. */
   readonly distribute?: boolean | undefined

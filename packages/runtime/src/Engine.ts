@@ -10,6 +10,7 @@ import type { HandlerError, InputError, OutputError, StoreError } from "./Errors
 import { Store } from "./Store.ts"
 import { Ledger } from "./internal/engine/Ledger.ts"
 import { withBatchSize } from "./internal/engine/limits.ts"
+import { openProcesses } from "./internal/engine/processes.ts"
 import { type Report, Session, type Standing } from "./internal/engine/Session.ts"
 import type { StoredTimer, WaitingTimers } from "./internal/engine/timerReports.ts"
 import { openTables, placeTables } from "./internal/engine/tables.ts"
@@ -95,8 +96,9 @@ export const start: <E, R, LayerE>(
     isStopping: () => Deferred.isDoneUnsafe(stopping),
     stopRequested: Deferred.await(stopping),
   }
+  const processes = yield* Effect.provideContext(openProcesses(registered, plan), context)
   const lease = yield* Ledger.acquire(store, { pipeline: pipeline.name, shard: 0 })
-  const blueprint = { plan, wiring, tables, leaveOpen: options.leaveOpen === true }
+  const blueprint = { plan, wiring, processes, tables, leaveOpen: options.leaveOpen === true }
   const session = new Session(store, lease, blueprint, control, yield* Effect.scope)
   return {
     plan,

@@ -3,6 +3,7 @@ import type { Yson } from "@weir/yson"
 import type * as Cause from "effect/Cause"
 import type * as Cell from "../../Cell.ts"
 import type * as Key from "../../Key.ts"
+import type { IdSuffix } from "../../OutputCollector.ts"
 import type { TableSchema } from "../../TableSchema.ts"
 import type { UnixTime } from "../../UnixTime.ts"
 
@@ -74,6 +75,7 @@ export interface OutputMessage {
   readonly eventTime: UnixTime
   /** `false` for a source's row that only moves the watermark. */
   readonly distribute: boolean
+  readonly idSuffix?: IdSuffix | undefined
 }
 
 export interface OutputTimer {

@@ -3,7 +3,7 @@ import * as Cell from "../../Cell.ts"
 import type { FlowStream } from "../../FlowStreams.ts"
 import type { Keyed } from "../../Input.ts"
 import * as Names from "../../Names.ts"
-import type { MessageOptions, NewTimer, Parents } from "../../OutputCollector.ts"
+import type { IdSuffix, MessageOptions, NewTimer, Parents } from "../../OutputCollector.ts"
 import * as UnixTime from "../../UnixTime.ts"
 import { refuse, rethrowAt } from "../failures.ts"
 import type { Bindings } from "./Bindings.ts"
@@ -34,6 +34,12 @@ const checkTime = (bindings: Bindings, what: string, value: number): UnixTime.Un
   } catch (error) {
     return rethrowAt(`${bindings.place}, ${what}`, error)
   }
+}
+
+const checkIdSuffix = ({ place }: Bindings, suffix: IdSuffix): void => {
+  if (suffix === "sequenceNumber" || suffix === "payloadHash") return
+  if (typeof suffix?.text === "string" && suffix.text !== "" && suffix.text.isWellFormed()) return
+  refuse(`${place}: idSuffix must be "sequenceNumber", "payloadHash", or { text } with text that is not empty`)
 }
 
 const refuseDependency = ({ place }: Bindings, streamId: string, parentId: string): never => {
@@ -99,7 +105,9 @@ export const addMessage = (
   const eventTime = eventTimeOf(invocation, stream.id, parents, options?.eventTime)
   const distribute = options?.distribute !== false
   if (!distribute && !bindings.setup.isSource) refuse(`${bindings.place}: only a source can set distribute to false`)
-  invocation.keepMessage(parents, { streamId: stream.id, row, eventTime, distribute })
+  const idSuffix = options?.idSuffix
+  if (idSuffix !== undefined) checkIdSuffix(bindings, idSuffix)
+  invocation.keepMessage(parents, { streamId: stream.id, row, eventTime, distribute, idSuffix })
 }
 
 export const addTimer = (invocation: Invocation, timer: NewTimer): void => {

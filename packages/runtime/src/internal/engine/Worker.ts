@@ -11,9 +11,6 @@ import {
 import type { Plan } from "@weir/spec"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
-import * as Formatter from "effect/Formatter"
-import * as Predicate from "effect/Predicate"
-import * as Result from "effect/Result"
 import { HandlerDefect, HandlerError, InputError } from "../../Errors.ts"
 import type { Channel } from "./Channel.ts"
 import { Envelope } from "./Envelope.ts"
@@ -41,13 +38,6 @@ const projection = (from: TableSchema.TableSchema, to: TableSchema.TableSchema):
     })
 }
 
-const describeError = (error: unknown): string => {
-  const message = Predicate.hasProperty(error, "message") ? String(error.message) : ""
-  const name = Predicate.hasProperty(error, "_tag") ? error._tag : error instanceof Error ? error.name : undefined
-  if (name === undefined) return message || Formatter.format(error)
-  return message === "" ? String(name) : `${name}: ${message}`
-}
-
 const placeOf = (input: Batch.Input): string | undefined =>
   input instanceof Envelope ? input.locate?.(input.sourceIndex) : undefined
 
@@ -60,8 +50,12 @@ export class Worker<E> {
   readonly #process: Batch.Process<E, never> | undefined
   readonly #routes: ReadonlyMap<string, ReadonlyArray<Output & { readonly project: (row: Cell.Row) => Cell.Row }>>
 
-  constructor(step: Plan.Step<E>, channels: ReadonlyMap<string, Channel>) {
-    const { spec, setup, code } = step
+  constructor(
+    step: Plan.Step<E>,
+    channels: ReadonlyMap<string, Channel>,
+    process: Batch.Process<E, never> | undefined,
+  ) {
+    const { spec, setup } = step
     this.step = step
     // An output that depends on another waits for what that one waits for.
     const parentsOf = (id: string): Array<string> =>
@@ -72,8 +66,7 @@ export class Worker<E> {
         return [id, { channel: channels.get(id)!, assign, parents: parentsOf(id) }]
       }),
     )
-    // The plan has checked all that `prepare` could refuse, and the run provides the handlers' services.
-    this.#process = code && (Result.getOrThrow(Batch.prepare(code, setup)) as Batch.Process<E, never>)
+    this.#process = process
     this.#routes = new Map(
       [...setup.inputs].map(([inputId, input]) => {
         const fed = [...this.outputs].filter(([id]) => spec.streams_dependency[id].includes(inputId))
@@ -158,20 +151,16 @@ export class Worker<E> {
     return Effect.fail(new InputError({ message: `${place}: ${cause.message}`, cause }))
   }
 
-  #handlerError({ parents, cause }: Batch.Failure<E | Computation.UsageError>): HandlerError<E> {
+  #handlerError(failure: Batch.Failure<E | Computation.UsageError>): HandlerError<E> {
+    const { parents, cause } = failure
     const [input] = parents
+    const { id: computationId, setup } = this.step
     const thrown = Cause.squash(cause)
-    const text = describeError(thrown)
-    const reason = Cause.hasFails(cause) ? (thrown as E) : new HandlerDefect({ message: text, cause: thrown })
-    const place = placeOf(input)
+    const reason = Cause.hasFails(cause)
+      ? (thrown as E)
+      : new HandlerDefect({ message: Batch.describeCause(cause), cause: thrown })
     const kind = input instanceof Envelope ? "message" : "trigger" in input ? "timer" : "visit"
-    const what = [
-      ...(parents.length > 1 ? [`a batch of ${parents.length}, which begins with`] : []),
-      `a ${kind} of "${input.streamId}"`,
-      ...(input.key.plain.length > 0 && !this.step.setup.isSource ? [`with the key ${Key.format(input.key)}`] : []),
-      ...(place === undefined ? [] : [`from ${place}`]),
-    ].join(" ")
-    const message = `Computation "${this.step.id}" failed on ${what}: ${text}`
-    return new HandlerError({ reason, computationId: this.step.id, streamId: input.streamId, message })
+    const message = Batch.explain(failure, { computationId, kind, showKey: !setup.isSource, origin: placeOf(input) })
+    return new HandlerError({ reason, computationId, streamId: input.streamId, message })
   }
 }

@@ -1,4 +1,5 @@
 // Builds the running parts of a pipeline from its plan and from what its store holds.
+import type { Batch } from "@weir/core"
 import { Plan } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
@@ -22,6 +23,7 @@ import { Worker } from "./Worker.ts"
 export interface Blueprint<E> {
   readonly plan: Plan.Plan<E>
   readonly wiring: Wiring
+  readonly processes: ReadonlyMap<string, Batch.Process<E, never>>
   readonly tables: ReadonlyMap<string, OpenedTable>
   readonly leaveOpen: boolean
 }
@@ -55,9 +57,10 @@ const openNumbering = (ledger: Ledger): Numbering & Durable => ({
 const openTransform = Effect.fnUntraced(function* <E>(
   ledger: Ledger,
   tables: Tables,
-  step: Plan.Step<E>,
+  worker: Worker<E>,
   channels: ReadonlyMap<string, Channel>,
 ): Effect.fn.Return<TransformStage<E>, StoreError> {
+  const { step } = worker
   const inputs = []
   for (const [streamId, schema] of step.setup.inputs) {
     const name = `inbox/${step.id}/${streamId}`
@@ -76,7 +79,7 @@ const openTransform = Effect.fnUntraced(function* <E>(
   for (const id of step.setup.timerStreams) timers.set(id, yield* TimerStream.open(ledger, step, id))
   const visitors = step.visitors.map((visitor) => new KeyVisitor(ledger, step, visitor))
   return new TransformStage({
-    worker: new Worker(step, channels),
+    worker,
     inputs,
     timers,
     visitors,
@@ -132,11 +135,9 @@ export const assemble = Effect.fnUntraced(function* <E>(
   const transforms: Array<TransformStage<E>> = []
   for (const step of plan.steps) {
     const own = wiring.sources.get(step.id)!
-    if (own.size === 0) transforms.push(yield* openTransform(ledger, tables, step, channels))
-    else
-      sources.push(
-        yield* SourceStage.open(ledger, new Worker(step, channels), new States(step, tables), own, leaveOpen),
-      )
+    const worker = new Worker(step, channels, blueprint.processes.get(step.id))
+    if (own.size === 0) transforms.push(yield* openTransform(ledger, tables, worker, channels))
+    else sources.push(yield* SourceStage.open(ledger, worker, new States(step, tables), own, leaveOpen))
   }
   for (const stage of sources) stage.referencePath = referencePath(plan, stage.worker.step, channels)
   // Sinks come last, so that a run which is refused for its input leaves no output file behind.

@@ -1,0 +1,32 @@
+/** The gRPC server that a Flow worker calls to run a pipeline's handlers. */
+import type { Pipeline } from "@weir/core"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type * as Scope from "effect/Scope"
+import type { CompanionError } from "./CompanionError.ts"
+import { listen } from "./internal/grpc.ts"
+import { Resources } from "./internal/Resources.ts"
+import { makeService } from "./internal/service.ts"
+
+export interface Options {
+  /** With 0, any free port. */
+  readonly port: number
+  /** The port has no authentication, so the default is `127.0.0.1`. */
+  readonly host?: string | undefined
+}
+
+export interface Server {
+  readonly port: number
+}
+
+/** Opens the pipeline's layers, and serves in this process until the scope closes. */
+export const start: <E, R, LayerE>(
+  pipeline: Pipeline.Pipeline<E, R, LayerE>,
+  options: Options,
+) => Effect.Effect<Server, CompanionError | LayerE, R | Scope.Scope> = Effect.fnUntraced(function* (pipeline, options) {
+  const context = Context.merge(yield* Effect.context<never>(), yield* Layer.build(pipeline.layer))
+  const resources = yield* Effect.provideContext(Resources.make(pipeline), context)
+  const service = makeService(pipeline, resources)
+  return { port: yield* Effect.provideContext(listen(service, options.host ?? "127.0.0.1", options.port), context) }
+})

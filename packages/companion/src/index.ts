@@ -1,0 +1,2 @@
+export { CompanionError } from "./CompanionError.ts"
+export * as Companion from "./Companion.ts"

@@ -1,0 +1,79 @@
+// Reads the spec that a worker sends for one computation.
+import { Column, type Computation, Key, Parameters, TableSchema } from "@weir/core"
+import { Classes, Config, type Model } from "@weir/spec"
+import { Yson } from "@weir/yson"
+import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
+import { at, refuse } from "./refusal.ts"
+import type * as Wire from "./wire/messages.ts"
+import { RowLayout } from "./wire/RowLayout.ts"
+
+export interface JobSpec {
+  readonly spec: Model.ComputationSpec
+  readonly dynamicParameters: Yson.Dictionary
+  readonly keys: Key.Layout
+  /** Unset for a source, whose keys name its partitions and have no schema. */
+  readonly keyRows: RowLayout | undefined
+  /** Whether each output must have exactly one parent. */
+  readonly needsOneParent: boolean
+  readonly timerStreams: ReadonlyArray<string>
+  readonly internalStates: ReadonlyArray<string>
+}
+
+const PARTITION_KEY = Column.toSchema({ partition: Column.String })
+
+const readMap = (what: string, bytes: Buffer): Yson.Dictionary => {
+  const value = bytes.length === 0 ? new Map() : Yson.withoutAttributes(at(what, () => Yson.parseUnsafe(bytes)))
+  return Yson.isMap(value) ? value : refuse(`${what} is not a YSON map`)
+}
+
+/** The worker computes every key, so an expression that Weir could not compute is no obstacle. */
+export const computable = (schema: TableSchema.TableSchema): TableSchema.TableSchema =>
+  Result.isSuccess(Key.layout(schema))
+    ? schema
+    : TableSchema.make(schema.columns.map((column) => (column.expression ? { ...column, expression: "0u" } : column)))
+
+const keyLayout = (schema: TableSchema.TableSchema): Key.Layout =>
+  Result.getOrElse(Key.layout(computable(schema)), ([problem]) => refuse(`group_by_schema: ${problem.message}`))
+
+/** A worker sends every field. A hand-written spec, as test harnesses send, may leave the streams to the code. */
+const withStreams = (written: Yson.Dictionary, code: Computation.Any, isSource: boolean): Yson.Dictionary => {
+  const inputs = code.inputs.map(({ id }) => id)
+  const hasTimers = (code.onTimer ?? code.onTimers) !== undefined
+  return new Map<string, Yson.Value>([
+    isSource ? ["source_streams", new Map(inputs.map((id) => [id, new Map()]))] : ["input_stream_ids", inputs],
+    ["output_stream_ids", code.outputs.map(({ id }) => id)],
+    ["timer_streams", new Map(hasTimers ? [["timer", new Map()]] : [])],
+    ...written,
+  ])
+}
+
+/** Throws `IllegalArgument`. Fields that the companion does not need may hold anything. */
+export const readJobSpec = (code: Computation.Any, info: Wire.JobInfo): JobSpec => {
+  const written = readMap("the job's spec", info.spec)
+  const dynamic = readMap("the job's dynamic spec", info.dynamicSpec)
+  const family = Classes.computation(String(written.get("computation_class_name")))?.family
+  const sources = Yson.withoutAttributes(written.get("source_streams") ?? null)
+  const isSource = family === "swiftSource" || family === "transformSource" || (Yson.isMap(sources) && sources.size > 0)
+  const document = new Map([["computations", new Map([[code.id, withStreams(written, code, isSource)]])]])
+  const spec = Effect.runSync(Config.parse(Yson.toBinary(document))).value.spec.computations[code.id]
+
+  const keyRows = isSource
+    ? undefined
+    : at("group_by_schema", () => RowLayout.fromYson(written.get("group_by_schema") ?? []))
+  const isSwift = family === "swiftMap" || family === "swiftSource"
+  const parameter = (name: string): unknown => Parameters.toPlain(spec.parameters.get(name) ?? null)
+  const internalStates = parameter("internal_states")
+  const dynamicParameters = Yson.withoutAttributes(dynamic.get("parameters") ?? null)
+  return {
+    spec,
+    dynamicParameters: Yson.isMap(dynamicParameters) ? dynamicParameters : new Map(),
+    keys: keyLayout(keyRows?.schema ?? PARTITION_KEY),
+    keyRows,
+    needsOneParent:
+      isSwift && !(family === "swiftMap" && String(parameter("allow_batching_with_relaxed_guarantees")) === "true"),
+    // Only a transform's worker takes timers, and a Swift one keeps no state.
+    timerStreams: isSwift || isSource ? [] : Object.keys(spec.timer_streams),
+    internalStates: !isSwift && Array.isArray(internalStates) ? internalStates.map(String) : [],
+  }
+}

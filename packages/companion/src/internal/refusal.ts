@@ -1,0 +1,20 @@
+import { IllegalArgument } from "@weir/core"
+import { YsonError } from "@weir/yson"
+
+export const refuse = (message: string): never => {
+  throw new IllegalArgument({ message })
+}
+
+/** Throws the error again with its place in front, if it is one of bad input. */
+export const rethrowAt = (place: string, error: unknown): never => {
+  if (error instanceof IllegalArgument || error instanceof YsonError) refuse(`${place}: ${error.message}`)
+  throw error
+}
+
+export const at = <A>(place: string, work: () => A): A => {
+  try {
+    return work()
+  } catch (error) {
+    return rethrowAt(place, error)
+  }
+}

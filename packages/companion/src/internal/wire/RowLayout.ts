@@ -1,0 +1,157 @@
+import { Cell, LogicalType, TableSchema } from "@weir/core"
+import { Yson } from "@weir/yson"
+import * as Result from "effect/Result"
+import { refuse, rethrowAt } from "../refusal.ts"
+import { Code, RowReader } from "./RowReader.ts"
+import type { RowWriter } from "./RowWriter.ts"
+
+interface ColumnCodec {
+  readonly code: number
+  /** Reads a value other than null. */
+  readonly read: (reader: RowReader, code: number) => Cell.Cell
+  readonly write: (writer: RowWriter, cell: NonNullable<Cell.Cell>) => void
+}
+
+const codeName = (code: number | bigint): string =>
+  Object.entries(Code).find(([, known]) => known === code)?.[0] ?? `of the type code ${code}, which is not data`
+
+const readYson = (reader: RowReader, code: number | bigint): Yson.Value => {
+  if (code === Code.null) return null
+  if (code === Code.int64) return BigInt(reader.int64())
+  if (code === Code.uint64) return new Yson.Uint64(BigInt(reader.uint64()))
+  if (code === Code.double) return reader.double()
+  if (code === Code.boolean) return reader.boolean()
+  if (code === Code.string) return reader.string()
+  if (code === Code.any || code === Code.composite) return Yson.parseUnsafe(reader.bytes())
+  return refuse(`a value is ${codeName(code)}`)
+}
+
+/** The types whose cell is the value on the wire, with nothing to check. */
+const DIRECT: Partial<Record<LogicalType.SimpleName, (reader: RowReader) => Cell.Cell>> = {
+  int64: (reader) => reader.int64(),
+  uint64: (reader) => reader.uint64(),
+  double: (reader) => reader.double(),
+  boolean: (reader) => reader.boolean(),
+  string: (reader) => reader.string(),
+}
+
+const writerFor = (type: LogicalType.LogicalType): ColumnCodec["write"] => {
+  const base = LogicalType.base(type)
+  const toWire = Cell.toWire(type)
+  switch (LogicalType.wireType(type)) {
+    case "int64":
+      return (writer, cell) => writer.int64(cell as number | bigint)
+    case "uint64":
+      return (writer, cell) => writer.uint64(cell as number | bigint)
+    case "double":
+      return (writer, cell) => writer.double(cell as number)
+    case "boolean":
+      return (writer, cell) => writer.uint64(Number(cell))
+    case "string":
+      return base.kind === "simple" && base.name !== "uuid"
+        ? (writer, cell) => writer.string(cell as string)
+        : (writer, cell) => writer.string(toWire(cell) as string)
+    default:
+      return (writer, cell) => writer.sized(Yson.toBinary(toWire(cell)))
+  }
+}
+
+const columnCodec = (type: LogicalType.LogicalType): ColumnCodec => {
+  const base = LogicalType.base(type)
+  const own = Code[LogicalType.wireType(type)]
+  const direct = base.kind === "simple" ? DIRECT[base.name] : undefined
+  const fromYson = Cell.fromYson(type)
+  return {
+    code: own,
+    // An `any` column may hold a bare scalar, and a composite value may come as `any`.
+    read: (reader, code) => (code === own && direct ? direct(reader) : fromYson(readYson(reader, code))),
+    write: writerFor(type),
+  }
+}
+
+/** The rows of one schema, between cells and YTsaurus's compact form. */
+export class RowLayout {
+  readonly schema: TableSchema.TableSchema
+  readonly #columns: ReadonlyArray<ColumnCodec>
+  readonly #holdsYson: boolean
+
+  constructor(schema: TableSchema.TableSchema) {
+    this.schema = schema
+    this.#columns = schema.columns.map(({ type }) => columnCodec(type))
+    this.#holdsYson = this.#columns.some(({ code }) => code === Code.any || code === Code.composite)
+  }
+
+  static fromYson(schema: Yson.Value): RowLayout {
+    return new RowLayout(
+      Result.getOrElse(TableSchema.fromYson(schema), ([problem]) =>
+        refuse(`the schema is not valid: ${problem.message}`),
+      ),
+    )
+  }
+
+  /** A worker's rows are dense, so any other is a sign that the schema is not the row's. */
+  decode(bytes: Buffer): Cell.Row {
+    const reader = new RowReader(bytes)
+    const columns = this.#columns
+    const count = reader.begin()
+    if (count !== columns.length)
+      refuse(`the row has ${count} values for the columns ${TableSchema.format(this.schema)}`)
+    const row: Array<Cell.Cell> = []
+    try {
+      while (row.length < count) {
+        const id = reader.uint64()
+        if (id !== row.length) refuse(`its value has the id ${id}`)
+        const code = reader.uint64() as number
+        row.push(code === Code.null ? null : columns[row.length].read(reader, code))
+      }
+    } catch (error) {
+      rethrowAt(`column ${JSON.stringify(this.schema.columns[row.length].name)}`, error)
+    }
+    reader.end()
+    return row
+  }
+
+  /**
+   * Always one value for each column. YSON has several spellings and the worker compares bytes, so a value that is as
+   * it was in `loaded` keeps its bytes.
+   */
+  encode(writer: RowWriter, row: Cell.Row, loaded?: Buffer): Buffer {
+    const columns = this.#columns
+    const kept = this.#holdsYson && loaded !== undefined ? this.#unchanged(row, loaded) : undefined
+    writer.begin(columns.length)
+    for (let index = 0; index < columns.length; index++) {
+      const cell = row[index]
+      const bytes = kept?.[index]
+      if (bytes !== undefined) writer.raw(bytes)
+      else {
+        writer.uint64(index)
+        writer.uint64(cell === null ? Code.null : columns[index].code)
+        if (cell !== null) columns[index].write(writer, cell)
+      }
+    }
+    return writer.end()
+  }
+
+  #unchanged(row: Cell.Row, loaded: Buffer): Array<Buffer | undefined> {
+    const reader = new RowReader(loaded)
+    reader.begin()
+    return this.#columns.map((column, index) => {
+      const start = reader.position
+      reader.uint64()
+      const code = reader.uint64() as number
+      const cell = code === Code.null ? null : column.read(reader, code)
+      return Object.is(cell, row[index]) ? loaded.subarray(start, reader.position) : undefined
+    })
+  }
+}
+
+/** The values of a row whose schema is not known. */
+export const decodeUntyped = (bytes: Buffer): Array<Yson.Value> => {
+  const reader = new RowReader(bytes)
+  const values = Array.from({ length: reader.begin() }, () => {
+    reader.uint64()
+    return readYson(reader, reader.uint64())
+  })
+  reader.end()
+  return values
+}
