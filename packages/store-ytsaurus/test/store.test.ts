@@ -1,6 +1,13 @@
 import { describe, expect, it } from "@effect/vitest"
-import { Column, Computation, FlowStreams, OutputCollector, Pipeline, RuntimeContext } from "@weir/core"
-import { StateDescriptors } from "@weir/core"
+import {
+  Column,
+  Computation,
+  FlowStreams,
+  OutputCollector,
+  Pipeline,
+  RuntimeContext,
+  StateDescriptors,
+} from "@weir/core"
 import { Store } from "@weir/runtime"
 import { TestPipeline } from "@weir/testing"
 import * as YtStandIn from "@weir/testing/YtStandIn"
