@@ -54,6 +54,15 @@ const run = Command.make(
   lazily(async () => (await import("./commands/run.ts")).run),
 ).pipe(Command.withDescription("Run a pipeline. Run again, it resumes"))
 
+const companion = Command.make(
+  "companion",
+  {
+    dir,
+    host: text("host", "ADDRESS", "Where to listen (default: WEIR_COMPANION_HOST, or 127.0.0.1)").pipe(Flag.optional),
+  },
+  lazily(async () => (await import("./commands/companion.ts")).companion),
+).pipe(Command.withDescription("Serve a pipeline to a Flow worker, as YT_FLOW_COMPANION_CONFIG says"))
+
 const specCommands = () => import("./commands/spec.ts")
 
 const specGroup = Command.make("spec").pipe(
@@ -141,5 +150,5 @@ const demo = Command.make(
 
 export const weir = Command.make("weir").pipe(
   Command.withDescription("Keyed, stateful, exactly-once stream processing"),
-  Command.withSubcommands([run, specGroup, tableGroup, hash, demo]),
+  Command.withSubcommands([run, companion, specGroup, tableGroup, hash, demo]),
 )

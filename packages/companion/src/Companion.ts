@@ -6,6 +6,7 @@ import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import type { CompanionError } from "./CompanionError.ts"
 import { listen } from "./internal/grpc.ts"
+import { serve } from "./internal/process/serve.ts"
 import { Resources } from "./internal/Resources.ts"
 import { makeService } from "./internal/service.ts"
 
@@ -30,3 +31,14 @@ export const start: <E, R, LayerE>(
   const service = makeService(pipeline, resources)
   return { port: yield* Effect.provideContext(listen(service, options.host ?? "127.0.0.1", options.port), context) }
 })
+
+/**
+ * The whole of a companion program: it serves as `YT_FLOW_COMPANION_CONFIG` says, until it is interrupted. To use
+ * several cores it starts this program again, with the same arguments, and each copy must come to this call.
+ * `host` defaults to `WEIR_COMPANION_HOST`, and then to `127.0.0.1`.
+ */
+export const main = <E, R, LayerE>(
+  pipeline: Pipeline.Pipeline<E, R, LayerE>,
+  options: Pick<Options, "host"> = {},
+): Effect.Effect<never, CompanionError, Exclude<R, Scope.Scope>> =>
+  Effect.scoped(serve((where) => start(pipeline, where), options.host))
