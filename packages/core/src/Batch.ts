@@ -2,19 +2,17 @@
  * The batch function: the one place where handlers run. The engine, the companion and the test harness all call it. It
  * never touches a store, so with the same batches and watermarks a handler gives the same answer under each of them.
  */
-import type { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
-import * as Result from "effect/Result"
-import * as Schema from "effect/Schema"
+import type * as Result from "effect/Result"
 import type * as Computation from "./Computation.ts"
 import type { IllegalArgument } from "./Errors.ts"
-import * as Parameters from "./Parameters.ts"
 import { BatchScope } from "./internal/batch/BatchScope.ts"
 import { Bindings } from "./internal/batch/Bindings.ts"
 import { type Calls, type Outcomes, runConcurrently, runInOrder } from "./internal/batch/calls.ts"
 import type { Input, Request, Response, Setup } from "./internal/batch/data.ts"
 import { KeyedInput, MessageInput, TimerInput } from "./internal/batch/inputs.ts"
 import { attempt, refuse } from "./internal/failures.ts"
+import { decodeSettings } from "./internal/settings.ts"
 
 export type * from "./internal/batch/data.ts"
 export { describeCause, explain } from "./internal/batch/explain.ts"
@@ -22,12 +20,6 @@ export { joinKey } from "./internal/batch/joinKeys.ts"
 
 /** Handles all messages, then all timers, then all visits. A handler's failure is part of the response. */
 export type Process<E, R> = (request: Request) => Effect.Effect<Response<E | Computation.UsageError>, never, R>
-
-const decodeParameters = (place: string, schema: Schema.Decoder<unknown> | undefined, given: Yson.Value): unknown => {
-  if (schema === undefined) return undefined
-  const decoded = Schema.decodeUnknownResult(schema)(Parameters.toPlain(given))
-  return Result.isSuccess(decoded) ? decoded.success : refuse(`${place}: ${decoded.failure.message}`)
-}
 
 type Handler = (input: any, settings: Computation.Settings) => Effect.Effect<unknown, unknown, unknown>
 
@@ -86,14 +78,7 @@ export const prepare = <E, R>(
 ): Result.Result<Process<E, R>, IllegalArgument> =>
   attempt(() => {
     const bindings = new Bindings(computation, setup)
-    const settings = {
-      parameters: decodeParameters(`${bindings.place}, parameters`, computation.parameters, setup.parameters),
-      dynamicParameters: decodeParameters(
-        `${bindings.place}, dynamic parameters`,
-        computation.dynamicParameters,
-        setup.dynamicParameters,
-      ),
-    }
+    const settings = decodeSettings(bindings.place, computation, setup)
     return (request) =>
       Effect.suspend(() => process(computation, settings, new BatchScope(bindings, request))) as ReturnType<
         Process<E, R>

@@ -7,6 +7,7 @@ import { pipeArguments } from "effect/Pipeable"
 import * as Predicate from "effect/Predicate"
 import type * as Computation from "./Computation.ts"
 import type { FlowStream } from "./FlowStreams.ts"
+import type * as Resource from "./Resource.ts"
 import type * as StateDescriptors from "./StateDescriptors.ts"
 import { refuse } from "./internal/failures.ts"
 
@@ -22,6 +23,8 @@ export interface Pipeline<out E = never, out R = never, out LayerE = never> exte
   readonly streams: ReadonlyArray<FlowStream>
   /** The protobuf states that are registered, and so get their descriptors written into the spec. */
   readonly states: ReadonlyArray<StateDescriptors.Any>
+  /** The classes of the resources that a spec may declare. */
+  readonly resources: ReadonlyArray<Resource.Resource<never, LayerE, unknown>>
   /** Built once for each run. With `R`, it gives all that the handlers need. */
   readonly layer: Layer.Layer<never, LayerE, R>
 }
@@ -49,6 +52,7 @@ export const make = <C extends Computation.Any = never>(
     computations: options.computations as ReadonlyArray<Computation.Computation<Computation.Error<C>, unknown>>,
     streams: options.streams ?? [],
     states: options.states ?? [],
+    resources: [],
     layer: Layer.empty,
     pipe() {
       return pipeArguments(this, arguments)
@@ -63,6 +67,19 @@ export const provide =
     ...self,
     layer: Layer.provideMerge(self.layer, layer),
   })
+
+/**
+ * Gives a service to the computations whose `required_resource_ids` name a resource of this class. Layers from `provide`
+ * are opened before any resource, so they cannot use one. Throws `IllegalArgument` for a class name that is taken.
+ */
+export const provideResource =
+  <Out, E2, In>(resource: Resource.Resource<Out, E2, In>) =>
+  <E, R, LayerE>(self: Pipeline<E, R, LayerE>): Pipeline<E, Exclude<R, Out> | In, LayerE | E2> => {
+    if (self.resources.some(({ className }) => className === resource.className)) {
+      refuse(`Pipeline "${self.name}" has two resource classes called "${resource.className}"`)
+    }
+    return { ...self, resources: [...self.resources, resource], layer: self.layer as Layer.Layer<never, LayerE> }
+  }
 
 const REGISTERED_STATE = "@weir/core/Pipeline/state"
 

@@ -23,3 +23,6 @@ export const PROFILE_MANAGER = `${FLOW}NProfileState::TProfileStateManager`
 
 /** The joiner of such state. */
 export const PROFILE_JOINER = `${FLOW}NProfileState::TProfileStateJoiner`
+
+/** A resource that the pipeline's own code serves. */
+export const COMPANION_RESOURCE = `${FLOW}NCompanion::TCompanionResource`

@@ -15,10 +15,11 @@ import { completeDocument } from "./internal/plan/complete.ts"
 import { declaration, isWritten, type Table } from "./internal/plan/tables.ts"
 import type { Visitor } from "./internal/plan/visitors.ts"
 import { type Findings, findings, startsWith } from "./internal/plan/Findings.ts"
+import { holdsOwnResources, type PlannedResource, planResources } from "./internal/plan/resources.ts"
 import { unhonouredSettings } from "./internal/plan/settings.ts"
 import { resolveStreams, unfilled } from "./internal/plan/streams.ts"
 
-export type { Step, Table, Visitor }
+export type { PlannedResource, Step, Table, Visitor }
 export { isWritten }
 
 export interface Plan<out E = unknown> {
@@ -26,6 +27,8 @@ export interface Plan<out E = unknown> {
   /** One for each computation, with producers before their consumers. */
   readonly steps: ReadonlyArray<Step<E>>
   readonly streams: ReadonlyMap<string, TableSchema.TableSchema>
+  /** Each after those that it depends on. */
+  readonly resources: ReadonlyArray<PlannedResource>
   /** How many bytes of state the engine may cache. */
   readonly cacheBytes: number
   readonly warnings: ReadonlyArray<Problem.Problem>
@@ -118,18 +121,20 @@ const draft = <E>(
   const steps = inFlowOrder(Object.keys(spec.computations).map((id) => planStep(pipeline, config, id, streams, report)))
   if (steps.length === 0) report.error(["spec", "computations"], "The spec has no computations.")
   refuseSharedTables(steps, report)
+  const resources = planResources(pipeline, config.value, report)
   const cacheBytes = cacheBytesOf(config, report)
 
   const ignored: Array<Problem.Problem> = []
   for (const { path, changesResults } of unhonouredSettings(config.document)) {
     if (flowProblems.some((problem) => problem.path.length === path.length && startsWith(problem.path, path))) continue
+    if (holdsOwnResources(config.value, path)) continue
     const text = `Weir's engine does not honour ${JSON.stringify(path.at(-1))}`
     if (changesResults) report.error(path, `${text}, and the results would differ without it.`)
     else ignored.push(Problem.warning(config, path, `${text}.`))
   }
 
   const problems = merge(flowProblems, own).sort(byPosition)
-  return { plan: { config, steps, streams, cacheBytes, warnings: problems, ignored }, problems }
+  return { plan: { config, steps, streams, resources, cacheBytes, warnings: problems, ignored }, problems }
 }
 
 /** Every problem that `make` would find, and every setting that the engine does not honour. */

@@ -1,0 +1,77 @@
+// Matches the spec's companion resources to the code's.
+import { Names, type Pipeline, type Resource } from "@weir/core"
+import { Yson } from "@weir/yson"
+import * as Classes from "../../Classes.ts"
+import type * as Model from "../../Model.ts"
+import { quote } from "../wording.ts"
+import { checkParameters } from "./code.ts"
+import type { Findings, Path } from "./Findings.ts"
+
+/** An entry of `resources` that the pipeline's own code serves. */
+export interface PlannedResource {
+  readonly id: string
+  readonly code: Resource.Any
+  readonly parameters: Yson.Dictionary
+  readonly dynamicParameters: Yson.Dictionary
+  /** The ids of the resources whose services it may use. */
+  readonly dependencies: ReadonlyArray<string>
+}
+
+const CLASS_KEY = "companion_resource_class"
+
+const isCompanionResource = ({ spec }: Model.RunnerConfig, id: unknown): boolean =>
+  spec.resources[String(id)]?.resource_class_name === Classes.COMPANION_RESOURCE
+
+/** Those that some computation needs, each after its dependencies. */
+export const planResources = (
+  pipeline: Pipeline.Any,
+  config: Model.RunnerConfig,
+  report: Findings,
+): ReadonlyArray<PlannedResource> => {
+  const known = pipeline.resources.map(({ className }) => className)
+  const planned: Array<PlannedResource> = []
+  const seen = new Set<string>()
+  const visit = (id: string): void => {
+    if (seen.has(id) || !isCompanionResource(config, id)) return
+    seen.add(id)
+    const written = config.spec.resources[id]
+    const dependencies = Object.keys(written.dependencies)
+    dependencies.forEach(visit)
+    const className = String(Yson.withoutAttributes(written.parameters.get(CLASS_KEY) ?? ""))
+    const code = pipeline.resources[known.indexOf(className)]
+    const here = report.under("spec", "resources", id)
+    if (code === undefined) {
+      const mend = known.length > 0 ? Names.hint(className, known) : "Add it with Pipeline.provideResource."
+      return here.error(["parameters", CLASS_KEY], `The pipeline has no resource class ${quote(className)}. ${mend}`)
+    }
+    const parameters = new Map([...written.parameters].filter(([name]) => name !== CLASS_KEY))
+    const dynamicParameters = config.dynamic_spec.resources[id]?.parameters ?? new Map()
+    checkParameters(id, code.parameters, parameters, here)
+    checkParameters(id, code.dynamicParameters, dynamicParameters, report.under("dynamic_spec", "resources", id))
+    planned.push({ id, code, parameters: written.parameters, dynamicParameters, dependencies })
+  }
+  for (const computation of Object.values(config.spec.computations)) {
+    Object.keys(computation.required_resource_ids).forEach(visit)
+  }
+  const isComplete = planned.length === seen.size
+  for (const { className } of pipeline.resources.filter(
+    (code) => isComplete && !planned.some((each) => each.code === code),
+  )) {
+    report.error(
+      ["spec", "resources"],
+      `The code provides the resource class ${quote(className)}, but no computation requires such a resource. Declare one with resource_class_name = ${quote(Classes.COMPANION_RESOURCE)} and parameters = {${CLASS_KEY} = ${quote(className)}}, and list it in required_resource_ids.`,
+    )
+  }
+  return planned
+}
+
+/** Whether the setting at `path` holds companion resources, which the engine does honour. */
+export const holdsOwnResources = (config: Model.RunnerConfig, path: Path): boolean => {
+  const ids =
+    path.length === 2 && path[1] === "resources"
+      ? Object.keys(path[0] === "spec" ? config.spec.resources : config.dynamic_spec.resources)
+      : path[3] === "required_resource_ids"
+        ? Object.keys(config.spec.computations[path[2]].required_resource_ids)
+        : []
+  return ids.some((id) => isCompanionResource(config, id))
+}
