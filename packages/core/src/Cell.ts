@@ -12,6 +12,7 @@ import * as LogicalType from "./LogicalType.ts"
 import { canonical, scalarToYson, ysonScalarCheck } from "./internal/composites.ts"
 import { refuse } from "./internal/failures.ts"
 import { narrowInteger, type Scalar, scalarCheck } from "./internal/scalars.ts"
+import { checkValueSize } from "./internal/sizes.ts"
 import { storedForm } from "./internal/storedForm.ts"
 import { stringsAsText } from "./internal/textForms.ts"
 
@@ -54,7 +55,7 @@ export const fromYson = (type: LogicalType.LogicalType): ((value: Yson.Value) =>
   return withNulls(type, (value: Yson.Value) => {
     const normal = normalize(value)
     try {
-      return Yson.toText(normal)
+      return checkValueSize(Yson.toText(normal))
     } catch (error) {
       return refuse((error as Error).message)
     }

@@ -2,7 +2,8 @@
 import type * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import * as Column from "./Column.ts"
-import type { IllegalArgument, IllegalState, UnsupportedOperation } from "./Errors.ts"
+import type { HandlerTimeout, IllegalArgument, IllegalState, UnsupportedOperation } from "./Errors.ts"
+import type { FailurePolicy } from "./FailurePolicy.ts"
 import type { FlowStream } from "./FlowStreams.ts"
 import type { Message, Timer, Visit } from "./Input.ts"
 import * as Names from "./Names.ts"
@@ -21,7 +22,7 @@ export interface Settings<out P = unknown, out D = unknown> {
 }
 
 /** The errors that any handler may fail with. */
-export type UsageError = IllegalArgument | IllegalState | UnsupportedOperation
+export type UsageError = IllegalArgument | IllegalState | UnsupportedOperation | HandlerTimeout
 
 type NonEmpty<A> = readonly [A, ...Array<A>]
 
@@ -57,6 +58,8 @@ export interface Computation<out E = never, out R = never> {
   readonly onTimers: Handler<NonEmpty<Timer<unknown>>, E, R> | undefined
   readonly onVisits: Handler<NonEmpty<Visit<unknown>>, E, R> | undefined
   readonly concurrency: number
+  /** Set by `FailurePolicy.apply`. */
+  readonly failurePolicy?: FailurePolicy | undefined
   readonly timerNeeds?: ReadonlyArray<TimerNeed> | undefined
 }
 

@@ -8,3 +8,6 @@ export class UnsupportedOperation extends Data.TaggedError("UnsupportedOperation
 
 /** The operation is not possible with what is known or stored now. */
 export class IllegalState extends Data.TaggedError("IllegalState")<{ readonly message: string }> {}
+
+/** A handler's call has waited for longer than its `FailurePolicy` allows, and was interrupted. */
+export class HandlerTimeout extends Data.TaggedError("HandlerTimeout")<{ readonly message: string }> {}

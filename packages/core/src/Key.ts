@@ -125,11 +125,14 @@ export const order = (schema: TableSchema.TableSchema): ((left: Row, right: Row)
   }
 }
 
+const LONGEST_SHOWN = 200
+
 const formatRow = (schema: TableSchema.TableSchema, row: Row): string => {
   const parts = row.map((cell, index) => {
     const { name, type } = schema.columns[index]
-    const quoted = typeof cell === "string" && LogicalType.wireType(type) === "string"
-    return `${name}=${quoted ? JSON.stringify(cell) : cell}`
+    if (typeof cell !== "string") return `${name}=${cell}`
+    const shown = cell.length > LONGEST_SHOWN ? `${cell.slice(0, LONGEST_SHOWN)}…` : cell
+    return `${name}=${LogicalType.wireType(type) === "string" ? JSON.stringify(shown) : shown}`
   })
   return `(${parts.join(", ")})`
 }

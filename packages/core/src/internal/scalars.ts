@@ -2,6 +2,7 @@
 import { ByteString, Yson } from "@weir/yson"
 import type { LogicalType, SimpleName } from "../LogicalType.ts"
 import { expected, refuse } from "./failures.ts"
+import { checkValueSize } from "./sizes.ts"
 import { canonicalDecimal, canonicalUuid } from "./textForms.ts"
 
 export type Scalar = null | boolean | number | bigint | string
@@ -78,10 +79,12 @@ const checkFloat = (value: unknown): number => {
 
 const checkString = (value: unknown): string => {
   if (typeof value !== "string") {
-    return value instanceof Uint8Array ? ByteString.fromBytes(value) : expected("a string", value)
+    return value instanceof Uint8Array ? checkValueSize(ByteString.fromBytes(value)) : expected("a string", value)
   }
-  if (value.isWellFormed()) return value
-  return ByteString.normalize(value) ?? refuse("the string holds half of a surrogate pair, which UTF-8 cannot encode")
+  if (value.isWellFormed()) return checkValueSize(value)
+  return checkValueSize(
+    ByteString.normalize(value) ?? refuse("the string holds half of a surrogate pair, which UTF-8 cannot encode"),
+  )
 }
 
 const checkUtf8 = (value: unknown): string => {

@@ -1,9 +1,13 @@
+import * as Duration from "effect/Duration"
+import type { FailurePolicy } from "../../FailurePolicy.ts"
 import type * as StateDescriptors from "../../StateDescriptors.ts"
 import * as UnixTime from "../../UnixTime.ts"
 import type { StateView } from "./StateView.ts"
 import type { Request, StateChange } from "./data.ts"
 import type { Bindings } from "./Bindings.ts"
 import { StateSlots } from "./StateSlots.ts"
+
+const DEFAULT_TIMEOUT = "1 minute"
 
 /** What all handler calls of one batch share. */
 export class BatchScope {
@@ -12,8 +16,17 @@ export class BatchScope {
   readonly states: Map<string, StateSlots>
   readonly views = new Map<StateDescriptors.Any, StateView>()
   readonly inputWatermark: UnixTime.UnixTime
+  readonly continueAfterFailure: boolean
+  readonly retry: FailurePolicy["retry"]
+  readonly timeoutMillis: number
 
-  constructor(bindings: Bindings, request: Request) {
+  constructor(bindings: Bindings, request: Request, { deadLetter, retry, timeout = DEFAULT_TIMEOUT }: FailurePolicy) {
+    this.continueAfterFailure = request.continueAfterFailure ?? Boolean(deadLetter)
+    this.retry = retry
+    this.timeoutMillis = Math.min(
+      Duration.toMillis(Duration.fromInputUnsafe(timeout)),
+      request.timeoutMillis ?? Infinity,
+    )
     this.bindings = bindings
     this.request = request
     const watermarks = [...request.eventWatermarks.values()]

@@ -48,6 +48,8 @@ export class Invocation implements Group, RuntimeContext.Service, OutputCollecto
   declare readonly parents: ReadonlyArray<Input>
   declare messages: ReadonlyArray<OutputMessage>
   declare timers: ReadonlyArray<OutputTimer>
+  declare messageCount: number
+  declare timerCount: number
   declare private ended: boolean
   /** Once an output has named parents of its own, all that follow go into these, to keep their order. */
   declare private laterGroups: Array<OpenGroup> | undefined
@@ -59,6 +61,7 @@ export class Invocation implements Group, RuntimeContext.Service, OutputCollecto
     this.batch = batch
     this.parents = parents
     this.messages = this.timers = NOTHING
+    this.messageCount = this.timerCount = 0
     this.ended = false
     this.lastWrite = this.laterGroups = this.live = this.ownLineage = undefined
   }

@@ -65,8 +65,10 @@ export interface Request {
   readonly states: ReadonlyMap<string, LoadedState>
   readonly eventWatermarks: ReadonlyMap<string, UnixTime>
   readonly systemWatermarks: ReadonlyMap<string, UnixTime>
-  /** Whether to go on with the other inputs after one has failed. By default they are left unhandled. */
+  /** Whether to go on with the other inputs after one has failed. By default, only where failures are dead letters. */
   readonly continueAfterFailure?: boolean | undefined
+  /** Lowers the timeout of each handler call. */
+  readonly timeoutMillis?: number | undefined
 }
 
 export interface OutputMessage {
@@ -93,6 +95,9 @@ export interface Group {
 
 /** A failed handler leaves no output, timer or change of state behind. */
 export interface Failure<out E> {
+  readonly kind: "message" | "timer" | "visit"
+  /** Whether the response has a row for it in the computation's dead-letter stream. */
+  readonly isInStream?: boolean | undefined
   readonly parents: ReadonlyArray<Input>
   readonly cause: Cause.Cause<E>
 }

@@ -6,8 +6,6 @@ import type { Failure } from "./data.ts"
 
 export interface Circumstances {
   readonly computationId: string
-  /** What the failure's first parent is. */
-  readonly kind: "message" | "timer" | "visit"
   readonly showKey: boolean
   /** Where that input came from, such as a line of a file. */
   readonly origin?: string | undefined
@@ -23,8 +21,8 @@ export const describeCause = (cause: Cause.Cause<unknown>): string => {
 }
 
 /** The message for a handler's failure. */
-export const explain = ({ parents, cause }: Failure<unknown>, circumstances: Circumstances): string => {
-  const { computationId, kind, showKey, origin } = circumstances
+export const explain = ({ kind, parents, cause }: Failure<unknown>, circumstances: Circumstances): string => {
+  const { computationId, showKey, origin } = circumstances
   const [input] = parents
   const what = [
     ...(parents.length > 1 ? [`a batch of ${parents.length}, which begins with`] : []),

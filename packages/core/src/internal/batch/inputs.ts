@@ -3,6 +3,7 @@ import type * as BatchData from "./data.ts"
 import type { Keyed, Message, Timer } from "../../Input.ts"
 import type { UnixTime } from "../../UnixTime.ts"
 import { refuse, rethrowAt } from "../failures.ts"
+import { checkKeySize } from "../sizes.ts"
 import type { Bindings } from "./Bindings.ts"
 
 export interface Owner {
@@ -54,6 +55,7 @@ export class MessageInput extends KeyedInput implements Message<string, unknown,
     super(message, batch)
     const codec = batch.bindings.input(message.streamId)
     try {
+      checkKeySize(message.key.plain)
       this.payload = codec.decode(message.row)
     } catch (error) {
       rethrowAt(`${batch.bindings.place}, stream "${message.streamId}"`, error)

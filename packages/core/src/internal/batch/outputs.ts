@@ -2,6 +2,7 @@
 import * as Cell from "../../Cell.ts"
 import type { FlowStream } from "../../FlowStreams.ts"
 import type { Keyed } from "../../Input.ts"
+import * as Limits from "../../Limits.ts"
 import * as Names from "../../Names.ts"
 import type { IdSuffix, MessageOptions, NewTimer, Parents } from "../../OutputCollector.ts"
 import * as UnixTime from "../../UnixTime.ts"
@@ -101,6 +102,9 @@ export const addMessage = (
 ): void => {
   const parents = parentsOf(invocation, options?.parents)
   const { bindings } = invocation.batch
+  if (++invocation.messageCount > Limits.outputsPerInput * invocation.parents.length) {
+    refuse(`${bindings.place}: one input may give at most ${Limits.outputsPerInput} outputs`)
+  }
   const row = encode(bindings, stream, payload)
   const eventTime = eventTimeOf(invocation, stream.id, parents, options?.eventTime)
   const distribute = options?.distribute !== false
@@ -113,6 +117,9 @@ export const addMessage = (
 export const addTimer = (invocation: Invocation, timer: NewTimer): void => {
   const parents = parentsOf(invocation, timer.parents)
   const { bindings } = invocation.batch
+  if (++invocation.timerCount > Limits.timersPerInput * invocation.parents.length) {
+    refuse(`${bindings.place}: one input may set at most ${Limits.timersPerInput} timers`)
+  }
   const streamId = timerStream(bindings, timer.streamId)
   const trigger = checkTime(bindings, "the timer's trigger", timer.trigger)
   if (trigger === 0) refuse(`${bindings.place}: a timer's trigger cannot be 0`)

@@ -1,0 +1,45 @@
+/** What becomes of an input whose handler fails. A failed call never leaves a state change, an output or a timer. */
+import * as Duration from "effect/Duration"
+import * as Option from "effect/Option"
+import * as Schedule from "effect/Schedule"
+import type { Computation } from "./Computation.ts"
+import * as FlowStreams from "./FlowStreams.ts"
+import { DEAD_LETTER_COLUMNS, type DeadLetterStream } from "./internal/batch/deadLetters.ts"
+import { at, describe, refuse } from "./internal/failures.ts"
+
+export type { DeadLetterStream }
+
+export interface FailurePolicy {
+  /** Calls the handler again while this goes on. Its input is what the handler failed with, or threw. */
+  readonly retry?: Schedule.Schedule<unknown, any> | undefined
+  /**
+   * After any retries, sets the input aside and goes on. Without it, the run stops. Weir's engine keeps dead letters in
+   * its store. A stream gets them too, and is the only way to have them on a Flow cluster.
+   */
+  readonly deadLetter?: boolean | DeadLetterStream | undefined
+  /** A call that waits for longer fails with `HandlerTimeout`. By default, one minute. */
+  readonly timeout?: Duration.Input | undefined
+}
+
+/** A stream for dead letters. List it in the computation's `output_stream_ids`. */
+export const deadLetterStream = <const Id extends string>(id: Id): DeadLetterStream<Id> =>
+  FlowStreams.typed(id, DEAD_LETTER_COLUMNS)
+
+const check = ({ retry, deadLetter, timeout }: FailurePolicy): void => {
+  if (retry !== undefined && !Schedule.isSchedule(retry)) refuse(`retry must be a Schedule, not ${describe(retry)}`)
+  if (deadLetter !== undefined && typeof deadLetter !== "boolean" && deadLetter?.columns !== DEAD_LETTER_COLUMNS) {
+    refuse("deadLetter must be true, or a stream from FailurePolicy.deadLetterStream")
+  }
+  if (timeout !== undefined && !Option.exists(Duration.fromInput(timeout), Duration.isPositive)) {
+    refuse(`timeout must be a duration above 0, such as "30 seconds", not ${describe(timeout)}`)
+  }
+}
+
+/** The computation under this policy, in place of any earlier one. Throws `IllegalArgument` for a bad setting. */
+export const apply = <E, R>(computation: Computation<E, R>, policy: FailurePolicy): Computation<E, R> => {
+  at(`Computation "${computation.id}"`, () => check(policy))
+  const others = computation.outputs.filter((stream) => stream !== computation.failurePolicy?.deadLetter)
+  const { deadLetter } = policy
+  const outputs = typeof deadLetter === "object" && !others.includes(deadLetter) ? [...others, deadLetter] : others
+  return { ...computation, outputs, failurePolicy: policy }
+}
