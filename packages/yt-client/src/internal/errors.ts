@@ -35,6 +35,8 @@ const REASONS: ReadonlyArray<readonly [YtErrorReason, ReadonlyArray<number>]> = 
   ["NoSuchTransaction", [11000, 11003]],
   ["Unavailable", [...UNCERTAIN_CODES, 108, 115, 116, 904, 2100, 11004]],
   ["Unavailable", [1701, 1703, 1704, 1707, 1712, 1713, 1721, 1725, 1735, 1736, 1740, 1744, 1745, 1746, 1747, 1748]],
+  // A chunk that is slow to read, and a synchronous replica that is being switched.
+  ["Unavailable", [726, 764, 1722, 1723, 1724]],
 ]
 
 const HINTS: Partial<Record<YtErrorReason, string>> = {

@@ -11,6 +11,7 @@ import { itemDecoder } from "./framing.ts"
 import { indexedCells } from "./indexedRows.ts"
 import type { KeyCheck } from "./keyCheck.ts"
 import { writeParts } from "./parts.ts"
+import { withExactDoubles } from "./placeholders.ts"
 import { type Input, cellKeys, cellRows, fieldRows } from "./rowInput.ts"
 import { cellsReader, readMap, rowDecoder, type RowReader } from "./rowReader.ts"
 import { type Split, toMap } from "./rowWriter.ts"
@@ -108,9 +109,10 @@ export const makeTables = (driver: Driver, router: Router, checkKey: KeyCheck, s
     Effect.gen(function* () {
       const label = { name: "select_rows", path: /\bfrom\s+\[([^\]]*)\]/i.exec(query)?.[1] }
       const route = yield* router.read(label)
+      const placeholders = yield* checked(label, () => options.placeholders && toMap(options.placeholders))
       const parameters = yield* checked(label, () => ({
-        query,
-        placeholder_values: options.placeholders && toMap(options.placeholders),
+        query: withExactDoubles(query, placeholders),
+        placeholder_values: placeholders,
         input_row_limit: int64("inputRowLimit", options.inputRowLimit),
         output_row_limit: int64("outputRowLimit", options.outputRowLimit),
         fail_on_incomplete_result: options.failOnIncompleteResult,

@@ -181,6 +181,8 @@ class Parser {
   private placeholder(name: string): Yson.Value {
     const value = this.placeholders.get(name)
     if (value === undefined) return fail(`The placeholder ${quote(name)} has no value`)
+    // A cluster writes it into the query with six decimals.
+    if (typeof value === "number") return Number(value.toFixed(6))
     const isScalar = value === null || typeof value !== "object" || value instanceof Yson.Uint64
     return isScalar ? value : notModelled(`a placeholder that is not a scalar: ${name}=${show(value)}`)
   }
