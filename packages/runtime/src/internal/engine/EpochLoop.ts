@@ -22,14 +22,16 @@ export interface LoopControl extends CommitControl {
  */
 export class EpochLoop<E> {
   readonly topology: Topology<E>
-  /** Whether a source has other partitions than it was opened with. Nothing more is read. */
-  partitionsChanged = false
+  /** The number of commits after which it is to make way for a loop with larger batches. */
+  lastsUntil = Infinity
   readonly #committer: Committer
   readonly #budget: CommitBudget
   readonly #control: LoopControl
   readonly #commitMillis: number
   readonly #leaveOpen: boolean
   #lastCommit: number
+  /** Whether a source has other partitions than it was opened with. */
+  #partitionsChanged = false
   /** An unreadable row ends the run, but only after the rows before it are handled and committed. */
   #inputError: InputError | undefined
 
@@ -51,6 +53,11 @@ export class EpochLoop<E> {
 
   get inputEnded(): boolean {
     return this.topology.sources.every((stage) => stage.cursors.every((cursor) => cursor.status === "end"))
+  }
+
+  /** Whether all has to be loaded anew. Nothing more is read. */
+  get isOutdated(): boolean {
+    return this.#partitionsChanged || (this.#control.tally.progress.commits >= this.lastsUntil && !this.inputEnded)
   }
 
   /** After the end of the input only endless visitors begin passes by the clock, or a run might never end. */
@@ -82,7 +89,7 @@ export class EpochLoop<E> {
         }
         yield* paging.length > 0 ? this.#committer.finish() : this.#committer.check()
         for (const part of paging) yield* part.readPage()
-        const reads = this.#inputError === undefined && !this.partitionsChanged && (commits || urgency < 1)
+        const reads = this.#inputError === undefined && !this.isOutdated && (commits || urgency < 1)
         // The wait for a commit may have been long.
         const epochMillis = commits ? yield* Clock.currentTimeMillis : nowMillis
         busy = (yield* this.#epoch(epochMillis, reads)) || this.#needingPages().length > 0
@@ -130,7 +137,7 @@ export class EpochLoop<E> {
         yield* stage.handle(cursor, chunk.success, nowMillis)
         if (chunk.success.rows.length > 0) worked = true
         if (cursor.status === "more" || cursor.status !== before) moved = true
-        if (chunk.success.partitionsChanged) this.partitionsChanged = true
+        if (chunk.success.partitionsChanged) this.#partitionsChanged = true
         // Nothing else holds back many partitions that feed a sink directly.
         if (chunk.success.rows.length > 0 && this.#fullness() >= 2) break
       }

@@ -35,11 +35,18 @@ const FORMAT_MARK = "format"
 
 const PAGES_PER_READ = 16
 
-const retrySchedule = Schedule.exponential("100 millis").pipe(Schedule.jittered)
-const MOST_RETRIES = 6
+/** Long enough for a cluster to move a tablet or to elect a leader. */
+const PATIENCE_MILLIS = 60_000
+/** However long each took to fail. */
+const LEAST_RETRIES = 3
+
+const retrySchedule = Schedule.min([Schedule.exponential("100 millis"), Schedule.spaced("5 seconds")]).pipe(
+  Schedule.jittered,
+  Schedule.while(({ attempt, elapsed }) => attempt <= LEAST_RETRIES || elapsed < PATIENCE_MILLIS),
+)
 
 export const retrying = <A>(call: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> =>
-  Effect.retry(call, { while: (error) => error.isRetryable, schedule: retrySchedule, times: MOST_RETRIES })
+  Effect.retry(call, { while: (error) => error.isRetryable, schedule: retrySchedule })
 
 const readMarks: (store: Store.Service, shard: Store.Shard) => Effect.Effect<ReadonlyMap<string, string>, StoreError> =
   Effect.fnUntraced(function* (store, shard) {

@@ -9,7 +9,7 @@ import { assemble, type Blueprint } from "./assemble.ts"
 import { Committer } from "./Committer.ts"
 import { EpochLoop, type LoopControl, type LoopError } from "./EpochLoop.ts"
 import { Ledger } from "./Ledger.ts"
-import { commitBudget, fitBatches } from "./limits.ts"
+import { commitBudget, fitBatches, Throttle } from "./limits.ts"
 import type { Progress } from "./Tally.ts"
 import { type StoredTimer, storedTimers, type WaitingTimers, waitingTimers } from "./timerReports.ts"
 
@@ -48,9 +48,6 @@ const warnOfLeftovers = ({ store, unclaimed }: Ledger): Effect.Effect<void> =>
 
 const MOST_CONFLICTS_IN_A_ROW = 3
 
-/** By then a commit holds one epoch, and an epoch one input of each computation. */
-const SMALLEST_SHARE = 2 ** -20
-
 /** One run under one lease. After any failure it drops all that is in memory, and goes on from the last commit. */
 export class Session<E> {
   readonly #store: Store.Service
@@ -58,9 +55,8 @@ export class Session<E> {
   readonly #blueprint: Blueprint<E>
   readonly #control: RunControl
   readonly #scope: Scope.Scope
+  readonly #throttle = new Throttle()
   #loaded: Loaded<E> | undefined
-  /** Scales batches and commits down, after one was too large for the store. */
-  #share = 1
 
   constructor(
     store: Store.Service,
@@ -93,14 +89,19 @@ export class Session<E> {
         const attempt = Effect.flatMap(this.#load(), ({ loop }) => this.#settle(loop))
         const result = yield* Effect.result(Effect.onError(attempt, () => this.unload()))
         if (result._tag === "Success") {
-          if (!this.#loaded?.loop.partitionsChanged) return result.success
+          if (!this.#loaded?.loop.isOutdated) return result.success
+          this.#throttle.growIfDue(tally.progress.commits)
           yield* this.unload()
           continue
         }
         const error = result.failure
-        if (error._tag === "StoreError" && error.reason === "TooLarge" && this.#share > SMALLEST_SHARE) {
-          if (this.#share === 1) yield* Effect.logWarning(`${error.message} Going on with smaller batches.`)
-          this.#share /= 2
+        const wasWhole = this.#throttle.share === 1
+        if (
+          error._tag === "StoreError" &&
+          error.reason === "TooLarge" &&
+          this.#throttle.shrink(tally.progress.commits)
+        ) {
+          if (wasWhole) yield* Effect.logWarning(`${error.message} Going on with smaller batches.`)
           continue
         }
         conflicts = tally.progress.commits > commitsBefore ? 1 : conflicts + 1
@@ -169,8 +170,8 @@ export class Session<E> {
       const ledger = yield* Ledger.open(this.#store, this.#lease)
       const blueprint = {
         ...this.#blueprint,
-        plan: fitBatches(this.#blueprint.plan, this.#store, this.#share),
-        budget: commitBudget(this.#store, this.#share),
+        plan: fitBatches(this.#blueprint.plan, this.#store, this.#throttle.share),
+        budget: commitBudget(this.#store, this.#throttle.share),
       }
       const topology = yield* assemble(ledger, blueprint).pipe(
         Scope.provide(scope),
@@ -179,6 +180,7 @@ export class Session<E> {
       yield* warnOfLeftovers(ledger)
       const committer = new Committer(ledger, topology, this.#control, scope)
       const loop = new EpochLoop(committer, blueprint, topology, this.#control, yield* Clock.currentTimeMillis)
+      loop.lastsUntil = this.#throttle.growsAt
       return (this.#loaded = { scope, ledger, loop })
     })
   }

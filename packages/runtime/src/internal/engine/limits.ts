@@ -13,7 +13,41 @@ const COMMIT_BYTES = 24 * 1024 ** 2
 /** A commit may wait until it is twice its budget, and then still takes in a whole epoch. */
 const BUDGETS_IN_A_COMMIT = 4
 
-/** `share` is 1 at first, and halves with each commit that the store finds too large. */
+/** By then a commit holds one epoch, and an epoch one input of each computation. */
+const SMALLEST_SHARE = 2 ** -20
+
+const COMMITS_BEFORE_GROWTH = 64
+
+/**
+ * Scales batches and commits down after one was too large for the store, and up again later: the cause may have been
+ * a burst or a slow moment. Each time that growing is followed by a failure, the next try waits twice as long.
+ */
+export class Throttle {
+  share = 1
+  /** The number of commits at which to grow. */
+  growsAt = Infinity
+  #wait = COMMITS_BEFORE_GROWTH
+  #grewAt = -Infinity
+
+  /** Gives whether there was room to. */
+  shrink(commits: number): boolean {
+    if (this.share <= SMALLEST_SHARE) return false
+    if (commits - this.#grewAt < this.#wait) this.#wait *= 2
+    this.#grewAt = -Infinity
+    this.share /= 2
+    this.growsAt = commits + this.#wait
+    return true
+  }
+
+  growIfDue(commits: number): void {
+    if (commits < this.growsAt) return
+    this.#grewAt = commits
+    this.share *= 2
+    this.growsAt = this.share < 1 ? commits + this.#wait : Infinity
+  }
+}
+
+/** `share` is a `Throttle`'s. */
 export const commitBudget = (store: Store.Service, share: number): CommitBudget => ({
   bytes: COMMIT_BYTES * share,
   rows: ((store.mostRowsInCommit ?? Infinity) / BUDGETS_IN_A_COMMIT) * share,
