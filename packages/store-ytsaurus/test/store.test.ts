@@ -17,6 +17,7 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
+import { errorJson, mock, selfSigned } from "../../yt-client/test/support.ts"
 import { YtStore } from "../src/index.ts"
 
 const SHARD = { pipeline: "p", shard: 0 }
@@ -87,6 +88,41 @@ describe("a commit", () => {
     }),
   )
 
+  for (const code of [11000, 108, 1702]) {
+    it.live(`that has happened, though the error ${code} says not, is not applied again`, () =>
+      Effect.gen(function* () {
+        const { cluster, store } = yield* open()
+        const lease = yield* store.acquire(SHARD)
+        let writes = 0
+        const commit = { ...commitOf("1"), riders: [{ rows: 1, write: Effect.sync(() => void writes++) }] }
+        yield* cluster.inject({ command: "commit_transaction", fault: { kind: "error", code, applied: true } })
+        expect((yield* Effect.flip(store.commit(lease, commit))).reason).toBe("Unavailable")
+        yield* store.commit(lease, commit)
+        expect(writes).toBe(1)
+      }),
+    )
+  }
+
+  it.live("in doubt stays so through an outage, which is left to the caller to wait out", () =>
+    Effect.gen(function* () {
+      const { cluster, store } = yield* open({ retry: { attempts: 1 } })
+      const lease = yield* store.acquire(SHARD)
+      const straggler = yield* cluster.inject({ command: "commit_transaction", fault: { kind: "straggler" } })
+      yield* Effect.flip(store.commit(lease, commitOf("late")))
+      const outage = yield* cluster.inject({
+        fault: { kind: "status", status: 503 },
+        command: "start_transaction",
+        times: Infinity,
+      })
+      expect((yield* Effect.flip(store.readCheckpoint(SHARD))).reason).toBe("Unavailable")
+      expect(yield* outage.hits).toBe(1)
+      yield* outage.release
+      yield* store.readCheckpoint(SHARD)
+      yield* straggler.release
+      expect((yield* store.readCheckpoint(SHARD)).commitId).toEqual(Option.none())
+    }),
+  )
+
   it.live("stores a page larger than a value may be, with a character across the cut", () =>
     Effect.gen(function* () {
       const { store } = yield* open()
@@ -95,6 +131,64 @@ describe("a commit", () => {
       yield* store.commit(yield* store.acquire(SHARD), { ...commitOf("1"), logs })
       const [page] = yield* store.readLog(SHARD, "log", { after: 0, limit: 1 })
       expect(page.messages === pages[0].messages).toBe(true)
+    }),
+  )
+})
+
+describe("a scan", () => {
+  it.live("goes on exactly after a double key", () =>
+    Effect.gen(function* () {
+      const { cluster, store } = yield* open()
+      const keys = [-1e-7, 1e-300, 1e-7, 0.1 + 0.2, 2 / 3, 0.6666668, 1e21]
+      yield* cluster.createTable("//t", "[{name=id; type=double; sort_order=ascending}; {name=a; type=int64}]")
+      yield* cluster.insert(
+        "//t",
+        keys.map((id) => ({ id, a: 1 })),
+      )
+      for (const [index, key] of keys.entries()) {
+        const rest = yield* store.scan("//t", { after: [key], limit: 10 })
+        expect(rest.map(([id]) => id)).toEqual(keys.slice(index + 1))
+      }
+    }),
+  )
+})
+
+describe("an alias", () => {
+  const withVariables = (env) => Effect.provideService(ConfigProvider.ConfigProvider, ConfigProvider.fromEnv({ env }))
+
+  it.live("in YT_PROXY stands for its address", () =>
+    Effect.gen(function* () {
+      const [cluster, namesake] = yield* Effect.all([YtStandIn.make(), YtStandIn.make()])
+      const env = {
+        YT_PROXY: namesake.address,
+        YT_PROXY_URL_ALIASING_CONFIG: `{"${namesake.address}"="${cluster.address}"}`,
+      }
+      expect((yield* withVariables(env)(YtStore.make())).name).toBe(`http://${cluster.address}`)
+      expect(yield* namesake.requests).toEqual([])
+    }),
+  )
+
+  it.live("without a scheme gets no token in the clear from a store on https", () =>
+    Effect.gen(function* () {
+      const plain = yield* YtStandIn.make()
+      const tls = selfSigned()
+      const secure = yield* mock(
+        (response, { headers }) =>
+          headers["x-yt-parameters"].includes("cluster_name")
+            ? response.end("{value=main}")
+            : response.writeHead(400).end(errorJson(500, "No such node")),
+        tls,
+      )
+      const env = { YT_PROXY_URL_ALIASING_CONFIG: `{far="${plain.address}"}` }
+      const options = {
+        proxy: `https://${secure.address}`,
+        ca: tls.cert,
+        token: Redacted.make("secret"),
+        retry: { attempts: 1 },
+      }
+      const store = yield* withVariables(env)(YtStore.make(options))
+      expect((yield* Effect.flip(store.tableSchema("<cluster=far>//t"))).message).toContain(plain.address)
+      expect(yield* plain.requests).toEqual([])
     }),
   )
 })

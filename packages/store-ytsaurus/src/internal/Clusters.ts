@@ -35,6 +35,21 @@ const readAliases: Effect.Effect<ReadonlyMap<string, string>, StoreError> = Effe
 
 const withoutScheme = (address: string): string => address.replace(/^https?:\/\//, "").replace(/\/$/, "")
 
+/** A bare address is reached as `model` is, so that a token which is given for https does not go out in the clear. */
+const withSchemeOf = (model: string, address: string): string =>
+  model.startsWith("https://") && !address.includes("://") ? `https://${address}` : address
+
+/** The option or else `YT_PROXY`, with an alias replaced by its address. */
+const ownAddress = (
+  given: string | undefined,
+  aliases: ReadonlyMap<string, string>,
+): Effect.Effect<string | undefined> =>
+  Effect.map(Effect.orDie(Config.withDefault(Config.String("YT_PROXY"), "")), (variable) => {
+    const name = given ?? variable.trim()
+    const address = aliases.get(name) ?? aliases.get(withoutScheme(name))
+    return address === undefined ? given : withSchemeOf(name, address)
+  })
+
 /** The store's own cluster, and the others that the user has named. */
 export class Clusters {
   readonly own: Cluster
@@ -49,12 +64,14 @@ export class Clusters {
     return asStoreError(
       Effect.gen(function* () {
         const aliases = yield* readAliases
-        const proxy = aliases.get(options.proxy ?? "") ?? options.proxy
+        const proxy = yield* ownAddress(options.proxy, aliases)
         const client = yield* YtHttp.make({ ...options, proxy })
         const name = yield* ifPresent(client.cypress.get("//sys/@cluster_name"))
         const own: Cluster = { ...client, name: typeof name === "string" ? name : undefined }
         const byName = new Map<string, Cluster>()
-        const aliased = [...aliases].map(([alias, address]) => [alias, { ...options, proxy: address }] as const)
+        const aliased = [...aliases].map(
+          ([alias, address]) => [alias, { ...options, proxy: withSchemeOf(own.proxy, address) }] as const,
+        )
         for (const [other, settings] of new Map([...aliased, ...Object.entries(clusters)])) {
           const reached = yield* YtHttp.make({ ...settings, proxy: settings.proxy ?? other })
           byName.set(other, reached.proxy === own.proxy ? own : { ...reached, name: other })

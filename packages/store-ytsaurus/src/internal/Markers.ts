@@ -27,6 +27,7 @@ export class Markers {
   readonly #home: Home
   /** The shards with a commit that was sent and not answered, and so could still take effect. */
   readonly #inDoubt = new Set<string>()
+  readonly #tried = new WeakSet<Store.Commit>()
 
   constructor(home: Home) {
     this.#home = home
@@ -44,10 +45,11 @@ export class Markers {
   /** A commit in doubt is first shut out, so that the answer about it is final. */
   readCheckpoint(shard: Store.Shard): Effect.Effect<Store.Checkpoint, YtError | StoreError> {
     return Effect.gen({ self: this }, function* () {
+      const inDoubt = this.#inDoubt.has(idOf(shard))
       const marker = !(yield* this.#home.exists())
         ? NEVER_LEASED
-        : yield* this.#inDoubt.has(idOf(shard)) ? this.#rewrite(shard, (same) => same) : this.#read(shard)
-      this.#inDoubt.delete(idOf(shard))
+        : yield* inDoubt ? this.#rewrite(shard, (same) => same) : this.#read(shard)
+      if (inDoubt) this.#inDoubt.delete(idOf(shard))
       return { commitId: Option.fromNullOr(marker.commitId), marks: yield* this.#marksOf(shard, marker) }
     })
   }
@@ -56,14 +58,26 @@ export class Markers {
     this.#inDoubt.add(idOf(shard))
   }
 
-  /** Inside the commit's transaction. Gives the write that records it, unless the lease is void. */
-  check(lease: Store.Lease, commit: Store.Commit): Effect.Effect<Effect.Effect<void, YtError>, YtError | StoreError> {
+  /** An error can say "try again" of a commit that has happened, as when something on the way has sent it twice. */
+  expectAgain(commit: Store.Commit): void {
+    this.#tried.add(commit)
+  }
+
+  /**
+   * Inside the commit's transaction. Gives the write that records it, or `undefined` if an earlier try has. Fails if
+   * the lease is void.
+   */
+  check(
+    lease: Store.Lease,
+    commit: Store.Commit,
+  ): Effect.Effect<Effect.Effect<void, YtError> | undefined, YtError | StoreError> {
     return Effect.gen({ self: this }, function* () {
       const marker = (yield* this.#home.exists()) ? yield* this.#read(lease) : NEVER_LEASED
       if (marker.fence !== lease.fence || marker.fence === 0) {
         const message = `Another process has taken over the pipeline "${lease.pipeline}" in ${this.#home.path} on ${this.#home.cluster.proxy}.`
         return yield* new StoreError({ reason: "Fenced", message })
       }
+      if (this.#tried.has(commit) && marker.commitId === commit.id) return undefined
       const marks = yield* this.#marksOf(lease, marker)
       for (const [name, text] of commit.marks) {
         if (text === null) marks.delete(name)
@@ -73,11 +87,11 @@ export class Markers {
     })
   }
 
-  /** Doing either rewrite twice does no harm, so an unknown outcome is just tried again. */
+  /** Doing either rewrite twice does no harm, so an unknown outcome is just tried again. The engine waits out an outage. */
   #rewrite(shard: Store.Shard, change: (marker: Marker) => Marker): Effect.Effect<Marker, YtError> {
     const once = Effect.tap(Effect.map(this.#read(shard), change), (marker) => this.#write(shard, marker))
-    return Effect.retry(this.#home.cluster.transactions.run(once, { retries: RETRIES }), {
-      while: (error) => error.reason === "UnknownOutcome",
+    return Effect.retry(this.#home.cluster.transactions.run(once), {
+      while: ({ reason }) => reason === "UnknownOutcome" || reason === "LockConflict",
       times: RETRIES,
     })
   }

@@ -63,7 +63,9 @@ export const makeService: (clusters: Clusters, options: Options) => Effect.Effec
       ]
       // The lease comes first: to a process that has lost it, its successor's rows would look like outside edits.
       yield* own.transactions.run(
-        Effect.flatMap(markers.check(lease, changes), (write) => writeAll([{ rows: 1, write }, ...parts])),
+        Effect.flatMap(markers.check(lease, changes), (write) =>
+          write === undefined ? Effect.void : writeAll([{ rows: 1, write }, ...parts]),
+        ),
       )
     })
 
@@ -94,10 +96,11 @@ export const makeService: (clusters: Clusters, options: Options) => Effect.Effec
       commit: (lease, changes) =>
         Effect.onError(asStoreError(commit(lease, changes)), (cause) => {
           const reason = Option.getOrUndefined(Cause.findErrorOption(cause))?.reason
-          // An interrupted commit may have been sent.
-          return Effect.sync(() =>
-            reason === undefined || reason === "UnknownOutcome" ? markers.doubt(lease) : undefined,
-          )
+          return Effect.sync(() => {
+            // An interrupted commit may have been sent.
+            if (reason === undefined || reason === "UnknownOutcome") markers.doubt(lease)
+            if (reason === "Unavailable") markers.expectAgain(changes)
+          })
         }),
     }
     return service
