@@ -37,20 +37,29 @@ const store = text("store", "STORE", "A SQLite file, memory: or yt://PROXY (defa
 const jsonRows = (name: string, what: string): Argument.Argument<ReadonlyArray<string>> =>
   argument(name, `${what}, as a JSON object`).pipe(Argument.atLeast(1))
 
+const runFlags = {
+  dir,
+  spec,
+  store,
+  createTables: toggle("create-tables", "Create the state tables that are missing"),
+  leaveOpen: toggle("leave-open", "More input will come: the end of a file moves no watermark"),
+  input: text("input", "STREAM=FILE", "Read a stream from a .jsonl, .csv, .tsv or .yson file; repeatable").pipe(
+    Flag.atLeast(0),
+  ),
+  output: text("output", "STREAM=FILE", "Write a stream to such a file; repeatable").pipe(Flag.atLeast(0)),
+  batchSize: positive("batch-size", "Replace every max_rows_per_batch").pipe(Flag.optional),
+  badRows: Flag.Literals("bad-rows", ["stop", "dead-letter"]).pipe(
+    Flag.withDescription("What becomes of a row that cannot be read, or has a bad event time (default: stop)"),
+    Flag.withDefault("stop"),
+  ),
+  futureLimit: text("future-limit", "DURATION", "How far an event time may be ahead of the clock (default: 1d)").pipe(
+    Flag.optional,
+  ),
+}
+
 const run = Command.make(
   "run",
-  {
-    dir,
-    spec,
-    store,
-    createTables: toggle("create-tables", "Create the state tables that are missing"),
-    leaveOpen: toggle("leave-open", "More input will come: the end of a file moves no watermark"),
-    input: text("input", "STREAM=FILE", "Read a stream from a .jsonl, .csv, .tsv or .yson file; repeatable").pipe(
-      Flag.atLeast(0),
-    ),
-    output: text("output", "STREAM=FILE", "Write a stream to such a file; repeatable").pipe(Flag.atLeast(0)),
-    batchSize: positive("batch-size", "Replace every max_rows_per_batch").pipe(Flag.optional),
-  },
+  runFlags,
   lazily(async () => (await import("./commands/run.ts")).run),
 ).pipe(Command.withDescription("Run a pipeline. Run again, it resumes"))
 
@@ -62,6 +71,30 @@ const companion = Command.make(
   },
   lazily(async () => (await import("./commands/companion.ts")).companion),
 ).pipe(Command.withDescription("Serve a pipeline to a Flow worker, as YT_FLOW_COMPANION_CONFIG says"))
+
+const letterCommands = () => import("./commands/deadLetters.ts")
+const letterIds = positive("id", "Only this dead letter; repeatable").pipe(Flag.atLeast(0))
+
+const letterGroup = Command.make("dead-letters").pipe(
+  Command.withDescription("List, replay or drop the inputs that a pipeline has set aside"),
+  Command.withSubcommands([
+    Command.make(
+      "list",
+      { dir, store },
+      lazily(async () => (await letterCommands()).list),
+    ).pipe(Command.withDescription("Print them as JSON Lines, oldest first")),
+    Command.make(
+      "replay",
+      { ...runFlags, id: letterIds, row: text("row", "JSON", "A mended row for the one --id").pipe(Flag.optional) },
+      lazily(async () => (await letterCommands()).replay),
+    ).pipe(Command.withDescription("Handle them again, and go on as `weir run` does")),
+    Command.make(
+      "drop",
+      { dir, store, id: letterIds, all: toggle("all", "Drop every one") },
+      lazily(async () => (await letterCommands()).drop),
+    ).pipe(Command.withDescription("Delete them for good")),
+  ]),
+)
 
 const specCommands = () => import("./commands/spec.ts")
 
@@ -150,5 +183,5 @@ const demo = Command.make(
 
 export const weir = Command.make("weir").pipe(
   Command.withDescription("Keyed, stateful, exactly-once stream processing"),
-  Command.withSubcommands([run, companion, specGroup, tableGroup, hash, demo]),
+  Command.withSubcommands([run, companion, specGroup, tableGroup, letterGroup, hash, demo]),
 )

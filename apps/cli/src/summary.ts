@@ -36,6 +36,10 @@ export const summary = (report: Engine.Report, outputs: ReadonlyArray<FileFlag>,
     ...(report.lateMessages > 0
       ? [`Late, that is, behind the watermark: ${plural(report.lateMessages, "message")}.`]
       : []),
+    ...(report.replayed > 0 ? [`Replayed ${plural(report.replayed, "dead letter")}.`] : []),
+    ...(report.deadLetters > 0
+      ? [`Set aside ${plural(report.deadLetters, "dead letter")}; see: weir dead-letters list`]
+      : []),
     ...report.waitingTimers.map(describeTimers),
     ENDINGS[report.status],
   ].join("\n")

@@ -3,12 +3,15 @@ import { Pipeline } from "@weir/core"
 import { type Config, Plan, Problem, type SpecError } from "@weir/spec"
 import * as Context from "effect/Context"
 import * as Deferred from "effect/Deferred"
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import type { HandlerError, InputError, OutputError, StoreError } from "./Errors.ts"
 import { Store } from "./Store.ts"
-import { Ledger } from "./internal/engine/Ledger.ts"
+import * as DeadLetterTable from "./internal/engine/deadLetterTable.ts"
+import type { Replay } from "./internal/engine/Replayer.ts"
+import { Ledger, retrying } from "./internal/engine/Ledger.ts"
 import { withBatchSize } from "./internal/engine/limits.ts"
 import { openProcesses } from "./internal/engine/processes.ts"
 import { type Report, Session, type Standing } from "./internal/engine/Session.ts"
@@ -17,7 +20,7 @@ import { openTables, placeTables } from "./internal/engine/tables.ts"
 import { type Progress, Tally } from "./internal/engine/Tally.ts"
 import { wire, type Wiring } from "./internal/engine/wiring.ts"
 
-export type { Progress, Report, Standing, StoredTimer, WaitingTimers }
+export type { Progress, Replay, Report, Standing, StoredTimer, WaitingTimers }
 
 export interface Options {
   /** Creates the state tables that are missing. */
@@ -28,6 +31,11 @@ export interface Options {
   readonly batchSize?: number | undefined
   /** Replaces `uncompressed_cache_weight`. With 0 nothing is cached. */
   readonly cacheBytes?: number | undefined
+  /** What becomes of a source's row that cannot be read, or has a bad event time. By default the run stops there. */
+  readonly badRows?: "stop" | "deadLetter" | undefined
+  /** A source's row whose event time is further ahead of the clock than this is a bad row. By default, one day. */
+  readonly futureLimit?: Duration.Input | undefined
+  readonly replay?: Replay | undefined
   /** When this ends, the run finishes its epoch, commits and returns. Interrupting a run is safe too, as a crash is. */
   readonly stop?: Effect.Effect<unknown> | undefined
   /** Called after each commit. */
@@ -97,8 +105,21 @@ export const start: <E, R, LayerE>(
     stopRequested: Deferred.await(stopping),
   }
   const processes = yield* Effect.provideContext(openProcesses(registered, plan), context)
+  const setsBadRowsAside = options.badRows === "deadLetter"
+  if (setsBadRowsAside || options.replay || plan.steps.some((step) => step.code?.failurePolicy?.deadLetter)) {
+    yield* retrying(store.createTable(DeadLetterTable.pathOf(pipeline.name), DeadLetterTable.SCHEMA))
+  }
   const lease = yield* Ledger.acquire(store, { pipeline: pipeline.name, shard: 0 })
-  const blueprint = { plan, wiring, processes, tables, leaveOpen: options.leaveOpen === true }
+  const blueprint = {
+    plan,
+    wiring,
+    processes,
+    tables,
+    leaveOpen: options.leaveOpen === true,
+    setsBadRowsAside,
+    futureSeconds: Duration.toSeconds(Duration.fromInputUnsafe(options.futureLimit ?? "1 day")),
+    replay: options.replay && { ...options.replay },
+  }
   const session = new Session(store, lease, blueprint, control, yield* Effect.scope)
   return {
     plan,

@@ -7,6 +7,14 @@ import type { InputError } from "./Errors.ts"
 import type { Rider } from "./Store.ts"
 import { makeBindings } from "./internal/bindings.ts"
 
+/** A row that does not parse, or does not fit its stream. */
+export interface BadRow {
+  /** Such as `hits.jsonl, line 12`. */
+  readonly place: string
+  readonly bytes: Uint8Array
+  readonly reason: string
+}
+
 export interface Chunk {
   readonly rows: ReadonlyArray<Cell.Row>
   /** When each row was written, in Unix seconds, if the source knows. Otherwise it is the time of reading. */
@@ -31,6 +39,10 @@ export interface Chunk {
   readonly partitionsChanged?: boolean | undefined
   /** Names a row's place for an error message, such as `hits.jsonl, line 12`. */
   readonly locate: (index: number) => string
+  /** A row as the source had it, for a dead letter. It may be called after later reads. */
+  readonly original?: ((index: number) => Uint8Array) | undefined
+  /** With `passesBadRows`, those that lie before `position`. */
+  readonly badRows?: ReadonlyArray<BadRow> | undefined
 }
 
 export interface Partition {
@@ -56,6 +68,8 @@ export interface OpenOptions {
   readonly positions: ReadonlyMap<string, string>
   /** Whether the input may still grow, so that its last row may be half written. */
   readonly leaveOpen: boolean
+  /** Whether to give bad rows in `Chunk.badRows`, and go on. A source that cannot tell where one ends fails anyway. */
+  readonly passesBadRows?: boolean | undefined
 }
 
 export interface Source {

@@ -11,7 +11,7 @@ import {
   type TableSchema,
   UnixTime,
 } from "@weir/core"
-import { Engine, MemoryStore, Store } from "@weir/runtime"
+import { DeadLetters, Engine, MemoryStore, Store } from "@weir/runtime"
 import { type Config, Plan } from "@weir/spec"
 import * as Clock from "effect/Clock"
 import type * as Duration from "effect/Duration"
@@ -19,6 +19,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
+import * as Stream from "effect/Stream"
 import {
   checked,
   type ConfigInput,
@@ -41,6 +42,7 @@ export interface Options {
   readonly partitions?: Readonly<Record<string, number>> | undefined
   readonly batchSize?: number | undefined
   readonly cacheBytes?: number | undefined
+  readonly badRows?: Engine.Options["badRows"]
 }
 
 export interface SendOptions {
@@ -110,6 +112,8 @@ export interface TestPipeline<E, LayerE = never> {
   unseed(descriptor: StateDescriptors.Any, key: KeyValues, options?: StateOptions): Step<void, E>
   /** By trigger. */
   readonly timers: Step<Array<PendingTimer>, E>
+  /** Oldest first. */
+  readonly deadLetters: Step<Array<DeadLetters.DeadLetter>, E>
   /** The counts since the last restart, late messages among them. */
   readonly progress: Effect.Effect<Engine.Progress>
 }
@@ -124,6 +128,8 @@ const NO_PROGRESS: Engine.Progress = {
   streams: new Map(),
   timersFired: 0,
   lateMessages: 0,
+  deadLetters: 0,
+  replayed: 0,
 }
 
 const MOST_TIMERS = 1_000_000
@@ -146,7 +152,12 @@ export const make = Effect.fnUntraced(function* <E, R, LayerE>(
     const { batchSize, cacheBytes } = options
     const layers = yield* checked(() => ports.connect(config))
     const scope = yield* Scope.fork(outerScope)
-    const engine = yield* Engine.start(pipeline, config, { batchSize, cacheBytes, createTables: true }).pipe(
+    const engine = yield* Engine.start(pipeline, config, {
+      batchSize,
+      cacheBytes,
+      badRows: options.badRows,
+      createTables: true,
+    }).pipe(
       Effect.provide(layers),
       Effect.provideService(Store.Store, store),
       Scope.provide(scope),
@@ -274,6 +285,7 @@ export const make = Effect.fnUntraced(function* <E, R, LayerE>(
     seed: (descriptor, key, value, where) => write(descriptor, key, Option.some(value), where),
     unseed: (descriptor, key, where) => write(descriptor, key, Option.none(), where),
     timers: Effect.map(storedTimers, (timers) => timers.map((timer) => ({ ...timer, key: timer.key.toRecord() }))),
+    deadLetters: Effect.provideService(Stream.runCollect(DeadLetters.list(pipeline.name)), Store.Store, store),
     progress: Effect.sync(() => run.progress),
   }
 })

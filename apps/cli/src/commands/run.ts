@@ -1,8 +1,11 @@
+import { Parameters } from "@weir/core"
 import { Engine, HandlerDefect, HandlerError, StoreError } from "@weir/runtime"
 import { Plan } from "@weir/spec"
 import * as Deferred from "effect/Deferred"
+import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import { CommandError } from "../CommandError.ts"
 import { fileLayers, parseFileFlags } from "../fileFlags.ts"
 import { limitHeapSlack } from "../heap.ts"
@@ -12,7 +15,7 @@ import { MEMORY, storeLayer } from "../stores.ts"
 import { progressLine, summary } from "../summary.ts"
 import { say, selfCommand, shellCommand, showStatus } from "../terminal.ts"
 
-interface Options {
+export interface Options {
   readonly dir: string
   readonly spec: Option.Option<string>
   readonly store: string
@@ -21,6 +24,8 @@ interface Options {
   readonly input: ReadonlyArray<string>
   readonly output: ReadonlyArray<string>
   readonly batchSize: Option.Option<number>
+  readonly badRows: "stop" | "dead-letter"
+  readonly futureLimit: Option.Option<string>
 }
 
 const MISSING_SERVICE = "Service not found"
@@ -51,29 +56,47 @@ const withAdvice = (error: unknown, { dir, spec, store }: Options): unknown => {
   return error
 }
 
-export const run: (options: Options) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* (options) {
-  const outputs = yield* parseFileFlags("output", options.output)
-  const files = yield* fileLayers(yield* parseFileFlags("input", options.input), outputs)
-  const pipeline = yield* loadPipeline(options.dir)
-  const config = yield* loadConfig(options.dir, options.spec)
-  // Opening the store creates its file, which a config that cannot run should not leave behind.
-  yield* Plan.make({ ...pipeline, states: pipeline.computations.flatMap((each) => each.states) }, config)
-  const stop = yield* stopSignal
-
-  limitHeapSlack()
-  const started = performance.now()
-  const seconds = (): number => (performance.now() - started) / 1000
-  const report = yield* Engine.run(pipeline, config, {
-    createTables: options.createTables || options.store === MEMORY,
-    leaveOpen: options.leaveOpen,
-    batchSize: Option.getOrUndefined(options.batchSize),
-    stop: Deferred.await(stop),
-    onProgress: (progress) => showStatus(progressLine(progress, outputs, seconds())),
-  }).pipe(
-    Effect.provide([storeLayer(options.store, true), files]),
-    Effect.mapError((error) => withAdvice(error, options)),
+const parseFutureLimit = (text: string): Effect.Effect<Duration.Duration, CommandError> =>
+  Effect.mapError(
+    Schema.decodeUnknownEffect(Parameters.Duration)(text),
+    () =>
+      new CommandError({ message: `--future-limit takes a duration such as 12h or 400d, not "${text}".`, exitCode: 2 }),
   )
-  yield* say(summary(report, outputs, seconds()))
-  if (report.status === "stopped")
-    return yield* new CommandError({ message: "", exitCode: yield* Deferred.await(stop) })
-}, Effect.scoped)
+
+export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<void, unknown> = Effect.fnUntraced(
+  function* (options, more) {
+    const futureLimit = Option.isSome(options.futureLimit)
+      ? yield* parseFutureLimit(options.futureLimit.value)
+      : undefined
+    const outputs = yield* parseFileFlags("output", options.output)
+    const files = yield* fileLayers(yield* parseFileFlags("input", options.input), outputs)
+    const pipeline = yield* loadPipeline(options.dir)
+    const config = yield* loadConfig(options.dir, options.spec)
+    // Opening the store creates its file, which a config that cannot run should not leave behind.
+    yield* Plan.make({ ...pipeline, states: pipeline.computations.flatMap((each) => each.states) }, config)
+    const stop = yield* stopSignal
+
+    limitHeapSlack()
+    const started = performance.now()
+    const seconds = (): number => (performance.now() - started) / 1000
+    const report = yield* Engine.run(pipeline, config, {
+      ...more,
+      futureLimit,
+      badRows: options.badRows === "stop" ? "stop" : "deadLetter",
+      createTables: options.createTables || options.store === MEMORY,
+      leaveOpen: options.leaveOpen,
+      batchSize: Option.getOrUndefined(options.batchSize),
+      stop: Deferred.await(stop),
+      onProgress: (progress) => showStatus(progressLine(progress, outputs, seconds())),
+    }).pipe(
+      Effect.provide([storeLayer(options.store, true), files]),
+      Effect.mapError((error) => withAdvice(error, options)),
+    )
+    yield* say(summary(report, outputs, seconds()))
+    if (report.status === "stopped")
+      return yield* new CommandError({ message: "", exitCode: yield* Deferred.await(stop) })
+  },
+  Effect.scoped,
+)
+
+export const run = (options: Options): Effect.Effect<void, unknown> => runWith(options, {})

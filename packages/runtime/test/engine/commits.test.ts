@@ -33,9 +33,9 @@ describe("commits", () => {
   })
 
   scenario("changes of many megabytes are committed before batch_duration is over", function* () {
-    const key = "k".repeat(1024 ** 2)
-    const world = new World({ in: range(40).map((time) => [key, time, 1]) })
-    yield* world.run(sum({ batch: 4 }))
+    const key = "k".repeat(16 * 1024)
+    const world = new World({ in: range(2500).map((time) => [key, time, 1]) })
+    yield* world.run(sum({ batch: 250 }))
     expect(world.commits.filter(({ tables }) => tables.size > 0)).toHaveLength(2)
   })
 

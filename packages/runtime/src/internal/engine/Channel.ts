@@ -1,6 +1,5 @@
 import type { Cell, UnixTime } from "@weir/core"
-import type * as Source from "../../Source.ts"
-import { Envelope } from "./Envelope.ts"
+import { Envelope, type Origin } from "./Envelope.ts"
 import type { Inbox } from "./Inbox.ts"
 
 /** Takes a stream's rows for a sink. */
@@ -41,12 +40,12 @@ export class Channel {
     row: Cell.Row,
     eventTime: UnixTime.UnixTime,
     systemTime: UnixTime.UnixTime,
-    locate: Source.Chunk["locate"] | undefined,
+    origin: Origin | undefined,
     sourceIndex: number,
   ): void {
     const number = ++this.#numbering.last
     for (const inbox of this.inboxes) {
-      const message = new Envelope(this.id, row, inbox.keyOf(row), eventTime, systemTime, number, locate, sourceIndex)
+      const message = new Envelope(this.id, row, inbox.keyOf(row), eventTime, systemTime, number, origin, sourceIndex)
       inbox.push(message, this.systemWatermark)
     }
     for (const outlet of this.outlets) outlet.push(row, eventTime)

@@ -1,6 +1,9 @@
 import type { Batch, Cell, Key, UnixTime } from "@weir/core"
 import type * as Source from "../../Source.ts"
 
+/** The chunk that a message stems from. */
+export type Origin = Pick<Source.Chunk, "locate" | "original">
+
 /** A message on its way to one computation. */
 export class Envelope implements Batch.Message {
   declare readonly streamId: string
@@ -10,8 +13,8 @@ export class Envelope implements Batch.Message {
   declare readonly systemTime: UnixTime.UnixTime
   /** Rises across all streams of a pipeline, in the order in which messages were made. */
   declare readonly number: number
-  /** The source row that it stems from, for error messages. It is not kept across a restart. */
-  declare readonly locate: Source.Chunk["locate"] | undefined
+  /** The source row that it stems from, for errors and dead letters. It is not kept across a restart. */
+  declare readonly origin: Origin | undefined
   declare readonly sourceIndex: number
 
   constructor(
@@ -21,7 +24,7 @@ export class Envelope implements Batch.Message {
     eventTime: UnixTime.UnixTime,
     systemTime: UnixTime.UnixTime,
     number: number,
-    locate: Source.Chunk["locate"] | undefined,
+    origin: Origin | undefined,
     sourceIndex: number,
   ) {
     this.streamId = streamId
@@ -30,7 +33,7 @@ export class Envelope implements Batch.Message {
     this.eventTime = eventTime
     this.systemTime = systemTime
     this.number = number
-    this.locate = locate
+    this.origin = origin
     this.sourceIndex = sourceIndex
   }
 

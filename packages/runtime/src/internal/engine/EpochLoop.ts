@@ -120,11 +120,18 @@ export class EpochLoop<E> {
   /** Gives whether anything has happened. */
   #epoch(nowMillis: number, reads: boolean): Effect.Effect<boolean, LoopError<E>> {
     return Effect.gen({ self: this }, function* () {
-      const { sources, transforms } = this.topology
+      const { sources, transforms, inboxes, box, replayer } = this.topology
       const now = UnixTime.fromMillis(nowMillis)
       let worked = false
       let moved = false
-      const chosen = reads ? choosePartitions(sources, nowMillis) : []
+      box.now = now
+      const isReplaying = replayer?.isDone === false
+      if (isReplaying && !inboxes.some((inbox) => inbox.isFull)) {
+        for (const stage of transforms) stage.advanceWatermarks(now)
+        yield* replayer.replaySome(nowMillis)
+        worked = true
+      }
+      const chosen = reads && !isReplaying ? choosePartitions(sources, nowMillis) : []
       for (const { stage, cursor } of chosen.filter(({ stage, cursor }) => !stage.worker.isBlocked(cursor.streamId))) {
         // A caught-up partition would never get its turn after one that fills every batch.
         if (cursor.status !== "waiting" && stage.worker.isBlocked(cursor.streamId)) continue
@@ -135,7 +142,7 @@ export class EpochLoop<E> {
           break
         }
         yield* stage.handle(cursor, chunk.success, nowMillis)
-        if (chunk.success.rows.length > 0) worked = true
+        if (chunk.success.rows.length > 0 || chunk.success.badRows?.length) worked = true
         if (cursor.status === "more" || cursor.status !== before) moved = true
         if (chunk.success.partitionsChanged) this.#partitionsChanged = true
         // Nothing else holds back many partitions that feed a sink directly.

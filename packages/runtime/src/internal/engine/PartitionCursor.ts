@@ -88,11 +88,12 @@ export class PartitionCursor {
   /** For a closed partition: fails if it has more rows now. */
   refuseGrowth(): Effect.Effect<void, InputError> {
     return Effect.flatMap(this.partition.read({ rows: 1, bytes: Infinity }), (chunk) => {
-      if (chunk.rows.length === 0 && chunk.status === "more") return this.refuseGrowth()
+      const place = chunk.badRows?.[0]?.place ?? (chunk.rows.length > 0 ? chunk.locate(0) : undefined)
+      if (place === undefined && chunk.status === "more") return this.refuseGrowth()
       this.status = "end"
-      if (chunk.rows.length === 0) return Effect.void
+      if (place === undefined) return Effect.void
       const message =
-        `${chunk.locate(0)}: there is more input, but an earlier run reached the end and was recorded as complete. ` +
+        `${place}: there is more input, but an earlier run reached the end and was recorded as complete. ` +
         "Its timers have fired, so these rows would all be late. To feed a pipeline in parts, give --leave-open " +
         "(the leaveOpen option) to every run but the last; to start over, use a new store."
       return Effect.fail(new InputError({ message }))

@@ -2,17 +2,24 @@ import type { Batch, UnixTime } from "@weir/core"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { HandlerError, InputError, StoreError } from "../../Errors.ts"
+import { type HandlerError, InputError, type StoreError } from "../../Errors.ts"
 import type * as Source from "../../Source.ts"
 import { Envelope } from "./Envelope.ts"
 import type { Inbox } from "./Inbox.ts"
 import type { Draft, Durable, Ledger } from "./Ledger.ts"
 import { PartitionCursor, type PartitionMark } from "./PartitionCursor.ts"
+import type { Inputs } from "./Replayer.ts"
 import type { States } from "./States.ts"
 import type { Worker } from "./Worker.ts"
 
 /** By partition id. */
 type Mark = ReadonlyArray<readonly [string, PartitionMark]>
+
+export interface SourceOptions {
+  readonly leaveOpen: boolean
+  /** How far an event time may be ahead of the clock. */
+  readonly futureSeconds: number
+}
 
 const NONE: ReadonlyMap<string, never> = new Map<string, never>()
 
@@ -29,18 +36,23 @@ export class SourceStage<E> implements Durable {
   /** Set if it gives reference data: the inboxes that its rows pass through. */
   referencePath: ReadonlyArray<Inbox> | undefined
   readonly #states: States
-  readonly #leaveOpen: boolean
+  readonly #options: SourceOptions
   #numbered = 0
   /** By stream: the partitions that were read before, and that the source does not have now. */
   readonly #absent = new Map<string, Mark>()
   /** The streams whose watermark is the source's own. */
   readonly #trusted = new Set<string>()
 
-  private constructor(worker: Worker<E>, states: States, cursors: ReadonlyArray<PartitionCursor>, leaveOpen: boolean) {
+  private constructor(
+    worker: Worker<E>,
+    states: States,
+    cursors: ReadonlyArray<PartitionCursor>,
+    options: SourceOptions,
+  ) {
     this.worker = worker
     this.#states = states
     this.cursors = cursors
-    this.#leaveOpen = leaveOpen
+    this.#options = options
   }
 
   static open<E>(
@@ -48,12 +60,12 @@ export class SourceStage<E> implements Durable {
     worker: Worker<E>,
     states: States,
     sources: ReadonlyMap<string, Source.Source>,
-    leaveOpen: boolean,
+    options: SourceOptions,
   ): Effect.Effect<SourceStage<E>, InputError, Scope.Scope> {
     return Effect.gen(function* () {
       const { id, setup, spec } = worker.step
       const cursors: Array<PartitionCursor> = []
-      const stage = new SourceStage(worker, states, cursors, leaveOpen)
+      const stage = new SourceStage(worker, states, cursors, options)
       for (const [streamId, source] of sources) {
         if (source.givesWatermarks && spec.watermark_strategy.watermark_generator!.use_source_watermark) {
           stage.#trusted.add(streamId)
@@ -62,7 +74,9 @@ export class SourceStage<E> implements Durable {
         const positions = new Map([...marks].map(([partitionId, mark]) => [partitionId, mark.position]))
         // A partition that is added after the end is growth too.
         const closed = marks.size > 0 && [...marks.values()].every((mark) => mark.closed)
-        for (const partition of yield* source.open({ schema: setup.inputs.get(streamId)!, positions, leaveOpen })) {
+        const schema = setup.inputs.get(streamId)!
+        const settings = { schema, positions, leaveOpen: options.leaveOpen, passesBadRows: worker.setsRowsAside }
+        for (const partition of yield* source.open(settings)) {
           const cursor = new PartitionCursor(streamId, partition, marks.get(partition.id), closed)
           yield* cursor.remind()
           if (cursor.closed) yield* cursor.refuseGrowth()
@@ -91,8 +105,25 @@ export class SourceStage<E> implements Durable {
     const messages = chunk.rows.map((row, index) => {
       const written = (chunk.systemTimes?.[index] ?? now) as UnixTime.UnixTime
       const eventTime = (chunk.eventTimes?.[index] ?? written) as UnixTime.UnixTime
-      return new Envelope(cursor.streamId, row, key, eventTime, written, ++this.#numbered, chunk.locate, index)
+      return new Envelope(cursor.streamId, row, key, eventTime, written, ++this.#numbered, chunk, index)
     })
+    return Effect.gen({ self: this }, function* () {
+      const { badRows = [] } = chunk
+      for (const row of badRows) {
+        if (this.worker.box.addBadRow(this.worker.step, { streamId: cursor.streamId, key }, row)) continue
+        return yield* new InputError({ message: `${row.place}: ${row.reason} It is too large for a dead letter.` })
+      }
+      yield* this.run({ messages }, nowMillis)
+      cursor.advance(chunk, this.worker.latestEventTime, nowMillis, this.#options.leaveOpen)
+      this.rowsRead += messages.length + badRows.length
+    })
+  }
+
+  /** Sends rows on. It moves no position and no watermark. */
+  run(
+    { messages }: Pick<Inputs, "messages">,
+    nowMillis: number,
+  ): Effect.Effect<void, HandlerError<E> | InputError | StoreError> {
     const request: Batch.Request = {
       messages,
       timers: [],
@@ -100,11 +131,10 @@ export class SourceStage<E> implements Durable {
       eventWatermarks: NONE,
       systemWatermarks: NONE,
     }
+    this.worker.latestAllowed = nowMillis / 1000 + this.#options.futureSeconds
     return Effect.gen({ self: this }, function* () {
       yield* this.#states.load([messages], nowMillis)
       this.#states.apply(yield* this.worker.run(request, undefined))
-      cursor.advance(chunk, this.worker.latestEventTime, nowMillis, this.#leaveOpen)
-      this.rowsRead += messages.length
     })
   }
 

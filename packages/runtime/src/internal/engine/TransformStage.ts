@@ -6,6 +6,7 @@ import type { Channel } from "./Channel.ts"
 import type { Envelope } from "./Envelope.ts"
 import type { Inbox } from "./Inbox.ts"
 import type { KeyVisitor } from "./KeyVisitor.ts"
+import type { Inputs } from "./Replayer.ts"
 import { rowBytes } from "./rowText.ts"
 import type { States } from "./States.ts"
 import type { TimerStream } from "./TimerStream.ts"
@@ -31,6 +32,10 @@ export class TransformStage<E> {
   constructor(parts: TransformParts<E>) {
     this.parts = parts
     this.#isSwift = Classes.computation(parts.worker.step.spec.computation_class_name)?.family === "swiftMap"
+  }
+
+  get worker(): Worker<E> {
+    return this.parts.worker
   }
 
   /** Brings all its watermarks up to what has been handled. Gives whether one has moved. */
@@ -66,6 +71,14 @@ export class TransformStage<E> {
     const timers = this.#takeTimers(now)
     const messages = this.#takeMessages()
     if (messages.length + timers.length + visits.length === 0) return Effect.succeed(false)
+    return Effect.as(this.run({ messages, timers, visits }, nowMillis), true)
+  }
+
+  run(
+    { messages, timers, visits = [] }: Inputs,
+    nowMillis: number,
+  ): Effect.Effect<void, HandlerError<E> | InputError | StoreError> {
+    const now = UnixTime.fromMillis(nowMillis)
     return Effect.gen({ self: this }, function* () {
       const { worker, states } = this.parts
       yield* states.load([messages, timers, visits], nowMillis)
@@ -84,7 +97,6 @@ export class TransformStage<E> {
         for (const timer of group.timers) this.parts.timers.get(timer.streamId)!.queue.add(timer)
       }
       this.timersFired += timers.length
-      return true
     })
   }
 

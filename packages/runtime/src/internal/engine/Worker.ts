@@ -6,13 +6,14 @@ import {
   Key,
   LogicalType,
   TableSchema,
-  type UnixTime,
+  UnixTime,
 } from "@weir/core"
-import type { Plan } from "@weir/spec"
+import { Plan } from "@weir/spec"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import { HandlerDefect, HandlerError, InputError } from "../../Errors.ts"
 import type { Channel } from "./Channel.ts"
+import type { DeadLetterBox } from "./DeadLetterBox.ts"
 import { Envelope } from "./Envelope.ts"
 import { type Assigner, makeAssigner } from "./eventTimeAssigner.ts"
 
@@ -21,6 +22,13 @@ export interface Output {
   readonly assign: Assigner
   /** The inputs and timers that it depends on. */
   readonly parents: ReadonlyArray<string>
+}
+
+export interface Handling<E> {
+  /** Unset for a passthrough. */
+  readonly process: Batch.Process<E, never> | undefined
+  readonly box: DeadLetterBox
+  readonly setsBadRowsAside: boolean
 }
 
 const projection = (from: TableSchema.TableSchema, to: TableSchema.TableSchema): ((row: Cell.Row) => Cell.Row) => {
@@ -39,7 +47,7 @@ const projection = (from: TableSchema.TableSchema, to: TableSchema.TableSchema):
 }
 
 const placeOf = (input: Batch.Input): string | undefined =>
-  input instanceof Envelope ? input.locate?.(input.sourceIndex) : undefined
+  input instanceof Envelope ? input.origin?.locate(input.sourceIndex) : undefined
 
 /** The part of a computation that sources and transforms share: it runs the code, and sends on what comes out. */
 export class Worker<E> {
@@ -47,14 +55,15 @@ export class Worker<E> {
   readonly outputs: ReadonlyMap<string, Output>
   /** The highest event time that the last `send` or `passThrough` gave out. */
   latestEventTime = 0
+  /** For a source: rows with a later event time are refused. */
+  latestAllowed = Infinity
+  /** Whether this is a source whose bad rows become dead letters. */
+  readonly setsRowsAside: boolean
+  readonly #handling: Handling<E>
   readonly #process: Batch.Process<E, never> | undefined
   readonly #routes: ReadonlyMap<string, ReadonlyArray<Output & { readonly project: (row: Cell.Row) => Cell.Row }>>
 
-  constructor(
-    step: Plan.Step<E>,
-    channels: ReadonlyMap<string, Channel>,
-    process: Batch.Process<E, never> | undefined,
-  ) {
+  constructor(step: Plan.Step<E>, channels: ReadonlyMap<string, Channel>, handling: Handling<E>) {
     const { spec, setup } = step
     this.step = step
     // An output that depends on another waits for what that one waits for.
@@ -66,13 +75,20 @@ export class Worker<E> {
         return [id, { channel: channels.get(id)!, assign, parents: parentsOf(id) }]
       }),
     )
-    this.#process = process
+    this.#handling = handling
+    this.#process = handling.process
+    this.setsRowsAside =
+      setup.isSource === true && (handling.setsBadRowsAside || Boolean(step.code?.failurePolicy?.deadLetter))
     this.#routes = new Map(
       [...setup.inputs].map(([inputId, input]) => {
         const fed = [...this.outputs].filter(([id]) => spec.streams_dependency[id].includes(inputId))
         return [inputId, fed.map(([id, output]) => ({ ...output, project: projection(input, setup.outputs.get(id)!) }))]
       }),
     )
+  }
+
+  get box(): DeadLetterBox {
+    return this.#handling.box
   }
 
   /** Whether a stream that depends on this one has to catch up first. The stream graph has no cycle, so one can. */
@@ -90,11 +106,17 @@ export class Worker<E> {
     this.latestEventTime = 0
     if (this.#process === undefined)
       return Effect.as(this.#passThrough(request.messages as Array<Envelope>, systemTime), undefined)
-    return Effect.flatMap(this.#process(request), (response): ReturnType<Worker<E>["run"]> =>
-      response.failures.length > 0
-        ? Effect.fail(this.#handlerError(response.failures[0]))
-        : Effect.as(this.#send(response.groups, systemTime), response),
-    )
+    return Effect.flatMap(this.#process(request), (response): ReturnType<Worker<E>["run"]> => {
+      const failure = response.failures.find((each) => !this.#setAside(each))
+      return failure === undefined
+        ? Effect.as(this.#send(response.groups, systemTime), response)
+        : Effect.fail(this.#handlerError(failure))
+    })
+  }
+
+  #setAside({ kind, parents, cause }: Batch.Failure<unknown>): boolean {
+    if (!this.step.code?.failurePolicy?.deadLetter) return false
+    return this.#handling.box.addInput(this.step, kind, parents[0], Batch.describeCause(cause))
   }
 
   #passThrough(
@@ -102,12 +124,15 @@ export class Worker<E> {
     systemTime: UnixTime.UnixTime | undefined,
   ): Effect.Effect<void, InputError> {
     for (const message of messages) {
+      const { row, eventTime } = message
+      const written = systemTime ?? message.systemTime
+      const routes = this.#routes.get(message.streamId)!
       try {
-        for (const route of this.#routes.get(message.streamId)!) {
-          this.#emit(route, route.project(message.row), message.eventTime, systemTime ?? message.systemTime, message)
-        }
+        // A bad row must reach no stream, or its replay would reach one twice.
+        if (routes.length > 1) for (const route of routes) this.#timeOf(route, route.project(row), eventTime, written)
+        for (const route of routes) this.#emit(route, route.project(row), eventTime, written, message)
       } catch (error) {
-        return this.#badRow(message, error)
+        if (!this.#setRowAside([message], error)) return this.#badRow(message, error)
       }
     }
     return Effect.void
@@ -117,8 +142,10 @@ export class Worker<E> {
     groups: ReadonlyArray<Batch.Group>,
     systemTime: UnixTime.UnixTime | undefined,
   ): Effect.Effect<void, InputError> {
+    const refused = this.setsRowsAside ? this.#refuseParents(groups) : undefined
     for (const { parents, messages } of groups) {
       const parent = parents[0]
+      if (parents.length === 1 && refused?.has(parent)) continue
       try {
         for (const { streamId, row, eventTime, distribute } of messages) {
           this.#emit(this.outputs.get(streamId)!, row, eventTime, systemTime ?? parent.systemTime, parent, distribute)
@@ -130,6 +157,45 @@ export class Worker<E> {
     return Effect.void
   }
 
+  /** Sets aside each input that has an output with a bad event time, before any of its outputs is sent. */
+  #refuseParents(groups: ReadonlyArray<Batch.Group>): ReadonlySet<Batch.Input> {
+    const refused = new Set<Batch.Input>()
+    for (const { parents, messages } of groups) {
+      if (refused.has(parents[0])) continue
+      try {
+        for (const { streamId, row, eventTime } of messages) {
+          this.#timeOf(this.outputs.get(streamId)!, row, eventTime, parents[0].systemTime)
+        }
+      } catch (error) {
+        if (this.#setRowAside(parents, error)) refused.add(parents[0])
+      }
+    }
+    return refused
+  }
+
+  /** Not where the handler may have changed state for it, which can no longer be undone. */
+  #setRowAside(parents: ReadonlyArray<Batch.Input>, error: unknown): boolean {
+    const isPossible = this.setsRowsAside && parents.length === 1 && !this.step.tables.some(Plan.isWritten)
+    return (
+      isPossible &&
+      error instanceof IllegalArgument &&
+      this.#handling.box.addInput(this.step, "row", parents[0], error.message)
+    )
+  }
+
+  #timeOf(
+    output: Output,
+    row: Cell.Row,
+    inherited: UnixTime.UnixTime,
+    systemTime: UnixTime.UnixTime,
+  ): UnixTime.UnixTime {
+    const eventTime = output.assign(row, inherited, systemTime)
+    if (eventTime <= this.latestAllowed) return eventTime
+    throw new IllegalArgument({
+      message: `The event time, ${UnixTime.format(eventTime)}, is too far in the future: it would make all later rows late. If it is right, raise --future-limit (the futureLimit option).`,
+    })
+  }
+
   #emit(
     output: Output,
     row: Cell.Row,
@@ -138,10 +204,10 @@ export class Worker<E> {
     parent: Batch.Input,
     distribute = true,
   ): void {
-    const eventTime = output.assign(row, inherited, systemTime)
+    const eventTime = this.#timeOf(output, row, inherited, systemTime)
     if (eventTime > this.latestEventTime) this.latestEventTime = eventTime
     if (!distribute) return
-    if (parent instanceof Envelope) output.channel.send(row, eventTime, systemTime, parent.locate, parent.sourceIndex)
+    if (parent instanceof Envelope) output.channel.send(row, eventTime, systemTime, parent.origin, parent.sourceIndex)
     else output.channel.send(row, eventTime, systemTime, undefined, 0)
   }
 
@@ -159,8 +225,7 @@ export class Worker<E> {
     const reason = Cause.hasFails(cause)
       ? (thrown as E)
       : new HandlerDefect({ message: Batch.describeCause(cause), cause: thrown })
-    const kind = input instanceof Envelope ? "message" : "trigger" in input ? "timer" : "visit"
-    const message = Batch.explain(failure, { computationId, kind, showKey: !setup.isSource, origin: placeOf(input) })
+    const message = Batch.explain(failure, { computationId, showKey: !setup.isSource, origin: placeOf(input) })
     return new HandlerError({ reason, computationId, streamId: input.streamId, message })
   }
 }

@@ -6,12 +6,14 @@ import type * as Scope from "effect/Scope"
 import type { InputError, OutputError, StoreError } from "../../Errors.ts"
 import { Channel, type Numbering } from "./Channel.ts"
 import { CommittedOutput } from "./CommittedOutput.ts"
+import { DeadLetterBox } from "./DeadLetterBox.ts"
 import { Inbox } from "./Inbox.ts"
 import { KeyVisitor } from "./KeyVisitor.ts"
 import type { Durable, Ledger } from "./Ledger.ts"
 import type { CommitBudget } from "./limits.ts"
 import { Outbox } from "./Outbox.ts"
-import { SourceStage } from "./SourceStage.ts"
+import { Replayer, type ReplayOrder } from "./Replayer.ts"
+import { type SourceOptions, SourceStage } from "./SourceStage.ts"
 import { StateCache } from "./StateCache.ts"
 import { States, type Tables } from "./States.ts"
 import type { OpenedTable } from "./tables.ts"
@@ -20,12 +22,13 @@ import { TransformStage } from "./TransformStage.ts"
 import type { Wiring } from "./wiring.ts"
 import { Worker } from "./Worker.ts"
 
-export interface Blueprint<E> {
+export interface Blueprint<E> extends SourceOptions {
   readonly plan: Plan.Plan<E>
   readonly wiring: Wiring
   readonly processes: ReadonlyMap<string, Batch.Process<E, never>>
   readonly tables: ReadonlyMap<string, OpenedTable>
-  readonly leaveOpen: boolean
+  readonly setsBadRowsAside: boolean
+  readonly replay: ReplayOrder | undefined
 }
 
 /** A blueprint whose batches are cut to what a commit can hold. */
@@ -41,6 +44,8 @@ export interface Topology<E> {
   readonly timers: ReadonlyArray<TimerStream>
   readonly visitors: ReadonlyArray<KeyVisitor>
   readonly outboxes: ReadonlyArray<Outbox>
+  readonly box: DeadLetterBox
+  readonly replayer: Replayer<E> | undefined
   readonly durables: ReadonlyArray<Durable>
 }
 
@@ -125,7 +130,8 @@ export const assemble = Effect.fnUntraced(function* <E>(
   ledger: Ledger,
   blueprint: Blueprint<E>,
 ): Effect.fn.Return<Topology<E>, StoreError | InputError | OutputError, Scope.Scope> {
-  const { plan, wiring, leaveOpen } = blueprint
+  const { plan, wiring, processes, setsBadRowsAside, replay } = blueprint
+  const box = new DeadLetterBox(ledger)
   const numbering = openNumbering(ledger)
   const streamIds = plan.steps.flatMap((step) => step.spec.output_stream_ids)
   const channels = new Map(streamIds.map((id) => [id, new Channel(id, numbering)]))
@@ -135,9 +141,9 @@ export const assemble = Effect.fnUntraced(function* <E>(
   const transforms: Array<TransformStage<E>> = []
   for (const step of plan.steps) {
     const own = wiring.sources.get(step.id)!
-    const worker = new Worker(step, channels, blueprint.processes.get(step.id))
+    const worker = new Worker(step, channels, { process: processes.get(step.id), box, setsBadRowsAside })
     if (own.size === 0) transforms.push(yield* openTransform(ledger, tables, worker, channels))
-    else sources.push(yield* SourceStage.open(ledger, worker, new States(step, tables), own, leaveOpen))
+    else sources.push(yield* SourceStage.open(ledger, worker, new States(step, tables), own, blueprint))
   }
   for (const stage of sources) stage.referencePath = referencePath(plan, stage.worker.step, channels)
   // Sinks come last, so that a run which is refused for its input leaves no output file behind.
@@ -156,6 +162,16 @@ export const assemble = Effect.fnUntraced(function* <E>(
   const inboxes = transforms.flatMap(({ parts }) => parts.inputs.map(({ inbox }) => inbox))
   const timers = transforms.flatMap(({ parts }) => [...parts.timers.values()])
   const visitors = transforms.flatMap(({ parts }) => parts.visitors)
-  const durables = [numbering, ...sources, ...inboxes, ...timers, ...visitors, ...tables.written.values(), ...outlets]
-  return { sources, transforms, channels, inboxes, timers, visitors, outboxes, durables }
+  const durables = [
+    numbering,
+    box,
+    ...sources,
+    ...inboxes,
+    ...timers,
+    ...visitors,
+    ...tables.written.values(),
+    ...outlets,
+  ]
+  const replayer = replay && new Replayer(ledger, box, replay, [...sources, ...transforms])
+  return { sources, transforms, channels, inboxes, timers, visitors, outboxes, box, replayer, durables }
 })

@@ -1,0 +1,94 @@
+import { type Batch, type Cell, Limits } from "@weir/core"
+import type { Plan } from "@weir/spec"
+import type * as Source from "../../Source.ts"
+import type * as Store from "../../Store.ts"
+import { type DeadLetter, keyOf, pathOf, type StoredLetter, toMap, valuesOf } from "./deadLetterTable.ts"
+import { Envelope } from "./Envelope.ts"
+import type { Draft, Durable, Ledger } from "./Ledger.ts"
+import { rowBytes } from "./rowText.ts"
+
+const MARK = "last-dead-letter"
+
+const LONGEST_ERROR = 10_000
+
+const fits = (cell: Cell.Cell): boolean =>
+  typeof cell !== "string" || cell.length * 3 <= Limits.valueBytes || Buffer.byteLength(cell) <= Limits.valueBytes
+
+/** Takes failed inputs into the next commit. Its methods give `false` for one that is too large to keep whole. */
+export class DeadLetterBox implements Durable {
+  pendingBytes = 0
+  /** How many were added since the tally last took them. */
+  added = 0
+  lastId: number
+  /** The time of the epoch, in Unix seconds. */
+  now = 0
+  readonly #shard: Store.Shard
+  #changes: Array<Store.RowChange> = []
+
+  constructor(ledger: Ledger) {
+    this.#shard = ledger.lease
+    this.lastId = ledger.claim<number>(MARK) ?? 0
+  }
+
+  get pendingRows(): number {
+    return this.#changes.length
+  }
+
+  addInput({ id, setup, keys }: Plan.Step, kind: DeadLetter["kind"], input: Batch.Input, error: string): boolean {
+    const message = input instanceof Envelope ? input : undefined
+    return this.#add({
+      computationId: id,
+      kind,
+      streamId: input.streamId,
+      key: toMap(keys.plainSchema, input.key.plain),
+      payload: message ? toMap(setup.inputs.get(input.streamId)!, message.row) : null,
+      eventTime: input.eventTime,
+      trigger: kind === "timer" ? (input as Batch.Timer).trigger : null,
+      position: message?.origin?.locate(message.sourceIndex) ?? null,
+      original: message?.origin?.original?.(message.sourceIndex) ?? null,
+      error,
+    })
+  }
+
+  addBadRow(
+    { id, keys }: Plan.Step,
+    { streamId, key }: Pick<Batch.Input, "streamId" | "key">,
+    row: Source.BadRow,
+  ): boolean {
+    const { place: position, bytes: original, reason: error } = row
+    const nothing = { payload: null, eventTime: null, trigger: null }
+    return this.#add({
+      computationId: id,
+      kind: "row",
+      streamId,
+      key: toMap(keys.plainSchema, key.plain),
+      ...nothing,
+      position,
+      original,
+      error,
+    })
+  }
+
+  remove({ letter, values }: StoredLetter): void {
+    this.#changes.push({ key: keyOf(letter), before: values, values: null })
+  }
+
+  flush(draft: Draft): void {
+    if (this.#changes.length > 0) draft.tables.set(pathOf(this.#shard.pipeline), this.#changes)
+    if (this.lastId > 0) draft.passengers.set(MARK, this.lastId)
+    this.#changes = []
+    this.pendingBytes = 0
+  }
+
+  #add(parts: Omit<DeadLetter, "shard" | "id" | "failedAt">): boolean {
+    const error = parts.error.slice(0, LONGEST_ERROR).toWellFormed()
+    const letter = { ...parts, error, shard: this.#shard.shard, id: this.lastId + 1, failedAt: this.now }
+    const values = valuesOf(letter)
+    if (!values.every(fits)) return false
+    this.#changes.push({ key: keyOf(letter), before: null, values })
+    this.pendingBytes += rowBytes(values)
+    this.lastId++
+    this.added++
+    return true
+  }
+}
