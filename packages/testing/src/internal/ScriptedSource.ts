@@ -31,6 +31,9 @@ export class ScriptedSource implements Source.Source {
     const entries = this.partitions[index]
     const name = this.partitions.length === 1 ? this.name : `${this.name}, partition ${index}`
     let next = start
+    let raisedTo = entries
+      .slice(0, start)
+      .reduce((most, entry) => Math.max(most, "row" in entry ? 0 : entry.watermark), 0)
     const read = (limit: number): Source.Chunk => {
       const first = next
       const taken: Array<Extract<Entry, { row: unknown }>> = []
@@ -41,11 +44,12 @@ export class ScriptedSource implements Source.Source {
         if ("row" in entry) taken.push(entry)
         else watermark = entry.watermark
       }
+      raisedTo = Math.max(raisedTo, watermark ?? 0)
       return {
         rows: taken.map(({ row }) => row),
         eventTimes: taken.map(({ eventTime }) => eventTime),
         systemTimes: taken.map(({ systemTime }) => systemTime),
-        watermark,
+        idleWatermark: raisedTo,
         position: String(next),
         status: next < entries.length ? "more" : this.ended ? "end" : "waiting",
         locate: (row) => `${name}, row ${entries.slice(0, first + row + 1).filter((entry) => "row" in entry).length}`,
