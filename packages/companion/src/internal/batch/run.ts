@@ -8,12 +8,11 @@ import { readInputs, toTime } from "./inputs.ts"
 import { writeResults } from "./results.ts"
 import { readStates } from "./states.ts"
 
-const handlerError = (job: Job, inputs: Batch.Request, failure: Batch.Failure<unknown>): CallError => {
+const handlerError = (job: Job, failure: Batch.Failure<unknown>): CallError => {
   const [first] = failure.parents
-  const kind = inputs.messages.includes(first as Batch.Message) ? "message" : "trigger" in first ? "timer" : "visit"
   return new CallError({
     blame: "handler",
-    message: Batch.explain(failure, { computationId: job.code.id, kind, showKey: true }),
+    message: Batch.explain(failure, { computationId: job.code.id, showKey: true }),
     attributes: {
       computation_id: job.code.id,
       stream_id: first.streamId,
@@ -41,6 +40,6 @@ export const runBatch: (job: Job, request: Wire.ProcessBatchRequest) => Effect.E
       return { batch: { spec: job.spec, streams, keys, states }, process, inputs }
     })
     const response = yield* process(inputs)
-    if (response.failures.length > 0) return yield* handlerError(job, inputs, response.failures[0])
+    if (response.failures.length > 0) return yield* handlerError(job, response.failures[0])
     return yield* refusing("handler", job.code.id, () => writeResults(batch, response))
   })
