@@ -94,7 +94,7 @@ export class Job {
       return [name, { isInternal: false, keySchema: override && computable(override), keyProviders }]
     })
     return {
-      keySchema: keys.schema,
+      keySchema: keyRows?.schema ?? keys.schema,
       inputs: schemasOf([...spec.input_stream_ids, ...Object.keys(spec.source_streams)]),
       outputs: schemasOf(spec.output_stream_ids),
       timerStreams,

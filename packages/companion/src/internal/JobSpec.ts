@@ -1,5 +1,5 @@
 // Reads the spec that a worker sends for one computation.
-import { Column, type Computation, Key, Parameters, TableSchema } from "@weir/core"
+import { Column, type Computation, Key, LogicalType, Parameters, TableSchema } from "@weir/core"
 import { Classes, Config, type Model } from "@weir/spec"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
@@ -27,14 +27,37 @@ const readMap = (what: string, bytes: Buffer): Yson.Dictionary => {
   return Yson.isMap(value) ? value : refuse(`${what} is not a YSON map`)
 }
 
-/** The worker computes every key, so an expression that Weir could not compute is no obstacle. */
-export const computable = (schema: TableSchema.TableSchema): TableSchema.TableSchema =>
-  Result.isSuccess(Key.layout(schema))
-    ? schema
-    : TableSchema.make(schema.columns.map((column) => (column.expression ? { ...column, expression: "0u" } : column)))
+const NEVER_COMPUTED = { type: LogicalType.simple("uint64"), expression: "0u" }
 
-const keyLayout = (schema: TableSchema.TableSchema): Key.Layout =>
-  Result.getOrElse(Key.layout(computable(schema)), ([problem]) => refuse(`group_by_schema: ${problem.message}`))
+/** The worker computes every key, so each expression gives way to one that is sure to compile. */
+export const computable = (schema: TableSchema.TableSchema): TableSchema.TableSchema =>
+  TableSchema.make(schema.columns.map((column) => (column.expression ? { ...column, ...NEVER_COMPUTED } : column)))
+
+/** For keys that come with all their cells. */
+export const keyLayout = (schema: TableSchema.TableSchema): Key.Layout =>
+  Result.getOrThrow(Key.layout(computable(schema)))
+
+/** A state that the worker never sends would read as absent, and two of one name as each other. */
+const checkStates = (
+  code: Computation.Any,
+  spec: Model.ComputationSpec,
+  internal: ReadonlyArray<string>,
+  isSwift: boolean,
+): void => {
+  for (const { kind, name } of code.states) {
+    if (kind === "joinedInternal")
+      refuse(`the state "${name}" is one of state_joiners, which Flow sends to no companion`)
+    if (isSwift && name in spec.external_state_joiners)
+      refuse(`the state "${name}" is joined, and Flow sends a Swift computation no state`)
+  }
+  const names = [
+    ...new Set(internal),
+    ...Object.keys(spec.external_state_managers),
+    ...Object.keys(spec.external_state_joiners),
+  ]
+  const repeated = names.find((name, index) => names.indexOf(name) !== index)
+  if (repeated !== undefined) refuse(`the state "${repeated}" is declared twice`)
+}
 
 /** A worker sends every field. A hand-written spec, as test harnesses send, may leave the streams to the code. */
 const withStreams = (written: Yson.Dictionary, code: Computation.Any, isSource: boolean): Yson.Dictionary => {
@@ -63,7 +86,10 @@ export const readJobSpec = (code: Computation.Any, info: Wire.JobInfo): JobSpec 
     : at("group_by_schema", () => RowLayout.fromYson(written.get("group_by_schema") ?? []))
   const isSwift = family === "swiftMap" || family === "swiftSource"
   const parameter = (name: string): unknown => Parameters.toPlain(spec.parameters.get(name) ?? null)
-  const internalStates = parameter("internal_states")
+  const listed = parameter("internal_states")
+  // A Swift computation's worker keeps no state.
+  const internalStates = !isSwift && Array.isArray(listed) ? listed.map(String) : []
+  checkStates(code, spec, internalStates, isSwift)
   const dynamicParameters = Yson.withoutAttributes(dynamic.get("parameters") ?? null)
   return {
     spec,
@@ -72,8 +98,8 @@ export const readJobSpec = (code: Computation.Any, info: Wire.JobInfo): JobSpec 
     keyRows,
     needsOneParent:
       isSwift && !(family === "swiftMap" && String(parameter("allow_batching_with_relaxed_guarantees")) === "true"),
-    // Only a transform's worker takes timers, and a Swift one keeps no state.
+    // Only a transform's worker takes timers.
     timerStreams: isSwift || isSource ? [] : Object.keys(spec.timer_streams),
-    internalStates: !isSwift && Array.isArray(internalStates) ? internalStates.map(String) : [],
+    internalStates,
   }
 }

@@ -10,6 +10,7 @@ import { CompanionError } from "../CompanionError.ts"
 import { CallError } from "./CallError.ts"
 import * as Metrics from "./metrics.ts"
 import type { Service } from "./service.ts"
+import { shortened } from "./shortened.ts"
 import { SERVICE, type TypeName, typeOf } from "./wire/schema.ts"
 
 type Method = keyof Service
@@ -36,11 +37,6 @@ const SERVER_OPTIONS: grpc.ServerOptions = {
 /** gRPC clients drop trailers above 8 KB, and the text is in there twice, once percent-encoded. */
 const LONGEST_TEXT_BYTES = 1200
 const LONGEST_ATTRIBUTE_BYTES = 256
-
-const shortened = (text: string, bytes: number): string => {
-  const encoded = Buffer.from(text.toWellFormed())
-  return encoded.length <= bytes ? encoded.toString() : `${encoded.toString("utf8", 0, bytes)}…`
-}
 
 /** The worker shows the structured error in `yt-error-bin` in the job's status. */
 const toStatus = ({ blame, message: whole, attributes = {} }: CallError): Partial<grpc.StatusObject> => {

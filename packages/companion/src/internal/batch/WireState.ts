@@ -1,6 +1,7 @@
-import { type Batch, Cell, Key, KeyMap, StateDescriptors, type TableSchema } from "@weir/core"
+import { type Batch, Cell, type Key, KeyMap, StateDescriptors, type TableSchema } from "@weir/core"
 import { ByteString } from "@weir/yson"
 import { refuse, rethrowAt } from "../refusal.ts"
+import { briefKey } from "../shortened.ts"
 import * as Wire from "../wire/messages.ts"
 import type { RowLayout } from "../wire/RowLayout.ts"
 import type { RowWriter } from "../wire/RowWriter.ts"
@@ -44,7 +45,7 @@ export class WireState implements Batch.LoadedState {
     try {
       return typeof this.#form === "string" ? [ByteString.fromBytes(value)] : this.#form.decode(value)
     } catch (error) {
-      return rethrowAt(`The worker's row of the state "${this.#given.name}" for the key ${Key.format(key)}`, error)
+      return rethrowAt(`The worker's row of the state "${this.#given.name}" for the key ${briefKey(key)}`, error)
     }
   }
 
@@ -61,9 +62,12 @@ export class WireState implements Batch.LoadedState {
   }
 
   #encode(key: Key.Key, row: Cell.Row, writer: RowWriter): Uint8Array | undefined {
-    if (row.length !== this.schema.columns.length)
-      refuse(`a row of the state "${this.#given.name}" has the wrong width`)
-    if (typeof this.#form !== "string") return this.#form.encode(writer, row, this.#items.get(key)?.value)
-    return row[0] === "" && this.#form === "internal" ? undefined : ByteString.toBytes(row[0] as string)
+    try {
+      if (row.length !== this.schema.columns.length) refuse("the row has the wrong width")
+      if (typeof this.#form !== "string") return this.#form.encode(writer, row, this.#items.get(key)?.value)
+      return row[0] === "" && this.#form === "internal" ? undefined : ByteString.toBytes(row[0] as string)
+    } catch (error) {
+      return rethrowAt(`the state "${this.#given.name}", for the key ${briefKey(key)}`, error)
+    }
   }
 }

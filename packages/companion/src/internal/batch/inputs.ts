@@ -1,5 +1,5 @@
 // Turns the messages, timers and visits of a request into the inputs of the batch function.
-import { type Batch, type Cell, type Key, TableSchema, UnixTime } from "@weir/core"
+import { type Batch, type Cell, type Key, LogicalType, TableSchema, UnixTime } from "@weir/core"
 import { ByteString } from "@weir/yson"
 import type { Stream, Streams } from "../Job.ts"
 import { refuse, rethrowAt } from "../refusal.ts"
@@ -41,7 +41,12 @@ class WireTimer extends WireInput implements Batch.Timer {
 
 /** For a message in an earlier version of its stream's schema. Columns go by name. */
 const upgrade = (row: Cell.Row, from: Stream, to: Stream): Cell.Row =>
-  to.rows.schema.columns.map(({ name }) => row[TableSchema.indexOf(from.rows.schema, name)] ?? null)
+  to.rows.schema.columns.map(({ name, type }) => {
+    const index = TableSchema.indexOf(from.rows.schema, name)
+    const earlier = from.rows.schema.columns[index]?.type ?? type
+    if (LogicalType.wireType(earlier) === LogicalType.wireType(type)) return row[index] ?? null
+    return refuse(`its column "${name}" is ${LogicalType.format(earlier)}, but is now ${LogicalType.format(type)}`)
+  })
 
 const each = <Given, A>(
   kind: string,

@@ -2,6 +2,7 @@ import { Batch, Key } from "@weir/core"
 import * as Effect from "effect/Effect"
 import { CallError, refusing } from "../CallError.ts"
 import type { Job } from "../Job.ts"
+import { briefKey } from "../shortened.ts"
 import type * as Wire from "../wire/messages.ts"
 import { BatchKeys } from "./BatchKeys.ts"
 import { readInputs, toTime } from "./inputs.ts"
@@ -11,14 +12,16 @@ import { readStates } from "./states.ts"
 const handlerError = (job: Job, inputs: Batch.Request, failure: Batch.Failure<unknown>): CallError => {
   const [first] = failure.parents
   const kind = inputs.messages.includes(first as Batch.Message) ? "message" : "trigger" in first ? "timer" : "visit"
+  const key = briefKey(first.key)
+  const explained = Batch.explain(failure, { computationId: job.code.id, kind, showKey: true })
   return new CallError({
     blame: "handler",
-    message: Batch.explain(failure, { computationId: job.code.id, kind, showKey: true }),
+    message: explained.split(Key.format(first.key)).join(key),
     attributes: {
       computation_id: job.code.id,
       stream_id: first.streamId,
       message_id: first.id,
-      key: Key.format(first.key),
+      key,
     },
   })
 }

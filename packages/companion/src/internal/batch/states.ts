@@ -1,8 +1,7 @@
 // Loads the three kinds of state in a request.
-import { Key } from "@weir/core"
-import * as Result from "effect/Result"
+import type { Key } from "@weir/core"
 import type { Job } from "../Job.ts"
-import { computable } from "../JobSpec.ts"
+import { keyLayout } from "../JobSpec.ts"
 import { at, refuse } from "../refusal.ts"
 import type * as Wire from "../wire/messages.ts"
 import { RowLayout } from "../wire/RowLayout.ts"
@@ -25,7 +24,7 @@ const overrideReader = (job: Job, name: string): KeyReader | undefined => {
   const override = job.spec.spec.external_state_joiners[name]?.join_on.key_schema_override
   if (override === undefined) return undefined
   const rows = new RowLayout(override)
-  const keys = Result.getOrThrow(Key.layout(computable(override)))
+  const keys = keyLayout(override)
   return (bytes) => keys.fromCells(rows.decode(bytes))
 }
 

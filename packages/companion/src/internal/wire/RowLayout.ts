@@ -52,7 +52,11 @@ const writerFor = (type: LogicalType.LogicalType): ColumnCodec["write"] => {
         ? (writer, cell) => writer.string(cell as string)
         : (writer, cell) => writer.string(toWire(cell) as string)
     default:
-      return (writer, cell) => writer.sized(Yson.toBinary(toWire(cell)))
+      return (writer, cell) => {
+        const value = toWire(cell)
+        if (value instanceof Yson.Attributed) refuse("YTsaurus takes no attributes at the top of a value")
+        writer.sized(Yson.toBinary(value))
+      }
   }
 }
 
@@ -69,16 +73,22 @@ const columnCodec = (type: LogicalType.LogicalType): ColumnCodec => {
   }
 }
 
+/** YSON has several spellings, and YTsaurus keeps a float as the double that it was given. */
+const isRespelt = ({ type }: TableSchema.ColumnSchema): boolean => {
+  const [base, wire] = [LogicalType.base(type), LogicalType.wireType(type)]
+  return wire === "any" || wire === "composite" || (base.kind === "simple" && base.name === "float")
+}
+
 /** The rows of one schema, between cells and YTsaurus's compact form. */
 export class RowLayout {
   readonly schema: TableSchema.TableSchema
   readonly #columns: ReadonlyArray<ColumnCodec>
-  readonly #holdsYson: boolean
+  readonly #respells: boolean
 
   constructor(schema: TableSchema.TableSchema) {
     this.schema = schema
     this.#columns = schema.columns.map(({ type }) => columnCodec(type))
-    this.#holdsYson = this.#columns.some(({ code }) => code === Code.any || code === Code.composite)
+    this.#respells = schema.columns.some(isRespelt)
   }
 
   static fromYson(schema: Yson.Value): RowLayout {
@@ -105,31 +115,41 @@ export class RowLayout {
         row.push(code === Code.null ? null : columns[row.length].read(reader, code))
       }
     } catch (error) {
-      rethrowAt(`column ${JSON.stringify(this.schema.columns[row.length].name)}`, error)
+      this.#rethrowAt(row.length, error)
     }
     reader.end()
     return row
   }
 
   /**
-   * Always one value for each column. YSON has several spellings and the worker compares bytes, so a value that is as
-   * it was in `loaded` keeps its bytes.
+   * Always one value for each column. A value that is as it was in `loaded` keeps its bytes, since the worker writes
+   * back each column whose bytes differ. Throws `IllegalArgument` at a value that YTsaurus would refuse.
    */
   encode(writer: RowWriter, row: Cell.Row, loaded?: Buffer): Buffer {
     const columns = this.#columns
-    const kept = this.#holdsYson && loaded !== undefined ? this.#unchanged(row, loaded) : undefined
+    const mayDiffer = loaded !== undefined && (this.#respells || row.includes(NaN))
+    const kept = mayDiffer ? this.#unchanged(row, loaded) : undefined
     writer.begin(columns.length)
-    for (let index = 0; index < columns.length; index++) {
-      const cell = row[index]
-      const bytes = kept?.[index]
-      if (bytes !== undefined) writer.raw(bytes)
-      else {
-        writer.uint64(index)
-        writer.uint64(cell === null ? Code.null : columns[index].code)
-        if (cell !== null) columns[index].write(writer, cell)
+    let index = 0
+    try {
+      for (; index < columns.length; index++) {
+        const cell = row[index]
+        const bytes = kept?.[index]
+        if (bytes !== undefined) writer.raw(bytes)
+        else {
+          writer.uint64(index)
+          writer.uint64(cell === null ? Code.null : columns[index].code)
+          if (cell !== null) columns[index].write(writer, cell)
+        }
       }
+    } catch (error) {
+      this.#rethrowAt(index, error)
     }
     return writer.end()
+  }
+
+  #rethrowAt(column: number, error: unknown): never {
+    return rethrowAt(`column ${JSON.stringify(this.schema.columns[column].name)}`, error)
   }
 
   #unchanged(row: Cell.Row, loaded: Buffer): Array<Buffer | undefined> {

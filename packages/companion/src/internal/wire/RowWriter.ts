@@ -1,4 +1,8 @@
 import { ByteString } from "@weir/yson"
+import { refuse } from "../refusal.ts"
+
+/** YTsaurus's limit, for one value and for a whole message. */
+export const LARGEST_BYTES = 16 * 1024 ** 2
 
 const BLOCK_BYTES = 64 * 1024
 
@@ -44,13 +48,13 @@ export class RowWriter {
   string(text: string): void {
     if (!text.isWellFormed()) return this.sized(ByteString.toBytes(text))
     const length = Buffer.byteLength(text)
-    this.uint64(length)
+    this.#length(length)
     this.#reserve(length)
     this.#position += this.#block.write(text, this.#position)
   }
 
   sized(bytes: Uint8Array): void {
-    this.uint64(bytes.length)
+    this.#length(bytes.length)
     this.raw(bytes)
   }
 
@@ -58,6 +62,11 @@ export class RowWriter {
     this.#reserve(bytes.length)
     this.#block.set(bytes, this.#position)
     this.#position += bytes.length
+  }
+
+  #length(bytes: number): void {
+    if (bytes > LARGEST_BYTES) refuse(`the value has ${bytes} bytes, and YTsaurus takes 16 MiB at most`)
+    this.uint64(bytes)
   }
 
   /** Moves the unfinished row to a new block if it has to. */
