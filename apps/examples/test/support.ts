@@ -6,12 +6,18 @@ import { YtStore } from "@weir/store-ytsaurus"
 import * as YtStandIn from "@weir/testing/YtStandIn"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import * as TestWorker from "../../../packages/companion/test/worker/TestWorker.ts"
 import { repository, scratchFolder } from "../../../test-support/files.ts"
 
 export { noSharedData, sharedData } from "../../../test-support/files.ts"
 export { lines, sortedRows, workspace } from "../../cli/test/weir.ts"
 
-/** For `describe.each`. Each test that provides one of these layers gets an empty store. */
+const throughCompanion = (options?: TestWorker.Options) => Layer.merge(MemoryStore.layer, TestWorker.layer(options))
+
+/**
+ * For `describe.each`. Each test that provides one of these layers gets an empty store. With the last two, every batch
+ * goes over gRPC to a companion, as it would from a Flow worker.
+ */
 export const stores = [
   { name: "memory", store: MemoryStore.layer },
   { name: "SQLite", store: Layer.suspend(() => SqliteStore.layer({ file: join(scratchFolder(), "s.db") })) },
@@ -20,6 +26,11 @@ export const stores = [
     store: Layer.unwrap(
       Effect.map(YtStandIn.make({ proxies: 2 }), ({ address }) => YtStore.layer({ proxy: address, token: null })),
     ),
+  },
+  { name: "a companion", store: throughCompanion() },
+  {
+    name: "a companion that restarts and gets each batch twice",
+    store: throughCompanion({ restartsAt: (batch) => batch % 2 === 1, losesReplies: true }),
   },
 ]
 
