@@ -3,10 +3,12 @@ import {
   Column,
   Computation,
   FlowStreams,
+  LogicalType,
   OutputCollector,
   Pipeline,
   RuntimeContext,
   StateDescriptors,
+  TableSchema,
 } from "@weir/core"
 import { Store } from "@weir/runtime"
 import { TestPipeline } from "@weir/testing"
@@ -135,6 +137,24 @@ describe("a commit", () => {
   )
 })
 
+describe("a new table", () => {
+  it.live("has its computed column optional, as a cluster demands", () =>
+    Effect.gen(function* () {
+      const { store, client } = yield* open()
+      const [hash, id, a] = Column.toSchema({
+        hash: Column.Uint64.required,
+        id: Column.Uint64.required,
+        a: Column.Int64,
+      }).columns
+      const schema = TableSchema.sorted([{ ...hash, expression: "farm_hash(id)" }, id], [a])
+      expect((yield* Effect.flip(client.cypress.createTable("//t", schema))).message).toContain("cannot be required")
+      expect(yield* store.createTable("//t", schema)).toBe(true)
+      const { columns } = yield* client.cypress.schema("//t")
+      expect(columns.map(({ type }) => LogicalType.isNullable(type))).toEqual([true, false, true])
+    }),
+  )
+})
+
 describe("a scan", () => {
   it.live("goes on exactly after a double key", () =>
     Effect.gen(function* () {
@@ -201,6 +221,14 @@ describe("the home", () => {
       expect(yield* client.cypress.exists("//tmp/own")).toBe(false)
       yield* store.acquire(SHARD)
       expect((yield* client.cypress.list("//tmp/own")).sort()).toEqual(["logs", "shards", "tables", "timers"])
+    }),
+  )
+
+  it.live("that names an attribute or a range is refused", () =>
+    Effect.gen(function* () {
+      for (const home of ["//home/a@b", "//home/x[1]", "home"]) {
+        expect((yield* Effect.flip(open({ home }))).message).toContain("The store's home must be a path")
+      }
     }),
   )
 

@@ -1,4 +1,4 @@
-import type { TableSchema } from "@weir/core"
+import { LogicalType, type TableSchema } from "@weir/core"
 import { StoreError } from "@weir/runtime"
 import { RichPath } from "@weir/spec"
 import { Yson } from "@weir/yson"
@@ -22,6 +22,19 @@ const literal = (name: string): string => name.replaceAll(/[\\/@&*[{]/g, "\\$&")
 
 const invalid = (message: string): Effect.Effect<never, StoreError> =>
   Effect.fail(new StoreError({ reason: "Invalid", message }))
+
+/** A `group_by_schema` must have its computed columns required, and a table must not. */
+const asCreatable = (schema: TableSchema.TableSchema): TableSchema.TableSchema => ({
+  ...schema,
+  columns: schema.columns.map((column) =>
+    column.expression === undefined || LogicalType.isNullable(column.type)
+      ? column
+      : { ...column, type: LogicalType.optional(column.type) },
+  ),
+})
+
+/** Unescaped, some characters would name an attribute, a range or some columns of a table. */
+export const isNodePath = (path: string): boolean => /^\/(\/(\\.|[^\\/@&*[{])+)+$/s.test(path)
 
 /** Finds and makes the tables that hold state. */
 export class Catalog {
@@ -61,7 +74,10 @@ export class Catalog {
         while: (error) => error.isRetryable || error.reason === "UnknownOutcome",
         times: 5,
       })
-      const created = Effect.as(cluster.cypress.createTable(path, schema, { kind: "sorted", recursive: true }), true)
+      const created = Effect.as(
+        cluster.cypress.createTable(path, asCreatable(schema), { kind: "sorted", recursive: true }),
+        true,
+      )
       return yield* Effect.catchIf(
         created,
         (error) => error.reason === "AlreadyExists",
@@ -136,8 +152,7 @@ export class Catalog {
     const rich = RichPath.parse(name)
     if (Result.isFailure(rich)) return invalid(`${JSON.stringify(name)} is not a path: ${rich.failure.message}.`)
     const { cluster, path } = rich.success
-    // Unescaped, these would name an attribute, a range or some columns of a table.
-    if (!/^\/(\/(\\.|[^\\/@&*[{])+)+$/s.test(path)) {
+    if (!isNodePath(path)) {
       return invalid(
         `${JSON.stringify(name)} is not the path of a table, such as //home/project/state. In a name, each of @ & * [ { needs a backslash before it.`,
       )

@@ -5,7 +5,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { Options } from "../YtStore.ts"
-import { Catalog } from "./Catalog.ts"
+import { Catalog, isNodePath } from "./Catalog.ts"
 import { type Clusters, COMMITS_TO } from "./Clusters.ts"
 import { asStoreError, checking } from "./failures.ts"
 import { Home } from "./Home.ts"
@@ -27,7 +27,7 @@ export const makeService: (clusters: Clusters, options: Options) => Effect.Effec
   Effect.fnUntraced(function* (clusters, options) {
     const { own } = clusters
     const { home: homePath = DEFAULT_HOME, rowsPerTransaction = DEFAULT_ROWS_PER_TRANSACTION } = options
-    if (!/^\/(\/[^/]+)+$/.test(homePath)) {
+    if (!isNodePath(homePath)) {
       const message = `The store's home must be a path such as ${DEFAULT_HOME}, not ${JSON.stringify(homePath)}.`
       return yield* new StoreError({ reason: "Invalid", message })
     }

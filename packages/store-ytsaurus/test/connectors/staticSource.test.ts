@@ -147,6 +147,20 @@ describe("a table", () => {
     expect([16n, 17n, 18n]).toContain(last)
   })
 
+  scenario("is read through outages of Cypress that outlast the client's retries", function* () {
+    const { main, layer } = yield* openWorld()
+    yield* put(main, "2020-01-01", numbered(1, 3))
+    // The listing, the schema, and the check after a page.
+    for (const first of ["id,content_revision,row_count,type", "schema", "id,content_revision,row_count$"]) {
+      const when = ({ parameters }) => new RegExp(`^${first}`).test(String(parameters.get("attributes")))
+      yield* main.inject({ command: "get", when, times: 3, fault: { kind: "status", status: 503 } })
+    }
+    const copy = job({ source: inDirectory("finite = %true") })
+    yield* copy.run(layer)
+    expect(copy.ids()).toEqual([1, 2, 3])
+    expect((yield* main.counts).get).toBeGreaterThan(12)
+  })
+
   scenario("that was replaced while half read stops the run, until it is passed over", function* () {
     const { main, client, layer } = yield* openWorld()
     yield* put(main, "2020-01-01", numbered(1, 50))

@@ -2,6 +2,7 @@
 import { TableSchema } from "@weir/core"
 import type { Store } from "@weir/runtime"
 import { Yson } from "@weir/yson"
+import type { YtError } from "@weir/yt-client"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import type { Cluster } from "../Clusters.ts"
@@ -34,7 +35,7 @@ export const sentence = (text: string): string => text[0].toUpperCase() + text.s
 export const attributesOf = (
   { cluster, path }: Place,
   attributes: ReadonlyArray<string>,
-): Effect.Effect<Yson.Dictionary | undefined, Fault> =>
+): Effect.Effect<Yson.Dictionary | undefined, YtError> =>
   Effect.map(ifPresent(cluster.cypress.get(`${path}/@`, { attributes })), (found) =>
     found === undefined ? undefined : (Yson.withoutAttributes(found) as Yson.Dictionary),
   )

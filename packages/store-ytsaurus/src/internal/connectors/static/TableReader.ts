@@ -44,7 +44,7 @@ export class TableReader {
     stream: TableSchema.TableSchema,
     next: number,
   ) => Effect.Effect<TableReader, Fault> = Effect.fnUntraced(function* (table, stream, next) {
-    const attributes = yield* attributesOf(table, ["schema"])
+    const attributes = yield* patiently(attributesOf(table, ["schema"]))
     if (attributes === undefined) return yield* changedWhileRead(labelOf(table), table, next)
     const label = `the table ${labelOf(table)}`
     const schema = yield* schemaIn(attributes, label)
@@ -83,7 +83,7 @@ export class TableReader {
       const { table } = this
       const page = yield* Effect.result(patiently(this.#request()))
       // Afterwards, so that the rows are known to be of this version.
-      const found = yield* attributesOf(table, VERSION_ATTRIBUTES)
+      const found = yield* patiently(attributesOf(table, VERSION_ATTRIBUTES))
       if (found === undefined || versionIn(found) !== table.version) {
         return yield* changedWhileRead(labelOf(table), table, this.next)
       }

@@ -3,7 +3,7 @@ import { Parameters } from "@weir/core"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import { ifPresent } from "../../failures.ts"
-import { type Fault, unfit } from "../faults.ts"
+import { type Fault, patiently, unfit } from "../faults.ts"
 import { attributesOf, kindOf, labelOf, type Place } from "../nodes.ts"
 import { locate, type Locator } from "./locators.ts"
 
@@ -58,7 +58,7 @@ const childrenOf = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Array<Node>, Fault> {
   const { cluster, path } = directory
   const label = labelOf(directory)
-  const found = yield* ifPresent(cluster.cypress.get(path, { attributes }))
+  const found = yield* ifPresent(patiently(cluster.cypress.get(path, { attributes })))
   if (found === undefined) return yield* unfit(`The directory ${label} does not exist.`)
   const children = Yson.withoutAttributes(found)
   if (!Yson.isMap(children)) return yield* unfit(`${label} is not a directory. To read one table, list it in "tables".`)
@@ -74,7 +74,7 @@ const childrenOf = Effect.fnUntraced(function* (
 
 const nodeAt = Effect.fnUntraced(function* (place: Place, names: ReadonlyArray<string>): Effect.fn.Return<Node, Fault> {
   // The ampersand keeps a link from being followed.
-  const attributes = yield* attributesOf({ ...place, path: `${place.path}&` }, names)
+  const attributes = yield* patiently(attributesOf({ ...place, path: `${place.path}&` }, names))
   if (attributes === undefined) return yield* unfit(`The table ${labelOf(place)} does not exist.`)
   return { ...place, name: /(\\.|[^\\/])+$/s.exec(place.path)![0].replaceAll(/\\(.)/gs, "$1"), attributes }
 })

@@ -86,6 +86,7 @@ export const parseSchema = (value: Yson.Value): Schema => {
     if (sortOrder === "descending") notModelled("descending keys")
     if (expression !== undefined && sortOrder === undefined) fail(`Computed column ${quote(name)} is not in the key`)
     const column = { ...makeColumn(name, type), expression }
+    if (expression !== undefined && column.required) fail(`Computed column ${quote(name)} cannot be required`)
     const aggregate = given[index].get("aggregate") ?? null
     if (aggregate === null) return column
     if (sortOrder !== undefined) fail(`Key column ${quote(name)} cannot be an aggregate`)
