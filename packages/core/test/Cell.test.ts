@@ -180,6 +180,7 @@ describe("any and composite cells", () => {
     [STRUCT, "{note=x; id=1}", '{"id"=1u;"note"="x";}'],
     [STRUCT, "[1; x]", '{"id"=1u;"note"="x";}'],
     [STRUCT, "{id=1}", '{"id"=1u;"note"=#;}'],
+    [STRUCT, "[1]", '{"id"=1u;"note"=#;}'],
     [NAMED, "[1; x]", '["right";"x";]'],
     [NAMED, "[left; 1u]", '["left";1;]'],
     [NUMBERED, "[1u; x]", '[1;"x";]'],

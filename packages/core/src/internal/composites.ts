@@ -34,7 +34,9 @@ const struct = (members: ReadonlyArray<LogicalType.Member>): Canonical => {
   const names = members.map((member) => member.name)
   const canonicals = members.map((member) => canonical(member.type))
   return (value) => {
-    const given = Yson.isList(value) ? new Map(listOf(value, names.length).map((item, i) => [names[i], item])) : value
+    // By position, YTsaurus may leave out optional members at the end.
+    if (Yson.isList(value) && value.length > names.length) listOf(value, names.length)
+    const given = Yson.isList(value) ? new Map(value.map((item, i) => [names[i], item])) : value
     if (!Yson.isMap(given)) return expected("a struct", value)
     for (const name of given.keys()) {
       if (!names.includes(name)) refuse(`there is no member ${JSON.stringify(name)}. ${Names.hint(name, names)}`)

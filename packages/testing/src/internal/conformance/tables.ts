@@ -26,7 +26,7 @@ const catalogTests = (test: Test, refuses: ReadonlySet<Restriction>): void => {
   })
 
   test("a table's schema comes back whole on a later connection", function* (connect) {
-    const hash = { name: "hash", type: LogicalType.simple("uint64"), expression: "farm_hash(id)" }
+    const hash = { ...column("hash", "uint64"), expression: "farm_hash(id)" }
     const tags: LogicalType.LogicalType = { kind: "list", item: LogicalType.decimal(5, 2) }
     const schema = TableSchema.sorted([hash, column("id", "string")], [{ name: "tags", type: tags }])
     expect(yield* Effect.scoped(Effect.flatMap(connect, (store) => store.createTable(PATH, schema)))).toBe(true)
