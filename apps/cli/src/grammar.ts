@@ -3,6 +3,7 @@ import * as Argument from "effect/cli/Argument"
 import * as Command from "effect/cli/Command"
 import * as Flag from "effect/cli/Flag"
 import * as Effect from "effect/Effect"
+import type * as Option from "effect/Option"
 
 const lazily =
   <Options, E>(load: () => Promise<(options: Options) => Effect.Effect<unknown, E>>) =>
@@ -62,6 +63,34 @@ const companion = Command.make(
   },
   lazily(async () => (await import("./commands/companion.ts")).companion),
 ).pipe(Command.withDescription("Serve a pipeline to a Flow worker, as YT_FLOW_COMPANION_CONFIG says"))
+
+const optional = (name: string, metavar: string, description: string): Flag.Flag<Option.Option<string>> =>
+  text(name, metavar, description).pipe(
+    Flag.filter(
+      (value) => value !== "",
+      () => "some text",
+    ),
+    Flag.optional,
+  )
+
+const deploy = Command.make(
+  "deploy",
+  {
+    dir,
+    serverFlags: argument("FLAG", "After --, flags for flow_server").pipe(Argument.atLeast(0)),
+    spec: Flag.withAlias(spec, "config"),
+    cluster: optional("cluster", "URL", "Replace cluster_url"),
+    path: optional("path", "PATH", "Replace path, where the pipeline object is"),
+    pool: optional("pool", "POOL", "Replace vanilla.pool"),
+    workers: positive("workers", "Replace vanilla.worker.count").pipe(Flag.optional),
+    image: optional("image", "IMAGE", "Run in this Docker image, which has Node"),
+    node: optional("node", "FILE", "The Node to ship (default: this one), or with --image its path there"),
+    flowBin: optional("flow-bin", "FILE", "The flow_server program (default: YT_FLOW_BIN)"),
+    dryRun: toggle("dry-run", "Write the bundle and the config, and stop"),
+    out: optional("out", "FOLDER", "Where to keep them (default with --dry-run: weir-deploy)"),
+  },
+  lazily(async () => (await import("./commands/deploy.ts")).deploy),
+).pipe(Command.withDescription("Bundle a pipeline, and launch it on a Flow cluster"))
 
 const specCommands = () => import("./commands/spec.ts")
 
@@ -150,5 +179,5 @@ const demo = Command.make(
 
 export const weir = Command.make("weir").pipe(
   Command.withDescription("Keyed, stateful, exactly-once stream processing"),
-  Command.withSubcommands([run, companion, specGroup, tableGroup, hash, demo]),
+  Command.withSubcommands([run, deploy, companion, specGroup, tableGroup, hash, demo]),
 )

@@ -16,8 +16,11 @@ import { checkWriters } from "./internal/check/writers.ts"
 import type { Problem } from "./Problem.ts"
 
 export interface Options {
-  /** The schemas that code supplies. With this, a stream that has no schema is an error and not a warning. */
-  readonly streams?: ReadonlyMap<string, TableSchema.TableSchema> | undefined
+  /**
+   * The schemas that code supplies, or `undefined` for one that Weir cannot see. With this, any other stream that has no
+   * schema is an error and not a warning.
+   */
+  readonly streams?: ReadonlyMap<string, TableSchema.TableSchema | undefined> | undefined
   /** Weir's own engine is to run the config, so what matters only on a cluster is left out. */
   readonly engine?: boolean | undefined
 }

@@ -1,5 +1,6 @@
 export * as Check from "./Check.ts"
 export * as Classes from "./Classes.ts"
+export * as Cluster from "./Cluster.ts"
 export * as Config from "./Config.ts"
 export * as Model from "./Model.ts"
 export * as Problem from "./Problem.ts"

@@ -1,19 +1,9 @@
-import { Pipeline } from "@weir/core"
-import { Check, Config, Plan, Problem } from "@weir/spec"
+import { Check, Cluster, Config, Plan, Problem } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { CommandError } from "../CommandError.ts"
-import { loadPipeline } from "../loader/loadPipeline.ts"
+import { loadWithStates } from "../loader/loadPipeline.ts"
 import { plural, print, say } from "../terminal.ts"
-
-/** Opens the pipeline's layers only if they may register a protobuf state that is not registered yet. */
-const loadWithStates = Effect.fnUntraced(function* (dir: string) {
-  const pipeline = yield* loadPipeline(dir)
-  const used = pipeline.computations.flatMap((computation) => computation.states)
-  return used.some((state) => state.messageType !== undefined && !pipeline.states.includes(state))
-    ? yield* Effect.provide(Pipeline.withProvidedStates(pipeline), pipeline.layer)
-    : pipeline
-})
 
 export const show: (options: {
   readonly file: string
@@ -35,7 +25,11 @@ export const check: (options: {
   const pipeline = Option.isSome(options.pipeline) ? yield* loadWithStates(options.pipeline.value) : undefined
   const problems = yield* Effect.match(Config.load(options.file), {
     onFailure: (error) => error.problems,
-    onSuccess: (config) => (pipeline === undefined ? Check.check(config) : Plan.check(pipeline, config)),
+    onSuccess: (config) =>
+      [
+        ...(pipeline === undefined ? Check.check(config) : Plan.check(pipeline, config)),
+        ...Cluster.warnings(config, pipeline),
+      ].sort((left, right) => left.line - right.line || left.column - right.column),
   })
   const errors = problems.filter((problem) => problem.severity === "error").length
   yield* print(problems.map(Problem.format))

@@ -5,7 +5,7 @@ import type { LoadHook, ResolveHook } from "node:module"
 import { fileURLToPath, pathToFileURL } from "node:url"
 
 /** Two copies of these would not recognise each other's classes, so every import gets the command's own. */
-const SHARED = /^(effect|@weir\/[^/]+)(\/|$)/
+export const SHARED = /^(effect|@weir\/[^/]+)(\/|$)/
 
 const TYPESCRIPT = /\.m?ts$/
 

@@ -15,7 +15,7 @@ const CODE_FILES = ["pipeline.ts", "pipeline.mts", "pipeline.js", "pipeline.mjs"
 
 const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile()
 
-const findCode = (dir: string): Effect.Effect<string, CommandError> => {
+export const findCode = (dir: string): Effect.Effect<string, CommandError> => {
   const file = isFile(dir) ? dir : CODE_FILES.map((name) => join(dir, name)).find(isFile)
   if (file !== undefined && /\.m?[jt]s$/.test(file)) return Effect.succeed(file)
   const message = !existsSync(dir)
@@ -36,6 +36,18 @@ export const describeThrown = (thrown: unknown): string => {
   return [thrown.message, ...frames].join("\n")
 }
 
+export const pipelineIn = (
+  exports: Record<string, unknown>,
+  file: string,
+): Effect.Effect<LoadedPipeline, CommandError> => {
+  const found = Pipeline.isPipeline(exports.default)
+    ? [exports.default]
+    : Object.values(exports).filter(Pipeline.isPipeline)
+  if (found.length === 1) return Effect.succeed(found[0] as LoadedPipeline)
+  const message = `${file} must export its pipeline, as in: export default Pipeline.make("name", { computations: [...] })`
+  return Effect.fail(new CommandError({ message }))
+}
+
 export const loadPipeline: (dir: string) => Effect.Effect<LoadedPipeline, CommandError> = Effect.fnUntraced(
   function* (dir) {
     const file = yield* findCode(dir)
@@ -45,12 +57,18 @@ export const loadPipeline: (dir: string) => Effect.Effect<LoadedPipeline, Comman
       try: () => import(pathToFileURL(resolve(file)).href),
       catch: (cause) => new CommandError({ message: `Cannot load ${file}: ${describeThrown(cause)}` }),
     })
-    const found = Pipeline.isPipeline(exports.default)
-      ? [exports.default]
-      : Object.values(exports).filter(Pipeline.isPipeline)
-    if (found.length === 1) return found[0] as LoadedPipeline
-    const message = `${file} must export its pipeline, as in: export default Pipeline.make("name", { computations: [...] })`
-    return yield* new CommandError({ message })
+    return yield* pipelineIn(exports, file)
+  },
+)
+
+/** Opens the pipeline's layers only if they may register a protobuf state that is not registered yet. */
+export const loadWithStates: (dir: string) => Effect.Effect<LoadedPipeline, unknown> = Effect.fnUntraced(
+  function* (dir) {
+    const pipeline = yield* loadPipeline(dir)
+    const used = pipeline.computations.flatMap((computation) => computation.states)
+    return used.some((state) => state.messageType !== undefined && !pipeline.states.includes(state))
+      ? yield* Effect.provide(Pipeline.withProvidedStates(pipeline), pipeline.layer)
+      : pipeline
   },
 )
 

@@ -2,6 +2,7 @@ import cluster, { type Worker } from "node:cluster"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Metric from "effect/Metric"
+import * as Predicate from "effect/Predicate"
 import { CompanionError } from "../../CompanionError.ts"
 import { ASK_METRICS, ORDERS, type Orders, type Report } from "./channel.ts"
 import { ofProcess, type Snapshots } from "./monitoring.ts"
@@ -28,6 +29,20 @@ const stop = (child: Worker): Effect.Effect<void> => {
       child.once("exit", () => resume(Effect.void)).process.kill(name)
     })
   return Effect.andThen(Effect.timeoutOption(signal("SIGTERM"), STOP_TIMEOUT), signal("SIGKILL"))
+}
+
+/**
+ * node:cluster keeps its copy of a connection until the child confirms it, so one that was handed to a dying child
+ * would stay open for ever with nobody to answer. A child is handed one at a time.
+ */
+const closeLastHandoffOnExit = ({ process: child }: Worker): void => {
+  const send = child.send.bind(child) as (...args: Array<unknown>) => boolean
+  let last: { close(): void } | undefined
+  child.send = (...args: Array<unknown>): boolean => {
+    if (Predicate.hasProperty(args[1], "close")) last = args[1] as typeof last
+    return send(...args)
+  }
+  child.once("exit", () => last?.close())
 }
 
 /** The place of one child process, which is filled again whenever the child ends. */
@@ -91,6 +106,7 @@ export class Slot {
         this.#settleMetrics([])
         resume(Effect.succeed({ hasServed, message }))
       }
+      child.once("online", () => closeLastHandoffOnExit(child))
       child.on("message", (report: Report | null) => {
         if (hasEnded) return
         if (report?.weir === "failed") end(report.message)

@@ -1,0 +1,104 @@
+import { isAbsolute, join, resolve } from "node:path"
+import * as Launcher from "@weir/companion/Launcher"
+import { Config, Problem } from "@weir/spec"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { CommandError } from "../CommandError.ts"
+import { bundle } from "../deploy/bundle.ts"
+import { copyProgram, isLinuxProgram, isSameFile, temporaryFolder, write } from "../deploy/files.ts"
+import { runFlowServer } from "../deploy/flowServer.ts"
+import { findCode, loadConfig, loadWithStates } from "../loader/loadPipeline.ts"
+import { print, say } from "../terminal.ts"
+
+interface Options {
+  readonly dir: string
+  readonly serverFlags: ReadonlyArray<string>
+  readonly spec: Option.Option<string>
+  readonly cluster: Option.Option<string>
+  readonly path: Option.Option<string>
+  readonly pool: Option.Option<string>
+  readonly workers: Option.Option<number>
+  readonly image: Option.Option<string>
+  readonly node: Option.Option<string>
+  readonly flowBin: Option.Option<string>
+  readonly dryRun: boolean
+  readonly out: Option.Option<string>
+}
+
+const BUNDLE = "weir-companion.mjs"
+const NODE = "weir-node"
+const CONFIG = "deploy.yson"
+const DRY_RUN_FOLDER = "weir-deploy"
+
+/** Where Node's official images have it. */
+const NODE_IN_IMAGE = "/usr/local/bin/node"
+
+const refuse = (message: string): Effect.Effect<never, CommandError> => Effect.fail(new CommandError({ message }))
+
+const launcherOptions = (options: Options, folder: string): Launcher.Options => {
+  const image = Option.getOrUndefined(options.image)
+  const executable = image === undefined ? `./${NODE}` : Option.getOrElse(options.node, () => NODE_IN_IMAGE)
+  const shipped = image === undefined ? [BUNDLE, NODE] : [BUNDLE]
+  return {
+    entrypoint: { executable, args: ["--enable-source-maps", BUNDLE] },
+    files: Object.fromEntries(shipped.map((name) => [name, join(folder, name)])),
+    cluster: Option.getOrUndefined(options.cluster),
+    path: Option.getOrUndefined(options.path),
+    pool: Option.getOrUndefined(options.pool),
+    workers: Option.getOrUndefined(options.workers),
+    image,
+  }
+}
+
+const missingFlags = ({ value: { cluster_url, path, vanilla } }: Config.Config): Array<string> =>
+  [!cluster_url && "--cluster", !path && "--path", vanilla?.enable && !vanilla.pool && "--pool"].filter(
+    (flag) => typeof flag === "string",
+  )
+
+const shipNode = Effect.fnUntraced(function* ({ node, dryRun }: Options, folder: string) {
+  const program = Option.getOrElse(node, () => process.execPath)
+  const usesLibrary = Option.isNone(node) && String(process.config.variables["node_shared" as never]) === "true"
+  const fault = !(yield* isLinuxProgram(program))
+    ? "is not a Linux program"
+    : usesLibrary && "needs this machine's libnode"
+  if (fault) {
+    const message = `${program} ${fault}, so a worker cannot run it. Name an official Linux build of Node with --node, or use --image.`
+    yield* dryRun ? say(`warning: ${message}`) : refuse(message)
+  }
+  yield* copyProgram(program, join(folder, NODE))
+})
+
+export const deploy: (options: Options) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* (options) {
+  const { dir, dryRun } = options
+  const flowBin = Option.getOrElse(options.flowBin, () => process.env.YT_FLOW_BIN ?? "")
+  if (!dryRun && flowBin === "") {
+    return yield* refuse("Name Flow's flow_server program with --flow-bin or YT_FLOW_BIN, or add --dry-run.")
+  }
+  if (Option.isSome(options.image) && Option.exists(options.node, (path) => !isAbsolute(path))) {
+    return yield* refuse(`With --image, --node is a full path in the image, such as ${NODE_IN_IMAGE}.`)
+  }
+  const pipeline = yield* loadWithStates(dir)
+  const given = yield* loadConfig(dir, options.spec)
+  const kept = Option.getOrElse(options.out, () => (dryRun ? DRY_RUN_FOLDER : undefined))
+  const folder = resolve(kept ?? (yield* temporaryFolder))
+  const configFile = join(folder, CONFIG)
+  if (isSameFile(configFile, given.file!))
+    return yield* refuse(`${given.file} would be overwritten. Use another --out.`)
+
+  const { config, shipsFiles, warnings } = yield* Launcher.complete(pipeline, given, launcherOptions(options, folder))
+  const missing = missingFlags(config)
+  if (!dryRun && missing.length > 0) {
+    return yield* refuse(`${given.file} does not say where to run. Add ${missing.join(", ")}.`)
+  }
+  for (const warning of warnings) yield* say(Problem.format(warning))
+
+  // A dry run always gives the bundle, which can then go into an image.
+  if (shipsFiles || dryRun) yield* write(join(folder, BUNDLE), yield* bundle(yield* findCode(dir)), 0o644)
+  if (!shipsFiles) yield* say("No code is shipped: the config has its own entrypoint, or no companion.")
+  else if (Option.isNone(options.image)) yield* shipNode(options, folder)
+  // A config may hold secrets, in headers or in the environment of an entrypoint.
+  yield* write(configFile, `${Config.toYson(config)}\n`, 0o600)
+  yield* dryRun
+    ? print([join(kept!, CONFIG)])
+    : runFlowServer(flowBin, ["--config", configFile, ...options.serverFlags])
+}, Effect.scoped)

@@ -1,0 +1,67 @@
+// Packs a pipeline and the companion into one file that needs only Node.
+import { join, resolve } from "node:path"
+import * as Effect from "effect/Effect"
+import { build, type BuildFailure, formatMessagesSync, type Plugin } from "esbuild"
+import { CommandError } from "../CommandError.ts"
+import { SHARED } from "../loader/hooks.ts"
+import { nativeAmong } from "./native.ts"
+
+const OLDEST_NODE = "node20.20"
+
+/** As the loader does. Go's regular expressions, which esbuild uses, read this one alike. */
+const oneCopy: Plugin = {
+  name: "one-copy",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: SHARED }, async ({ path, kind, pluginData }) => {
+      if (pluginData === SHARED) return undefined
+      const own = await bundler.resolve(path, { kind, resolveDir: import.meta.dirname, pluginData: SHARED })
+      return own.errors.length === 0 ? { path: own.path, sideEffects: own.sideEffects } : undefined
+    }),
+}
+
+const listing = (files: Array<string>): Plugin => ({
+  name: "listing",
+  setup: (bundler) => bundler.onLoad({ filter: /./, namespace: "file" }, ({ path }) => void files.push(path)),
+})
+
+const describe = (failure: unknown): string => {
+  const { errors } = failure as Partial<BuildFailure>
+  return errors === undefined ? String(failure) : formatMessagesSync(errors, { kind: "error" }).join("").trimEnd()
+}
+
+export const bundle: (codeFile: string) => Effect.Effect<Uint8Array, CommandError> = Effect.fnUntraced(
+  function* (codeFile) {
+    const files: Array<string> = []
+    const contents = `
+      import { runBundle } from ${JSON.stringify(join(import.meta.dirname, "entry.js"))}
+      import * as exported from ${JSON.stringify(resolve(codeFile))}
+      await runBundle(exported)`
+    const built = yield* Effect.result(
+      Effect.tryPromise({
+        try: () =>
+          build({
+            stdin: { contents, resolveDir: import.meta.dirname },
+            bundle: true,
+            write: false,
+            platform: "node",
+            format: "esm",
+            target: OLDEST_NODE,
+            sourcemap: "inline",
+            sourcesContent: false,
+            // The loader reads no tsconfig.json either.
+            tsconfigRaw: {},
+            // CommonJS packages expect these three, which a module lacks.
+            banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+            define: { __dirname: "import.meta.dirname", __filename: "import.meta.filename" },
+            logLevel: "silent",
+            plugins: [oneCopy, listing(files)],
+          }),
+        catch: (failure) => new CommandError({ message: `Cannot bundle ${codeFile}:\n${describe(failure)}` }),
+      }),
+    )
+    const native = nativeAmong(files)
+    if (native.length === 0) return (yield* Effect.fromResult(built)).outputFiles[0].contents
+    const message = `Cannot bundle ${codeFile}: it needs native code, in ${native.join(", ")}. Use a package in plain JavaScript, or put the pipeline in the workers' image and give the companion manager an entrypoint.`
+    return yield* new CommandError({ message })
+  },
+)

@@ -1,0 +1,42 @@
+// How a process of Weir's ends, be it the command or a deployed bundle.
+import * as Cause from "effect/Cause"
+import * as CliError from "effect/cli/CliError"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Logger from "effect/Logger"
+import { CommandError } from "./CommandError.ts"
+import { logger, sayNow } from "./terminal.ts"
+
+/** Says what went wrong, and gives the exit code. */
+const explain = (cause: Cause.Cause<unknown>): number => {
+  const error = Cause.squash(cause)
+  // The parser has printed its own message, with the usage.
+  if (CliError.isCliError(error)) return error._tag === "ShowHelp" && error.errors.length === 0 ? 0 : 2
+  if (!Cause.hasFails(cause) || !(error instanceof Error)) sayNow(`error: ${Cause.pretty(cause)}`)
+  else if (error.name === "SpecError") sayNow(error.message)
+  else if (error.message !== "") sayNow(`error: ${error.message}`)
+  else if (!(error instanceof CommandError)) sayNow(`error: ${Cause.pretty(cause)}`)
+  return (error instanceof CommandError && error.exitCode) || 1
+}
+
+export const runAndExit = async (program: Effect.Effect<unknown, unknown>): Promise<void> => {
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    // A reader such as `head` has seen enough.
+    if (error.code !== "EPIPE") sayNow(`error: Cannot write to standard output: ${error.message}`)
+    process.exit(error.code === "EPIPE" ? 0 : 1)
+  })
+
+  // A run goes on when nobody reads its messages any more.
+  process.stderr.on("error", () => {})
+
+  // Node would otherwise end without a word.
+  process.once("beforeExit", () => {
+    sayNow("error: The pipeline's code waits for a promise that nothing is left to settle.")
+    process.exitCode = 1
+  })
+
+  const exit = await Effect.runPromiseExit(Effect.provide(program, Logger.layer([logger])))
+  const code = Exit.isSuccess(exit) ? 0 : explain(exit.cause)
+  // A user's code may have left a socket or a timer open, which must not keep the command alive.
+  process.stdout.write("", () => process.stderr.write("", () => process.exit(code)))
+}

@@ -1,0 +1,73 @@
+/** Turns a pipeline's config into one that Flow's runner, `flow_server --config`, can launch. */
+import type { Pipeline } from "@weir/core"
+import { Check, Cluster, Config, Problem, SpecError } from "@weir/spec"
+import { Yson } from "@weir/yson"
+import * as Effect from "effect/Effect"
+import { Draft } from "./internal/launch/Draft.ts"
+import { requireComputedKeys } from "./internal/launch/keys.ts"
+import { completeManagers } from "./internal/launch/managers.ts"
+import { completeVanilla, usesVanilla } from "./internal/launch/vanilla.ts"
+
+export interface Options {
+  /** How a worker starts the companion. Relative paths are in the job's folder. */
+  readonly entrypoint: { readonly executable: string; readonly args: ReadonlyArray<string> }
+  /** What the entrypoint needs in the job's folder: a local path, by its name there. */
+  readonly files: Readonly<Record<string, string>>
+  /** Replaces `cluster_url`. */
+  readonly cluster?: string | undefined
+  /** Replaces `path`. */
+  readonly path?: string | undefined
+  /** Replaces `vanilla.pool`. */
+  readonly pool?: string | undefined
+  /** Replaces `vanilla.worker.count`. */
+  readonly workers?: number | undefined
+  /** Replaces `vanilla.worker.docker_image`. A controller with no image gets it too. */
+  readonly image?: string | undefined
+}
+
+export interface Launch {
+  readonly config: Config.Config
+  /** False when nothing is shipped: the config has its own entrypoint, or no companion. */
+  readonly shipsFiles: boolean
+  /** Each has its place in the config that was given. */
+  readonly warnings: ReadonlyArray<Problem.Problem>
+}
+
+const placedIn = (config: Config.Config, problems: ReadonlyArray<Problem.Problem>): Array<Problem.Problem> =>
+  problems
+    .map((problem) => ({ ...problem, file: config.file, ...Config.locate(config, problem.path) }))
+    .sort((left, right) => left.line - right.line || left.column - right.column)
+
+/**
+ * Writes in the streams' schemas, the protobuf descriptors, the companion manager and its entrypoint, the files, the
+ * ports, and `required` on computed key columns. All else stays. Fails with every problem if a cluster cannot run it.
+ * For protobuf states that layers register, pass the result of `Pipeline.withProvidedStates`.
+ */
+export const complete: (
+  pipeline: Pipeline.Any,
+  config: Config.Config,
+  options: Options,
+) => Effect.Effect<Launch, SpecError> = Effect.fnUntraced(function* (pipeline, config, options) {
+  // Only the file shows these: the document has kept one of the two values.
+  const repeats = Check.check(config).filter(({ message }) => message.includes("is repeated in this map"))
+  if (repeats.length > 0) return yield* new SpecError({ problems: repeats })
+
+  const draft = new Draft(config)
+  if (options.cluster !== undefined) draft.set(["cluster_url"], options.cluster)
+  if (options.path !== undefined) draft.set(["path"], options.path)
+  requireComputedKeys(draft)
+  const shipsFiles = completeManagers(draft, options.entrypoint)
+  if (usesVanilla(config, options, shipsFiles)) completeVanilla(draft, options, shipsFiles)
+  else if (shipsFiles) {
+    const message =
+      "With vanilla off, nothing ships the pipeline's code. Set enable = %true, or put the code in the workers' image and give the companion manager an entrypoint."
+    return yield* new SpecError({ problems: [Problem.error(config, ["vanilla", "enable"], message)] })
+  }
+
+  const edited = yield* Config.parse(Yson.toBinary(draft.root))
+  const completed = yield* Effect.mapError(
+    Cluster.complete(pipeline, edited),
+    ({ problems }) => new SpecError({ problems: placedIn(config, problems) }),
+  )
+  return { config: completed.config, shipsFiles, warnings: placedIn(config, completed.warnings) }
+})
