@@ -10,6 +10,7 @@ import { CompanionError } from "../CompanionError.ts"
 import { CallError } from "./CallError.ts"
 import * as Metrics from "./metrics.ts"
 import type { Service } from "./service.ts"
+import { shortened } from "./shortened.ts"
 import { SERVICE, type TypeName, typeOf } from "./wire/schema.ts"
 
 type Method = keyof Service
@@ -37,11 +38,6 @@ const SERVER_OPTIONS: grpc.ServerOptions = {
 const LONGEST_TEXT_BYTES = 1200
 const LONGEST_ATTRIBUTE_BYTES = 256
 
-const shortened = (text: string, bytes: number): string => {
-  const encoded = Buffer.from(text.toWellFormed())
-  return encoded.length <= bytes ? encoded.toString() : `${encoded.toString("utf8", 0, bytes)}…`
-}
-
 /** The worker shows the structured error in `yt-error-bin` in the job's status. */
 const toStatus = ({ blame, message: whole, attributes = {} }: CallError): Partial<grpc.StatusObject> => {
   const message = shortened(whole, LONGEST_TEXT_BYTES)
@@ -57,14 +53,19 @@ const toStatus = ({ blame, message: whole, attributes = {} }: CallError): Partia
   return { code: blame === "handler" ? grpc.status.INTERNAL : grpc.status.INVALID_ARGUMENT, details: message, metadata }
 }
 
-const answer = (service: Service, method: Method, bytes: Buffer): Effect.Effect<Buffer, CallError> => {
+const answer = (
+  service: Service,
+  method: Method,
+  bytes: Buffer,
+  millisLeft: number,
+): Effect.Effect<Buffer, CallError> => {
   const [requestType, replyType] = TYPES[method]
   const request = Effect.try({
     try: () => typeOf(requestType).decode(bytes),
     catch: (cause) => new CallError({ blame: "request", message: `The ${method} request does not parse: ${cause}` }),
   })
   return request.pipe(
-    Effect.flatMap((decoded) => service[method](decoded as never)),
+    Effect.flatMap((decoded) => service[method](decoded as never, millisLeft)),
     Effect.map((reply) => typeOf(replyType).encode(reply).finish() as Buffer),
     Effect.catchDefect((defect) =>
       Effect.fail(
@@ -114,7 +115,7 @@ export const listen: (
     const handle: grpc.handleUnaryCall<Buffer, Buffer> = (call, respond) => {
       // Nobody waits for the answer, and a job that such a call registered would never be removed.
       if (call.cancelled) return
-      const fiber = fork(answer(service, method, call.request))
+      const fiber = fork(answer(service, method, call.request, Number(call.getDeadline()) - Date.now()))
       call.on("cancelled", () => fiber.interruptUnsafe())
       fiber.addObserver((exit) => {
         if (exit._tag === "Success") return respond(null, exit.value)

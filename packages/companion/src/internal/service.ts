@@ -12,7 +12,7 @@ import type { Resources } from "./Resources.ts"
 import * as Wire from "./wire/messages.ts"
 import { Status } from "./wire/schema.ts"
 
-type Call<Request> = (request: Request) => Effect.Effect<object, CallError>
+type Call<Request> = (request: Request, millisLeft: number) => Effect.Effect<object, CallError>
 
 export interface Service {
   readonly CompanionInfo: Call<unknown>
@@ -64,7 +64,7 @@ export const makeService = (pipeline: Pipeline.Any, resources: Resources): Servi
       if (jobs.size > MOST_JOBS) jobs.delete(jobs.keys().next().value!)
     }).pipe(Effect.andThen(countJobs))
 
-  const processBatch = Effect.fnUntraced(function* (request: Wire.ProcessBatchRequest) {
+  const processBatch = Effect.fnUntraced(function* (request: Wire.ProcessBatchRequest, millisLeft: number) {
     const { requestId, jobId, computationId, jobInfo } = request
     if (jobInfo !== null) yield* register(jobId, computationId, jobInfo)
     const job = jobs.get(Wire.guidText(jobId))
@@ -73,7 +73,7 @@ export const makeService = (pipeline: Pipeline.Any, resources: Resources): Servi
     if (services === undefined) return { requestId, jobId, metrics: NO_METRICS, status: Status.resourceNotInitialized }
 
     const [started, cpuBefore] = [performance.now(), process.cpuUsage()]
-    const results = yield* Effect.provideContext(runBatch(job, request), services)
+    const results = yield* Effect.provideContext(runBatch(job, request, millisLeft), services)
     // Batches that wait for I/O overlap, and then each counts the others' time too.
     const { user, system } = process.cpuUsage(cpuBefore)
     const labels = { computation: computationId }

@@ -2,44 +2,55 @@ import { Batch, Key } from "@weir/core"
 import * as Effect from "effect/Effect"
 import { CallError, refusing } from "../CallError.ts"
 import type { Job } from "../Job.ts"
+import { briefKey } from "../shortened.ts"
 import type * as Wire from "../wire/messages.ts"
 import { BatchKeys } from "./BatchKeys.ts"
 import { readInputs, toTime } from "./inputs.ts"
 import { writeResults } from "./results.ts"
 import { readStates } from "./states.ts"
 
+/** A handler that hangs times out before the worker gives up on the call, so that the error can name its key. */
+const SHARE_OF_DEADLINE = 0.8
+
 const handlerError = (job: Job, failure: Batch.Failure<unknown>): CallError => {
   const [first] = failure.parents
+  const key = briefKey(first.key)
+  const explained = Batch.explain(failure, { computationId: job.code.id, showKey: true })
   return new CallError({
     blame: "handler",
-    message: Batch.explain(failure, { computationId: job.code.id, showKey: true }),
+    message: explained.split(Key.format(first.key)).join(key),
     attributes: {
       computation_id: job.code.id,
       stream_id: first.streamId,
       message_id: first.id,
-      key: Key.format(first.key),
+      key,
     },
   })
 }
 
-/** A batch succeeds or fails whole. */
-export const runBatch: (job: Job, request: Wire.ProcessBatchRequest) => Effect.Effect<Wire.Results, CallError> =
-  Effect.fnUntraced(function* (job, request) {
-    const { batch, process, inputs } = yield* refusing("request", job.code.id, () => {
-      const streams = job.streamsOf(request)
-      const keys = new BatchKeys(job.spec)
-      const given = readInputs(request, streams, keys)
-      const states = readStates(job, request, keys)
-      const inputs: Batch.Request = {
-        ...given,
-        states: new Map([...states.internal, ...states.external, ...states.joined]),
-        eventWatermarks: new Map(request.watermarks.map(({ streamId, time }) => [streamId, toTime(time)])),
-        systemWatermarks: new Map(),
-      }
-      const process = job.prepare(streams, [...request.externalStates, ...request.joinedStates])
-      return { batch: { spec: job.spec, streams, keys, states }, process, inputs }
-    })
-    const response = yield* process(inputs)
-    if (response.failures.length > 0) return yield* handlerError(job, response.failures[0])
-    return yield* refusing("handler", job.code.id, () => writeResults(batch, response))
+/** A batch succeeds or fails whole, but for the inputs that go to a dead-letter stream. */
+export const runBatch: (
+  job: Job,
+  request: Wire.ProcessBatchRequest,
+  millisLeft: number,
+) => Effect.Effect<Wire.Results, CallError> = Effect.fnUntraced(function* (job, request, millisLeft) {
+  const { batch, process, inputs } = yield* refusing("request", job.code.id, () => {
+    const streams = job.streamsOf(request)
+    const keys = new BatchKeys(job.spec)
+    const given = readInputs(request, streams, keys)
+    const states = readStates(job, request, keys)
+    const inputs: Batch.Request = {
+      ...given,
+      states: new Map([...states.internal, ...states.external, ...states.joined]),
+      eventWatermarks: new Map(request.watermarks.map(({ streamId, time }) => [streamId, toTime(time)])),
+      systemWatermarks: new Map(),
+      timeoutMillis: Math.max(1, millisLeft * SHARE_OF_DEADLINE),
+    }
+    const process = job.prepare(streams, [...request.externalStates, ...request.joinedStates])
+    return { batch: { spec: job.spec, streams, keys, states }, process, inputs }
   })
+  const response = yield* process(inputs)
+  const failure = response.failures.find(({ isInStream }) => !isInStream)
+  if (failure !== undefined) return yield* handlerError(job, failure)
+  return yield* refusing("handler", job.code.id, () => writeResults(batch, response))
+})
