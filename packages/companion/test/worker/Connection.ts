@@ -32,6 +32,8 @@ export class Connection {
   /** How many times a call is made before its gRPC error stands. */
   attempts = 1
   retries = 0
+  /** The deadline of one attempt. */
+  timeoutMillis = Infinity
   readonly #port: () => number
   #open: { readonly port: number; readonly client: grpc.Client } | undefined
 
@@ -51,8 +53,14 @@ export class Connection {
     const metadata = new grpc.Metadata()
     metadata.set("yt-user", "root")
     return new Promise((resolve, reject) => {
-      const call = client.makeUnaryRequest(path, unchanged, unchanged, request, metadata, (error, reply) =>
-        error ? reject(error) : resolve(reply!),
+      const call = client.makeUnaryRequest(
+        path,
+        unchanged,
+        unchanged,
+        request,
+        metadata,
+        { deadline: Date.now() + this.timeoutMillis },
+        (error, reply) => (error ? reject(error) : resolve(reply!)),
       )
       signal?.addEventListener("abort", () => call.cancel())
     })

@@ -10,7 +10,7 @@ import { writeResults } from "./results.ts"
 import { readStates } from "./states.ts"
 
 /** A handler that hangs times out before the worker gives up on the call, so that the error can name its key. */
-const SHARE_OF_DEADLINE = 0.8
+const SHARE_OF_DEADLINE = 0.75
 
 const handlerError = (job: Job, failure: Batch.Failure<unknown>): CallError => {
   const [first] = failure.parents

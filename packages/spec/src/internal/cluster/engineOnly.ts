@@ -90,6 +90,12 @@ export const reportEngineOnly = (
         `On a cluster, the TypeScript code of ${quote(id)} never runs. Give it a companion class, such as ${TRANSFORM}.`,
       )
     }
+    if (pipeline?.computations.some((code) => code.id === id && code.failurePolicy?.deadLetter === true)) {
+      report.warning(
+        [],
+        `On a cluster, a failure of ${quote(id)} fails its batch. For dead letters there, give its policy a FailurePolicy.deadLetterStream.`,
+      )
+    }
     reportProtobuf(spec, report)
     reportMissTtl(config.dynamic_spec.computations[id], root.under("dynamic_spec", "computations", id))
   }
