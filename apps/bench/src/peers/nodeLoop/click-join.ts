@@ -1,5 +1,5 @@
 // The wait-click join as a plain loop over a Map, with no types, checks or durability: the practical limit in Node.
-import { openSync, readSync, writeSync } from "node:fs"
+import { readerOf, write } from "./files.ts"
 
 interface Event {
   readonly hit_id: string
@@ -21,10 +21,7 @@ interface Window {
 const WAIT = 10
 const OUT_OF_ORDERNESS = 10
 
-const [hitsFile, actionsFile, outputFile] = process.argv.slice(2)
-const output = openSync(outputFile, "w")
-const block = Buffer.alloc(64 * 1024)
-const sources = [hitsFile, actionsFile].map((file) => ({ file: openSync(file, "r"), rest: "", latest: 0 }))
+const sources = ["hit", "action"].map((stream) => ({ read: readerOf(stream), latest: 0 }))
 const windows = new Map<string, Window>()
 const keysByClose = new Map<number, Array<string>>()
 let watermark = 0
@@ -61,16 +58,14 @@ const closeWindows = (): void => {
     }
     keysByClose.delete(close)
   }
-  if (lines !== "") writeSync(output, lines)
+  write(lines)
 }
 
 while (watermark < Infinity) {
   const source = sources[0].latest <= sources[1].latest ? sources[0] : sources[1]
-  const length = readSync(source.file, block)
-  if (length === 0) source.latest = Infinity
-  const lines = (source.rest + block.toString("latin1", 0, length)).split("\n")
-  source.rest = lines.pop()!
-  for (const line of lines) {
+  const lines = source.read()
+  if (lines === undefined) source.latest = Infinity
+  for (const line of lines ?? []) {
     const event = JSON.parse(line) as Event
     const time = event.action_time ?? event.hit_time
     handle(event, time)

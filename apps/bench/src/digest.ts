@@ -1,0 +1,52 @@
+import { createReadStream, readdirSync } from "node:fs"
+import { join } from "node:path"
+
+const [NEWLINE, SPACE, QUOTE, COMMA, BACKSLASH, OPEN, CLOSE] = Buffer.from('\n ",\\{}')
+
+const mix = (value: number): number => {
+  const once = Math.imul(value ^ (value >>> 16), 0x85_eb_ca_6b)
+  const twice = Math.imul(once ^ (once >>> 13), 0xc2_b2_ae_35)
+  return twice ^ (twice >>> 16)
+}
+
+/**
+ * The same for JSON Lines of flat objects that differ only in spaces, and in the order of rows and fields. It hashes
+ * the bytes, since parsing ten million rows would take longer than some of the runs.
+ */
+const makeDigest = (): { add: (bytes: Buffer) => void; result: () => string } => {
+  const state = { rows: 0, first: 0, second: 0, row: 0, field: 1, quoted: false, escaped: false }
+  const add = (bytes: Buffer): void => {
+    let { row, field, quoted, escaped } = state
+    for (let index = 0; index < bytes.length; index++) {
+      const byte = bytes[index]
+      if (quoted) {
+        quoted = escaped || byte !== QUOTE
+        escaped = !escaped && byte === BACKSLASH
+      } else if (byte === QUOTE) quoted = true
+      else if (byte === SPACE || byte === OPEN) continue
+      else if (byte === COMMA || byte === CLOSE) {
+        row = (row + mix(field)) | 0
+        field = 1
+        continue
+      } else if (byte === NEWLINE) {
+        state.rows++
+        state.first = (state.first + mix(row)) >>> 0
+        state.second = (state.second + mix(~row)) >>> 0
+        row = 0
+        continue
+      }
+      field = Math.imul(field ^ byte, 0x01_00_01_93)
+    }
+    Object.assign(state, { row, field, quoted, escaped })
+  }
+  return { add, result: () => `${state.rows} rows, digest ${state.first.toString(16)}-${state.second.toString(16)}` }
+}
+
+/** Of all the files in a folder but the hidden ones, which is how Flink marks output that is not committed. */
+export const digestOfFolder = async (folder: string): Promise<string> => {
+  const digest = makeDigest()
+  for (const name of readdirSync(folder).filter((name) => !name.startsWith("."))) {
+    for await (const bytes of createReadStream(join(folder, name), { highWaterMark: 1 << 20 })) digest.add(bytes)
+  }
+  return digest.result()
+}

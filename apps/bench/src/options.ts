@@ -1,0 +1,11 @@
+export interface Options {
+  /** In place of the workload's own number. */
+  readonly events: number | undefined
+  readonly runs: number
+  /** In place of trying each. */
+  readonly parallelism: number | undefined
+  /** Holds the generated inputs. */
+  readonly inputs: string
+  /** Holds the files of one run at a time. */
+  readonly scratch: string
+}

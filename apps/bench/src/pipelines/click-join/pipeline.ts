@@ -1,0 +1,1 @@
+export { default } from "@weir/examples/wait-click-join"
