@@ -248,6 +248,9 @@ importers:
       '@weir/spec':
         specifier: workspace:^
         version: link:../../packages/spec
+      '@weir/store-sqlite':
+        specifier: workspace:^
+        version: link:../../packages/store-sqlite
       '@weir/store-ytsaurus':
         specifier: workspace:^
         version: link:../../packages/store-ytsaurus

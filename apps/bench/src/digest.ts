@@ -39,7 +39,11 @@ const makeDigest = (): { add: (bytes: Buffer) => void; result: () => string } =>
     }
     Object.assign(state, { row, field, quoted, escaped })
   }
-  return { add, result: () => `${state.rows} rows, digest ${state.first.toString(16)}-${state.second.toString(16)}` }
+  const result = (): string => {
+    const unfinished = state.row !== 0 || state.field !== 1 ? " and part of one" : ""
+    return `${state.rows} rows${unfinished}, digest ${state.first.toString(16)}-${state.second.toString(16)}`
+  }
+  return { add, result }
 }
 
 /** Of all the files in a folder but the hidden ones, which is how Flink marks output that is not committed. */

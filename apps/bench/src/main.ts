@@ -1,26 +1,124 @@
-import { mkdtempSync, rmSync } from "node:fs"
-import { tmpdir } from "node:os"
-import { join } from "node:path"
-import { parseArgs } from "node:util"
-import { compare } from "./compare.ts"
+// Runs Weir and its peers in turn, checks that their outputs are equal, and prints medians and ratios.
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
+import { availableParallelism, constants, cpus, totalmem, type } from "node:os"
+import { join, resolve } from "node:path"
+import { namesAmong, parseFlags, wholeNumber } from "./flags.ts"
+import { compareCompanions } from "./measurements/companion.ts"
+import { compareEngines } from "./measurements/engines.ts"
+import { measureLatency } from "./measurements/latency.ts"
+import { measureScale } from "./measurements/scale.ts"
+import { measureStart } from "./measurements/start.ts"
+import type { Options } from "./options.ts"
+import { inRepository } from "./paths.ts"
+import { markdownOf } from "./report/tables.ts"
+import type { Figure, Rate, Result } from "./results.ts"
+import { bytewax } from "./systems/bytewax.ts"
+import { flowPython, NOT_AVAILABLE, weirCompanion } from "./systems/companions.ts"
+import { flink, flinkHeap } from "./systems/flink.ts"
 import { nodeLoop } from "./systems/nodeLoop.ts"
+import type { Peer } from "./systems/System.ts"
 import { weir } from "./systems/weir.ts"
 import { ENGINE_WORKLOADS } from "./workloads.ts"
 
-const { values: flags } = parseArgs({
+const USAGE = `npm run bench -- [FLAG]...
+
+  --workload NAME   click-join, counter, sessions, enrich and companion, which are the default; latency, scale, start
+  --system NAME     weir, flink, flink-heap, bytewax, node-loop, flow-python. By default all. Both flags may be repeated
+  --events N        By default 10 million; 2 million for companion, 1 million for latency, and 5 million rows for start
+  --runs N          By default 3. With 0, it only installs the peers and makes the inputs
+  --parallelism N   Flink's. By default its first run tries 1 and 2, and the later runs use the better
+  --json FILE       Writes the results there, after each workload
+  --keep DIR        Keeps the generated inputs there, for later runs`
+
+const ENGINES = [weir, flink, flinkHeap, bytewax, nodeLoop]
+const COMPANIONS = [weirCompanion, flowPython]
+const SYSTEMS = [...new Set([...ENGINES, ...COMPANIONS].map(({ name }) => name)), ...Object.keys(NOT_AVAILABLE)]
+const USUAL_WORKLOADS = [...ENGINE_WORKLOADS, "companion"] as const
+const OF_WEIR_ALONE = { latency: measureLatency, scale: measureScale, start: measureStart }
+const WORKLOADS = [...USUAL_WORKLOADS, "latency", "scale", "start"] as const
+
+const { values: flags } = parseFlags(USAGE, {
   options: {
     workload: { type: "string", multiple: true },
     system: { type: "string", multiple: true },
-    events: { type: "string", default: "10000000" },
-    runs: { type: "string", default: "3" },
+    events: { type: "string" },
+    runs: { type: "string" },
+    parallelism: { type: "string" },
+    json: { type: "string" },
     keep: { type: "string" },
   },
 })
-const scratch = mkdtempSync(join(tmpdir(), "weir-bench-"))
-process.on("exit", () => rmSync(scratch, { recursive: true, force: true }))
-const [events, runs] = [Number(flags.events), Number(flags.runs)]
-const options = { events, runs, parallelism: undefined, inputs: flags.keep ?? scratch, scratch }
-const systems = [weir, nodeLoop].filter(({ name }) => flags.system?.includes(name) ?? true)
-for (const workload of ENGINE_WORKLOADS.filter((name) => flags.workload?.includes(name) ?? true)) {
-  console.table(await compare(workload, systems, options))
+const workloads = namesAmong("workload", flags.workload ?? USUAL_WORKLOADS, WORKLOADS)
+const chosen = namesAmong("system", flags.system ?? SYSTEMS, SYSTEMS)
+
+// Not the system's temporary folder, which may be in memory, where a durable commit costs nothing.
+mkdirSync(inRepository(".cache"), { recursive: true })
+const scratch = mkdtempSync(inRepository(".cache/bench-"))
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 3 }))
+for (const signal of ["SIGINT", "SIGTERM"] as const)
+  process.on(signal, () => process.exit(128 + constants.signals[signal]))
+
+const options: Options = {
+  events: wholeNumber("events", flags.events, 100),
+  runs: wholeNumber("runs", flags.runs, 0) ?? 3,
+  parallelism: wholeNumber("parallelism", flags.parallelism, 1),
+  inputs: resolve(flags.keep ?? join(scratch, "inputs")),
+  scratch,
 }
+
+const memory = `${Math.round(totalmem() / 2 ** 30)} GiB of memory`
+const hardware = `${type()}, with ${availableParallelism()} cores of ${cpus()[0].model} and ${memory}`
+const results: Array<Result> = []
+const notRun: Record<string, string> = {}
+const versions = new Map<Peer, string | undefined>()
+
+const install = (peer: Peer): Promise<string | undefined> =>
+  peer.install().catch((error: Error) => {
+    console.error(`warning: ${peer.name} cannot be installed: ${error.message}`)
+    notRun[peer.name] = "It could not be installed"
+    return undefined
+  })
+
+const measureWith = async <P extends Peer>(
+  peers: ReadonlyArray<P>,
+  measure: (installed: Array<P>) => Promise<Array<Rate | Figure>>,
+): Promise<void> => {
+  const wanted = peers.filter(({ name }) => chosen.includes(name))
+  for (const peer of wanted) if (!versions.has(peer)) versions.set(peer, await install(peer))
+  const installed = wanted.filter((peer) => versions.get(peer) !== undefined)
+  if (installed.length === 0) return
+  for (const result of await measure(installed)) {
+    const peer = installed.find(({ name }) => name === result.system)!
+    results.push({ ...result, version: versions.get(peer)!, settings: peer.settings, hardware })
+  }
+}
+
+const measureWorkload = (workload: (typeof WORKLOADS)[number]): Promise<void> => {
+  switch (workload) {
+    case "companion":
+      for (const name of chosen) if (name in NOT_AVAILABLE) notRun[name] = NOT_AVAILABLE[name]
+      return measureWith(COMPANIONS, (systems) => compareCompanions(systems, options))
+    case "latency":
+    case "scale":
+    case "start":
+      return measureWith([weir], () => OF_WEIR_ALONE[workload](options))
+    default:
+      return measureWith(ENGINES, (systems) => compareEngines(workload, systems, options))
+  }
+}
+
+const save = (): void => {
+  if (flags.json !== undefined) writeFileSync(flags.json, `${JSON.stringify(results, null, 2)}\n`)
+}
+
+// A path that cannot be written should fail now, and not after the runs.
+save()
+for (const workload of workloads) {
+  console.error(workload)
+  await measureWorkload(workload).catch((error: Error) => {
+    console.error(`error: ${error.message}`)
+    process.exitCode = 1
+  })
+  save()
+}
+console.log(markdownOf(results, notRun))

@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process"
+import { setTimeout as sleep } from "node:timers/promises"
 import { watchMemory } from "./memory.ts"
 
 export type Command = readonly [program: string, ...args: Array<string>]
@@ -16,11 +17,14 @@ export interface Ended extends Measurement {
 
 export interface Started {
   readonly child: ChildProcess
+  readonly began: number
   /** Fails unless the process exits with 0, or is ended through `child.kill`. */
   readonly ended: Promise<Ended>
 }
 
 const KEPT_CHARACTERS = 8000
+const POLL_MILLISECONDS = 2
+const LONGEST_WAIT_MILLISECONDS = 300_000
 
 const running = new Set<ChildProcess>()
 process.on("exit", () => running.forEach((child) => child.kill("SIGKILL")))
@@ -47,7 +51,21 @@ export const start = ([program, ...args]: Command, env: NodeJS.ProcessEnv = {}):
         )
     })
   })
-  return { child, ended }
+  return { child, began, ended }
+}
+
+/** Asks `isDone` again and again while the process runs, and gives the seconds from its start until it is. */
+export const secondsUntil = async (started: Started, isDone: () => boolean | Promise<boolean>): Promise<number> => {
+  const { child, ended, began } = started
+  while (performance.now() - began < LONGEST_WAIT_MILLISECONDS) {
+    const hadEnded = child.exitCode !== null || child.signalCode !== null
+    if (await isDone()) return (performance.now() - began) / 1000
+    if (hadEnded) break
+    await Promise.race([sleep(POLL_MILLISECONDS), ended])
+  }
+  child.kill("SIGKILL")
+  await ended
+  throw new Error(`${child.spawnargs.join(" ")} did not get ready`)
 }
 
 export const run = (command: Command, env?: NodeJS.ProcessEnv): Promise<Ended> => start(command, env).ended

@@ -1,8 +1,11 @@
+import type { Measurement } from "./processes.ts"
+import { median } from "./statistics.ts"
+
 /** One system's speed on one workload. */
 export interface Rate {
   readonly workload: string
   readonly system: string
-  /** From the median run, start-up included. */
+  /** From the median run. It includes start-up, except for a companion. */
   readonly eventsPerSecond: number
   readonly peakMegabytes: number
   readonly events: number
@@ -31,3 +34,19 @@ export interface Setup {
 export type Result = (Rate | Figure) & Setup
 
 export const isRate = <A extends Rate | Figure>(result: A): result is A & Rate => "eventsPerSecond" in result
+
+export const rateOf = (
+  workload: string,
+  system: string,
+  events: number,
+  taken: ReadonlyArray<Measurement>,
+): Omit<Rate, "startupSeconds"> => {
+  const seconds = taken.map((measurement) => measurement.seconds)
+  const peakMegabytes = Math.max(...taken.map((measurement) => measurement.peakMegabytes))
+  return { workload, system, eventsPerSecond: Math.round(events / median(seconds)), peakMegabytes, events, seconds }
+}
+
+export const figuresOf = (
+  workload: string,
+  figures: ReadonlyArray<readonly [figure: string, value: number, unit: Figure["unit"]]>,
+): Array<Figure> => figures.map(([figure, value, unit]) => ({ workload, system: "weir", figure, value, unit }))

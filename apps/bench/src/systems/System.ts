@@ -12,6 +12,8 @@ export interface Job {
 export interface Peer {
   readonly name: string
   readonly settings: string
+  /** A slow system gets this share of the events. */
+  readonly share?: number
   /** Installs what is missing, and gives the versions. */
   readonly install: () => Promise<string>
 }
@@ -19,8 +21,11 @@ export interface Peer {
 export interface System extends Peer {
   /** Each is tried once, and the fastest is kept. */
   readonly parallelisms?: ReadonlyArray<number>
-  /** A slow system gets this share of the events. */
-  readonly share?: number
   /** Does the set-up that is not timed, and gives the command that is. */
   readonly prepare: (job: Job) => Promise<Command>
+}
+
+export interface Companion extends Peer {
+  /** Serves the click join as `YT_FLOW_COMPANION_CONFIG` says. */
+  readonly serve: Command
 }

@@ -1,14 +1,13 @@
 // Runs the systems in turn on one workload, and checks that their outputs are equal.
 import { mkdirSync, rmSync } from "node:fs"
 import { join } from "node:path"
-import { digestOfFolder } from "./digest.ts"
-import type { Options } from "./options.ts"
-import { type Measurement, run } from "./processes.ts"
-import type { Rate } from "./results.ts"
-import { median } from "./statistics.ts"
-import type { Job, System } from "./systems/System.ts"
-import { weir } from "./systems/weir.ts"
-import { type Input, inputOf, type Workload } from "./workloads.ts"
+import { digestOfFolder } from "../digest.ts"
+import type { Options } from "../options.ts"
+import { type Measurement, run } from "../processes.ts"
+import { type Rate, rateOf } from "../results.ts"
+import type { Job, System } from "../systems/System.ts"
+import { weir } from "../systems/weir.ts"
+import { type Input, inputOf, type Workload } from "../workloads.ts"
 
 export const DEFAULT_EVENTS = 10_000_000
 const STARTUP_EVENTS = 100
@@ -44,7 +43,7 @@ export const makeRunner = (scratch: string): Runner => {
   }
 }
 
-export const compare = async (
+export const compareEngines = async (
   workload: Workload,
   systems: ReadonlyArray<System>,
   options: Options,
@@ -56,6 +55,7 @@ export const compare = async (
     parallelisms: system.parallelisms && options.parallelism ? [options.parallelism] : (system.parallelisms ?? [1]),
     taken: [] as Array<Measurement>,
   }))
+  if (options.runs === 0) return []
   // A smaller input needs an output to be checked against.
   for (const { system, input } of entrants) if (system.share !== undefined) await runOnce(weir, input)
 
@@ -79,14 +79,8 @@ export const compare = async (
     taken,
   } of entrants) {
     const startup = await runOnce(system, inputOf(options.inputs, workload, STARTUP_EVENTS), parallelism)
-    const seconds = taken.map((measurement) => measurement.seconds)
     rates.push({
-      workload,
-      system: system.name,
-      eventsPerSecond: Math.round(input.events / median(seconds)),
-      peakMegabytes: Math.max(...taken.map(({ peakMegabytes }) => peakMegabytes)),
-      events: input.events,
-      seconds,
+      ...rateOf(workload, system.name, input.events, taken),
       startupSeconds: startup.seconds,
       ...(system.parallelisms && { parallelism }),
     })
