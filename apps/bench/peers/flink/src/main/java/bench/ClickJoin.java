@@ -32,7 +32,8 @@ public final class ClickJoin {
   static void build(StreamExecutionEnvironment env, Path input, String output) {
     read(env, input.resolve("hit.jsonl"))
         .union(read(env, input.resolve("action.jsonl")))
-        .keyBy(event -> Tuple2.of(event.hitId, event.hitTime), Types.<Tuple2<String, Long>>TUPLE(Types.STRING, Types.LONG))
+        .keyBy(event -> Tuple2.of(event.hitId, event.hitTime),
+            Types.<Tuple2<String, Long>>TUPLE(Types.STRING, Types.LONG))
         .process(new Join())
         .sinkTo(JsonSink.of(output, (row, json) -> {
           json.writeStringField("hit_id", row.f0);

@@ -59,7 +59,8 @@ final class Sessions {
 
   static final class Emit implements WindowFunction<Long, Tuple4<Long, Long, Long, Long>, Long, TimeWindow> {
     @Override
-    public void apply(Long bidder, TimeWindow window, Iterable<Long> count, Collector<Tuple4<Long, Long, Long, Long>> out) {
+    public void apply(
+        Long bidder, TimeWindow window, Iterable<Long> count, Collector<Tuple4<Long, Long, Long, Long>> out) {
       out.collect(Tuple4.of(bidder, count.iterator().next(), window.getStart() / 1000, (window.getEnd() + 1) / 1000));
     }
   }
