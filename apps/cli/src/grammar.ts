@@ -161,6 +161,11 @@ const tableGroup = Command.make("table").pipe(
       lazily(async () => (await import("./commands/createTables.ts")).create),
     ).pipe(Command.withDescription("Create the tables that a pipeline declares")),
     Command.make(
+      "migrate",
+      { dir, spec, store, dryRun: toggle("dry-run", "Only say what would be added") },
+      lazily(async () => (await import("./commands/migrate.ts")).migrate),
+    ).pipe(Command.withDescription("Add the value columns that a pipeline's states have gained")),
+    Command.make(
       "define",
       { path, schema: argument("SCHEMA", "A YSON list of columns, with sort_order on those of the key"), store },
       lazily(async () => (await import("./commands/createTables.ts")).define),

@@ -16,11 +16,11 @@ import { withBatchSize } from "./internal/engine/limits.ts"
 import { openProcesses } from "./internal/engine/processes.ts"
 import { type Report, Session, type Standing } from "./internal/engine/Session.ts"
 import type { StoredTimer, WaitingTimers } from "./internal/engine/timerReports.ts"
-import { openTables, placeTables } from "./internal/engine/tables.ts"
+import { migrate, type Migration, openTables, placeTables } from "./internal/engine/tables.ts"
 import { type Progress, Tally } from "./internal/engine/Tally.ts"
 import { wire, type Wiring } from "./internal/engine/wiring.ts"
 
-export type { Progress, Replay, Report, Standing, StoredTimer, WaitingTimers }
+export type { Migration, Progress, Replay, Report, Standing, StoredTimer, WaitingTimers }
 
 export interface Options {
   /** Creates the state tables that are missing. */
@@ -138,16 +138,35 @@ export const run = <E, R, LayerE>(
 ): Effect.Effect<Report, RunError<E> | LayerE, Exclude<R, Scope.Scope> | Store> =>
   Effect.scoped(Effect.flatMap(start(pipeline, config, options), (running) => running.runToEnd))
 
+const planTables: (
+  pipeline: Pipeline.Any,
+  config: Config.Config,
+) => Effect.Effect<Plan.Plan, SpecError | StoreError, Store> = Effect.fnUntraced(function* (pipeline, config) {
+  // Tables do not depend on registration, and finding out about it would mean opening the pipeline's layers.
+  const states = pipeline.computations.flatMap((computation) => computation.states)
+  return yield* placeTables(yield* Store, yield* Plan.make({ ...pipeline, states }, config))
+})
+
 /** Creates the tables of the pipeline's states, and checks those that exist. Gives each one's path. */
 export const createTables: (
   pipeline: Pipeline.Any,
   config: Config.Config,
 ) => Effect.Effect<ReadonlyArray<{ readonly path: string; readonly created: boolean }>, SpecError | StoreError, Store> =
   Effect.fnUntraced(function* (pipeline, config) {
-    // Tables do not depend on registration, and finding out about it would mean opening the pipeline's layers.
-    const states = pipeline.computations.flatMap((computation) => computation.states)
-    const store = yield* Store
-    const plan = yield* placeTables(store, yield* Plan.make({ ...pipeline, states }, config))
-    const tables = yield* openTables(store, plan, true)
+    const tables = yield* openTables(yield* Store, yield* planTables(pipeline, config), true)
     return [...tables].map(([path, { created }]) => ({ path, created }))
   })
+
+/**
+ * Adds to the states' tables the value columns that their descriptors have gained. If any table has another key, or a
+ * column of another type, none is changed. With `dryRun` it only says what it would add.
+ */
+export const migrateTables: (
+  pipeline: Pipeline.Any,
+  config: Config.Config,
+  options?: { readonly dryRun?: boolean | undefined },
+) => Effect.Effect<ReadonlyArray<Migration>, SpecError | StoreError, Store> = Effect.fnUntraced(
+  function* (pipeline, config, options) {
+    return yield* migrate(yield* Store, yield* planTables(pipeline, config), options?.dryRun === true)
+  },
+)

@@ -61,6 +61,7 @@ export const make: Effect.Effect<Service> = Effect.sync(() => {
         tables.set(path, new Table(path, schema))
         return true
       }),
+    addColumns: (path, columns) => attempt(() => void tables.set(path, tableAt(path).withColumns(columns))),
     tableSchema: (path) => Effect.sync(() => Option.fromUndefinedOr(tables.get(path)?.schema)),
     listTables: Effect.sync(() => [...tables.keys()].sort(ByteString.compare)),
     lookup: (path, keys) =>

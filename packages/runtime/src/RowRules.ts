@@ -9,6 +9,8 @@ export interface RowRules {
   readonly checkWrite: (row: RowWrite) => void
   /** Fails with `Conflict` unless the stored values are what the writer last saw. */
   readonly checkUnchanged: (change: RowChange, stored: Cell.Row | null) => void
+  /** Those of the columns that the table lacks. Refuses one that it has with another type, or that cannot be added. */
+  readonly newColumns: (columns: ReadonlyArray<TableSchema.ColumnSchema>) => ReadonlyArray<TableSchema.ColumnSchema>
   /** An `Invalid` error that names the table. */
   readonly invalid: (problem: string) => StoreError
   readonly formatKey: (key: Cell.Row) => string
@@ -72,8 +74,25 @@ export const make = (path: string, schema: TableSchema.TableSchema): RowRules =>
     }
   }
 
+  const isNew = (column: TableSchema.ColumnSchema, index: number, all: ReadonlyArray<{ name: string }>): boolean => {
+    const subject = `the column ${JSON.stringify(column.name)}`
+    if (all.findIndex(({ name }) => name === column.name) !== index) throw invalid(`${subject} is given twice`)
+    const found = schema.columns[TableSchema.indexOf(schema, column.name)]
+    if ([column, found].some((each) => each?.sortOrder !== undefined || each?.expression !== undefined)) {
+      throw invalid(`${subject} belongs to the key, which cannot be changed`)
+    }
+    if (found !== undefined && !LogicalType.sameBase(found.type, column.type)) {
+      throw invalid(`${subject} is ${LogicalType.format(LogicalType.base(found.type))}, and its type cannot be changed`)
+    }
+    if (found === undefined && !LogicalType.isNullable(column.type)) {
+      throw invalid(`${subject} cannot be added as required, since the table's rows have no value for it`)
+    }
+    return found === undefined
+  }
+
   return {
     checkKey,
+    newColumns: (columns) => columns.filter(isNew),
     checkWrite: ({ key, values }) => {
       checkKey(key)
       if (values !== null) checkCells(key, values, keyColumns.length, checks.length)

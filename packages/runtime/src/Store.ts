@@ -103,6 +103,14 @@ export interface Service {
 
   /** Creates a sorted table, and gives `true`. If the path has a table already, changes nothing and gives `false`. */
   readonly createTable: (path: string, schema: TableSchema.TableSchema) => Effect.Effect<boolean, StoreError>
+  /**
+   * Appends those of the value columns that the table lacks, all or none. They must be nullable, and are null in its rows.
+   * It also finishes what an interrupted call left, even when it is given no columns.
+   */
+  readonly addColumns: (
+    path: string,
+    columns: ReadonlyArray<TableSchema.ColumnSchema>,
+  ) => Effect.Effect<void, StoreError>
   readonly tableSchema: (path: string) => Effect.Effect<Option.Option<TableSchema.TableSchema>, StoreError>
   /** The paths of all tables, sorted. */
   readonly listTables: Effect.Effect<ReadonlyArray<string>, StoreError>

@@ -18,6 +18,18 @@ const storeWithRow = Effect.fnUntraced(function* (
   return { file, store, lease }
 })
 
+it.effect("a column that was added with SQL is not taken over by a migration, which then adds none", () =>
+  Effect.gen(function* () {
+    const { file, store } = yield* filledStore
+    const other = yield* outsider(file)
+    other.exec(`ALTER TABLE "${PATH}" ADD COLUMN Mine REAL`)
+    const adding = store.addColumns(PATH, [column("first", "string"), column("mine", "uint64")])
+    expect(yield* refusal(adding)).toMatch(/^Invalid: .*"mine" was added to it with SQL/)
+    yield* store.addColumns(PATH, [column("first", "string")])
+    expect(yield* store.lookup(PATH, [["a"]])).toEqual([[1, null]])
+  }),
+)
+
 describe("values written with SQL", () => {
   it.effect.each<[LogicalType.SimpleName, string, Cell.Cell]>([
     ["int64", "'5'", 5],

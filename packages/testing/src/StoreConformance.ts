@@ -3,6 +3,7 @@ import { describe, it } from "@effect/vitest"
 import type { Store, StoreError } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
+import { addedColumnTests } from "./internal/conformance/addedColumns.ts"
 import { commitTests } from "./internal/conformance/commits.ts"
 import { logTests } from "./internal/conformance/logs.ts"
 import { modelTests } from "./internal/conformance/model.ts"
@@ -44,6 +45,7 @@ export const suite = (name: string, options: Options): void => {
   const refuses = new Set(options.refuses)
   describe(name, () => {
     describe("tables", () => tableTests(test, refuses))
+    describe("added columns", () => addedColumnTests(test))
     describe("column types", () => typeTests(test, refuses))
     describe("leases and commits", () => commitTests(test))
     describe("outside edits", () => outsideEditTests(test))

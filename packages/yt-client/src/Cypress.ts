@@ -63,6 +63,11 @@ export interface Service {
   /** Makes `linkPath` stand for `targetPath`. */
   readonly link: (targetPath: string, linkPath: string, options?: CreateOptions) => Effect.Effect<void, YtError>
   readonly schema: (path: string) => Effect.Effect<TableSchema.TableSchema, YtError>
+  /**
+   * Replaces a table's schema; a dynamic table must be unmounted. The schema is YSON, as `get` gives `@schema`, so that
+   * the columns keep fields such as `aggregate` and `lock`.
+   */
+  readonly alterTable: (path: string, changes: { readonly schema: Yson.Value }) => Effect.Effect<void, YtError>
   /** Mounts a table and waits until every tablet is mounted. */
   readonly mount: (path: string, options?: WaitOptions) => Effect.Effect<void, YtError>
   /** Unmounts a table and waits until every tablet is unmounted. */

@@ -79,6 +79,19 @@ describe.each([
     }),
   )
 
+  it.live("changes the schema of a table only while it is unmounted", () =>
+    Effect.gen(function* () {
+      const { cypress } = yield* start()
+      const wider = { ...USERS, columns: [...USERS.columns, ...Column.toSchema({ added: Column.Double }).columns] }
+      const alter = cypress.alterTable("//tmp/t", { schema: TableSchema.toYson(wider) })
+      yield* cypress.createTable("//tmp/t", USERS)
+      expect(yield* messageOf(alter)).toContain("cannot change while it is mounted")
+      yield* cypress.unmount("//tmp/t")
+      yield* alter
+      expect(yield* cypress.schema("//tmp/t")).toEqual(wider)
+    }),
+  )
+
   it.live("gives up on a mount that takes too long", () =>
     Effect.gen(function* () {
       const { cypress } = yield* start({ mountDelay: "1 hour" })

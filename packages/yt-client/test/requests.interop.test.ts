@@ -48,6 +48,9 @@ const SCENARIOS: Record<string, (client: YtHttp.Client) => Effect.Effect<void, u
     yield* tables.lookup(TABLE, [{ id: "é" }, { id: "b" }], { columns: ["count", "big"] })
     yield* Stream.runDrain(tables.select(`id from [${TABLE}] where count < {most}`, { placeholders: { most: 0n } }))
     yield* cypress.unmount(TABLE)
+    const { attributes, value } = (yield* cypress.get(`${TABLE}/@schema`)) as Yson.Attributed
+    const columns = [...(value as Yson.List), Yson.parseUnsafe("{name=note;type=string}")]
+    yield* cypress.alterTable(TABLE, { schema: new Yson.Attributed(attributes, columns) })
   }),
   queues: Effect.fnUntraced(function* ({ cypress, tables, queues }) {
     yield* cypress.createTable(QUEUE, EVENTS, { recursive, partitions: 2 })
@@ -91,7 +94,7 @@ const ONLY_PYTHON = [
   /^(get|list) (max_size=65535|return_only_value=%true)$/,
   /^start_transaction attributes=/,
   /^advance_queue_consumer client_side=%true$/,
-  /^(?!(create|link|set|remove|(un)?mount_table) )\w+ (mutation_id=|retry=%false)/,
+  /^(?!(create|link|set|remove|(un)?mount_table|alter_table) )\w+ (mutation_id=|retry=%false)/,
   /^\w+ (input|output)_format=<.*"format"="binary".*>"yson"$/,
 ]
 

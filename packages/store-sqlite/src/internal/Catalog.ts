@@ -1,4 +1,5 @@
 import { TableSchema } from "@weir/core"
+import { RowRules, StoreError } from "@weir/runtime"
 import { Yson } from "@weir/yson"
 import * as Result from "effect/Result"
 import { makeColumn } from "./columns.ts"
@@ -45,6 +46,18 @@ const tableDefinition = (schema: TableSchema.TableSchema): string => {
 const preferredName = (path: string): string => {
   const name = path.toWellFormed().replaceAll("\0", "\uFFFD")
   return /^(sqlite|weir)_/i.test(name) ? `_${name}` : name
+}
+
+const newColumns = (
+  path: string,
+  schema: TableSchema.TableSchema,
+  columns: ReadonlyArray<TableSchema.ColumnSchema>,
+): ReadonlyArray<TableSchema.ColumnSchema> => {
+  try {
+    return RowRules.make(path, schema).newColumns(columns)
+  } catch (error) {
+    throw error instanceof StoreError ? failure(error.reason, error.message) : error
+  }
 }
 
 /** The state tables. An entry whose table was dropped with SQL counts as absent. */
@@ -110,6 +123,34 @@ export class Catalog {
     ])
   }
 
+  /** SQLite changes only the table's definition, so this takes no longer for a large table. */
+  addColumns(path: string, columns: ReadonlyArray<TableSchema.ColumnSchema>): void {
+    const { schema } = this.get(path)
+    const added = newColumns(path, schema, columns)
+    if (added.length === 0) return
+    const wider = { ...schema, columns: [...schema.columns, ...added] }
+    const problem = schemaProblem(wider)
+    if (problem !== undefined) throw failure("Invalid", `${tableLabel(path)}: ${problem}`)
+    const [[sqlName]] = this.#entry([text(path)]) as Array<Array<string>>
+    const present = this.#foldedColumnNames(sqlName)
+    for (const column of added) {
+      if (present.has(foldCase(column.name))) {
+        const clash = `a column ${JSON.stringify(column.name)} was added to it with SQL. Rename or drop that one`
+        throw failure("Invalid", `${tableLabel(path)}: ${clash}`)
+      }
+      const table = `${this.#connection.schema}.${quote(sqlName)}`
+      this.#connection.exec(`ALTER TABLE ${table} ADD COLUMN ${makeColumn(column).definition}`)
+    }
+    this.#connection.run(`UPDATE weir_tables SET schema = ${TEXT} WHERE path = ${TEXT}`, [
+      text(Yson.toText(TableSchema.toYson(wider))),
+      text(path),
+    ])
+  }
+
+  #foldedColumnNames(sqlName: string): Set<string> {
+    return new Set(this.#columnNames([sqlName]).map(([name]) => foldCase(name as string)))
+  }
+
   #freeName(path: string): string {
     const preferred = preferredName(path)
     for (let number = 1; ; number++) {
@@ -127,7 +168,7 @@ export class Catalog {
     const schema = Result.getOrThrowWith(parseSchema(schemaText), (problem) =>
       failure("Format", `${tableLabel(path)}: its schema in weir_tables cannot be read: ${problem}`),
     )
-    const present = new Set(this.#columnNames([sqlName]).map(([name]) => foldCase(name as string)))
+    const present = this.#foldedColumnNames(sqlName)
     const missing = TableSchema.names(schema).find((name) => !present.has(foldCase(name)))
     if (missing !== undefined) {
       const problem = `the column ${JSON.stringify(missing)} was dropped or renamed with SQL. Put it back`

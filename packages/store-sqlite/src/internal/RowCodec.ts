@@ -67,7 +67,9 @@ export class RowCodec {
   #bind(columns: ReadonlyArray<Column>, key: Cell.Row, cells: Cell.Row, into: ParameterSink): void {
     if (cells.length !== columns.length) {
       const kind = columns === this.keys ? "key" : "value"
-      throw this.#invalid(`expected ${columns.length} ${kind} cells, got ${cells.length}`)
+      const advice =
+        kind === "value" && cells.length < columns.length ? ". If it was migrated meanwhile, run again" : ""
+      throw this.#invalid(`expected ${columns.length} ${kind} cells, got ${cells.length}${advice}`)
     }
     let index = 0
     try {

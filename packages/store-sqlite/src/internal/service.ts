@@ -93,6 +93,7 @@ const serviceOf = (
         catalog.create(path, schema)
         return true
       }),
+    addColumns: (path, columns) => writer.transact(() => catalog.addColumns(path, columns)),
     tableSchema: (path) => reading(() => Option.fromUndefinedOr(catalog.find(path)?.schema)),
     listTables: reading(() => catalog.paths()),
     lookup: (path, keys) => reading(() => catalog.get(path).lookup(keys)),

@@ -5,6 +5,7 @@ import { Yson } from "@weir/yson"
 import type { YtError } from "@weir/yt-client"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
+import { addColumns } from "./addColumns.ts"
 import type { Clusters } from "./Clusters.ts"
 import { checking, ifPresent } from "./failures.ts"
 import { type Home, SCHEMAS } from "./Home.ts"
@@ -86,6 +87,22 @@ export class Catalog {
     })
   }
 
+  addColumns(name: string, columns: ReadonlyArray<TableSchema.ColumnSchema>): Effect.Effect<void, Failure> {
+    return Effect.gen({ self: this }, function* () {
+      const location = yield* this.#locate(name)
+      if (location.cluster !== this.#clusters.own)
+        return yield* invalid(`${name} is on another cluster, and only read.`)
+      this.#opened.delete(name)
+      const found = yield* this.#describe(location)
+      // `open` says what is wrong with any other node.
+      if (found?.get("dynamic") !== true || found.get("sorted") !== true) return void (yield* this.open(name))
+      yield* Effect.ensuring(
+        addColumns(name, location, columns),
+        Effect.sync(() => this.#opened.delete(name)),
+      )
+    })
+  }
+
   /** Reads the schema anew, and refuses a node that cannot serve as a state table. */
   find(name: string): Effect.Effect<Table | undefined, Failure> {
     return Effect.gen({ self: this }, function* () {
@@ -99,7 +116,7 @@ export class Catalog {
         return yield* invalid(`${place} is a ${what}, and state needs a sorted dynamic table.`)
       }
       if (found.get("tablet_state") === "unmounted") {
-        const message = `The table ${place} is not mounted. Mount it with "yt mount-table", or with "weir table create".`
+        const message = `The table ${place} is not mounted. Mount it with "yt mount-table", or with "weir table create". If "weir table migrate" was interrupted, run it again.`
         return yield* new StoreError({ reason: "Failed", message })
       }
       const schema = yield* cluster.cypress.schema(path)

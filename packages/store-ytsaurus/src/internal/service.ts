@@ -75,6 +75,7 @@ export const makeService: (clusters: Clusters, options: Options) => Effect.Effec
       mostRowsInCommit: rowsPerTransaction - 1,
       pathOn: (cluster, path) => catalog.pathOn(cluster, path),
       createTable: (path, schema) => asStoreError(catalog.create(path, schema)),
+      addColumns: (path, columns) => asStoreError(catalog.addColumns(path, columns)),
       tableSchema: (path) =>
         asStoreError(Effect.map(catalog.find(path), (table) => Option.fromUndefinedOr(table?.schema))),
       listTables: asStoreError(catalog.list()),

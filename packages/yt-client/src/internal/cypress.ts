@@ -109,6 +109,7 @@ export const makeCypress = (execute: Execute): Cypress.Service => {
         execute(mutation("link", linkPath, { target_path: targetPath, link_path: linkPath, ...creation(options) })),
       ),
     schema: (path) => ask("get", `${path}/@schema`, {}, readSchema),
+    alterTable: (path, { schema }) => Effect.asVoid(execute(mutation("alter_table", path, { path, schema }))),
     mount,
     unmount: changeState("unmount_table", "unmounted"),
   }

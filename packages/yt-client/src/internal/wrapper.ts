@@ -17,7 +17,11 @@ interface RawError {
   readonly response?: { readonly status: number; readonly headers: Record<string, string>; readonly data?: unknown }
 }
 
-const METHODS: Readonly<Record<string, string>> = { mount_table: "mountTable", unmount_table: "unmountTable" }
+const METHODS: Readonly<Record<string, string>> = {
+  alter_table: "alterTable",
+  mount_table: "mountTable",
+  unmount_table: "unmountTable",
+}
 const NEVER_CONNECTED = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "EHOSTUNREACH", "ENETUNREACH"]
 
 const toFailure = (proxy: string | undefined, { message, code = "", response }: RawError): Failure => {

@@ -94,6 +94,9 @@ def rows(client):
         "select": list(client.select_rows(f"id from [{TABLE}] where count < {{most}}", placeholder_values={"most": 0})),
     }
     client.unmount_table(TABLE, sync=True)
+    schema = client.get(TABLE + "/@schema")
+    schema.append({"name": "note", "type": "string"})
+    client.alter_table(TABLE, schema=schema)
     return seen
 
 

@@ -11,6 +11,7 @@ interface StoredRow {
 /** A sorted table. It copies the rows that come in and go out, so no caller shares an array with it. */
 export class Table {
   readonly schema: TableSchema.TableSchema
+  readonly #path: string
   readonly #rules: RowRules.RowRules
   readonly #order: (left: Cell.Row, right: Cell.Row) => number
   readonly #rows = new Map<string, StoredRow>()
@@ -19,8 +20,19 @@ export class Table {
 
   constructor(path: string, schema: TableSchema.TableSchema) {
     this.schema = schema
+    this.#path = path
     this.#rules = RowRules.make(path, schema)
     this.#order = Key.order(TableSchema.keyOf(schema))
+  }
+
+  /** The table with these columns too, which are null in each row. */
+  withColumns(columns: ReadonlyArray<TableSchema.ColumnSchema>): Table {
+    const added = this.#rules.newColumns(columns)
+    if (added.length === 0) return this
+    const wider = new Table(this.#path, { ...this.schema, columns: [...this.schema.columns, ...added] })
+    const nulls = added.map(() => null)
+    for (const [id, { key, values }] of this.#rows) wider.#rows.set(id, { key, values: [...values, ...nulls] })
+    return wider
   }
 
   lookup(key: Cell.Row): Cell.Row | null {

@@ -1,6 +1,7 @@
 import { Yson } from "@weir/yson"
 import { fail } from "../errors.ts"
 import { Parameters } from "../Parameters.ts"
+import { parseSchema } from "../tables/Schema.ts"
 import { dictionary, show } from "../values.ts"
 import { type Call, type Commands, document, type Reply } from "./Command.ts"
 
@@ -38,6 +39,14 @@ const readTable = ({ cluster, parameters }: Call): Reply => {
 export const tableCommands: Commands = {
   mount_table: { mutates: "master", parameters: ["path", "freeze"], run: moveTo("mounted") },
   unmount_table: { mutates: "master", parameters: ["path", "force"], run: moveTo("unmounted") },
+  alter_table: {
+    mutates: "master",
+    parameters: ["path", "schema"],
+    run: ({ cluster, parameters }) => {
+      cluster.sortedTable(parameters.value("path")).alter(parseSchema(parameters.value("schema")))
+      return document()
+    },
+  },
   read_table: { output: "tabular", heavy: true, parameters: ["path", "unordered"], run: readTable },
   write_table: {
     input: "tabular",

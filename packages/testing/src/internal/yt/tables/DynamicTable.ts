@@ -15,7 +15,7 @@ export interface Write {
 
 export abstract class DynamicTable {
   readonly path: string
-  readonly schema: Schema
+  schema: Schema
   /** What a query sees, and how many of those columns order the rows. */
   abstract readonly columns: ReadonlyArray<Column>
   abstract readonly keyCount: number

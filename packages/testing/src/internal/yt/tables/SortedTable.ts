@@ -1,5 +1,5 @@
-import type { Yson } from "@weir/yson"
-import { Code, fail, quote } from "../errors.ts"
+import { Yson } from "@weir/yson"
+import { Code, fail, notModelled, quote } from "../errors.ts"
 import { comparePrefix, isBefore, type Range, show, type Values } from "../values.ts"
 import { DynamicTable, type Write } from "./DynamicTable.ts"
 import { checkKey, checkValues, copyComputed, readRows, type Sent } from "./rows.ts"
@@ -33,7 +33,7 @@ export interface InsertOptions {
 }
 
 export class SortedTable extends DynamicTable {
-  readonly columns: ReadonlyArray<Column>
+  columns: ReadonlyArray<Column>
   readonly keyCount: number
   readonly tabletCount = 1
   private readonly keyColumns: ReadonlyArray<Column>
@@ -81,6 +81,28 @@ export class SortedTable extends DynamicTable {
     return this.write(readRows(this.keyColumns, keys, { nullToEntity }), this.keyColumns, () => null, false)
   }
 
+  /** Takes a schema that has more value columns at its end. */
+  alter(schema: Schema): void {
+    if (this.state !== "unmounted") fail(`The schema of ${quote(this.path)} cannot change while it is ${this.state}`)
+    const [before, after] = [this.schema, schema].map(({ yson }) => Yson.withoutAttributes(yson) as Yson.List)
+    if (!schema.strict || !schema.uniqueKeys) fail('A sorted dynamic table needs "strict" and "unique_keys"')
+    if (schema.keyCount !== this.keyCount || !Yson.equals(before, after.slice(0, before.length))) {
+      notModelled("a change of schema other than new value columns at its end")
+    }
+    const added = schema.columns.slice(before.length)
+    for (const { name, required } of added) {
+      if (required) fail(`The new column ${quote(name)} cannot be required`, Code.schemaViolation)
+      if (name.startsWith("$")) fail(`The column name ${quote(name)} is reserved`)
+    }
+    this.schema = schema
+    this.columns = schema.columns
+    for (const entry of this.entries.values()) {
+      for (let version: Version | undefined = entry; version !== undefined; version = version.older) {
+        version.row &&= [...version.row, ...added.map(() => null)]
+      }
+    }
+  }
+
   /** Drops what no reader at `horizon` or later can see. True when nothing is left to drop later. */
   collect(horizon: bigint): boolean {
     const ripe = this.garbage.findLastIndex(({ timestamp }) => timestamp <= horizon) + 1
@@ -108,7 +130,9 @@ export class SortedTable extends DynamicTable {
     change: (row: Sent, stored: Values | null) => Values | null,
     isUpdate: boolean,
   ): Write {
+    const { schema } = this
     const prepare: Write["prepare"] = (start, valueBytes) => {
+      if (schema !== this.schema) fail(`Table ${quote(this.path)} was unmounted after the write`, Code.notMounted)
       const ids = rows.map((row) => this.idOf(checkKey(this.schema, row)))
       const found = rows.map((row, index) => {
         const key = row as Values
