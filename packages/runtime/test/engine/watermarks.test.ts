@@ -157,6 +157,16 @@ describe("idle partitions", () => {
     })
   }
 
+  scenario("F3: the last window of a quiet stream closes with no dummy message", function* () {
+    const world = new World({ in: { only: live([["a", NOW, NOW + 60]]) } })
+    const advancing = `idle_partitions = {duration = "10s"; max_ratio = 1.0}`
+    yield* world.start(job([reader("in", { generator: advancing }), alarm()]))
+    yield* TestClock.adjust("59 seconds")
+    expect(world.out).toEqual([])
+    yield* TestClock.adjust("3 seconds")
+    expect([world.rowsRead, world.out]).toEqual([1, [["a", NOW + 60, NOW]]])
+  })
+
   scenario("F2: a partition with a backlog is not idle, however slowly it is read", function* () {
     const world = new World({ in: { fast: live(at("a", 1000)), slow: live(at("b", 5, 6, 7, 10)) } })
     world.on("read", (proceed) => Effect.delay(proceed, "6 seconds"))
