@@ -92,6 +92,17 @@ describe("weir deploy --dry-run", () => {
     expect(await ended).toEqual({ code: 1, log: expect.stringMatching(/from out\n.*fail\.ts:2:/) })
   })
 
+  it("warns of FarmHash, which in a bundle says why it cannot hash a string", async () => {
+    const ending =
+      'export default pipeline.pipe(Pipeline.provide(Layer.effectDiscard(Effect.sync(() => FarmHash.hash(["a"])))))'
+    const { weir, path } = workspace(totalsFiles(totalsCode({ top: 'import { FarmHash } from "@weir/core"', ending })))
+    const { stderr } = await weir("deploy", "app", ...DRY)
+    expect(stderr.match(/.*FarmHash cannot/g)).toEqual([expect.stringContaining("pipeline.ts: warning:")])
+    const config = "{port=0; companion_process_count=1}"
+    const { ended } = spawnCompanion([process.execPath, "weir-companion.mjs"], config, { cwd: path("out") })
+    expect(await ended).toEqual({ code: 1, log: expect.stringContaining("FarmHash cannot hash a string in a bundle") })
+  })
+
   it("describes a protobuf state that a layer registers, and warns of it", async () => {
     const { weir, ok } = workspace({
       "app/pipeline.ts": `

@@ -75,9 +75,14 @@ describe("a handler's error reaches the worker", () => {
   })
 
   it("if its key and its id are long, or are not UTF-8", async () => {
-    const long = `\udcff${"я".repeat(50_000)}`
+    const long = `\udcff${"я".repeat(8000)}`
     const { details, attributes } = await failureOf(refuse, batch([message(long, "я".repeat(9000), { id: long })]))
     expect(details).toMatch(/"billing".*user="\\udcffя+….*Refused: я{100}/)
     expect(attributes.key).toMatch(/я{50}…$/)
+  })
+
+  it("if its key alone would fill the trailer", async () => {
+    const { details } = await failureOf(refuse, batch([message("\u0001".repeat(200), "no funds")]))
+    expect(details).toMatch(/…: Refused: no funds$/)
   })
 })

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs"
 import { describe, expect, it } from "@effect/vitest"
-import { Column, Computation, FlowStreams, Pipeline } from "@weir/core"
+import { Column, Computation, FlowStreams, Pipeline, Resource } from "@weir/core"
 import { Check, Config } from "@weir/spec"
 import { Yson } from "@weir/yson"
-import { Effect } from "effect"
+import { Effect, Layer } from "effect"
 import { noSharedData, sharedData } from "../../../test-support/files.ts"
 import { Launcher } from "../src/index.ts"
 
@@ -104,6 +104,25 @@ describe("Launcher.complete", () => {
   it("makes a companion resource depend on the manager", () => {
     const { spec } = launch({ resources: `db=${manager("", `${FLOW}NCompanion::TCompanionResource`)}` })
     expect(Object.keys(spec.resources.db.dependencies)).toEqual(["CompanionManager"])
+  })
+
+  it("keeps from the controller every resource that needs the companion", () => {
+    const resources = `db=${manager("companion_resource_class=Db", `${FLOW}NCompanion::TCompanionResource`)};
+      outer={resource_class_name=Own; dependencies={inner={}}}; inner={resource_class_name=Own; dependencies={db={}}};
+      apart={resource_class_name=Own}`
+    const pipeline = Pipeline.make("counts", { computations: [count] }).pipe(
+      Pipeline.provideResource(Resource.make("Db", { layer: () => Layer.empty })),
+    )
+    const given = Effect.runSync(
+      Config.parse(text({ resources, fields: "required_resource_ids={db={}; outer={}; apart={}}" })),
+    )
+    const { config } = Effect.runSync(Launcher.complete(pipeline, given, SHIPPED))
+    expect(JSON.parse(Config.toJson(config)).spec.computations.count.required_resource_ids).toEqual({
+      CompanionManager: { worker: true, controller: false },
+      db: { controller: false },
+      outer: { controller: false },
+      apart: {},
+    })
   })
 
   it("takes arguments with no executable as flags for Node, and keeps the environment", () => {

@@ -150,11 +150,37 @@ describe("a companion resource", () => {
       const gate = yield* Deferred.make<void>()
       const { events, init } = yield* open(Deferred.await(gate))
       yield* Fiber.interrupt(yield* Effect.forkChild(init("Pool"), { startImmediately: true }))
-      expect(yield* init("Pool")).toBe(Status.notInitialized)
       yield* Deferred.succeed(gate, undefined)
       yield* Effect.yieldNow
+      expect(events).toEqual(["open pool"])
       expect(yield* init("Pool")).toBe(Status.ok)
       expect(events).toEqual(["open pool"])
+    }),
+  )
+
+  it.effect("opens once for jobs that ask at the same time, and fails none of them", () =>
+    Effect.gen(function* () {
+      const gate = yield* Deferred.make<void>()
+      const { events, init } = yield* open(Deferred.await(gate))
+      const jobs = yield* Effect.forEach([1, 2, 3], () => Effect.forkChild(init("Pool"), { startImmediately: true }))
+      yield* Deferred.succeed(gate, undefined)
+      expect(yield* Effect.forEach(jobs, Fiber.join)).toEqual([Status.ok, Status.ok, Status.ok])
+      expect(events).toEqual(["open pool"])
+    }),
+  )
+
+  it.effect("opens a new incarnation while the old one hangs, and closes that if it ever opens", () =>
+    Effect.gen(function* () {
+      const gate = yield* Deferred.make<void>()
+      let attempts = 0
+      const { events, init } = yield* open(
+        Effect.suspend(() => (attempts++ === 0 ? Deferred.await(gate) : Effect.void)),
+      )
+      const old = yield* Effect.forkChild(init("Pool"), { startImmediately: true })
+      expect(yield* init("Pool", { incarnation: 2 })).toBe(Status.ok)
+      yield* Deferred.succeed(gate, undefined)
+      expect(yield* Fiber.join(old)).toBe(Status.stale)
+      expect(events).toEqual(["open pool", "open pool", "close pool"])
     }),
   )
 

@@ -4,6 +4,8 @@ import * as Effect from "effect/Effect"
 import { build, type BuildFailure, formatMessagesSync, type Plugin } from "esbuild"
 import { CommandError } from "../CommandError.ts"
 import { SHARED } from "../loader/hooks.ts"
+import { say } from "../terminal.ts"
+import { farmHashWarnings, withoutAddon } from "./farmHash.ts"
 import { nativeAmong } from "./native.ts"
 
 const OLDEST_NODE = "node20.20"
@@ -54,13 +56,17 @@ export const bundle: (codeFile: string) => Effect.Effect<Uint8Array, CommandErro
             banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
             define: { __dirname: "import.meta.dirname", __filename: "import.meta.filename" },
             logLevel: "silent",
-            plugins: [oneCopy, listing(files)],
+            plugins: [oneCopy, withoutAddon, listing(files)],
           }),
         catch: (failure) => new CommandError({ message: `Cannot bundle ${codeFile}:\n${describe(failure)}` }),
       }),
     )
     const native = nativeAmong(files)
-    if (native.length === 0) return (yield* Effect.fromResult(built)).outputFiles[0].contents
+    if (native.length === 0) {
+      const { outputFiles } = yield* Effect.fromResult(built)
+      for (const warning of farmHashWarnings(files)) yield* say(warning)
+      return outputFiles[0].contents
+    }
     const message = `Cannot bundle ${codeFile}: it needs native code, in ${native.join(", ")}. Use a package in plain JavaScript, or put the pipeline in the workers' image and give the companion manager an entrypoint.`
     return yield* new CommandError({ message })
   },

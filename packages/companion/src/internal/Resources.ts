@@ -1,6 +1,7 @@
 import { Batch, Names, type Pipeline, Resource } from "@weir/core"
 import { Yson } from "@weir/yson"
 import * as Context from "effect/Context"
+import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
@@ -20,7 +21,8 @@ interface Entry {
   readonly incarnationId: string
   readonly incarnationGeneration: bigint
   unloaded: boolean
-  opening: boolean
+  /** While it is being opened. It completes when that ends, well or not. */
+  opening: Deferred.Deferred<void> | undefined
   /** The last init that succeeded. */
   applied: Init | undefined
   instance: Instance | undefined
@@ -87,7 +89,10 @@ export class Resources {
     if (known !== undefined && (isSame ? known.unloaded : init.incarnationGeneration <= known.incarnationGeneration)) {
       return refusal(ResourceStatus.stale, `the incarnation ${init.incarnationId} is unloaded, or older than the last`)
     }
-    if (known?.opening) return refusal(ResourceStatus.notInitialized, "it is still being opened")
+    if (isSame && known.opening !== undefined) {
+      // Each job sends its own init, all at once after a restart, and a refusal would fail the job.
+      return Effect.flatMap(Deferred.await(known.opening), () => this.#init(id, init))
+    }
     const applied = isSame ? known.applied : undefined
     if (applied !== undefined) {
       const isOpen = known?.instance !== undefined
@@ -107,20 +112,26 @@ export class Resources {
       return refusal(ResourceStatus.notFound, `the pipeline has no resource class "${init.className}". ${hint}`)
     }
     const { incarnationId, incarnationGeneration } = init
+    const opening = Deferred.makeUnsafe<void>()
     const entry: Entry = {
       incarnationId,
       incarnationGeneration,
       unloaded: false,
-      opening: true,
+      opening,
       applied,
       instance: undefined,
     }
+    // An earlier incarnation that is still being opened may never end, so it is not waited for.
+    if (known !== undefined) known.unloaded = true
     this.#entries.set(id, entry)
     const opened = Effect.andThen(known?.instance?.release() ?? Effect.void, this.#open(entry, code, init))
     // Opening may take longer than the worker waits for one call, and must not start over each time.
     const finished = Effect.ensuring(
       opened,
-      Effect.sync(() => (entry.opening = false)),
+      Effect.suspend(() => {
+        entry.opening = undefined
+        return Deferred.succeed(opening, undefined)
+      }),
     )
     return Effect.flatMap(Effect.forkIn(finished, this.#scope, { startImmediately: true }), Fiber.join)
   }
@@ -153,7 +164,7 @@ export class Resources {
     const entry = this.#entries.get(id)
     if (entry === undefined) {
       // The init may still be on its way.
-      const never = { incarnationGeneration: -1n, opening: false, applied: undefined, instance: undefined }
+      const never = { incarnationGeneration: -1n, opening: undefined, applied: undefined, instance: undefined }
       this.#entries.set(id, { ...never, incarnationId, unloaded: true })
     }
     if (entry?.incarnationId !== incarnationId) return Effect.succeed(OK)

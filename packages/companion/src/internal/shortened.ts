@@ -7,5 +7,5 @@ export const shortened = (text: string, bytes: number): string => {
 
 const LONGEST_KEY_BYTES = 250
 
-/** An error's text is cut to fit a gRPC trailer, and a long key must not push the cause out of it. */
+/** `Key.format` bounds each cell but not their sum, which could push an error's cause out of a gRPC trailer. */
 export const briefKey = (key: Key.Key): string => shortened(Key.format(key), LONGEST_KEY_BYTES)

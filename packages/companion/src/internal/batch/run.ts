@@ -28,6 +28,12 @@ const handlerError = (job: Job, failure: Batch.Failure<unknown>): CallError => {
   })
 }
 
+/** The worker itself says only that the call has timed out. */
+const reportUnfinished = ({ code }: Job): Effect.Effect<void> =>
+  Effect.logWarning(
+    `Computation "${code.id}": the call ended before its batch did. If that repeats, raise the companion manager's timeout, or lower max_rows_per_batch or the failure policy's timeout and retries.`,
+  )
+
 /** A batch succeeds or fails whole, but for the inputs that go to a dead-letter stream. */
 export const runBatch: (
   job: Job,
@@ -45,11 +51,13 @@ export const runBatch: (
       eventWatermarks: new Map(request.watermarks.map(({ streamId, time }) => [streamId, toTime(time)])),
       systemWatermarks: new Map(),
       timeoutMillis: Math.max(1, millisLeft * SHARE_OF_DEADLINE),
+      // With no stream to take it, the first failure has already failed the batch.
+      continueAfterFailure: typeof job.code.failurePolicy?.deadLetter === "object",
     }
     const process = job.prepare(streams, [...request.externalStates, ...request.joinedStates])
     return { batch: { spec: job.spec, streams, keys, states }, process, inputs }
   })
-  const response = yield* process(inputs)
+  const response = yield* Effect.onInterrupt(process(inputs), () => reportUnfinished(job))
   const failure = response.failures.find(({ isInStream }) => !isInStream)
   if (failure !== undefined) return yield* handlerError(job, failure)
   return yield* refusing("handler", job.code.id, () => writeResults(batch, response))

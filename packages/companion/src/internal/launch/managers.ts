@@ -51,6 +51,23 @@ const requireManager = (draft: Draft, path: Path, managers: ReadonlyArray<string
   draft.fillIn([...path, id, "controller"], false)
 }
 
+/** By default the controller loads a required resource too, with its dependencies, and it cannot start a companion. */
+const keepOffController = (draft: Draft, managers: ReadonlyArray<string>): void => {
+  const { spec } = draft.given
+  const needCompanion = new Set([...managers, ...resourcesOfClass(spec, Classes.COMPANION_RESOURCE)])
+  // The loop also visits what it adds.
+  for (const needed of needCompanion) {
+    for (const [id, { dependencies }] of Object.entries(spec.resources)) {
+      if (Object.hasOwn(dependencies, needed)) needCompanion.add(id)
+    }
+  }
+  for (const [id, { required_resource_ids }] of Object.entries(spec.computations)) {
+    for (const resource of Object.keys(required_resource_ids).filter((each) => needCompanion.has(each))) {
+      draft.fillIn(["spec", "computations", id, "required_resource_ids", resource, "controller"], false)
+    }
+  }
+}
+
 /** Gives whether some manager starts the given entrypoint. */
 export const completeManagers = (draft: Draft, entrypoint: Options["entrypoint"]): boolean => {
   const { spec } = draft.given
@@ -59,5 +76,6 @@ export const completeManagers = (draft: Draft, entrypoint: Options["entrypoint"]
   // A resource of that name with another class is the user's own kind of manager.
   if (managers.length === 0 && spec.resources[ALIAS] === undefined) managers.push(ALIAS)
   for (const path of dependants(spec)) requireManager(draft, path, [...managers, ALIAS])
+  keepOffController(draft, managers)
   return managers.map((id) => completeManager(draft, id, entrypoint)).includes(true)
 }

@@ -7,6 +7,7 @@ import { valueAt } from "../paths.ts"
 import type { Findings } from "../plan/Findings.ts"
 import { internalStatesOf } from "../plan/tables.ts"
 import { quote } from "../wording.ts"
+import { reportFailurePolicy } from "./failurePolicy.ts"
 
 const TRANSFORM = `${FLOW}NCompanion::TTransformCompanionComputation`
 const VISITOR_JOINER = `${FLOW}TStaticTableKeyVisitorJoiner`
@@ -83,19 +84,15 @@ export const reportEngineOnly = (
   for (const [id, spec] of Object.entries(config.spec.computations)) {
     const report = root.under("spec", "computations", id)
     const known = Classes.computation(spec.computation_class_name)
+    const code = pipeline?.computations.find((each) => each.id === id)
     if (known?.companion) reportCompanion(spec, known.family, report)
-    else if (!known?.passthrough && pipeline?.computations.some((code) => code.id === id)) {
+    else if (!known?.passthrough && code !== undefined) {
       report.warning(
         ["computation_class_name"],
         `On a cluster, the TypeScript code of ${quote(id)} never runs. Give it a companion class, such as ${TRANSFORM}.`,
       )
     }
-    if (pipeline?.computations.some((code) => code.id === id && code.failurePolicy?.deadLetter === true)) {
-      report.warning(
-        [],
-        `On a cluster, a failure of ${quote(id)} fails its batch. For dead letters there, give its policy a FailurePolicy.deadLetterStream.`,
-      )
-    }
+    if (code !== undefined) reportFailurePolicy(config.spec, code, report)
     reportProtobuf(spec, report)
     reportMissTtl(config.dynamic_spec.computations[id], root.under("dynamic_spec", "computations", id))
   }

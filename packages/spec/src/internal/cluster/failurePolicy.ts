@@ -1,0 +1,37 @@
+// What a failure policy cannot do in a companion.
+import { type Computation, Parameters } from "@weir/core"
+import * as Duration from "effect/Duration"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import type * as Model from "../../Model.ts"
+import type { Findings } from "../plan/Findings.ts"
+import { quote } from "../wording.ts"
+
+const DEFAULT_DEADLINE = Duration.seconds(10)
+
+/** What the companion gives one call of a handler. */
+const SHARE_OF_DEADLINE = 0.75
+
+/** A worker has one manager, whose `timeout` is the deadline of every batch. */
+const deadlineOf = ({ resources }: Model.Spec): Duration.Duration => {
+  const manager = Object.values(resources).find((each) => each.resource_class_name.endsWith("CompanionManager"))
+  const written = Parameters.toPlain(manager?.parameters.get("timeout") ?? null)
+  return Option.getOrElse(Schema.decodeUnknownOption(Parameters.Duration)(written), () => DEFAULT_DEADLINE)
+}
+
+export const reportFailurePolicy = (spec: Model.Spec, code: Computation.Any, report: Findings): void => {
+  const { deadLetter, timeout } = code.failurePolicy ?? {}
+  if (deadLetter === true) {
+    report.warning(
+      [],
+      `On a cluster, a failure of ${quote(code.id)} fails its batch. For dead letters there, give its policy a FailurePolicy.deadLetterStream.`,
+    )
+  }
+  const longest = Duration.millis(Duration.toMillis(deadlineOf(spec)) * SHARE_OF_DEADLINE)
+  if (timeout !== undefined && Duration.isGreaterThan(Duration.fromInputUnsafe(timeout), longest)) {
+    report.warning(
+      [],
+      `On a cluster, a call of ${quote(code.id)} times out after ${Duration.format(longest)}, sooner than its policy says. Raise the "timeout" of the companion manager.`,
+    )
+  }
+}
