@@ -1,6 +1,6 @@
 // The only module that touches libsql.
 import Database from "libsql"
-import { failure, primaryCode, SQLITE_IOERR } from "./failures.ts"
+import { extendedCode, failure, primaryCode, SQLITE_IOERR, SQLITE_IOERR_WRITE } from "./failures.ts"
 
 /**
  * A number binds as REAL, and a bigint as INTEGER. NaN would become NULL, a string that is not well formed would be
@@ -81,7 +81,7 @@ export class Connection {
       try {
         this.exec("COMMIT")
       } catch (error) {
-        if (primaryCode(error) !== SQLITE_IOERR) throw error
+        if (primaryCode(error) !== SQLITE_IOERR || extendedCode(error) === SQLITE_IOERR_WRITE) throw error
         throw failure("UnknownOutcome", "the disk failed or is full, and the commit may or may not be on it", error)
       }
     })

@@ -1,7 +1,7 @@
 import { StoreError, type StoreErrorReason } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import { setTimeout } from "node:timers/promises"
-import { Failure, primaryCode, SQLITE_IOERR } from "./failures.ts"
+import { extendedCode, Failure, primaryCode, SQLITE_IOERR, SQLITE_IOERR_WRITE } from "./failures.ts"
 
 const storeError = (reason: StoreErrorReason, message: string, cause: unknown): StoreError =>
   new StoreError({ reason, message, ...(cause !== undefined && { cause }) })
@@ -12,8 +12,15 @@ const EXPLANATIONS = new Map<number | undefined, readonly [StoreErrorReason, str
   [5, LOCKED],
   [6, LOCKED],
   [15, LOCKED],
-  [8, ["Failed", "it cannot be written. Check the permissions of the file and of its folder"]],
+  [
+    8,
+    [
+      "Failed",
+      "it cannot be written. Check the permissions of the file and of its folder, and of any -wal and -shm file",
+    ],
+  ],
   [SQLITE_IOERR, ["Failed", "the disk failed or is full"]],
+  [SQLITE_IOERR_WRITE, ["Failed", "the disk is full or failing, or a quota is used up. Make room and run again"]],
   [11, ["Format", "the file is damaged. Restore it from a backup"]],
   [13, ["Failed", "the disk is full, and nothing was written. Free some space and run again"]],
   [14, ["Failed", "it cannot be opened. Check the permissions of the file and of its folder"]],
@@ -29,7 +36,7 @@ export const explain = (file: string, error: unknown): StoreError => {
   if (detail.includes("same text encoding")) {
     return storeError("Format", `${place}: the database is in UTF-16, and a store needs UTF-8. Use another file`, error)
   }
-  const known = EXPLANATIONS.get(primaryCode(error))
+  const known = EXPLANATIONS.get(extendedCode(error)) ?? EXPLANATIONS.get(primaryCode(error))
   return known === undefined
     ? storeError("Failed", `${place}: ${detail}`, error)
     : storeError(known[0], `${place}: ${known[1]} (${detail})`, error)

@@ -17,7 +17,14 @@ export const failure = (reason: StoreErrorReason, message: string, cause?: unkno
 export const tableLabel = (path: string): string => `table ${JSON.stringify(path)}`
 
 export const SQLITE_IOERR = 10
+/** A write that the system refused, as at a quota. Unlike a failed sync, it leaves no commit behind. */
+export const SQLITE_IOERR_WRITE = 778
 
-/** SQLite's result code without its extension, or undefined for any other error. */
-export const primaryCode = (error: unknown): number | undefined =>
-  error instanceof Error && "rawCode" in error && typeof error.rawCode === "number" ? error.rawCode & 0xff : undefined
+/** SQLite's result code, or undefined for any other error. */
+export const extendedCode = (error: unknown): number | undefined =>
+  error instanceof Error && "rawCode" in error && typeof error.rawCode === "number" ? error.rawCode : undefined
+
+export const primaryCode = (error: unknown): number | undefined => {
+  const code = extendedCode(error)
+  return code === undefined ? undefined : code & 0xff
+}

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs"
+import { accessSync, constants, statSync } from "node:fs"
 import { dirname } from "node:path"
 import { Connection } from "./Connection.ts"
 import { failure } from "./failures.ts"
@@ -11,6 +11,15 @@ const SHARED_CACHE_KIBIBYTES = 16 * 1024
 const CHECKPOINT_PAGES = 8192
 const KEPT_LOG_BYTES = 64 * 1024 * 1024
 
+const isWritable = (file: string): boolean => {
+  try {
+    accessSync(file, constants.W_OK)
+    return true
+  } catch {
+    return false
+  }
+}
+
 /** SQLite's own message does not say why a path cannot be opened. */
 const checkPath = (file: string, create: boolean): void => {
   const folder = dirname(file)
@@ -21,6 +30,10 @@ const checkPath = (file: string, create: boolean): void => {
   if (found === undefined && !create) throw failure("Failed", "there is no such file. Check the path")
   if (found?.isFile() === false) {
     throw failure("Failed", `it is ${found.isDirectory() ? "a folder" : "a pipe or a device"}. Give the path of a file`)
+  }
+  // SQLite would leave -wal and -shm files with the same permissions, which would stop the next run too.
+  if (create && found !== undefined && !isWritable(file)) {
+    throw failure("Failed", "it cannot be written. Check its permissions, and that its disk is not read-only")
   }
   // SQLite would take a file of one byte for an empty one, and write over it.
   if (found?.size === 1) throw failure("Format", "the file is not a SQLite database")
