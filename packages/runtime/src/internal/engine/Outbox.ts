@@ -2,10 +2,10 @@ import type { Cell, TableSchema } from "@weir/core"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
-import type { OutputError, StoreError } from "../../Errors.ts"
+import { type OutputError, StoreError } from "../../Errors.ts"
 import type * as Sink from "../../Sink.ts"
 import type * as Store from "../../Store.ts"
-import { decoding, type Draft, type Durable, type Ledger } from "./Ledger.ts"
+import { decoding, type Draft, type Durable, type Ledger, retrying } from "./Ledger.ts"
 import { pageFromText, pageToText, rowBytes } from "./rowText.ts"
 
 interface Mark {
@@ -15,6 +15,18 @@ interface Mark {
 }
 
 const ROWS_PER_PAGE = 4096
+
+/** The mark and the log are read one after the other, and a run that has taken over may trim the log in between. */
+const gapIn = Effect.fnUntraced(function* (
+  { store, lease }: Ledger,
+  name: string,
+  stored: Mark | undefined,
+): Effect.fn.Return<never, StoreError> {
+  const { marks } = yield* retrying(store.readCheckpoint(lease))
+  return yield* marks.get(name) === JSON.stringify(stored)
+    ? new StoreError({ reason: "Invalid", message: `${store.name} is damaged: rows are missing from the log ${name}.` })
+    : new StoreError({ reason: "Fenced", message: `Another run has taken over the pipeline "${lease.pipeline}".` })
+})
 
 /** A stream's rows on their way to a sink: committed first, published next, and trimmed by the commit after that. */
 export class Outbox implements Durable {
@@ -47,6 +59,7 @@ export class Outbox implements Durable {
       const published = stored?.published ?? 0
       const pages = yield* ledger.readLog(name, published)
       const rows = yield* decoding(() => pages.flatMap((page) => pageFromText(streamId, schema, page.messages).rows))
+      if ((pages.at(-1)?.last ?? published) !== published + rows.length) return yield* gapIn(ledger, name, stored)
       const { writer, position } = yield* sink.open({
         schema,
         position: Option.fromUndefinedOr(stored?.position),
