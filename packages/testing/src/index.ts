@@ -1,3 +1,4 @@
+export * as Simulator from "./Simulator.ts"
 export * as StoreConformance from "./StoreConformance.ts"
 export * as TestBatch from "./TestBatch.ts"
 export * as TestPipeline from "./TestPipeline.ts"

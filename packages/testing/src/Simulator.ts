@@ -1,0 +1,55 @@
+/**
+ * Runs a pipeline on the real engine in virtual time, under the faults and settings that each seed picks, and checks
+ * that nothing is lost or repeated. It needs no test framework.
+ */
+import type { FlowStreams, IllegalArgument, Pipeline, StateDescriptors } from "@weir/core"
+import type { Engine, Source } from "@weir/runtime"
+import * as Effect from "effect/Effect"
+import { type ConfigInput, type KeyValues, loadConfig } from "./internal/arguments.ts"
+import { type Input, makeSubject, type TableRows } from "./internal/simulator/given.ts"
+import { Failure, type Report, search, type Search } from "./internal/simulator/search.ts"
+
+export { Failure }
+export type { Input, Report, TableRows }
+
+export interface Options extends Search {
+  /** Several for one stream are its partitions. A source that has none is empty. */
+  readonly inputs: ReadonlyArray<Input>
+  /** What the state tables hold at the start, such as a joined one. */
+  readonly tables?: ReadonlyArray<TableRows> | undefined
+  /** The result does not depend on batches, interleaving or the clock, so it must also be that of a plain run. */
+  readonly scheduleIndependent?: boolean | undefined
+}
+
+/** Rows for the stream's source. */
+export const input = <A>(stream: FlowStreams.FlowStream<string, A>, rows: ReadonlyArray<NoInfer<A>>): Input => ({
+  stream,
+  rows,
+})
+
+/** The rows that a source has now, such as a `FileSource`. `stream` is as for `Source.layer`. */
+export const inputFrom = (stream: string, source: Source.Source): Input => ({ name: stream, source })
+
+/** Rows for a state's table. `computation` is needed only where several have a state of this name. */
+export const table = <D extends StateDescriptors.Any>(
+  descriptor: D,
+  entries: ReadonlyArray<{ readonly key: KeyValues; readonly value: StateDescriptors.Value<D> }>,
+  options?: { readonly computation?: string | undefined },
+): TableRows => ({ descriptor, entries, computation: options?.computation })
+
+/** Fills the table at this path of the spec from a source whose rows have its key and value columns. */
+export const tableFrom = (path: string, source: Source.Source): TableRows => ({ path, source })
+
+/**
+ * Fails with a `Failure` at the first seed that does. A plain run comes first, and its errors are the engine's own.
+ * The config's sources and sinks are replaced, and its tables are created in memory.
+ */
+export const run = <E, R, LayerE>(
+  pipeline: Pipeline.Pipeline<E, R, LayerE>,
+  config: ConfigInput,
+  options: Options,
+): Effect.Effect<Report, Failure | Engine.RunError<E> | LayerE | IllegalArgument, R> =>
+  loadConfig(config).pipe(
+    Effect.flatMap((loaded) => makeSubject(pipeline, loaded, options)),
+    Effect.flatMap((subject) => search(subject, options)),
+  ) as Effect.Effect<Report, Failure | Engine.RunError<E> | LayerE | IllegalArgument>

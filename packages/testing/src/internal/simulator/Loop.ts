@@ -1,0 +1,168 @@
+// Runs fibers in virtual time: when none can go on, the clock jumps to the end of the next sleep.
+import { setImmediate as nextTurn } from "node:timers/promises"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type * as Exit from "effect/Exit"
+import type * as Fiber from "effect/Fiber"
+import * as Logger from "effect/Logger"
+import * as Random from "effect/Random"
+import * as Scheduler from "effect/Scheduler"
+import { Dice } from "./Dice.ts"
+
+/** The start of 2050, as in `TestPipeline`: no watermark passes the clock. */
+export const START_MILLIS = 2_524_608_000_000
+
+/** Enough for finalizers, once a run has been given up. */
+const TASKS_TO_CLEAN_UP = 10_000
+
+/** A piece of the user's code, which may wait for something real, such as a promise. */
+export interface Guest {
+  /** For how many real milliseconds the clock stands still for it. */
+  readonly patience: number
+  readonly onGivenUp?: (() => void) | undefined
+}
+
+export interface LoopOptions {
+  readonly context: Context.Context<never>
+  readonly mostTasks: number
+  /** After how many operations a fiber makes way for others. */
+  readonly turnLength: number
+}
+
+interface Sleeper {
+  readonly until: number
+  readonly wake: () => void
+  readonly guest: Guest | undefined
+}
+
+export class Loop {
+  now = START_MILLIS
+  tasks = 0
+  readonly #options: LoopOptions
+  readonly #ready: Array<() => void> = []
+  /** By time, and then in the order in which they came. */
+  readonly #sleepers: Array<Sleeper> = []
+  readonly #guests = new Set<Guest>()
+  /** Counts what fibers have done, which shows whether a promise has let one go on. */
+  #changes = 0
+  #onChange: (() => void) | undefined
+
+  constructor(options: LoopOptions) {
+    this.#options = options
+  }
+
+  sleep(millis: number, guest?: Guest): Effect.Effect<void> {
+    if (millis <= 0) return Effect.yieldNow
+    return Effect.callback((resume) => {
+      const sleeper = { until: this.now + Math.ceil(millis), wake: () => resume(Effect.void), guest }
+      if (millis === Infinity) return
+      this.#sleepers.splice(this.#sleepers.findLastIndex(({ until }) => until <= sleeper.until) + 1, 0, sleeper)
+      this.#changed()
+      return Effect.sync(() => {
+        const index = this.#sleepers.indexOf(sleeper)
+        if (index >= 0) this.#sleepers.splice(index, 1)
+      })
+    })
+  }
+
+  host<A, E, R>(guest: Guest, effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> {
+    return Effect.suspend(() => {
+      this.#guests.add(guest)
+      const leave = Effect.sync(() => {
+        this.#guests.delete(guest)
+        this.#changed()
+      })
+      return Effect.ensuring(Effect.provideService(effect, Clock.Clock, this.#clock(guest)), leave)
+    })
+  }
+
+  /** Gives nothing if the effect waits for ever, or uses up its tasks. */
+  run<A, E>(effect: Effect.Effect<A, E>): Effect.Effect<Exit.Exit<A, E> | undefined> {
+    return Effect.promise(async () => {
+      const { context, mostTasks } = this.#options
+      const own = context.pipe(
+        Context.add(Clock.Clock, this.#clock(undefined)),
+        Context.add(Scheduler.Scheduler, this.#scheduler()),
+        Context.add(Random.Random, new Dice("jitter")),
+        Context.add(Logger.CurrentLoggers, new Set()),
+      )
+      const fiber = Effect.runForkWith(own)(effect)
+      fiber.addObserver(() => this.#changed())
+      await this.#drive(fiber, mostTasks)
+      const exit = fiber.pollUnsafe()
+      fiber.interruptUnsafe()
+      await this.#drive(fiber, this.tasks + TASKS_TO_CLEAN_UP)
+      return exit
+    })
+  }
+
+  async #drive(fiber: Fiber.Fiber<unknown, unknown>, mostTasks: number): Promise<void> {
+    for (; fiber.pollUnsafe() === undefined && this.tasks < mostTasks; this.tasks++) {
+      const task = this.#ready.shift()
+      if (task !== undefined) task()
+      else if (this.#guests.size === 0 || !(await this.#guestGoesOn())) {
+        const sleeper = this.#sleepers.shift()
+        if (sleeper === undefined) return
+        this.now = sleeper.until
+        sleeper.wake()
+      }
+    }
+  }
+
+  /** Lets promises settle. Unless a guest waits for the clock, it also gives real work its time. */
+  async #guestGoesOn(): Promise<boolean> {
+    const before = this.#changes
+    await nextTurn()
+    if (this.#changes !== before) return true
+    if (this.#sleepers.some(({ guest }) => guest !== undefined && this.#guests.has(guest))) return false
+    const patience = Math.max(...[...this.#guests].map((guest) => guest.patience))
+    if (patience > 0) {
+      let timer: NodeJS.Timeout | undefined
+      await new Promise<void>((resolve) => (timer = setTimeout((this.#onChange = resolve), patience)))
+      clearTimeout(timer)
+      if (this.#changes !== before) return true
+    }
+    for (const guest of this.#guests) guest.onGivenUp?.()
+    this.#guests.clear()
+    return false
+  }
+
+  #changed(): void {
+    this.#changes++
+    this.#onChange?.()
+    this.#onChange = undefined
+  }
+
+  #scheduler(): Scheduler.Scheduler {
+    const dispatcher: Scheduler.SchedulerDispatcher = {
+      scheduleTask: (task) => {
+        this.#ready.push(task)
+        this.#changed()
+      },
+      flush: () => {
+        for (const task of this.#ready.splice(0)) task()
+      },
+    }
+    return {
+      executionMode: "async",
+      shouldYield: (fiber) => fiber.currentOpCount >= this.#options.turnLength,
+      makeDispatcher: () => dispatcher,
+    }
+  }
+
+  #clock(guest: Guest | undefined): Clock.Clock {
+    const millis = (): number => this.now
+    const nanos = (): bigint => BigInt(this.now) * 1_000_000n
+    return {
+      currentTimeMillisUnsafe: millis,
+      currentTimeMillis: Effect.sync(millis),
+      currentTimeNanosUnsafe: nanos,
+      currentTimeNanos: Effect.sync(nanos),
+      monotonicTimeNanosUnsafe: nanos,
+      monotonicTimeNanos: Effect.sync(nanos),
+      sleep: (duration) => this.sleep(Duration.toMillis(duration), guest),
+    }
+  }
+}

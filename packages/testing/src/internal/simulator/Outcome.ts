@@ -1,0 +1,72 @@
+// What a run leaves behind, as lines of text that can be compared.
+import { Cell, Key, Payload, TableSchema } from "@weir/core"
+import { DeadLetters, type Engine, Store } from "@weir/runtime"
+import { Yson } from "@weir/yson"
+import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
+import * as Stream from "effect/Stream"
+import { readTable, type Subject, type Table } from "./Subject.ts"
+import { keyText, rowText } from "./text.ts"
+import type { World } from "./World.ts"
+
+/** By the name of each part, such as `The output "alert"`. */
+export type Outcome = ReadonlyMap<string, ReadonlyArray<string>>
+
+export const outputPart = (streamId: string): string => `The output "${streamId}"`
+export const tablePart = (path: string): string => `The table ${path}`
+export const TIMERS_PART = "The list of waiting timers"
+export const LETTERS_PART = "The list of dead letters"
+
+/** By the text of their keys. A row of nulls is no row. */
+export const rowsByKey = ({ schema, rows }: Table): Map<string, Cell.Row> => {
+  const keys = Result.getOrThrow(Key.layout(TableSchema.keyOf(schema)))
+  return new Map(
+    rows.flatMap(({ key, values }) =>
+      values && !Cell.isAllNull(values) ? [[keyText(keys.fromCells(key)), values]] : [],
+    ),
+  )
+}
+
+export const tableLines = (schema: TableSchema.TableSchema, rows: ReadonlyMap<string, Cell.Row>): Array<string> => {
+  const values = TableSchema.valuesOf(schema)
+  return [...rows].map(([key, row]) => `${key} has ${rowText(values, row)}`)
+}
+
+export const timerName = (computationId: string, streamId: string, key: string, trigger: number): string =>
+  `timer "${streamId}" of "${computationId}" for ${key} at ${trigger}`
+
+export const timerLine = (name: string, eventTime: number): string => `${name}, with event time ${eventTime}`
+
+type Letter = Pick<
+  DeadLetters.DeadLetter,
+  "computationId" | "kind" | "streamId" | "key" | "payload" | "trigger" | "error"
+>
+
+/** The engine's own words for a bad row are not compared, nor is the key of a source, which names a partition. */
+export const letterLine = ({ computationId, kind, streamId, key, payload, trigger, error }: Letter): string =>
+  `${kind} ${Yson.toText(payload ?? key)} of "${streamId}"${trigger === null ? "" : ` at ${trigger}`} in "${computationId}"` +
+  (kind === "row" ? "" : `: ${error.slice(0, 200).toWellFormed()}`)
+
+export const observe = Effect.fnUntraced(function* (
+  { pipeline, plan, tables }: Subject,
+  { store, published }: World,
+  engine: Engine.Running<unknown>,
+): Effect.fn.Return<Outcome, unknown> {
+  const outcome = new Map<string, ReadonlyArray<string>>()
+  for (const [id, rows] of published) {
+    outcome.set(
+      outputPart(id),
+      rows.map(({ row }) => rowText(plan.streams.get(id)!, row)),
+    )
+  }
+  for (const [path, { schema }] of tables) {
+    outcome.set(tablePart(path), tableLines(schema, rowsByKey(yield* readTable(store, path))))
+  }
+  const hasTimers = plan.steps.some(({ setup }) => setup.timerStreams.length > 0)
+  const timers = (hasTimers ? yield* engine.timers(Number.MAX_SAFE_INTEGER) : []).map((timer) => {
+    const { computationId, streamId, key, trigger, eventTime } = timer
+    return timerLine(timerName(computationId, streamId, rowText(key.schema, Payload.toRow(key)), trigger), eventTime)
+  })
+  const letters = yield* Effect.provideService(Stream.runCollect(DeadLetters.list(pipeline.name)), Store.Store, store)
+  return outcome.set(TIMERS_PART, timers).set(LETTERS_PART, letters.map(letterLine))
+})

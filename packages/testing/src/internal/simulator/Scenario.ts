@@ -1,0 +1,137 @@
+// What a seed picks before the run begins, and the settings that it picks for each start of the engine.
+import { type Cell, Key } from "@weir/core"
+import { type Config, Plan } from "@weir/spec"
+import * as Duration from "effect/Duration"
+import { Dice } from "./Dice.ts"
+import { START_MILLIS } from "./Loop.ts"
+import { type Feed, type Inlet, readersOf, rowCount, type Subject } from "./Subject.ts"
+import { keyText, rowText } from "./text.ts"
+
+/** The highest chance of each fault, at each place where it can strike. */
+const CHANCES = {
+  crash: 0.02,
+  stall: 0.02,
+  stop: 0.01,
+  "store unavailable": 0.05,
+  "failed commit": 0.3,
+  "lost reply": 0.4,
+  "commit too large": 0.3,
+  "failed read": 0.03,
+  "source reopened": 0.05,
+  "slow sink": 0.4,
+  "failed sink": 0.3,
+}
+
+export type Fault = keyof typeof CHANCES
+
+export const FAULTS = Object.keys(CHANCES) as Array<Fault>
+
+export interface Partition {
+  readonly inlet: Inlet
+  readonly name: string
+  readonly rows: ReadonlyArray<Cell.Row>
+  /** When each row can first be read, in milliseconds. */
+  readonly arrivals: ReadonlyArray<number>
+}
+
+export interface Scenario {
+  /** Unset for the plain run: the user's own settings, with no delay and no fault. */
+  readonly dice: Dice | undefined
+  readonly partitions: ReadonlyArray<Partition>
+  readonly chances: ReadonlyMap<Fault, number>
+  readonly mostFaults: number
+  readonly turnLength: number
+}
+
+const MOST_FAULTS = 16
+
+/** Longer inputs get rarer faults, so that some come near their end too. */
+const ROWS_AT_FULL_CHANCE = 50
+
+export const plainScenario = ({ feeds }: Subject): Scenario => ({
+  dice: undefined,
+  partitions: feeds.map(({ inlet, rows }) => ({
+    inlet,
+    name: inlet.names[0],
+    rows,
+    arrivals: rows.map(() => START_MILLIS),
+  })),
+  chances: new Map(),
+  mostFaults: 0,
+  turnLength: 2048,
+})
+
+/** Rows of one key stay in order, as in a queue that is partitioned by that key. */
+const deal = (plan: Plan.Plan, { inlet, rows }: Feed, count: number, seed: number): Array<ReadonlyArray<Cell.Row>> => {
+  if (count === 1) return [rows]
+  const { step, schema, names } = inlet
+  const [reader] = step.code === undefined ? readersOf(plan, names[0]) : []
+  const keyOf = reader && Key.extractor(reader.keys, schema)
+  const hands = Array.from({ length: count }, (): Array<Cell.Row> => [])
+  for (const row of rows)
+    new Dice(`${seed} ${keyOf ? keyText(keyOf(row)) : rowText(schema, row)}`).pick(hands).push(row)
+  return hands
+}
+
+/** Where the pace of the input changes results by design, though they are the same for any run over files. */
+const dependsOnPace = ({ steps }: Plan.Plan): boolean => {
+  const tables = steps.flatMap((step) => step.tables)
+  const written = tables.filter(Plan.isWritten).map(({ path }) => path)
+  return (
+    tables.some((table) => !Plan.isWritten(table) && written.includes(table.path)) ||
+    steps.some(({ spec }) => spec.watermark_strategy.watermark_generator?.idle_partitions !== undefined)
+  )
+}
+
+export const scenarioOf = ({ plan, feeds, scheduleIndependent }: Subject, seed: number): Scenario => {
+  const dice = new Dice(`seed ${seed}`)
+  const rarity = Math.min(1, ROWS_AT_FULL_CHANCE / rowCount(feeds))
+  // Few kinds at a time reach states that all kinds at once would cut short.
+  const chances = new Map(FAULTS.map((fault) => [fault, CHANCES[fault] * rarity * dice.pick([0, 0, 0.2, 1])]))
+  const mostFaults = 1 + dice.upTo(MOST_FAULTS - 1)
+  const turnLength = dice.pick([17, 60, 2048, 2048])
+  const pause = scheduleIndependent && dependsOnPace(plan) ? 0 : dice.pick([0, 0, 20, 500])
+
+  const partitions = feeds.flatMap((feed, index) => {
+    const own = new Dice(`seed ${seed}, input ${index}`)
+    return deal(plan, feed, own.pick([1, 1, 2, 3]), seed).map((rows) => {
+      let time = START_MILLIS
+      return { inlet: feed.inlet, rows, arrivals: rows.map(() => (time += own.chance(0.3) ? own.upTo(pause) : 0)) }
+    })
+  })
+  const named = partitions.map((each, index) => ({ ...each, name: `${each.inlet.names[0]} (partition ${index})` }))
+  return { dice, partitions: named, chances, mostFaults, turnLength }
+}
+
+export interface Tuning {
+  readonly config: Config.Config
+  readonly cacheBytes?: number | undefined
+  readonly mostRowsInCommit?: number | undefined
+  readonly description: string
+}
+
+export const pickTuning = ({ config, steps }: Plan.Plan, dice: Dice | undefined): Tuning => {
+  if (dice === undefined) return { config, description: "its own settings" }
+  const usual = dice.pick([1, 2, 3, 7, 20, 1000])
+  const batches = steps.map(() => (dice.chance(0.25) ? dice.pick([1, 2, 5, 1000]) : usual))
+  const commitMillis = dice.pick([0, 10, 100, 1000])
+  const timerLimit = dice.pick([1, 2, 4, 10, 250_000])
+  const cacheBytes = dice.pick([0, 600, 2500, 100_000_000])
+  const computations = steps.map(({ id, dynamic }, index) => [
+    id,
+    {
+      ...dynamic,
+      max_rows_per_batch: batches[index],
+      batch_duration: Duration.millis(commitMillis),
+      empty_batch_backoff: Duration.millis(250),
+      timer_store_count_limit: timerLimit,
+    },
+  ])
+  const dynamic_spec = { ...config.value.dynamic_spec, computations: Object.fromEntries(computations) }
+  return {
+    config: { ...config, value: { ...config.value, dynamic_spec } },
+    cacheBytes,
+    mostRowsInCommit: dice.pick([undefined, undefined, undefined, 40]),
+    description: `batches of ${batches.join("/")}, commits every ${commitMillis} ms, ${cacheBytes} bytes of cache, ${timerLimit} timers in memory`,
+  }
+}

@@ -1,0 +1,151 @@
+// Starts the engine again and again, as a supervisor would, until a run is complete.
+import { Engine, Interceptor, Sink, Source, Store } from "@weir/runtime"
+import * as Cause from "effect/Cause"
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
+import * as Layer from "effect/Layer"
+import { faultySink, type Published } from "./faultySink.ts"
+import { faultySource } from "./faultySource.ts"
+import { faultyStore } from "./faultyStore.ts"
+import { Finding } from "./Finding.ts"
+import { hosted } from "./hosting.ts"
+import { History } from "./Journal.ts"
+import { Loop, START_MILLIS } from "./Loop.ts"
+import { Process, SIMULATED, type Surroundings } from "./Process.ts"
+import { type Fault, pickTuning, type Scenario } from "./Scenario.ts"
+import { inletsOf, outputsOf, pathOf, type Subject } from "./Subject.ts"
+
+/** For the simulator's own tests: puts a bug between the engine of one process and its store or sinks. */
+export type Sabotage = (ports: Ports) => Ports
+
+export interface Ports {
+  readonly store: Store.Service
+  readonly sinks: ReadonlyMap<string, Sink.Sink>
+}
+
+export interface WorldOptions {
+  readonly scenario: Scenario
+  readonly store: Store.Service
+  readonly mostTasks: number
+  readonly sabotage?: Sabotage | undefined
+}
+
+export class World implements Surroundings {
+  readonly loop: Loop
+  readonly scenario: Scenario
+  readonly store: Store.Service
+  readonly history = new History()
+  readonly faults: Array<Fault> = []
+  readonly trace: Array<string> = []
+  /** By stream. */
+  readonly published: ReadonlyMap<string, Array<Published>>
+  owner: Process | undefined
+  /** What the engine failed with, if that is the finding. */
+  failure: Cause.Cause<unknown> | undefined
+  readonly #subject: Subject
+  readonly #sabotage: Sabotage
+  readonly #finding = Deferred.makeUnsafe<never, Finding>()
+
+  constructor(subject: Subject, { scenario, store, mostTasks, sabotage = (ports) => ports }: WorldOptions) {
+    this.loop = new Loop({ context: subject.context, mostTasks, turnLength: scenario.turnLength })
+    this.scenario = scenario
+    this.store = store
+    this.published = new Map(outputsOf(subject.plan).map((id) => [id, []]))
+    this.#subject = subject
+    this.#sabotage = sabotage
+  }
+
+  note(line: string): void {
+    if (Deferred.isDoneUnsafe(this.#finding)) return
+    this.trace.push(`${((this.loop.now - START_MILLIS) / 1000).toFixed(3).padStart(8)}s ${line}`)
+  }
+
+  report(finding: Finding): Effect.Effect<never> {
+    return Effect.andThen(Deferred.fail(this.#finding, finding), Effect.interrupt)
+  }
+
+  run(): Effect.Effect<void, Finding> {
+    const supervised = Effect.raceFirst(Deferred.await(this.#finding), this.#supervise())
+    const message =
+      "The run does not end. Endless retries or visitors do that, and so do timers that always set new ones."
+    return Effect.flatMap(this.loop.run(supervised), (exit) => exit ?? new Finding({ reason: "NeverEnds", message }))
+  }
+
+  #supervise(): Effect.Effect<void> {
+    return Effect.gen({ self: this }, function* () {
+      const { dice } = this.scenario
+      const fibers: Array<Fiber.Fiber<boolean>> = []
+      while (true) {
+        const process = new Process(this, fibers.length + 1)
+        const fiber = yield* Effect.forkChild(this.#live(process))
+        fibers.push(fiber)
+        yield* Deferred.await(process.replaceable)
+        yield* this.loop.sleep(dice?.upTo(dice.pick([0, 20, 3000])) ?? 0)
+        const exit = fiber.pollUnsafe()
+        if (exit === undefined || !(yield* exit)) continue
+        // Those that have stalled still get their chance to do harm.
+        yield* Fiber.awaitAll(fibers)
+        // Running a complete pipeline again must change nothing.
+        if (this.owner === process && !dice?.chance(0.1)) return
+      }
+    })
+  }
+
+  /** Gives whether the process has reported its run complete. */
+  #live(process: Process): Effect.Effect<boolean> {
+    const crash = Effect.andThen(Deferred.await(process.crashed), Effect.interrupt)
+    return Effect.exit(Effect.raceFirst(crash, this.#engine(process))).pipe(
+      Effect.flatMap((exit) => {
+        if (process.hasCrashed) return Effect.succeed(false)
+        if (Exit.isFailure(exit)) return Effect.as(this.#judge(process, exit.cause), false)
+        process.note(`ends: ${exit.value.status}`)
+        return Effect.succeed(exit.value.status === "complete")
+      }),
+      Effect.ensuring(Deferred.succeed(process.replaceable, undefined)),
+    )
+  }
+
+  #judge(process: Process, cause: Cause.Cause<unknown>): Effect.Effect<void> {
+    const error = Cause.squash(cause)
+    const text = error instanceof Error ? error.message : String(error)
+    process.note(`ends: ${JSON.stringify(text)}`)
+    // One that has lost its lease may have read anything. Nothing comes of that.
+    const isReplaced = process.hasHadLease && this.owner !== process
+    if (isReplaced || text.startsWith(SIMULATED)) return Effect.void
+    this.failure ??= cause
+    return this.report(new Finding({ reason: "RunFails", message: `The run fails, and not from a fault: ${text}` }))
+  }
+
+  #engine(process: Process): Effect.Effect<Engine.Report, unknown> {
+    const { pipeline, plan, hanging } = this.#subject
+    const { config, cacheBytes, mostRowsInCommit, description } = pickTuning(plan, this.scenario.dice)
+    process.note(`starts, with ${description}`)
+    const { store, sinks } = this.#sabotage({
+      store: { ...faultyStore(this.store, process), mostRowsInCommit },
+      sinks: new Map([...this.published].map(([id, rows]) => [id, faultySink(process, id, rows)])),
+    })
+    const commit: Store.Service["commit"] = (lease, changes) => {
+      process.journal.offer(changes.id)
+      return store.commit(lease, changes)
+    }
+    const interceptor: Interceptor.Interceptor = () =>
+      Effect.succeed((step, own) => (request) => {
+        const batch = Effect.suspend(() => process.journal.handle(step, own, request, this.loop.now))
+        return process.call("handler", `a batch of "${step.id}"`, batch)
+      })
+    const sources = inletsOf(plan)
+      .map(pathOf)
+      .map((path) => {
+        const partitions = this.scenario.partitions.filter(({ inlet }) => pathOf(inlet) === path)
+        return Source.layer(path, faultySource(process, partitions))
+      })
+    const options = { cacheBytes, stop: Deferred.await(process.stopRequested) }
+    return Engine.run(hosted(pipeline, this.loop, hanging), config, options).pipe(
+      Effect.provide(Layer.mergeAll(Layer.empty, ...sources, ...[...sinks].map(([id, sink]) => Sink.layer(id, sink)))),
+      Effect.provideService(Store.Store, { ...store, commit }),
+      Effect.provideService(Interceptor.Interceptor, interceptor),
+    )
+  }
+}

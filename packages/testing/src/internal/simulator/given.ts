@@ -1,0 +1,121 @@
+// Reads what the user gives into a `Subject`.
+import {
+  Cell,
+  type FlowStreams,
+  type IllegalArgument,
+  Key,
+  LogicalType,
+  type Pipeline,
+  type StateDescriptors,
+  TableSchema,
+} from "@weir/core"
+import { Engine, type InputError, MemoryStore, type Source, Store, type StoreError } from "@weir/runtime"
+import { type Config, Plan, type SpecError } from "@weir/spec"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Result from "effect/Result"
+import { checked, encodeRows, type KeyValues, named, refuse, tableOf } from "../arguments.ts"
+import { tableAccess } from "../TableAccess.ts"
+import { type Feed, type Inlet, inletsOf, readTable, rowCount, type Subject, type Table } from "./Subject.ts"
+
+export type GivenError = IllegalArgument | InputError | StoreError
+
+export type Input =
+  | { readonly stream: FlowStreams.FlowStream; readonly rows: ReadonlyArray<unknown> }
+  | { readonly name: string; readonly source: Source.Source }
+
+export type TableRows =
+  | {
+      readonly descriptor: StateDescriptors.Any
+      readonly entries: ReadonlyArray<{ readonly key: KeyValues; readonly value: unknown }>
+      readonly computation: string | undefined
+    }
+  | { readonly path: string; readonly source: Source.Source }
+
+export interface Given {
+  readonly inputs: ReadonlyArray<Input>
+  readonly tables?: ReadonlyArray<TableRows> | undefined
+  readonly scheduleIndependent?: boolean | undefined
+}
+
+/** Every seed keeps all rows, and all that comes of them, in memory. */
+const MOST_ROWS = 100_000
+
+/** The rows that each partition has now. */
+const readAll = Effect.fnUntraced(function* (source: Source.Source, schema: TableSchema.TableSchema) {
+  const partitions: Array<Array<Cell.Row>> = []
+  for (const partition of yield* source.open({ schema, positions: new Map(), leaveOpen: false })) {
+    const rows: Array<Cell.Row> = []
+    for (let more = true; more;) {
+      const chunk = yield* partition.read({ rows: 1000, bytes: 16 * 1024 ** 2 })
+      if (rows.push(...chunk.rows) > MOST_ROWS) {
+        yield* checked(() => refuse(`${partition.name} has more than ${MOST_ROWS} rows. Simulate a sample of them.`))
+      }
+      more = chunk.status === "more"
+    }
+    partitions.push(rows)
+  }
+  return partitions
+}, Effect.scoped)
+
+const inletNamed = (inlets: ReadonlyArray<Inlet>, name: string): Inlet => {
+  const usual = new Map(inlets.map((inlet) => [inlet.names[0], inlet]))
+  const matching = inlets.filter(({ names }) => names.includes(name))
+  if (matching.length > 1 && !usual.has(name)) {
+    refuse(`Several sources have the id "${name}". Use one of: ${matching.map(({ names }) => names[0]).join(", ")}.`)
+  }
+  return usual.get(name) ?? matching[0] ?? named("input", name, usual)
+}
+
+const readFeeds = Effect.fnUntraced(function* (inlets: ReadonlyArray<Inlet>, input: Input) {
+  const inlet = yield* checked(() => inletNamed(inlets, "name" in input ? input.name : input.stream.id))
+  const partitions =
+    "name" in input
+      ? yield* readAll(input.source, inlet.schema)
+      : [yield* checked(() => encodeRows(input.stream, inlet.schema, input.rows))]
+  return partitions.map((rows): Feed => ({ inlet, rows }))
+})
+
+const fillTable = Effect.fnUntraced(function* (store: Store.Service, { steps }: Plan.Plan, given: TableRows) {
+  if ("descriptor" in given) {
+    const table = yield* checked(() => tableOf(steps, given.descriptor, given.computation))
+    const { put } = yield* tableAccess(store, table, given.descriptor)
+    for (const { key, value } of given.entries) yield* put(key, Option.some(value as never))
+    return
+  }
+  const tables = new Map(steps.flatMap((step) => step.tables).map((table) => [table.path, table]))
+  const keys = Result.getOrThrow(Key.layout((yield* checked(() => named("table", given.path, tables))).key))
+  const key = keys.plainSchema.columns.map(({ name, type }) => ({ name, type: LogicalType.base(type) }))
+  const values = TableSchema.valuesOf(Option.getOrThrow(yield* store.tableSchema(given.path))).columns
+  const rows = (yield* readAll(given.source, TableSchema.make([...key, ...values]))).flat()
+  const writes = rows.map((row) => {
+    const cells = row.slice(key.length)
+    return { key: keys.fromPlain(row.slice(0, key.length)).cells, values: Cell.isAllNull(cells) ? null : cells }
+  })
+  yield* store.write(given.path, writes)
+})
+
+export const makeSubject = Effect.fnUntraced(function* (
+  pipeline: Pipeline.Any,
+  config: Config.Config,
+  given: Given,
+): Effect.fn.Return<Subject, GivenError | SpecError> {
+  // Whether states are registered shows once the pipeline's layers are open, which the engine sees to.
+  const plan = yield* Plan.make({ ...pipeline, states: pipeline.computations.flatMap((each) => each.states) }, config)
+  const inlets = inletsOf(plan)
+  const feeds = (yield* Effect.forEach(given.inputs, (input) => readFeeds(inlets, input))).flat()
+  if (rowCount(feeds) === 0) {
+    const names = inlets.map(({ names }) => names[0]).join(", ")
+    yield* checked(() => refuse(`There is no input row to simulate. The pipeline's inputs are: ${names}.`))
+  }
+
+  const store = yield* MemoryStore.make
+  const made = yield* Effect.provideService(Engine.createTables(pipeline, config), Store.Store, store)
+  for (const rows of given.tables ?? []) yield* fillTable(store, plan, rows)
+  const tables = new Map<string, Table>()
+  for (const { path } of made) tables.set(path, yield* readTable(store, path))
+
+  const context = yield* Effect.context<never>()
+  const scheduleIndependent = given.scheduleIndependent === true
+  return { pipeline, plan, feeds, tables, scheduleIndependent, context, hanging: new Set() }
+})
