@@ -21,9 +21,10 @@ const explain = (cause: Cause.Cause<unknown>): number => {
 
 export const runAndExit = async (program: Effect.Effect<unknown, unknown>): Promise<void> => {
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    // A reader such as `head` has seen enough.
-    if (error.code !== "EPIPE") sayNow(`error: Cannot write to standard output: ${error.message}`)
-    process.exit(error.code === "EPIPE" ? 0 : 1)
+    // `print` ends a command whose data is no longer read. A run goes on, though its handlers' text is lost.
+    if (error.code === "EPIPE") return
+    sayNow(`error: Cannot write to standard output: ${error.message}`)
+    process.exit(1)
   })
 
   // A run goes on when nobody reads its messages any more.

@@ -40,7 +40,11 @@ export const print = (lines: ReadonlyArray<string>): Effect.Effect<void> =>
     ? Effect.void
     : Effect.callback((resume) => {
         clearStatus()
-        process.stdout.write(`${lines.join("\n")}\n`, () => resume(Effect.void))
+        process.stdout.write(`${lines.join("\n")}\n`, (error?: NodeJS.ErrnoException | null) => {
+          // A reader such as `head` has seen enough.
+          if (error?.code === "EPIPE") process.exit(0)
+          resume(Effect.void)
+        })
       })
 
 const asText = (value: unknown): string => (typeof value === "string" ? value : inspect(value))

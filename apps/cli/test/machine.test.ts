@@ -1,6 +1,15 @@
 // The machine misbehaves: each fault gives one clear message, and a later run is exact or refuses with the reason.
-import { chmodSync, copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync } from "node:fs"
-import { truncateSync, writeFileSync } from "node:fs"
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs"
 import { describe, expect, it } from "@effect/vitest"
 import { totalsCode, totalsFiles } from "./totals.ts"
 import { lines, type Outcome, script, workspace } from "./weir.ts"
@@ -164,4 +173,12 @@ describe("an output file", () => {
     await shell("rm out/out.jsonl && mkfifo out/out.jsonl")
     expectRefusal(await weir(...RUN), /out\.jsonl is a pipe or a device/)
   })
+})
+
+it("a run whose handlers print to a closed pipe goes on to its end", async () => {
+  const { output, start } = await halfway(3, totalsCode({ inHandler: "console.log(user)" }))
+  const { child, ended } = start(...RUN)
+  child.stdout.destroy()
+  expect((await ended).code).toBe(0)
+  expect(output()).toBe(totals(6))
 })
