@@ -1,4 +1,5 @@
-// WEIR_KILL_EVENTS sets the size of the run, and WEIR_SEED the moments of the kills.
+// WEIR_KILLS sets how many kills must hit a working process, WEIR_KILL_EVENTS the size of the run, and WEIR_SEED the
+// moments of the kills.
 import { readFileSync, statSync } from "node:fs"
 import { join } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
@@ -8,8 +9,12 @@ import fc from "fast-check"
 import { repository } from "../../../test-support/files.ts"
 import { lines, sortedRows, workspace } from "./weir.ts"
 
-const EVENTS = Number(process.env.WEIR_KILL_EVENTS ?? 100_000)
-const ROUNDS = 6
+const KILLS = Number(process.env.WEIR_KILLS ?? 9)
+const EVENTS = Number(process.env.WEIR_KILL_EVENTS ?? Math.max(100_000, 4000 * KILLS))
+/** On a busy machine a short run may get to its end between two kills, so only a count that is asked for is binding. */
+const LEAST_KILLS = process.env.WEIR_KILLS === undefined ? 3 : KILLS
+/** The kills are spread over this much of the output, which leaves the last ones room to be late. */
+const SPREAD = 0.9
 const WINDOW_SECONDS = 10
 const NO_TIME_LIMIT = 0
 
@@ -43,7 +48,7 @@ const batchJoin = (hits: string, actions: string): Array<string> => {
 
 const rounds = fc.sample(
   fc.noBias(fc.record({ startDelay: fc.nat(80), progress: fc.nat(99), workDelay: fc.nat(25) })),
-  ROUNDS,
+  KILLS,
 )
 
 describe("a run that is killed again and again", () => {
@@ -61,7 +66,7 @@ describe("a run that is killed again and again", () => {
     const written = (): number => stat("out.jsonl")?.size ?? 0
 
     // Each kill waits for a sign of progress, so that it lands in the same phase on a machine of any speed.
-    let killsAfterCommits = 0
+    const kills = { atWork: 0, afterNewOutput: 0 }
     const runAndKill = async (isTime: () => boolean, delay: number): Promise<void> => {
       const before = written()
       const { child, ended, until } = start(...COMMAND)
@@ -70,23 +75,28 @@ describe("a run that is killed again and again", () => {
       child.kill("SIGKILL")
       const { code, signal, stderr } = await ended
       if (signal !== "SIGKILL") expect(code, stderr).toBe(0)
-      else if (written() > before && written() < finalSize) killsAfterCommits++
+      if (signal !== "SIGKILL" || written() >= finalSize) return
+      kills.atWork++
+      if (written() > before) kills.afterNewOutput++
     }
 
     for (const [round, { startDelay, progress, workDelay }] of rounds.entries()) {
-      if (round % 2 === 0) {
+      if (round % 3 === 0) {
         // While the store is being created, or the last kill is being recovered from.
         const touched = stat("s.db-wal")?.mtimeMs
         await runAndKill(() => stat("s.db-wal")?.mtimeMs !== touched, startDelay)
+      } else {
+        const goal = Math.max(written(), (SPREAD * finalSize * (round + progress / 100)) / KILLS)
+        await runAndKill(() => written() > goal, workDelay)
       }
-      const goal = Math.max(written(), (finalSize * (round + progress / 100)) / ROUNDS)
-      await runAndKill(() => written() > goal, workDelay)
     }
     // Between the last write and the commit that records it.
     await runAndKill(() => written() >= finalSize, 0)
     await ok(...COMMAND)
 
-    expect(killsAfterCommits).toBeGreaterThanOrEqual(2)
+    if (process.env.WEIR_KILLS !== undefined) console.log({ events: EVENTS, rows: expected.length, kills })
+    expect(kills.atWork).toBeGreaterThanOrEqual(LEAST_KILLS)
+    expect(kills.afterNewOutput).toBeGreaterThanOrEqual(Math.floor((2 * LEAST_KILLS) / 3))
     const output = read("out.jsonl")
     const actual = sortedRows(output)
     // A diff of the whole lists would be too long to read.
