@@ -2,11 +2,11 @@ import { spawnSync } from "node:child_process"
 import { createHash } from "node:crypto"
 import { createReadStream } from "node:fs"
 import { createInterface } from "node:readline"
+import type { Usage } from "./reportMemory.ts"
 
-export interface Measurement {
+export interface Measurement extends Usage {
   /** Of the whole process, start-up included. */
   readonly seconds: number
-  readonly peakMegabytes: number
 }
 
 export const measureNode = (args: ReadonlyArray<string>): Measurement => {
@@ -20,7 +20,7 @@ export const measureNode = (args: ReadonlyArray<string>): Measurement => {
   )
   const seconds = (performance.now() - started) / 1000
   if (status !== 0) throw new Error(`node ${args.join(" ")} failed:\n${output[2]}`)
-  return { seconds, peakMegabytes: (Number(String(output[3])) * 1024) / 1e6 }
+  return { seconds, ...(JSON.parse(String(output[3])) as Usage) }
 }
 
 /** The same for files with the same lines, in any order. */
