@@ -2,9 +2,11 @@
 import { existsSync, realpathSync } from "node:fs"
 import { resolve } from "node:path"
 import { FileSink, FileSource } from "@weir/runtime"
+import type { Config } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { CommandError } from "./CommandError.ts"
+import { type ReadingFlags, readingOptions } from "./readingFlags.ts"
 
 export interface FileFlag {
   readonly stream: string
@@ -26,7 +28,10 @@ export const parseFileFlags = (
 
 const identity = (file: string): string => (existsSync(file) ? realpathSync(file) : resolve(file))
 
+export const isStandardInput = (file: string): boolean => file === "-" || file === "/dev/stdin"
+
 const clash = (inputs: ReadonlyArray<FileFlag>, outputs: ReadonlyArray<FileFlag>): string | undefined => {
+  if (inputs.filter(({ file }) => isStandardInput(file)).length > 1) return "Standard input can be given only once."
   for (const [index, { stream, file }] of outputs.entries()) {
     const earlier = outputs.slice(0, index)
     const sameFile = (other: FileFlag): boolean => identity(other.file) === identity(file)
@@ -37,18 +42,40 @@ const clash = (inputs: ReadonlyArray<FileFlag>, outputs: ReadonlyArray<FileFlag>
   return undefined
 }
 
+/** The column from which the source computation behind an `--input` takes its event time as text. */
+const timeColumnsOf = (config: Config.Config, stream: string): Array<string> =>
+  Object.entries(config.value.spec.computations).flatMap(([id, computation]) => {
+    const sources = Object.keys(computation.source_streams)
+    const names = [...computation.output_stream_ids, ...sources, ...sources.map((source) => `${id}/${source}`)]
+    const assigner = computation.watermark_strategy.event_timestamp_assigner
+    const isBehind = sources.length > 0 && names.includes(stream)
+    return isBehind && assigner?.format === "iso8601" && assigner.column !== undefined ? [assigner.column] : []
+  })
+
+export interface Reading {
+  readonly flags: ReadingFlags
+  readonly follow: boolean
+  readonly config: Config.Config
+}
+
 /** Several inputs for one stream are its partitions. */
-export const fileLayers = (
+export const fileLayers = Effect.fnUntraced(function* (
   inputs: ReadonlyArray<FileFlag>,
   outputs: ReadonlyArray<FileFlag>,
-): Effect.Effect<Layer.Layer<never>, CommandError> => {
+  reading?: Reading,
+): Effect.fn.Return<Layer.Layer<never>, CommandError> {
   const message = clash(inputs, outputs)
-  if (message !== undefined) return Effect.fail(new CommandError({ message, exitCode: 2 }))
-  const filesOf = (stream: string): Array<string> =>
-    inputs.filter((each) => each.stream === stream).map(({ file }) => file)
-  const sources = [...new Set(inputs.map(({ stream }) => stream))].map((stream) =>
-    FileSource.layer(stream, filesOf(stream)),
-  )
-  const sinks = outputs.map(({ stream, file }) => FileSink.layer(stream, file))
-  return Effect.succeed(Layer.mergeAll(Layer.empty, ...sources, ...sinks))
-}
+  if (message !== undefined) return yield* new CommandError({ message, exitCode: 2 })
+  const streams = [...new Set(inputs.map(({ stream }) => stream))]
+  const sources: Array<Layer.Layer<never>> = []
+  for (const stream of streams) {
+    const files = inputs.filter((each) => each.stream === stream).map(({ file }) => file)
+    const options = reading && {
+      ...(yield* readingOptions(reading.flags, stream, streams)),
+      timeColumns: timeColumnsOf(reading.config, stream),
+      follow: reading.follow,
+    }
+    sources.push(FileSource.layer(stream, files, options))
+  }
+  return Layer.mergeAll(Layer.empty, ...sources, ...outputs.map(({ stream, file }) => FileSink.layer(stream, file)))
+})

@@ -4,33 +4,60 @@ import type * as Layer from "effect/Layer"
 import { InputError } from "./Errors.ts"
 import { FilePartition } from "./internal/files/FilePartition.ts"
 import type { ReaderOptions } from "./internal/files/FileReader.ts"
+import type { Input } from "./internal/files/Input.ts"
+import { InputFile, type Opening } from "./internal/files/InputFile.ts"
 import { attempt, descriptors, failWith, Notes } from "./internal/files/io.ts"
 import { type Plan, planPartitions } from "./internal/files/matching.ts"
+import type { Settings } from "./internal/files/Settings.ts"
+import { isStandardInput, StandardInput } from "./internal/files/StandardInput.ts"
+import { Starved } from "./internal/files/StreamWindow.ts"
 import * as Source from "./Source.ts"
+
+export type { Settings as Options }
 
 const makePartition = (plan: Plan, options: ReaderOptions): Source.Partition => {
   const partition = new FilePartition(plan, options)
+  const read: Source.Partition["read"] = (limit) =>
+    Effect.flatMap(
+      attempt(InputError, options.notes, () => partition.read(limit)),
+      (chunk) =>
+        chunk instanceof Starved
+          ? Effect.flatMap(Effect.promise(chunk.feed), () => read(limit))
+          : Effect.succeed(chunk),
+    )
+  return { id: plan.id, name: plan.queue.at(-1)?.file.name ?? plan.files.at(-1)?.path ?? `partition ${plan.id}`, read }
+}
+
+/**
+ * Each file is a partition, and `-` is standard input. The format follows the extension: `.jsonl`, `.ndjson`, `.csv`,
+ * `.tsv` or `.yson`, with or without `.gz`.
+ */
+export const make = (files: string | ReadonlyArray<string>, settings: Settings = {}): Source.Source => {
+  const names = typeof files === "string" ? [files] : files
+  const notes = new Notes()
+  // The engine may open a source again, and what was taken from a pipe must still be there then.
+  let piped: StandardInput | undefined
+  const inputOf = (name: string, opening: Opening): Input =>
+    isStandardInput(name) ? (piped ??= new StandardInput(opening)) : new InputFile(name, opening)
   return {
-    id: plan.id,
-    name: plan.queue.at(-1)?.file.name ?? plan.files.at(-1)?.path ?? `partition ${plan.id}`,
-    read: (limit) => attempt(InputError, options.notes, () => partition.read(limit)),
+    open: Effect.fnUntraced(function* ({ schema, positions, passesBadRows = false, ...rest }: Source.OpenOptions) {
+      const leaveOpen = rest.leaveOpen || settings.follow === true
+      const opening = { open: yield* descriptors, notes, settings, leaveOpen }
+      const plans = yield* Effect.tryPromise({
+        try: async (signal) =>
+          planPartitions(
+            names.map((name) => inputOf(name, opening)),
+            positions,
+            { ...opening, signal },
+          ),
+        catch: (error) => error,
+      }).pipe(Effect.catch((error) => failWith(InputError, error)))
+      const options = { schema, leaveOpen, passesBadRows, settings, notes }
+      return yield* notes.before(Effect.succeed(plans.map((plan) => makePartition(plan, options))))
+    }),
   }
 }
 
-/** Each file is a partition. Its format follows its extension: `.jsonl`, `.ndjson`, `.csv`, `.tsv` or `.yson`. */
-export const make = (files: string | ReadonlyArray<string>): Source.Source => ({
-  open: Effect.fnUntraced(function* ({ schema, positions, leaveOpen }: Source.OpenOptions) {
-    const open = yield* descriptors
-    const notes = new Notes()
-    const names = typeof files === "string" ? [files] : files
-    const plans = yield* Effect.tryPromise({
-      try: (signal) => planPartitions(names, positions, { open, notes, signal }),
-      catch: (error) => error,
-    }).pipe(Effect.catch((error) => failWith(InputError, error)))
-    return yield* notes.before(Effect.succeed(plans.map((plan) => makePartition(plan, { schema, leaveOpen, notes }))))
-  }),
-})
-
 /** Reads `stream` from the files, in place of the source that the spec names. */
-export const layer = (stream: string, files: string | ReadonlyArray<string>): Layer.Layer<never> =>
-  Source.layer(stream, make(files))
+export const layer = (stream: string, files: string | ReadonlyArray<string>, settings?: Settings): Layer.Layer<never> =>
+  Source.layer(stream, make(files, settings))

@@ -1,7 +1,7 @@
 /** One row as one JSON object, as in a JSON Lines file. 64-bit integers are bare and exact. */
 import { type Cell, IllegalArgument, type TableSchema } from "@weir/core"
 import * as Result from "effect/Result"
-import { findDoubtfulNumbers } from "./internal/files/exactJson.ts"
+import { findDoubtfulNumbers, parseBounded } from "./internal/files/exactJson.ts"
 import { reasonOf } from "./internal/files/Format.ts"
 import { compileJsonWriter, makeJsonReader } from "./internal/files/jsonRows.ts"
 
@@ -15,7 +15,7 @@ export const fromJson = (
   const reader = makeJsonReader(schema)
   return (text) => {
     try {
-      return Result.succeed(reader.read(JSON.parse(text), text, findDoubtfulNumbers(text).length > 0))
+      return Result.succeed(reader.read(parseBounded(text), text, findDoubtfulNumbers(text).length > 0))
     } catch (error) {
       const message = error instanceof SyntaxError ? `not valid JSON: ${error.message}` : reasonOf(error)
       return Result.fail(new IllegalArgument({ message }))

@@ -1,8 +1,8 @@
 /** Loads a pipeline config. Loading is lenient and lossless; `Check` says whether the result can run. */
-import { readFile } from "node:fs/promises"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
+import { readBounded } from "./internal/configBytes.ts"
 import * as Document from "./internal/document.ts"
 import { runner, writtenRunner } from "./internal/model/runner.ts"
 import { makeNotes } from "./internal/model/shape.ts"
@@ -42,10 +42,10 @@ const explain = (cause: NodeJS.ErrnoException): string => {
   return `The file cannot be read: ${cause.message}`
 }
 
-/** As `parse`, from a file. */
+/** As `parse`, from a file. `-` is standard input. */
 export const load = (file: string): Effect.Effect<Config, SpecError> =>
   Effect.tryPromise({
-    try: (signal) => readFile(file, { signal }),
+    try: (signal) => readBounded(file, signal),
     catch: (cause) => failure(file, { ...Document.START, message: explain(cause as NodeJS.ErrnoException) }),
   }).pipe(Effect.flatMap((bytes) => parse(bytes, { file })))
 

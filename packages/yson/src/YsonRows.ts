@@ -9,6 +9,8 @@ export type { Item } from "./internal/RowReader.ts"
 export interface Options {
   /** A longer item is an error. The default is 64 MiB. */
   readonly maxItemBytes?: number | undefined
+  /** An item with more values inside it, at any depth, is an error. By default there is no limit. */
+  readonly maxItemValues?: number | undefined
   /** To resume after an item: its `endOffset` and `endLine`. Push the input from that offset on. */
   readonly start?: { readonly offset: number; readonly line: number } | undefined
 }
@@ -28,7 +30,7 @@ export const makeReader = (options?: Options): Reader => {
   const maxItemBytes = options?.maxItemBytes ?? 64 * 1024 * 1024
   if (!(maxItemBytes >= 1)) throw new YsonError({ reason: `maxItemBytes must be at least 1, but is ${maxItemBytes}` })
   const { line, offset } = options?.start ?? { line: 1, offset: 0 }
-  return new RowReader(Math.floor(maxItemBytes), { line, column: 1, offset })
+  return new RowReader(Math.floor(maxItemBytes), options?.maxItemValues ?? Infinity, { line, column: 1, offset })
 }
 
 const drain = (reader: Reader): Stream.Stream<Value, YsonError> => {

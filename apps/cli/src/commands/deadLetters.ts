@@ -68,7 +68,7 @@ export const drop = (
     options,
     Effect.fnUntraced(function* (pipeline) {
       if (options.all === options.id.length > 0)
-        return yield* new CommandError({ message: "Give either --id or --all." })
+        return yield* new CommandError({ message: "Give either --id or --all.", exitCode: 2 })
       const chosen = options.all ? DeadLetters.list(pipeline) : Stream.fromArray(yield* find(pipeline, options.id))
       let dropped = 0
       yield* Stream.runForEachArray(chosen, (letters) => {
@@ -84,7 +84,7 @@ export const replay: (
 ) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* (options) {
   const { id: ids, row } = options
   if (Option.isSome(row) && ids.length !== 1)
-    return yield* new CommandError({ message: "--row needs exactly one --id." })
+    return yield* new CommandError({ message: "--row needs exactly one --id.", exitCode: 2 })
   yield* onLetters(options, (pipeline) => find(pipeline, ids))
   const rows = new Map(Option.toArray(row).map((json) => [ids[0], json]))
   yield* runWith(options, { replay: { ids: ids.length > 0 ? ids : undefined, rows } })

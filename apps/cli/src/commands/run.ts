@@ -10,17 +10,19 @@ import { CommandError } from "../CommandError.ts"
 import { fileLayers, parseFileFlags } from "../fileFlags.ts"
 import { limitHeapSlack } from "../heap.ts"
 import { describeThrown, loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
+import type { ReadingFlags } from "../readingFlags.ts"
 import { stopSignal } from "../signals.ts"
 import { MEMORY, storeLayer } from "../stores.ts"
 import { progressLine, summary } from "../summary.ts"
 import { say, selfCommand, shellCommand, showStatus } from "../terminal.ts"
 
-export interface Options {
+export interface Options extends ReadingFlags {
   readonly dir: string
   readonly spec: Option.Option<string>
   readonly store: string
   readonly createTables: boolean
   readonly leaveOpen: boolean
+  readonly follow: boolean
   readonly input: ReadonlyArray<string>
   readonly output: ReadonlyArray<string>
   readonly batchSize: Option.Option<number>
@@ -69,9 +71,10 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
       ? yield* parseFutureLimit(options.futureLimit.value)
       : undefined
     const outputs = yield* parseFileFlags("output", options.output)
-    const files = yield* fileLayers(yield* parseFileFlags("input", options.input), outputs)
+    const inputs = yield* parseFileFlags("input", options.input)
     const pipeline = yield* loadPipeline(options.dir)
     const config = yield* loadConfig(options.dir, options.spec)
+    const files = yield* fileLayers(inputs, outputs, { flags: options, follow: options.follow, config })
     // Opening the store creates its file, which a config that cannot run should not leave behind.
     yield* Plan.make({ ...pipeline, states: pipeline.computations.flatMap((each) => each.states) }, config)
     const stop = yield* stopSignal
@@ -84,7 +87,7 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
       futureLimit,
       badRows: options.badRows === "stop" ? "stop" : "deadLetter",
       createTables: options.createTables || options.store === MEMORY,
-      leaveOpen: options.leaveOpen,
+      leaveOpen: options.leaveOpen || options.follow,
       batchSize: Option.getOrUndefined(options.batchSize),
       stop: Deferred.await(stop),
       onProgress: (progress) => showStatus(progressLine(progress, outputs, seconds())),

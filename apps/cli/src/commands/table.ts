@@ -1,16 +1,30 @@
+import { mkdtempSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
 import { type Cell, TableSchema } from "@weir/core"
-import { FileSource, type InputError, Store, type StoreError } from "@weir/runtime"
+import {
+  FileSink,
+  FileSource,
+  type InputError,
+  type OutputError,
+  type Source,
+  Store,
+  type StoreError,
+} from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as References from "effect/References"
+import type * as Scope from "effect/Scope"
 import { CommandError } from "../CommandError.ts"
+import { isStandardInput } from "../fileFlags.ts"
+import { type ReadingFlags, readingOptions } from "../readingFlags.ts"
 import { openStateTable, type StateTable } from "../StateTable.ts"
 import { storeLayer } from "../stores.ts"
 import { plural, print, say } from "../terminal.ts"
 
 type TableCommand<Extra> = (
   options: { readonly path: string; readonly store: string } & Extra,
-) => Effect.Effect<void, CommandError | StoreError | InputError>
+) => Effect.Effect<void, CommandError | StoreError | InputError | OutputError>
 
 const ROWS_AT_ONCE = 10_000
 
@@ -84,34 +98,61 @@ export const remove: TableCommand<{ readonly keys: ReadonlyArray<string> }> = on
 )
 
 /** Gives the number of rows. */
-const forEachChunk = Effect.fnUntraced(function* (
-  file: string,
+const forEachChunk = Effect.fnUntraced(function* <E>(
+  source: Source.Source,
   schema: TableSchema.TableSchema,
-  use: (rows: ReadonlyArray<Cell.Row>) => Effect.Effect<void, StoreError>,
-) {
-  const [partition] = yield* FileSource.make(file).open({ schema, positions: new Map(), leaveOpen: false })
+  use: (rows: ReadonlyArray<Cell.Row>) => Effect.Effect<unknown, E>,
+): Effect.fn.Return<number, E | InputError, Scope.Scope> {
+  const [partition] = yield* source.open({ schema, positions: new Map(), leaveOpen: false })
   let total = 0
   while (true) {
     const { rows, status } = yield* partition.read({ rows: ROWS_AT_ONCE, bytes: 16 * 1024 ** 2 })
-    yield* use(rows)
+    if (rows.length > 0) yield* use(rows)
     total += rows.length
     if (status === "end") return total
   }
 }, Effect.scoped)
 
-export const importFile: TableCommand<{ readonly file: string }> = onTable(
-  Effect.fnUntraced(function* ({ store, fileSchema, toWrite }, { path, file }) {
+/** Standard input can be read only once, so its rows are kept in a scratch file. */
+const spool = Effect.fnUntraced(function* (source: Source.Source, schema: TableSchema.TableSchema) {
+  const folder = yield* Effect.acquireRelease(
+    Effect.try({
+      try: () => mkdtempSync(join(tmpdir(), "weir-")),
+      catch: (error) => new CommandError({ message: `Cannot keep standard input: ${(error as Error).message}` }),
+    }),
+    (path) => Effect.sync(() => rmSync(path, { recursive: true, force: true })),
+  )
+  const file = join(folder, "rows.yson")
+  const { writer } = yield* FileSink.make(file).open({
+    schema,
+    position: Option.none(),
+    pending: { first: 1, rows: [] },
+  })
+  let next = 1
+  yield* forEachChunk(source, schema, (rows) => {
+    const first = next
+    next += rows.length
+    return writer.publish({ first, rows })
+  })
+  return FileSource.make(file)
+})
+
+export const importFile: TableCommand<ReadingFlags & { readonly file: string }> = onTable(
+  Effect.fnUntraced(function* ({ store, fileSchema, toWrite }, options) {
+    const { path, file } = options
+    const given = FileSource.make(file, yield* readingOptions(options, path, [path]))
+    const source = isStandardInput(file) ? yield* spool(given, fileSchema) : given
     // Reading it through first means that a bad row leaves the table as it was.
-    yield* forEachChunk(file, fileSchema, () => Effect.void).pipe(
+    yield* forEachChunk(source, fileSchema, () => Effect.void).pipe(
       Effect.provideService(References.MinimumLogLevel, "Error"),
     )
     let empty = 0
-    const total = yield* forEachChunk(file, fileSchema, (rows) => {
+    const total = yield* forEachChunk(source, fileSchema, (rows) => {
       const writes = rows.map(toWrite)
       empty += countEmpty(writes)
       return store.write(path, writes)
     })
     yield* warnOfEmpty(empty)
     yield* say(`Wrote ${plural(total - empty, "row")} to ${path}.`)
-  }),
+  }, Effect.scoped),
 )

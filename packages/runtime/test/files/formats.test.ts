@@ -1,5 +1,4 @@
 import { readFileSync, rmSync } from "node:fs"
-import { gzipSync } from "node:zlib"
 import { describe, expect, it } from "@effect/vitest"
 import { Cell, TableSchema } from "@weir/core"
 import { ByteString, Yson } from "@weir/yson"
@@ -7,7 +6,7 @@ import { Result } from "effect"
 import fc from "fast-check"
 import { noSharedData, sharedData } from "../../../../test-support/files.ts"
 import * as RowFormat from "../../src/RowFormat.ts"
-import { column, EXTENSIONS, folder, ID_AND_NAME, read, schemaOf, write } from "./support.ts"
+import { column, EXTENSIONS, folder, ID_AND_NAME, KEEP_BYTES, read, schemaOf, write } from "./support.ts"
 
 /** For each `type_v3`, values as YSON. */
 const SAMPLES: Record<string, string> = {
@@ -51,7 +50,7 @@ describe.each(EXTENSIONS)("a .%s file", (extension) => {
   const roundTrip = async (file: string, schema: TableSchema.TableSchema, rows: Array<Cell.Row>): Promise<void> => {
     rmSync(file, { force: true })
     await write(file, rows, { schema })
-    expect((await read(file, { schema })).rows).toEqual(rows)
+    expect((await read(file, { ...KEEP_BYTES, schema })).rows).toEqual(rows)
   }
 
   it("gives back the values of every type, and null", async () => {
@@ -72,7 +71,24 @@ describe.each(EXTENSIONS)("a .%s file", (extension) => {
 
   it("gives back any strings, at any width", async () => {
     const file = folder()(`a.${extension}`)
-    const unit = fc.constantFrom('"', '"', "\t", "\n", "\n", "\r", ",", "\\", "e", "n", " ", "é", "\udcff")
+    const unit = fc.constantFrom(
+      '"',
+      '"',
+      "\t",
+      "\n",
+      "\n",
+      "\r",
+      ",",
+      "\\",
+      "e",
+      "n",
+      " ",
+      "=",
+      "'",
+      ";",
+      "é",
+      "\udcff",
+    )
     const cell = fc.option(fc.string({ unit, maxLength: 5 }))
     const table = fc
       .integer({ min: 1, max: 3 })
@@ -103,9 +119,9 @@ describe.each(EXTENSIONS)("a .%s file", (extension) => {
     await roundTrip(folder()(`a.${extension}`), ID_AND_NAME, rows)
   })
 
-  it("refuses a row over 64 MiB", async () => {
+  it("refuses a row over 32 MiB", async () => {
     const start = { jsonl: '\n{"name":"', csv: 'id,name\n1,"', tsv: "id\tname\n1\t", yson: '\n{name="' }[extension]
-    const file = folder()(`a.${extension}`, Buffer.concat([Buffer.from(start), Buffer.alloc(65 * 2 ** 20, "x")]))
+    const file = folder()(`a.${extension}`, Buffer.concat([Buffer.from(start), Buffer.alloc(33 * 2 ** 20, "x")]))
     await expect(read(file)).rejects.toThrow(/line 2: .*longer than/)
   })
 })
@@ -132,10 +148,12 @@ describe("reading", () => {
     expect((await read(folder()("a.yson", Yson.toBinaryListFragment(rows)))).rows).toEqual(A_AND_NULL)
   })
 
-  it("keeps bytes that are not UTF-8", async () => {
+  it("keeps bytes that are not UTF-8, when told to", async () => {
     const file = folder()("a.jsonl", ByteString.toBytes('{"id":1,"name":"caf\udce9"}\n'))
-    expect((await read(file)).rows).toEqual([[1, "caf\udce9"]])
-    await expect(read(file, { schema: schemaOf({ name: "utf8" }) })).rejects.toThrow(/"name": expected valid UTF-8/)
+    expect((await read(file, KEEP_BYTES)).rows).toEqual([[1, "caf\udce9"]])
+    await expect(read(file, { ...KEEP_BYTES, schema: schemaOf({ name: "utf8" }) })).rejects.toThrow(
+      /"name": expected valid UTF-8/,
+    )
   })
 
   it("does not take what objects inherit for a value", async () => {
@@ -164,14 +182,14 @@ describe("reading", () => {
   })
 
   it("warns of a nullable column that the header lacks", async () => {
-    const { rows, logs } = await read(folder()("a.csv", "id,Name\n1,a\n"))
+    const { rows, logs } = await read(folder()("a.csv", "id,nane\n1,a\n"))
     expect(rows).toEqual([[1, null]])
-    expect(logs).toEqual([expect.stringMatching(/^Warn: .*a.csv: .*lacks the column "name".*where it has "Name"/)])
+    expect(logs).toEqual([expect.stringMatching(/^Warn: .*a.csv: .*lacks the column "name".*where it has "nane"/)])
   })
 
   it.each<[string, string | Uint8Array, RegExp]>([
-    ["a.jsonl", '{"id":1}\n\n{"id":"x"}', /a.jsonl, line 3: column "id": expected an integer .*"x"/],
-    ["a.jsonl", '{"Id":1,"name":"a"}', /line 1: column "id": a value is required.*where it has "Id"/],
+    ["a.jsonl", '{"id":1}\n\n{"id":"x"}', /a.jsonl, line 3: column "id": expected an integer, got "x"/],
+    ["a.jsonl", '{"idd":1,"name":"a"}', /line 1: column "id": a value is required.*where it has "idd"/],
     ["a.jsonl", '{"id":null}', /column "id": a value is required/],
     ["a.jsonl", '{"key":1}', /line 1: the row has "key", but none of the columns "id", "name"/],
     ["a.jsonl", '{"id":9223372036854775808}', /column "id": 9223372036854775808 is outside the range of int64/],
@@ -180,7 +198,7 @@ describe("reading", () => {
     ["a.jsonl", '{"id":1e-400}', /column "id": expected an integer/],
     ["a.jsonl", '{"id":1.2345678901234568e18}', /column "id": .* may have been rounded/],
     ["a.jsonl", '{"id":1,"name":"\\ud800"}', /column "name": .*half of a surrogate pair/],
-    ["a.jsonl", `{"id":1,"name":${"[".repeat(1e5)}${"]".repeat(1e5)}}`, /column "name": .*nested too deeply/],
+    ["a.jsonl", `{"id":1,"name":${"[".repeat(1e5)}${"]".repeat(1e5)}}`, /line 1: .*nested too deeply/],
     ["a.jsonl", '{"id":1}\n{"id":', /line 2: not valid JSON/],
     ["a.jsonl", '[\n{"id":1}\n]', /line 1: .*one object on a line of its own/],
     ["a.jsonl", '[{"id":1}]', /line 1: expected one JSON object for a row, got an array/],
@@ -192,17 +210,9 @@ describe("reading", () => {
     ["a.csv", 'id,name\n1,"a\n2,b\n', /line 2: column "name": the opening quote is never closed/],
     ["a.csv", 'id,name\n1,"a"b\n', /line 2: column "name": text follows the closing quote/],
     ["a.csv", "idd,name\n", /line 1: the header lacks the required column "id". Did you mean "id" where it has "idd"/],
-    ["a.csv", "id, name\n", /line 1: the header has " name" for the column "name"/],
     ["a.jsonl", '{"id":1,"x":NaN}', /line 1: not valid JSON.*as "nan"/],
     ["a.csv", "id,name,id\n", /line 1: the header has the column "id" twice/],
-    ["a.csv", "id;name\n1;a\n", /line 1: .*none of the columns.*separated by semicolons/],
-    ["a.csv", "Report,\nid,name\n", /line 1: .*none of the columns.*no title above it/],
-    ["a.csv", "id,name\r1,a\r", /line 1: .*not CR alone/],
-    ["a.csv", Buffer.from("\ufeffid,name\n", "utf16le"), /a.csv is in UTF-16/],
-    ["a.csv", Buffer.from("id,name\n", "utf16le"), /a.csv is in UTF-16/],
-    ["a.jsonl", gzipSync("{}"), /a.jsonl is compressed/],
-    ["a.csv.gz", "", /Compressed files are not supported/],
-    ["a.json", "", /a.json: its name must end in one of .jsonl, .ndjson, .csv, .tsv, .yson/],
+    ["a.json", "", /a.json: give --format .* .jsonl, .ndjson, .csv, .tsv, .yson/],
     ["a.yson", "{id=1};\n{id=a};", /a.yson, line 2: column "id": expected an integer/],
     ["a.yson", "{key=1};", /line 1: the row has "key", but none of the columns/],
     ["a.yson", "[{id=1}]", /line 1: expected a map for a row/],
@@ -215,9 +225,9 @@ describe("reading", () => {
     })
   })
 
-  it("refuses a missing file, and standard input", async () => {
+  it("refuses a missing file, and standard input of no format", async () => {
     await expect(read(folder()("a.csv"))).rejects.toThrow(/Cannot read .*a.csv: no such file/)
-    await expect(read("-")).rejects.toThrow(/Standard input and output are not supported/)
+    await expect(read("-")).rejects.toThrow(/format of standard input: give --format/)
   })
 })
 

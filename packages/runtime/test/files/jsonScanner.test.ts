@@ -192,9 +192,9 @@ describe("the JSON Lines scanner", () => {
     expect(new JsonScanner(targets, bytesOf(`${line}\n`)).scan(0)).toEqual(row)
   })
 
-  it.each(['{"id":"1"}', '{"id":1,"x":"1.5"}'])("leaves the number in quotes in %s refused", (line) => {
+  it.each(['{"id":"1","x":1.5}', '{"id":1,"x":"1.5"}', '{"id":1,"X":1.5}'])("leaves %s to the parser", (line) => {
     const decoder = scanningDecoder(schemaOf({ id: "int64", x: "double?" }))
-    expect(decoder.decode(blockOf(bytesOf(`${line}\n`))).failure?.reason).toMatch(/expected (an integer|a double)/)
+    expect(decoder.decode(blockOf(bytesOf(`${line}\n`))).rows).toEqual([[1, 1.5]])
   })
 
   it("gives strings that do not keep their block in memory", () => {

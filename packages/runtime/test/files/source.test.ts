@@ -4,7 +4,18 @@ import { describe, expect, it } from "@effect/vitest"
 import type { Cell } from "@weir/core"
 import { Effect } from "effect"
 import fc from "fast-check"
-import { EXTENSIONS, folder, jsonLines, numbered, openSource, read, run, schemaOf, write } from "./support.ts"
+import {
+  EXTENSIONS,
+  folder,
+  jsonLines,
+  KEEP_BYTES,
+  numbered,
+  openSource,
+  read,
+  run,
+  schemaOf,
+  write,
+} from "./support.ts"
 
 const NO_LIMIT = { rows: Infinity, bytes: Infinity }
 
@@ -22,9 +33,9 @@ describe.each(EXTENSIONS)("resuming a .%s file", (extension) => {
     const property = fc.asyncProperty(names, count, count, async (names, batch, chunks) => {
       rmSync(file, { force: true })
       await write(file, rowsOf(names))
-      const runs = [await read(file, { batch, chunks })]
-      while (runs.at(-1)!.rows.length > 0) runs.push(await read(file, { ...runs.at(-1), batch, chunks }))
-      const whole = await read(file)
+      const runs = [await read(file, { ...KEEP_BYTES, batch, chunks })]
+      while (runs.at(-1)!.rows.length > 0) runs.push(await read(file, { ...KEEP_BYTES, ...runs.at(-1), batch, chunks }))
+      const whole = await read(file, KEEP_BYTES)
       expect(runs.flatMap((each) => each.rows)).toEqual(rowsOf(names))
       expect(runs.flatMap((each) => each.places)).toEqual(whole.places)
       expect(runs.at(-1)!.positions).toEqual(whole.positions)
@@ -40,9 +51,9 @@ describe.each(EXTENSIONS)("resuming a .%s file", (extension) => {
       const bytes = Buffer.concat([Buffer.from(hasBom ? "\ufeff" : ""), readFileSync(file)])
       for (let cut = 0; cut <= bytes.length; cut++) {
         writeFileSync(file, bytes.subarray(0, cut))
-        const first = await read(file, { leaveOpen: true })
+        const first = await read(file, { ...KEEP_BYTES, leaveOpen: true })
         appendFileSync(file, bytes.subarray(cut))
-        expect([...first.rows, ...(await read(file, first)).rows]).toEqual(rowsOf(names))
+        expect([...first.rows, ...(await read(file, { ...KEEP_BYTES, ...first })).rows]).toEqual(rowsOf(names))
       }
     })
     await fc.assert(property, { numRuns: 15 })

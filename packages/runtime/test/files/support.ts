@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { type Cell, LogicalType, TableSchema } from "@weir/core"
-import { Yson } from "@weir/yson"
+import { ByteString, Yson } from "@weir/yson"
 import { Effect, Logger, Option, type Scope } from "effect"
 import { scratchFolder } from "../../../../test-support/files.ts"
 import * as FileSink from "../../src/FileSink.ts"
@@ -19,6 +19,9 @@ export const schemaOf = (types: Record<string, string>): TableSchema.TableSchema
   TableSchema.make(Object.entries(types).map(([name, type]) => column(name, type)))
 
 export const ID_AND_NAME = schemaOf({ id: "int64", name: "string?" })
+
+/** For strings that are not UTF-8. */
+export const KEEP_BYTES = { settings: { encoding: "bytes" } } as const
 
 /** Gives the path of a file in one scratch folder, and writes the file if there is content. */
 export const folder = (): ((name: string, content?: string | Uint8Array) => string) => {
@@ -41,16 +44,19 @@ export interface ReadOptions {
   readonly schema?: TableSchema.TableSchema
   readonly positions?: ReadonlyMap<string, string>
   readonly leaveOpen?: boolean
+  readonly passesBadRows?: boolean
+  readonly settings?: FileSource.Options
   readonly batch?: number
   /** Stops each partition after this many chunks, as a crash would. */
   readonly chunks?: number
 }
 
 export const openSource = (files: string | ReadonlyArray<string>, options: ReadOptions = {}) =>
-  FileSource.make(files).open({
+  FileSource.make(files, options.settings).open({
     schema: options.schema ?? ID_AND_NAME,
     positions: options.positions ?? new Map(),
     leaveOpen: options.leaveOpen ?? false,
+    passesBadRows: options.passesBadRows,
   })
 
 /** One run. Its result can be the options of the next. */
@@ -59,6 +65,8 @@ export const read = (files: string | ReadonlyArray<string>, options: ReadOptions
     Effect.gen(function* () {
       const rows: Array<Cell.Row> = []
       const places: Array<string> = []
+      const originals: Array<string> = []
+      const bad: Array<{ place: string; text: string; reason: string }> = []
       const positions = new Map<string, string>()
       for (const partition of yield* openSource(files, options)) {
         for (let count = 0; count < (options.chunks ?? Infinity); count++) {
@@ -66,12 +74,14 @@ export const read = (files: string | ReadonlyArray<string>, options: ReadOptions
           chunk.rows.forEach((row, index) => {
             rows.push(row)
             places.push(chunk.locate(index))
+            if (options.passesBadRows) originals.push(ByteString.fromBytes(chunk.original!(index)))
           })
+          for (const { bytes, ...rest } of chunk.badRows ?? []) bad.push({ ...rest, text: ByteString.fromBytes(bytes) })
           positions.set(partition.id, chunk.position)
           if (chunk.status === "end") break
         }
       }
-      return { rows, places, positions }
+      return { rows, places, originals, bad, positions }
     }),
   )
 

@@ -1,6 +1,7 @@
 // Turns a file's bytes into a document in runner shape, and remembers where each part of it was written.
 import { Yson, type YsonError } from "@weir/yson"
 import * as Result from "effect/Result"
+import { plainSource } from "./configBytes.ts"
 import { childOf, type Path } from "./paths.ts"
 import { describe } from "./wording.ts"
 
@@ -49,7 +50,9 @@ export const parseDocument = (
   input: string | Uint8Array,
   isRunnerField: (name: string) => boolean,
 ): Result.Result<Yson.Dictionary, Fault> => {
-  const source = withoutBom(input)
+  const plain = plainSource(input)
+  if (Result.isFailure(plain)) return Result.fail(plain.failure)
+  const source = withoutBom(plain.success)
   const positions = new Yson.Positions()
   const repeats: Array<[string, Yson.Position]> = []
   const options: Yson.ParseOptions = { positions, onDuplicateKey: (key, position) => repeats.push([key, position]) }

@@ -10,12 +10,15 @@ const endsWord = (byte: number): boolean =>
 export class Framer {
   /** The length of the longest start of the item that is known not to end inside a token. */
   settled = 0
+  /** About how many values the item has so far: its opening brackets and its separators. */
+  values = 0
   private scanned = 0
   private depth = 0
   private inside: "nothing" | "quotes" | "word" = "nothing"
 
   reset(): void {
     this.settled = 0
+    this.values = 0
     this.scanned = 0
     this.depth = 0
     this.inside = "nothing"
@@ -48,13 +51,16 @@ export class Framer {
         if (byte === S.QUOTE) {
           this.inside = "quotes"
         } else if (S.isOpener(byte)) {
-          this.depth++
+          this.values++
           this.settled = at - start
+          if (++this.depth > S.maxDepth) return at - start
         } else if (S.isCloser(byte)) {
           this.depth--
           if (this.depth < 0 || (this.depth === 0 && byte !== S.CLOSE_ATTRIBUTES)) return at - start
         } else if (this.depth > 0) {
-          if (byte === S.SEMICOLON) this.settled = at - start
+          if (byte !== S.SEMICOLON) continue
+          this.values++
+          this.settled = at - start
         } else if (!S.isSpace(byte)) {
           if (endsWord(byte)) return at - start
           this.inside = "word"

@@ -19,8 +19,12 @@ export interface Item {
 
 const leastCapacity = 4096
 
+/** Only so much of an unfinished item is searched for mistakes, since its values take far more memory than its bytes. */
+const mostChecked = 1024 * 1024
+
 export class RowReader {
   private readonly maxItemBytes: number
+  private readonly maxItemValues: number
   private readonly framer = new Framer()
   /** `buffer[head..tail)` is the input not yet delivered. */
   private buffer = Buffer.alloc(0)
@@ -36,8 +40,9 @@ export class RowReader {
   private ended = false
   private failure: unknown = undefined
 
-  constructor(maxItemBytes: number, start: Position) {
+  constructor(maxItemBytes: number, maxItemValues: number, start: Position) {
     this.maxItemBytes = maxItemBytes
+    this.maxItemValues = maxItemValues
     this.position = start
     this.separator = start.offset > 0 ? "allowed" : "refused"
   }
@@ -113,9 +118,13 @@ export class RowReader {
     const available = this.tail - this.head
     // One byte more than the limit, since a bare word ends only at the byte after it.
     const length = framer.measure(this.buffer, this.head, this.head + Math.min(available, maxItemBytes + 1))
-    if ((length ?? available) > maxItemBytes) {
+    const isTooLong = (length ?? available) > maxItemBytes
+    if (isTooLong || framer.values > this.maxItemValues) {
       this.checkStart(framer.settled)
-      const reason = `The item that begins here is longer than the limit of ${maxItemBytes} bytes: is a quote or a bracket left open?`
+      const excess = isTooLong
+        ? `is longer than the limit of ${maxItemBytes} bytes`
+        : `holds more than ${this.maxItemValues} values`
+      const reason = `The item that begins here ${excess}: is a quote or a bracket left open?`
       throw new YsonError({ reason, position: this.position })
     }
     if (length !== undefined) return length
@@ -127,6 +136,7 @@ export class RowReader {
 
   /** Throws if the first `length` bytes of the item already hold a mistake. */
   private checkStart(length: number): void {
+    if (length > mostChecked) return
     const parser = this.parserOf(length)
     try {
       parser.node("separator")

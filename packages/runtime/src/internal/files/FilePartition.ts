@@ -1,27 +1,43 @@
 // Serves the rows of a partition's files in chunks of any size.
 import type { Cell } from "@weir/core"
-import type { Chunk } from "../../Source.ts"
+import type { BadRow, Chunk } from "../../Source.ts"
 import { FileReader, type Page, type ReaderOptions } from "./FileReader.ts"
 import { FileProblem } from "./io.ts"
 import type { Plan } from "./matching.ts"
 import { encodePosition, type Progress, unread } from "./positions.ts"
+import { Starved } from "./StreamWindow.ts"
 
 /** The rows of `page` from `from` on, which begin at `index` in their chunk. */
 interface Span {
   readonly name: string
-  readonly lines: Page["lines"]
+  readonly page: Page
   readonly from: number
   readonly index: number
 }
 
+/** A chunk in the making. */
+interface Gathered {
+  readonly rows: Array<Cell.Row>
+  readonly badRows: Array<BadRow>
+  readonly spans: Array<Span>
+  bytes: number
+}
+
+export interface Limit {
+  readonly rows: number
+  readonly bytes: number
+}
+
 class FileChunk implements Chunk {
   readonly rows: ReadonlyArray<Cell.Row>
+  readonly badRows: ReadonlyArray<BadRow>
   readonly status: Chunk["status"]
   private readonly spans: ReadonlyArray<Span>
   private readonly files: () => ReadonlyArray<Progress>
 
-  constructor(rows: FileChunk["rows"], status: Chunk["status"], spans: FileChunk["spans"], files: FileChunk["files"]) {
+  constructor({ rows, badRows, spans }: Gathered, status: Chunk["status"], files: FileChunk["files"]) {
     this.rows = rows
+    this.badRows = badRows
     this.status = status
     this.spans = spans
     this.files = files
@@ -35,9 +51,16 @@ class FileChunk implements Chunk {
     const span = this.spans.findLast((each) => each.index <= index)
     return span === undefined
       ? "the end of the input"
-      : `${span.name}, line ${span.lines[span.from + index - span.index]}`
+      : `${span.name}, line ${span.page.lines[span.from + index - span.index]}`
+  }
+
+  readonly original = (index: number): Uint8Array => {
+    const span = this.spans.findLast((each) => each.index <= index)!
+    return span.page.original(span.from + index - span.index)
   }
 }
+
+const nothingGathered = (): Gathered => ({ rows: [], badRows: [], spans: [], bytes: 0 })
 
 const withProgress = (files: ReadonlyArray<Progress>, slot: number, progress: Progress): ReadonlyArray<Progress> =>
   files.toSpliced(slot, 1, progress)
@@ -52,6 +75,7 @@ export class FilePartition {
   private reader: FileReader | undefined
   private page: Page | undefined
   private taken = 0
+  private gathered = nothingGathered()
   private failure: FileProblem | undefined
 
   constructor({ files, queue }: Plan, options: ReaderOptions) {
@@ -61,35 +85,51 @@ export class FilePartition {
     this.mark = () => files
   }
 
-  /** Throws a `FileProblem`. */
-  read(limit: { readonly rows: number; readonly bytes: number }): Chunk {
-    const rows: Array<Cell.Row> = []
-    const spans: Array<Span> = []
-    let room = limit.bytes
+  /** Throws a `FileProblem`. After `Starved` has been fed, the next call goes on with the same chunk. */
+  read(limit: Limit): Chunk | Starved {
+    try {
+      this.gather(limit)
+    } catch (error) {
+      if (error instanceof Starved) return error
+      throw error
+    }
+    const { gathered, queue, failure } = this
+    if (failure !== undefined && gathered.rows.length + gathered.badRows.length === 0) throw failure
+    this.gathered = nothingGathered()
+    queue[0]?.file.wake()
+    const isCaughtUp = this.page === undefined && failure === undefined
+    return new FileChunk(gathered, queue.length === 0 ? "end" : isCaughtUp ? "waiting" : "more", this.mark)
+  }
+
+  private gather(limit: Limit): void {
+    const { gathered } = this
+    const { rows, badRows, spans } = gathered
     // Looking ahead after the last row lets `end` come with it.
     for (let page = this.fill(); page !== undefined; page = this.fill()) {
-      if (rows.length >= limit.rows || (room <= 0 && rows.length > 0)) break
-      const from = this.taken
-      const rowBytes = page.bytes / page.rows.length
-      const count = Math.min(page.rows.length - from, limit.rows - rows.length, Math.max(1, Math.ceil(room / rowBytes)))
-      spans.push({ name: page.file.name, lines: page.lines, from, index: rows.length })
-      for (let index = from; index < from + count; index++) rows.push(page.rows[index])
-      room -= count * rowBytes
+      const given = rows.length + badRows.length
+      const room = limit.bytes - gathered.bytes
+      if (given >= limit.rows || (room <= 0 && given > 0)) break
+      const { files, taken: from } = this
+      const { file, slot } = this.queue[0]
+      const length = page.badRow === undefined ? page.rows.length : 1
+      const rowBytes = page.bytes / length
+      const count = Math.min(length - from, limit.rows - given, Math.max(1, Math.ceil(room / rowBytes)))
+      if (page.badRow === undefined) {
+        spans.push({ name: file.name, page, from, index: rows.length })
+        for (let index = from; index < from + count; index++) rows.push(page.rows[index])
+      } else {
+        badRows.push(page.badRow)
+      }
+      gathered.bytes += count * rowBytes
       this.taken += count
-      const { files } = this
-      const { slot } = this.queue[0]
+      if (this.taken === length) this.page = undefined
       const { progressAfter } = page
       this.mark = () => withProgress(files, slot, progressAfter(from + count - 1))
     }
-    if (this.failure !== undefined && rows.length === 0) throw this.failure
-    return new FileChunk(rows, this.queue.length === 0 ? "end" : "more", spans, this.mark)
   }
 
-  /** The page that holds the next row. There is none at the end, or when that row is bad. */
+  /** The page that holds the next row. There is none at the end of what is there, or when that row stops the run. */
   private fill(): Page | undefined {
-    if (this.page !== undefined && this.taken < this.page.rows.length) return this.page
-    this.page = undefined
-    this.taken = 0
     while (this.page === undefined && this.queue.length > 0 && this.failure === undefined) {
       const { file, slot, followedBy } = this.queue[0]
       try {
@@ -97,7 +137,10 @@ export class FilePartition {
         const leaveOpen = this.options.leaveOpen && followedBy === undefined
         this.reader ??= new FileReader(file, this.files[slot] ?? unread(file.path), { ...this.options, leaveOpen })
         this.page = this.reader.next()
-        if (this.page === undefined) this.finishFile(slot, this.reader.finalProgress)
+        this.taken = 0
+        if (this.page !== undefined || file.isPaused) break
+        if (this.options.settings.follow && this.queue.length === 1 && file.stats !== undefined) break
+        this.finishFile(slot, this.reader.finish())
       } catch (error) {
         if (!(error instanceof FileProblem)) throw error
         const advice = ` (the rest of this file comes before ${followedBy}: mend it, or move it away to skip it)`

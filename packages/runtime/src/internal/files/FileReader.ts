@@ -1,23 +1,33 @@
-// Reads one file from a stored place to its end, a block at a time.
+// Reads one file from a stored place to its end, a block at a time. Any step may throw `Starved`, and be taken again.
 import { Buffer } from "node:buffer"
 import type { TableSchema } from "@weir/core"
-import { type Block, BLOCK_BYTES, type Decoded, type Decoder, LF, MOST_ROW_BYTES, type Place } from "./Format.ts"
-import type { InputFile } from "./InputFile.ts"
+import type { BadRow } from "../../Source.ts"
+import { type Block, BLOCK_BYTES, CR, type Decoded, type Decoder, LF, needMore, type Place } from "./Format.ts"
+import type { Input } from "./Input.ts"
+import { failChanged } from "./InputFile.ts"
 import { checksum, fail, lastBytes, type Notes } from "./io.ts"
+import { MOST_ROW_BYTES } from "./limits.ts"
+import { endsLinesWithCr, withNewlines } from "./lineEnds.ts"
+import { extentOf, requireUtf8 } from "./originals.ts"
 import { type Progress, unread } from "./positions.ts"
+import type { Settings } from "./Settings.ts"
 
 const BOM = Buffer.from([0xef, 0xbb, 0xbf])
 
 /** So many bytes before each block are read again, which shows a file that was rewritten in place. */
 const OVERLAP_BYTES = 256
 
-/** The rows of one block. It never changes, so a position can be worked out from it at any later time. */
+/** Decoding stops at a bad row, so where those are many, a whole block for each would be wasted. */
+const BYTES_AFTER_BAD_ROW = 1024
+
+/** The rows of one block, or one bad row. It never changes, so a position can be worked out from it at any later time. */
 export interface Page {
-  readonly file: InputFile
   readonly rows: Decoded["rows"]
   readonly lines: Decoded["lines"]
+  readonly badRow?: BadRow
   readonly bytes: number
   readonly progressAfter: (index: number) => Progress
+  readonly original: (index: number) => Uint8Array
 }
 
 interface Cursor extends Place {
@@ -27,6 +37,7 @@ interface Cursor extends Place {
 }
 
 interface Step {
+  readonly block: Block
   readonly decoded: Decoded
   /** The bytes from the cursor on. */
   readonly bytes: Buffer
@@ -49,103 +60,160 @@ const advance = (cursor: Cursor, { bytes, skipped }: Step, place: Place): Cursor
 export interface ReaderOptions {
   readonly schema: TableSchema.TableSchema
   readonly leaveOpen: boolean
+  readonly passesBadRows: boolean
+  readonly settings: Settings
   readonly notes: Notes
 }
 
 export class FileReader {
-  private readonly file: InputFile
+  private readonly file: Input
   private readonly options: ReaderOptions
   private readonly decoder: Decoder
-  private cursor: Cursor
+  /** Where to go on, until the cursor is there. */
+  private stored: Progress | undefined
+  private cursor = START
   private hasRows: boolean
-  private end: number | undefined
+  private usesCr: boolean | undefined
+  private blockBytes = BLOCK_BYTES
+  private bytesWithoutRow = 0
+  /** What was left when `next` last gave nothing. */
+  private rest = { bytes: 0, isUnfinished: false }
 
-  constructor(file: InputFile, { offset, line, crc }: Progress, options: ReaderOptions) {
+  constructor(file: Input, progress: Progress, options: ReaderOptions) {
+    const { schema, notes, settings } = options
     this.file = file
     this.options = options
-    this.decoder = file.format.decoder(options.schema, (message) => options.notes.warn(`${file.name}: ${message}`))
-    const overlap = Math.min(offset, OVERLAP_BYTES)
-    this.cursor = { offset, line, crc, before: file.read(offset - overlap, overlap) }
-    if (this.cursor.before.length < overlap) this.failChanged()
-    this.hasRows = offset > 0
-    for (let cursor = START; this.decoder.needsHeader && cursor.offset < offset;) {
+    this.decoder = file.format.decoder(schema, (message) => notes.warn(`${file.name}: ${message}`), settings)
+    this.hasRows = progress.offset > 0
+    if (this.hasRows) this.stored = progress
+  }
+
+  /** The next rows, or nothing at the end of what is there. Throws a `FileProblem` when the next row is bad. */
+  next(): Page | undefined {
+    if (this.usesCr === undefined) this.lookAtStart()
+    if (this.stored !== undefined) this.resume(this.stored)
+    while (true) {
+      const { cursor } = this
       const step = this.decodeAt(cursor)
-      if (step.decoded.next.offset === 0) this.failChanged()
-      cursor = advance(cursor, step, step.decoded.next)
+      const { rows, next, failure, unfinished = false } = step.decoded
+      if (rows.length > 0 || failure !== undefined) return this.takePage(step)
+      if (next.offset === 0) {
+        if (this.file.isReplaced) failChanged(this.file.name)
+        this.rest = { bytes: step.bytes.length, isUnfinished: unfinished }
+        return undefined
+      }
+      this.cursor = advance(cursor, step, next)
+      this.bytesWithoutRow += next.offset
+      if (this.bytesWithoutRow > MOST_ROW_BYTES)
+        this.failAt(next.line, "the blank lines up to here are longer than 32 MiB")
     }
   }
 
   /** Where the file stands once `next` has given nothing. */
-  get finalProgress(): Progress {
+  finish(): Progress {
+    const { file, rest } = this
     const { offset, line, crc } = this.cursor
-    return { ...(this.hasRows ? this.file.progress(offset, line, crc) : unread(this.file.path)), end: this.end }
-  }
-
-  /** The next rows, or nothing at the end. Throws a `FileProblem` when the next row is bad. */
-  next(): Page | undefined {
-    const { file } = this
-    while (true) {
-      const { cursor } = this
-      const step = this.decodeAt(cursor)
-      const { rows, lines, after, next } = step.decoded
-      if (next.offset === 0) return this.finish(step)
-      this.cursor = advance(cursor, step, next)
-      if (rows.length === 0) continue
-      this.hasRows = true
-      const progressAfter = (index: number): Progress => {
-        const { offset, line, crc } = advance(cursor, step, after(index))
-        return file.progress(offset, line, crc)
-      }
-      return { file, rows, lines, bytes: next.offset, progressAfter }
-    }
-  }
-
-  private finish({ decoded, bytes }: Step): undefined {
-    if (this.file.isReplaced) this.failChanged()
-    if (decoded.unfinished) {
+    const progress = this.hasRows ? file.progress(offset, line, crc) : unread(file.path)
+    file.release()
+    if (rest.isUnfinished) {
       this.options.notes.info(
-        `${this.file.name}: the last row has no end yet and may be half written, so it is left for a later run`,
+        `${file.name}: the last row has no end yet and may be half written, so it is left for a later run`,
       )
-    } else {
-      this.end = this.cursor.offset + bytes.length
+      return progress
     }
-    return undefined
+    return { ...progress, end: offset + rest.bytes, packedSize: file.packedSize }
+  }
+
+  private lookAtStart(): void {
+    const start = this.file.read(0, BLOCK_BYTES)
+    this.file.noteHead(start)
+    this.usesCr = this.file.format.hasLines && endsLinesWithCr(start)
+    if (start.length === BLOCK_BYTES) this.usesCr ??= false
+  }
+
+  private resume({ offset, line, crc }: Progress): void {
+    if (this.decoder.needsHeader) {
+      const { decoded, skipped } = this.decodeAt(START)
+      if (this.decoder.needsHeader) failChanged(this.file.name)
+      if (skipped + decoded.next.offset > offset)
+        this.failAt(line, "an earlier run took a line above this one for the header. Give that line as --header-line")
+    }
+    const overlap = Math.min(offset, OVERLAP_BYTES)
+    const before = this.file.read(offset - overlap, overlap)
+    if (before.length < overlap) failChanged(this.file.name)
+    this.cursor = { offset, line, crc, before }
+    this.stored = undefined
+  }
+
+  private takePage(step: Step): Page {
+    const { file, cursor } = this
+    const { block, decoded, bytes, skipped } = step
+    const { rows, lines, after, failure } = decoded
+    const bad = rows.length === 0 ? failure : undefined
+    const next = bad?.after ?? decoded.next
+    this.cursor = advance(cursor, step, next)
+    this.hasRows = true
+    this.bytesWithoutRow = 0
+    this.blockBytes = bad === undefined ? Math.min(BLOCK_BYTES, 2 * this.blockBytes) : BYTES_AFTER_BAD_ROW
+    const progressAfter = (index: number): Progress => {
+      const { offset, line, crc } = advance(cursor, step, bad === undefined ? after(index) : next)
+      return file.progress(offset, line, crc)
+    }
+    const original = (index: number): Uint8Array =>
+      new Uint8Array(bytes.subarray(skipped).subarray(...extentOf(block, decoded, index, file.format.hasLines)))
+    const page = { rows, lines, bytes: next.offset, progressAfter, original }
+    if (bad === undefined) return page
+    return { ...page, badRow: { place: `${file.name}, line ${bad.line}`, bytes: original(0), reason: bad.reason } }
   }
 
   /** Decodes the block at `cursor`, which grows until some of it is consumed or the file ends. */
-  private decodeAt({ offset, line, before }: Cursor): Step {
-    for (let size = BLOCK_BYTES; ; size = Math.min(4 * size, MOST_ROW_BYTES + BLOCK_BYTES)) {
-      const read = this.file.read(offset - before.length, before.length + size)
-      if (!read.subarray(0, before.length).equals(before)) this.failChanged()
-      const bytes = read.subarray(before.length)
-      const skipped = offset === 0 && bytes.subarray(0, BOM.length).equals(BOM) ? BOM.length : 0
-      const isAtEnd = bytes.length < size
-
-      if (isAtEnd && offset + bytes.length < this.file.size) this.failChanged()
-      const block: Block = {
-        bytes: bytes.subarray(skipped),
-        line,
-        follows: offset === 0 ? "nothing" : before.at(-1) === LF ? "newline" : "text",
-        until: !isAtEnd ? "more" : this.options.leaveOpen ? "open" : "end",
+  private decodeAt(cursor: Cursor): Step {
+    for (let size = this.blockBytes; ; size = Math.min(4 * size, MOST_ROW_BYTES + BLOCK_BYTES)) {
+      const step = this.decodeBlock(cursor, size)
+      const { rows, next, failure } = step.decoded
+      const bad = rows.length === 0 ? failure : undefined
+      if (bad !== undefined && !this.options.passesBadRows) this.failAt(bad.line, bad.reason)
+      if (bad?.mayEndLater) {
+        if (step.block.until === "more") continue
+        return { ...step, decoded: needMore(step.block) }
       }
-      const decoded = this.decoder.decode(block)
-      const { failure, next } = decoded
-      if (failure !== undefined && decoded.rows.length === 0) {
-        fail(`${this.file.name}, line ${failure.line}: ${failure.reason}`)
+      if (bad !== undefined && bad.after === undefined) {
+        const why = this.decoder.needsHeader ? "" : ". It cannot be set aside, since it is not clear where it ends"
+        this.failAt(bad.line, bad.reason.replace(/[.?]$/, "") + why)
       }
-      if ((next.offset === 0 ? bytes.length : next.offset) > MOST_ROW_BYTES + "\r\n".length) {
-        fail(
-          `${this.file.name}, line ${line}: the row is longer than 64 MiB. Is a newline missing, or a quote left open?`,
-        )
+      const consumed = (bad?.after ?? next).offset
+      if ((consumed || step.bytes.length) > MOST_ROW_BYTES + "\r\n".length) {
+        this.failAt(cursor.line, "the row is longer than 32 MiB. Is a newline missing, or a quote left open?")
       }
-      if (next.offset > 0 || isAtEnd) return { decoded, bytes, skipped }
+      if (consumed > 0 || step.block.until !== "more") return step
     }
   }
 
-  private failChanged(): never {
-    return fail(
-      `${this.file.name} was replaced or shortened while it was being read. Rows may only be appended to an input ` +
-        "file. Run again to go on, if it still begins with what was read",
-    )
+  private decodeBlock({ offset, line, before }: Cursor, size: number): Step {
+    const { file, usesCr } = this
+    const read = file.read(offset - before.length, before.length + size)
+    const bytes = read.subarray(before.length)
+    const isAtEnd = bytes.length < size
+    if (!read.subarray(0, before.length).equals(before)) failChanged(file.name)
+    if (isAtEnd && offset + bytes.length < file.size) failChanged(file.name)
+    file.size = Math.max(file.size, offset + bytes.length)
+    const skipped = offset === 0 && bytes.subarray(0, BOM.length).equals(BOM) ? BOM.length : 0
+    const last = before.at(-1)
+    const block: Block = {
+      bytes: usesCr ? withNewlines(bytes.subarray(skipped), isAtEnd) : bytes.subarray(skipped),
+      line,
+      follows: offset === 0 ? "nothing" : last === LF || (usesCr && last === CR) ? "newline" : "text",
+      until: !isAtEnd ? "more" : this.options.leaveOpen || file.isPaused ? "open" : "end",
+    }
+    // A long row is not decoded again and again while its end is still to come.
+    const isLong = file.format.hasLines && !this.decoder.needsHeader && bytes.length > 2 * BLOCK_BYTES
+    const isCut = isLong && (!isAtEnd || file.isPaused) && !block.bytes.includes(LF)
+    const decoded = isCut ? needMore(block) : this.decoder.decode(block)
+    const isText = file.format.hasLines && this.options.settings.encoding !== "bytes"
+    return { block, decoded: isText ? requireUtf8(block, decoded) : decoded, bytes, skipped }
+  }
+
+  private failAt(line: number, reason: string): never {
+    return fail(`${this.file.name}, line ${line}: ${reason}`)
   }
 }

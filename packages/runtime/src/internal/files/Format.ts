@@ -2,14 +2,13 @@
 import type { Buffer } from "node:buffer"
 import { type Cell, IllegalArgument, type TableSchema } from "@weir/core"
 import { YsonError } from "@weir/yson"
+import type { Settings } from "./Settings.ts"
 
 export const LF = 0x0a
 export const CR = 0x0d
 
 /** How much is decoded at once. A block is larger only to hold a longer row. */
 export const BLOCK_BYTES = 64 * 1024
-
-export const MOST_ROW_BYTES = 64 * 1024 * 1024
 
 /** Bytes that begin where the last row ended, and may end inside a row. */
 export interface Block {
@@ -38,7 +37,16 @@ export interface Decoded {
   /** Whether the bytes at `next` begin a row whose end is not in the block. It matters only at offset 0. */
   readonly unfinished?: boolean
   /** What is wrong with the row after the last one. */
-  readonly failure?: { readonly line: number; readonly reason: string } | undefined
+  readonly failure?: Failure | undefined
+}
+
+export interface Failure {
+  readonly line: number
+  readonly reason: string
+  /** Where the bad row ends, if that is beyond doubt. */
+  readonly after?: Place | undefined
+  /** Whether more bytes may show where it ends. */
+  readonly mayEndLater?: boolean
 }
 
 export interface Decoder {
@@ -54,7 +62,9 @@ export interface Encoder {
 }
 
 export interface Format {
-  readonly decoder: (schema: TableSchema.TableSchema, warn: (message: string) => void) => Decoder
+  /** Whether it is text with a row on each line. */
+  readonly hasLines: boolean
+  readonly decoder: (schema: TableSchema.TableSchema, warn: (message: string) => void, settings?: Settings) => Decoder
   readonly encoder: (schema: TableSchema.TableSchema) => Encoder
 }
 

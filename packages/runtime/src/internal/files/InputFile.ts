@@ -1,69 +1,96 @@
 import type { Buffer } from "node:buffer"
 import * as Fs from "node:fs"
 import { resolve } from "node:path"
-import { setImmediate } from "node:timers/promises"
-import type { Format } from "./Format.ts"
-import { formatOf, requireReadable } from "./formats.ts"
-import { checksum, isSameFile, onFile, type OpenFile, readAt, requireRegular, statIfThere } from "./io.ts"
-import type { Progress } from "./positions.ts"
+import { BLOCK_BYTES, type Format } from "./Format.ts"
+import { inputFormatOf } from "./formats.ts"
+import { Input } from "./Input.ts"
+import { fail, isSameFile, type Notes, onFile, type OpenFile, readAt, requireRegular, statIfThere } from "./io.ts"
+import type { Settings } from "./Settings.ts"
+import { StreamWindow } from "./StreamWindow.ts"
+import { type Chunks, encodingOf, GZIP, kindOf, MAGIC_BYTES, unpack, UTF_8 } from "./unpacking.ts"
 
-const HEAD_BYTES = 1024
+export interface Opening {
+  readonly open: OpenFile
+  readonly notes: Notes
+  readonly settings: Settings
+  readonly leaveOpen: boolean
+}
 
-/** A check of up to this many bytes is too cheap to skip. Longer ones go in steps of this size. */
-const CHECK_BYTES = 4 * 1024 * 1024
+export const failChanged = (name: string): never =>
+  fail(
+    `${name} was replaced or shortened while it was being read. Rows may only be appended to an input file. Run ` +
+      "again to go on, if it still begins with what was read. If it was rotated, give the old file too, by its new name",
+  )
 
-/** A file that is open for reading, as it was when it was opened. */
-export class InputFile {
-  /** As the user gave it. */
+/** A file that is open for reading. */
+export class InputFile extends Input {
   readonly name: string
   readonly path: string
   readonly format: Format
   readonly stats: Fs.BigIntStats
-  readonly size: number
+  readonly isPaused = false
+  protected readonly stamp: string
+  private readonly opening: Opening
+  private readonly encoding: string
   private readonly fd: number
-  private readonly head: Buffer
-  private readonly stamp: string
+  /** Not while the file is too short to tell. */
+  private isKindKnown = false
 
-  constructor(name: string, open: OpenFile) {
+  constructor(name: string, opening: Opening) {
+    super()
     this.name = name
     this.path = resolve(name)
-    this.format = formatOf(name)
+    this.opening = opening
+    this.format = inputFormatOf(name, opening.settings.format)
+    this.encoding = encodingOf(opening.settings.encoding)
     const found = onFile("read", name, () => statIfThere(this.path))
     if (found !== undefined) requireRegular(name, found)
-    this.fd = onFile("read", name, () => open(this.path, Fs.constants.O_RDONLY))
+    this.fd = onFile("read", name, () => opening.open(this.path, Fs.constants.O_RDONLY))
     this.stats = Fs.fstatSync(this.fd, { bigint: true })
-    this.size = Number(this.stats.size)
-    this.stamp = [this.size, this.stats.mtimeNs, this.stats.ctimeNs, this.stats.ino].join(":")
-    this.head = this.read(0, HEAD_BYTES)
-    requireReadable(name, this.head)
+    const { size, mtimeNs, ctimeNs, ino } = this.stats
+    this.size = Number(size)
+    this.stamp = [size, mtimeNs, ctimeNs, ino, ...(this.encoding === UTF_8 ? [] : [this.encoding])].join(":")
+    this.findKind()
   }
 
   read(offset: number, length: number): Buffer {
-    return onFile("read", this.name, () => readAt(this.fd, offset, length))
+    if (!this.isKindKnown) this.findKind()
+    return this.window === undefined ? this.readStored(offset, length) : this.window.read(offset, length)
   }
 
-  /** Whether its path now leads to another file. */
   get isReplaced(): boolean {
     const now = onFile("read", this.name, () => statIfThere(this.path))
     return now !== undefined && !isSameFile(now, this.stats)
   }
 
-  progress(offset: number, line: number, crc: number): Progress {
-    const head = this.head.subarray(0, offset)
-    const stamp = offset > CHECK_BYTES ? this.stamp : undefined
-    return { path: this.path, offset, line, crc, head: [head.length, checksum(head)], stamp }
+  private readStored(offset: number, length: number): Buffer {
+    return onFile("read", this.name, () => readAt(this.fd, offset, length))
   }
 
-  /** Whether the file begins with the bytes that `progress` has consumed. */
-  async beginsWith(progress: Progress, signal: AbortSignal): Promise<boolean> {
-    if (progress.stamp === this.stamp && progress.path === this.path) return true
-    if (this.size < progress.offset) return false
-    if (checksum(this.head.subarray(0, progress.head[0])) !== progress.head[1]) return false
-    let crc = 0
-    for (let offset = 0; offset < progress.offset; offset += CHECK_BYTES) {
-      if (offset > 0) await setImmediate(undefined, { signal })
-      crc = checksum(this.read(offset, Math.min(CHECK_BYTES, progress.offset - offset)), crc)
+  private findKind(): void {
+    const { name, encoding } = this
+    const { settings, leaveOpen, notes } = this.opening
+    const first = this.readStored(0, MAGIC_BYTES)
+    const kind = kindOf(name, first, encoding)
+    this.isKindKnown = first.length === MAGIC_BYTES || kind !== UTF_8
+    if (kind === UTF_8) return
+    if (kind === GZIP && settings.follow) fail(`${name} is compressed, so it cannot be followed. Leave out --follow`)
+    const options = { name, encoding, mayGrow: leaveOpen, warn: (message: string) => notes.warn(message) }
+    this.window = new StreamWindow(() => unpack(this.storedChunks(), options), true)
+    this.size = 0
+  }
+
+  private async *storedChunks(): Chunks {
+    // The last few bytes are read again each time, which shows a file that was rewritten in place.
+    for (let offset = 0, before = this.readStored(0, 0); ;) {
+      const read = this.readStored(offset - before.length, before.length + BLOCK_BYTES)
+      if (!read.subarray(0, before.length).equals(before)) failChanged(this.name)
+      const chunk = read.subarray(before.length)
+      if (chunk.length === 0 && offset < this.stats.size) failChanged(this.name)
+      if (chunk.length === 0 && !this.opening.settings.follow) return
+      offset += chunk.length
+      before = read.subarray(-256)
+      yield chunk
     }
-    return crc === progress.crc
   }
 }

@@ -3,7 +3,7 @@
 import type { Buffer } from "node:buffer"
 import { Cell, LogicalType, type TableSchema } from "@weir/core"
 import { ByteString } from "@weir/yson"
-import { typeName } from "./columns.ts"
+import { makeAliases, typeName } from "./columns.ts"
 import { CR, LF, SHORTEST_VIEW } from "./Format.ts"
 
 const TAB = 0x09
@@ -43,6 +43,8 @@ const LONGEST_STRING = 512
 interface Column {
   readonly index: number
   readonly wire: LogicalType.WireType
+  /** Whether a string is its value, and not another spelling of that. */
+  readonly takesStrings: boolean
   /** Whether all ASCII text passes `check` unchanged. */
   readonly isText: boolean
   readonly check: (value: unknown) => Cell.Cell
@@ -51,6 +53,7 @@ interface Column {
 /** The columns of a schema, as a scanner needs them. */
 export interface Targets {
   readonly byName: ReadonlyMap<string, Column>
+  readonly aliasOf: (name: string) => string | undefined
   readonly required: ReadonlyArray<number>
   readonly nulls: Cell.Row
 }
@@ -59,9 +62,12 @@ export const targetsOf = ({ columns }: TableSchema.TableSchema): Targets => ({
   byName: new Map(
     columns.map(({ name, type }, index) => {
       const isText = ["string", "utf8"].includes(typeName(type))
-      return [name, { index, wire: LogicalType.wireType(type), isText, check: Cell.fromValue(type) }]
+      const wire = LogicalType.wireType(type)
+      const takesStrings = wire === "string" && typeName(type) !== "decimal"
+      return [name, { index, wire, takesStrings, isText, check: Cell.fromValue(type) }]
     }),
   ),
+  aliasOf: makeAliases(columns.map((column) => column.name)),
   required: columns.flatMap(({ type }, index) => (LogicalType.isNullable(type) ? [] : [index])),
   nulls: columns.map(() => null),
 })
@@ -173,7 +179,9 @@ export class JsonScanner {
     if (bytes[colon] !== COLON) return undefined
     const name = this.isAscii ? this.latin1.slice(open + 1, end - 1) : this.textOf(open + 1, end - 1)
     const length = passBlanks(bytes, colon + 1) - start
-    return (this.leads[place] = { start, length, column: this.targets.byName.get(name) })
+    const column = this.targets.byName.get(name)
+    if (column === undefined && this.targets.aliasOf(name) !== undefined) return undefined
+    return (this.leads[place] = { start, length, column })
   }
 
   /** Puts the value in `row`, if it has a column, and gives the offset after it. */
@@ -196,7 +204,7 @@ export class JsonScanner {
   private readString(open: number, column: Column | undefined, row: Array<Cell.Cell>): number {
     const end = this.passString(open)
     if (end === DECLINED || column === undefined) return end
-    if (column.wire !== "string") return DECLINED
+    if (!column.takesStrings) return DECLINED
     const text = this.textOf(open + 1, end - 1)
     row[column.index] = column.isText && this.isAscii ? text : column.check(text)
     return end

@@ -6,7 +6,7 @@ import { dirname, resolve } from "node:path"
 import type { Cell, TableSchema } from "@weir/core"
 import { ByteString } from "@weir/yson"
 import type { Encoder } from "./Format.ts"
-import { formatOf } from "./formats.ts"
+import { outputFormatOf } from "./formats.ts"
 import {
   checksum,
   fail,
@@ -63,7 +63,7 @@ export class OutputFile {
   constructor(name: string, schema: TableSchema.TableSchema, open: OpenFile) {
     this.name = name
     this.path = resolve(name)
-    this.encoder = formatOf(name).encoder(schema)
+    this.encoder = outputFormatOf(name).encoder(schema)
     this.header = toBytes(this.encoder.header)
     this.open = open
     const stats = this.io(() => statIfThere(this.path))

@@ -1,6 +1,6 @@
 // Binds named values to a schema's columns, with the same errors in every format.
 import { type Cell, LogicalType, Names, TableSchema } from "@weir/core"
-import { reasonOf, refuse } from "./Format.ts"
+import { detach, reasonOf, refuse } from "./Format.ts"
 
 const LONGEST_QUOTE = 60
 const MOST_LISTED = 8
@@ -31,6 +31,50 @@ export const noColumnsReason = (what: string, found: ReadonlyArray<string>, want
   return `the ${what} has ${list(found)}, but none of the columns ${list(wanted)}${hint}`
 }
 
+export const fenceAdvice = (line: string): string =>
+  line.startsWith("```") ? ". This line is a Markdown code fence: remove it" : ""
+
+const LONGEST_NAME = 256
+const MOST_REMEMBERED = 4096
+
+/** The same for `item_id`, `Item ID` and `itemId`, but not for `_item_id`. */
+const fold = (name: string): string =>
+  name
+    .normalize("NFKC")
+    .trim()
+    .toLowerCase()
+    .replace(/(?<=[\p{L}\p{N}])[\s_-]+(?=[\p{L}\p{N}])/gu, "")
+
+/** Makes the function that gives the one column of which a name is another spelling. */
+export const makeAliases = (columns: ReadonlyArray<string>): ((name: string) => string | undefined) => {
+  const exact = new Set(columns)
+  const byFold = new Map<string, string | null>()
+  for (const name of columns) byFold.set(fold(name), byFold.has(fold(name)) ? null : name)
+  const remembered = new Map<string, string | null>()
+  return (name) => {
+    if (name.length > LONGEST_NAME) return undefined
+    let column = remembered.get(name)
+    if (column === undefined) {
+      column = exact.has(name) ? null : (byFold.get(fold(name)) ?? null)
+      if (remembered.size === MOST_REMEMBERED) remembered.clear()
+      remembered.set(detach(name), column)
+    }
+    return column ?? undefined
+  }
+}
+
+/** The values of the columns that a row has only under another spelling. */
+const byAlias = <A>(fields: ReadonlyMap<string, A>, aliasOf: (name: string) => string | undefined): Map<string, A> => {
+  const values = new Map<string, A>()
+  for (const [name, value] of fields) {
+    const column = aliasOf(name)
+    if (column === undefined || fields.has(column)) continue
+    if (values.has(column)) refuse("the row has it twice, in different spellings")
+    values.set(column, value)
+  }
+  return values
+}
+
 /** Makes the function that turns the fields of a JSON or YSON row into cells. That throws `IllegalArgument`. */
 export const bindFields = <A>(
   schema: TableSchema.TableSchema,
@@ -39,13 +83,16 @@ export const bindFields = <A>(
   const names = TableSchema.names(schema)
   const readers = schema.columns.map((column) => makeReader(column.type))
   const nullable = schema.columns.map((column) => LogicalType.isNullable(column.type))
+  const aliasOf = makeAliases(names)
   return (fields) => {
+    let aliased: Map<string, A> | undefined
     const row: Array<Cell.Cell> = []
     let found = 0
     let missing: string | undefined
     try {
       for (let index = 0; index < names.length; index++) {
-        const value = fields.get(names[index])
+        let value = fields.get(names[index])
+        if (value === undefined && found < fields.size) value = (aliased ??= byAlias(fields, aliasOf)).get(names[index])
         if (value !== undefined) found++
         else if (!nullable[index]) missing ??= names[index]
         row.push(value === undefined ? null : readers[index](value))

@@ -97,3 +97,8 @@ export const tsv: Dialect = {
       ? escapeOnOneLine
       : undefined,
 }
+
+const ALL = [csv, { ...csv, delimiter: ";" }, tsv, { ...csv, delimiter: "|" }]
+
+/** Those that a file may turn out to be in, beginning with the one that its name says. */
+export const dialectsFrom = (own: Dialect): ReadonlyArray<Dialect> => [own, ...ALL.filter((each) => each !== own)]

@@ -1,5 +1,6 @@
 // `JSON.parse` rounds numbers and reorders keys such as "1". This second pass keeps both, for the rows that need it.
-import { detach, refuse } from "./Format.ts"
+import { BLOCK_BYTES, detach, refuse } from "./Format.ts"
+import { MOST_DEPTH, MOST_ROW_VALUES } from "./limits.ts"
 
 export class JsonNumber {
   readonly text: string
@@ -82,11 +83,39 @@ export const reparse = (text: string): Json => {
   return top[0]
 }
 
+/** A level of YSON with attributes takes two of JSON. */
+export const MOST_JSON_DEPTH = 2 * MOST_DEPTH
+
+export const TOO_DEEP = `the value is nested too deeply: the limit is ${MOST_DEPTH} levels`
+
+const requireModest = (text: string): void => {
+  let depth = 0
+  let values = 0
+  for (let at = 0; at < text.length; at++) {
+    const char = text[at]
+    if (char === '"') {
+      for (at++; at < text.length && text[at] !== '"'; at++) if (text[at] === "\\") at++
+    } else if (char === "]" || char === "}") {
+      depth--
+    } else if (char === "[" || char === "{" || char === ",") {
+      if (char !== "," && ++depth > MOST_JSON_DEPTH + 1) refuse(TOO_DEEP)
+      if (++values > MOST_ROW_VALUES) refuse(`the row holds more than ${MOST_ROW_VALUES} values`)
+    }
+  }
+}
+
+/** `JSON.parse`, but long text that would take too much memory is refused first, with `IllegalArgument`. */
+export const parseBounded = (text: string): unknown => {
+  if (text.length > BLOCK_BYTES) requireModest(text)
+  return JSON.parse(text)
+}
+
 export const parseExact = (text: string): Json => {
   try {
-    JSON.parse(text)
+    parseBounded(text)
   } catch (error) {
-    refuse(`expected JSON: ${(error as Error).message}`)
+    if (!(error instanceof SyntaxError)) throw error
+    refuse(`expected JSON: ${error.message}`)
   }
   return reparse(text)
 }

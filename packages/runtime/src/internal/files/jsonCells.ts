@@ -2,14 +2,14 @@
 import { Cell, LogicalType } from "@weir/core"
 import { ByteString, Yson } from "@weir/yson"
 import { quote } from "./columns.ts"
-import { type Json, JsonNumber } from "./exactJson.ts"
+import { type Json, JsonNumber, MOST_JSON_DEPTH, TOO_DEEP } from "./exactJson.ts"
 import { refuse } from "./Format.ts"
 import { doubleToText, finiteFromText, integerFromText, isPlainInteger, notFiniteFromText } from "./numbers.ts"
+import { scalarFromText, type Spelling } from "./scalarText.ts"
 
 type Type = LogicalType.LogicalType
 
 const ANY = LogicalType.simple("any")
-const MOST_DEPTH = 512
 
 const bytesOf = (text: string): string =>
   ByteString.normalize(text) ?? refuse("the string holds half of a surrogate pair, which UTF-8 cannot encode")
@@ -54,7 +54,7 @@ const toYson = (json: Json, declared: Type | undefined, depth: number): Yson.Val
   if (typeof json === "string") {
     return (LogicalType.wireType(type) === "double" ? notFiniteFromText(json) : undefined) ?? bytesOf(json)
   }
-  if (depth > MOST_DEPTH) refuse("the value is nested too deeply")
+  if (depth > MOST_JSON_DEPTH) refuse(TOO_DEEP)
   if (Array.isArray(json)) return json.map((item, index) => toYson(item, partType(type, index, json[0]), depth + 1))
   const map = new Map<string, Yson.Value>()
   for (const [key, item] of json) map.set(bytesOf(key), toYson(item, partType(type, key, undefined), depth + 1))
@@ -68,6 +68,18 @@ const toYson = (json: Json, declared: Type | undefined, depth: number): Yson.Val
 export const cellFromJson = (type: Type): ((json: Json) => Cell.Cell) => {
   const check = Cell.fromYson(type)
   return (json) => check(toYson(json, type, 0))
+}
+
+/** As `cellFromJson`, but a number, a boolean or a date may also be in quotes, and a boolean may be 0 or 1. */
+export const columnFromJson = (type: Type, spelling: Spelling): ((json: Json) => Cell.Cell) => {
+  const fromJson = cellFromJson(type)
+  const fromText = scalarFromText(type, spelling)
+  if (fromText === undefined) return fromJson
+  const isBoolean = LogicalType.wireType(type) === "boolean"
+  return (json) => {
+    if (typeof json === "string") return json === "" ? fromJson(null) : fromText(json)
+    return isBoolean && json instanceof JsonNumber ? fromText(json.text) : fromJson(json)
+  }
 }
 
 // oxlint-disable-next-line no-control-regex

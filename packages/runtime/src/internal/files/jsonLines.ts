@@ -1,7 +1,8 @@
 import type { Buffer } from "node:buffer"
 import type { Cell, TableSchema } from "@weir/core"
 import { ByteString } from "@weir/yson"
-import { findDoubtfulNumbers } from "./exactJson.ts"
+import { fenceAdvice } from "./columns.ts"
+import { findDoubtfulNumbers, parseBounded } from "./exactJson.ts"
 import {
   type Block,
   BLOCK_BYTES,
@@ -17,6 +18,7 @@ import {
 } from "./Format.ts"
 import { compileJsonWriter, type JsonReader, makeJsonReader } from "./jsonRows.ts"
 import { JsonScanner, targetsOf } from "./JsonScanner.ts"
+import type { Settings } from "./Settings.ts"
 
 const BLANK = /^[ \t\r]*$/
 const OPEN_BRACE = 0x7b
@@ -26,7 +28,9 @@ const LONGEST_STRIDE = 8 * BLOCK_BYTES
 const syntaxAdvice = (line: string): string => {
   if (/^\s*\[|^\s*\{\s*$|\}\s*,\s*$/.test(line)) return ". Each row must be one object on a line of its own"
   if (/[:,[]\s*(NaN|-?Infinity)/.test(line)) return '. Write NaN and the infinities as "nan", "inf" and "-inf"'
-  return /\}\r\s*\{/.test(line) ? ". Lines must end with LF or CRLF, not CR alone" : ""
+  if (/^\s*(\/\/|\/\*|#)/.test(line)) return ". JSON has no comments: remove this line"
+  if (/,\s*[}\]]\s*$/.test(line)) return ". Remove the comma after the last item"
+  return /\}\r\s*\{/.test(line) ? ". Some lines end with CR alone, and others do not" : fenceAdvice(line)
 }
 
 const placeAfterLine = ({ bytes, line: firstLine }: Block, line: number): Place => {
@@ -46,15 +50,11 @@ interface Gathered {
   line: number
 }
 
-interface Failure {
-  readonly isSyntax: boolean
-  readonly reason: string
-}
-
-type ReadLines = (bytes: Buffer, into: Gathered) => Failure | undefined
+/** Gives what is wrong with the line at which it stopped. */
+type ReadLines = (bytes: Buffer, into: Gathered) => string | undefined
 
 /** Reads any lines, and stops at the first bad one. */
-const parseLines = (reader: JsonReader, bytes: Buffer, into: Gathered): Failure | undefined => {
+const parseLines = (reader: JsonReader, bytes: Buffer, into: Gathered): string | undefined => {
   const text = ByteString.fromBytes(bytes)
   const doubts = reader.hasIntegers ? findDoubtfulNumbers(text) : []
   let passedDoubts = 0
@@ -67,14 +67,13 @@ const parseLines = (reader: JsonReader, bytes: Buffer, into: Gathered): Failure 
       const doubtsBefore = passedDoubts
       while (passedDoubts < doubts.length && doubts[passedDoubts] < end) passedDoubts++
       if (text.charCodeAt(start) === OPEN_BRACE || !BLANK.test(source)) {
-        into.rows.push(reader.read(JSON.parse(source), source, passedDoubts > doubtsBefore))
+        into.rows.push(reader.read(parseBounded(source), source, passedDoubts > doubtsBefore))
         into.lines.push(into.line)
       }
       start = end + 1
     }
   } catch (error) {
-    const isSyntax = error instanceof SyntaxError
-    return { isSyntax, reason: isSyntax ? `not valid JSON: ${error.message}${syntaxAdvice(source)}` : reasonOf(error) }
+    return error instanceof SyntaxError ? `not valid JSON: ${error.message}${syntaxAdvice(source)}` : reasonOf(error)
   }
   return undefined
 }
@@ -91,14 +90,14 @@ const scanRun = (scanner: JsonScanner, at: number, end: number, into: Gathered):
 }
 
 /** Does as `parseLines`, but the scanner takes the lines that it can. */
-const preferScanning = (schema: TableSchema.TableSchema): ReadLines => {
-  const reader = makeJsonReader(schema)
+const preferScanning = (schema: TableSchema.TableSchema, settings: Settings | undefined): ReadLines => {
+  const reader = makeJsonReader(schema, settings)
   const targets = targetsOf(schema)
   // How many bytes go unscanned after a declined line. It grows while that goes on, so few lines are read twice.
   let stride = 0
   let unscanned = 0
   return (bytes, into) => {
-    if (bytes[bytes.length - 1] !== LF) return parseLines(reader, bytes, into)
+    if (bytes[bytes.length - 1] !== LF || bytes.length > 2 * BLOCK_BYTES) return parseLines(reader, bytes, into)
     let scanner: JsonScanner | undefined
     for (let at = 0; at < bytes.length;) {
       if (unscanned <= 0) {
@@ -127,8 +126,14 @@ const decodeLines = (read: ReadLines, block: Block, length: number): Decoded => 
   const after = (index: number): Place => placeAfterLine(block, lines[index])
   const hasNewline = block.bytes[length - 1] === LF
   if (failure === undefined) return { rows, lines, after, next: { offset: length, line: hasNewline ? line : line - 1 } }
-  if (failure.isSyntax && block.until === "open" && !hasNewline) return needMore(block)
-  return { rows, lines, after, next: placeAfterLine(block, line - 1), failure: { line, reason: failure.reason } }
+  if (block.until === "open" && !hasNewline) return needMore(block)
+  return {
+    rows,
+    lines,
+    after,
+    next: placeAfterLine(block, line - 1),
+    failure: { line, reason: failure, after: placeAfterLine(block, line) },
+  }
 }
 
 const decode = (read: ReadLines, block: Block): Decoded => {
@@ -148,8 +153,9 @@ export const parsingDecoder = (schema: TableSchema.TableSchema): Decoder => {
 }
 
 export const jsonLines: Format = {
-  decoder: (schema) => {
-    const read = preferScanning(schema)
+  hasLines: true,
+  decoder: (schema, _warn, settings) => {
+    const read = preferScanning(schema, settings)
     return { needsHeader: false, decode: (block) => decode(read, block) }
   },
   encoder: (schema) => ({ header: "", encode: compileJsonWriter(schema, "\n") }),

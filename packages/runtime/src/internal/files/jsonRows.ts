@@ -1,10 +1,11 @@
 // Rows to and from JSON objects. The usual row goes through code made for its schema, which holds the columns' names
 // only as string literals. Any other row, and every error, takes the exact path.
-import { Cell, LogicalType, type TableSchema } from "@weir/core"
-import { bindFields, typeName } from "./columns.ts"
+import { Cell, Limits, LogicalType, type TableSchema } from "@weir/core"
+import { bindFields, makeAliases, typeName } from "./columns.ts"
 import { type Json, reparse } from "./exactJson.ts"
 import { refuse } from "./Format.ts"
-import { cellFromJson, cellToJson } from "./jsonCells.ts"
+import { cellToJson, columnFromJson } from "./jsonCells.ts"
+import type { Spelling } from "./scalarText.ts"
 
 const literal = (text: string): string => JSON.stringify(text)
 
@@ -19,6 +20,8 @@ const shortcut = (type: LogicalType.LogicalType, v: string, check: string): read
       return [`Number.isFinite(${v})`, v]
     case "float":
       return [`Number.isFinite(${v})`, `${check}(${v})`]
+    case "decimal":
+      return ["false", v]
     case "boolean":
       return [`typeof ${v} === "boolean"`, v]
     case "string":
@@ -46,10 +49,17 @@ const compileShortcut = ({ columns }: TableSchema.TableSchema): ((parsed: object
   const code = `return (parsed) => {
     ${loads.join("\n")}
     if (${values.map((v) => `${v} === undefined`).join(" && ") || "false"}) return undefined
+    if ((${values.map((v) => `${v} === undefined`).join(" || ") || "false"}) && hasAlias(parsed)) return undefined
     try { ${conversions.join("\n")} } catch { return undefined }
     return [${values.join(", ")}]
   }`
-  return new Function("checks", code)(columns.map((column) => Cell.fromValue(column.type)))
+  const aliasOf = makeAliases(columns.map((column) => column.name))
+  const hasAlias = (parsed: object): boolean => {
+    for (const name in parsed) if (aliasOf(name) !== undefined) return true
+    return false
+  }
+  const checks = columns.map((column) => Cell.fromValue(column.type))
+  return new Function("checks", "hasAlias", code)(checks, hasAlias)
 }
 
 export interface JsonReader {
@@ -59,9 +69,12 @@ export interface JsonReader {
   readonly hasIntegers: boolean
 }
 
-export const makeJsonReader = (schema: TableSchema.TableSchema): JsonReader => {
+/** The shortcut does not measure strings. In a row up to this long, none can be too large. */
+const LONGEST_UNMEASURED = Limits.valueBytes / 3
+
+export const makeJsonReader = (schema: TableSchema.TableSchema, spelling: Spelling = {}): JsonReader => {
   const quickly = compileShortcut(schema)
-  const exactly = bindFields(schema, cellFromJson)
+  const exactly = bindFields(schema, (type) => columnFromJson(type, spelling))
   return {
     hasIntegers: schema.columns.some((column) => LogicalType.wireType(column.type).endsWith("int64")),
     read: (parsed, text, isDoubtful) => {
@@ -69,7 +82,8 @@ export const makeJsonReader = (schema: TableSchema.TableSchema): JsonReader => {
         const found = Array.isArray(parsed) ? "an array" : parsed === null ? "null" : `a ${typeof parsed}`
         return refuse(`expected one JSON object for a row, got ${found}`)
       }
-      return (isDoubtful ? undefined : quickly(parsed)) ?? exactly(reparse(text) as Map<string, Json>)
+      const row = isDoubtful || text.length > LONGEST_UNMEASURED ? undefined : quickly(parsed)
+      return row ?? exactly(reparse(text) as Map<string, Json>)
     },
   }
 }

@@ -1,38 +1,40 @@
 // Decides what each given file is to the stored partitions: one that was read before, perhaps under another name, or
 // the next file of a partition, or the first of a new one.
-import { InputFile } from "./InputFile.ts"
-import { fail, FileProblem, isSameFile, type Notes, onFile, type OpenFile, statIfThere } from "./io.ts"
+import type { Input } from "./Input.ts"
+import { InputFile, type Opening } from "./InputFile.ts"
+import { fail, FileProblem, isSameFile, onFile, statIfThere } from "./io.ts"
 import { decodePosition, type Progress } from "./positions.ts"
+import { STANDARD_INPUT } from "./StandardInput.ts"
 
 export interface Plan {
   readonly id: string
   /** The files that the partition has begun. */
   readonly files: ReadonlyArray<Progress>
   /** What to read, in order. `slot` is the file's index in `files`, or their number for a new one. */
-  readonly queue: ReadonlyArray<{ readonly file: InputFile; readonly slot: number; readonly followedBy?: string }>
+  readonly queue: ReadonlyArray<{ readonly file: Input; readonly slot: number; readonly followedBy?: string }>
 }
 
-export interface Context {
-  readonly open: OpenFile
-  readonly notes: Notes
+export interface Context extends Opening {
   readonly signal: AbortSignal
 }
 
 /** A file in a stored position, and the given file that it turned out to be. */
 interface Known {
   readonly progress: Progress
-  given?: InputFile
+  given?: Input
 }
 
 interface Stored {
   readonly id: string
   readonly known: ReadonlyArray<Known>
-  next?: InputFile
+  next?: Input
 }
 
-const requireDistinct = (files: ReadonlyArray<InputFile>): void => {
+const requireDistinct = (files: ReadonlyArray<Input>): void => {
   files.forEach((file, index) => {
-    const first = files.slice(0, index).find((other) => isSameFile(other.stats, file.stats))
+    const first = files
+      .slice(0, index)
+      .find(({ stats }) => (stats && file.stats ? isSameFile(stats, file.stats) : stats === file.stats))
     if (first === undefined) return
     fail(`${file.name} is given twice${first.name === file.name ? "" : `, also as ${first.name}`}. Give each file once`)
   })
@@ -40,7 +42,7 @@ const requireDistinct = (files: ReadonlyArray<InputFile>): void => {
 
 /** The one of `candidates` that has consumed the most of `file`. */
 const findByContent = async (
-  file: InputFile,
+  file: Input,
   candidates: ReadonlyArray<Known>,
   { signal }: Context,
 ): Promise<Known | undefined> => {
@@ -51,8 +53,16 @@ const findByContent = async (
   return undefined
 }
 
-const failReplaced = (file: InputFile, { offset, line }: Progress): never => {
-  const change = file.size < offset ? `it now has only ${file.size}` : "they have changed"
+const failReplaced = (file: Input, { offset, line }: Progress): never => {
+  if (file.path === STANDARD_INPUT) {
+    fail(
+      `Standard input does not begin with the ${offset} bytes that an earlier run took from it, as far as line ${line}, ` +
+        "so rows could be lost or repeated. To go on, pipe the same data in again, from its start. To read other data " +
+        "as further input, give it as a file. To start over, use a new store",
+    )
+  }
+  const change =
+    file.packedSize === undefined && file.size < offset ? `it now has only ${file.size}` : "they have changed"
   return fail(
     `${file.name} was replaced rather than appended to: an earlier run read its first ${offset} bytes, as far as ` +
       `line ${line}, and ${change}. To go on, put the old content back. To read the new content as further input, ` +
@@ -62,13 +72,13 @@ const failReplaced = (file: InputFile, { offset, line }: Progress): never => {
 
 /** Marks the known files that were given, and returns the given files that are new. */
 const recognize = async (
-  files: ReadonlyArray<InputFile>,
+  files: ReadonlyArray<Input>,
   known: ReadonlyArray<Known>,
   context: Context,
-): Promise<Array<InputFile>> => {
+): Promise<Array<Input>> => {
   const live = known.filter((each) => each.progress.continuedIn === undefined)
-  const claim = async (some: ReadonlyArray<InputFile>, samePath: boolean): Promise<Array<InputFile>> => {
-    const rest: Array<InputFile> = []
+  const claim = async (some: ReadonlyArray<Input>, samePath: boolean): Promise<Array<Input>> => {
+    const rest: Array<Input> = []
     for (const file of some) {
       const candidates = live.filter((each) => !each.given && (each.progress.path === file.path) === samePath)
       const match = await findByContent(file, candidates, context)
@@ -77,14 +87,14 @@ const recognize = async (
     }
     return rest
   }
-  const fresh: Array<InputFile> = []
+  const fresh: Array<Input> = []
   for (const file of await claim(await claim(files, true), false)) {
     const replaced = live.find((each) => !each.given && each.progress.path === file.path)
     if (replaced !== undefined) failReplaced(file, replaced.progress)
     const others = known.filter((each) => each.given !== undefined || each.progress.continuedIn !== undefined)
     const twin = await findByContent(file, others, context)
     if (twin?.progress.continuedIn !== undefined) {
-      skipEarlierCopy(file, twin.progress, context.notes)
+      await skipEarlierCopy(file, twin.progress, context)
       continue
     }
     if (twin?.given !== undefined) {
@@ -95,8 +105,12 @@ const recognize = async (
   return fresh
 }
 
-const skipEarlierCopy = (file: InputFile, { continuedIn, end, offset }: Progress, notes: Notes): void => {
-  if (file.size > (end ?? offset)) {
+const skipEarlierCopy = async (
+  file: Input,
+  { continuedIn, end, offset }: Progress,
+  { notes, signal }: Context,
+): Promise<void> => {
+  if (await file.isLongerThan(end ?? offset, signal)) {
     fail(
       `${file.name} has rows past the place where reading went on in its copy ${continuedIn}, so they may have been ` +
         "read already. Give that copy instead, and put any new rows in a file of their own",
@@ -106,16 +120,17 @@ const skipEarlierCopy = (file: InputFile, { continuedIn, end, offset }: Progress
 }
 
 const sizeOf = (path: string): number | undefined => {
+  if (path === STANDARD_INPUT) return undefined
   const stats = onFile("read", path, () => statIfThere(path))
   return stats?.isFile() ? Number(stats.size) : undefined
 }
 
 /** Opens a file that was not given this time, if it is still there and rows may be left in it. */
-const reopenIfUnread = async (progress: Progress, context: Context): Promise<InputFile | undefined> => {
+const reopenIfUnread = async (progress: Progress, context: Context): Promise<Input | undefined> => {
   try {
     const size = sizeOf(progress.path)
-    if (size === undefined || size === progress.end) return undefined
-    const file = new InputFile(progress.path, context.open)
+    if (size === undefined || size === (progress.packedSize ?? progress.end)) return undefined
+    const file = new InputFile(progress.path, { ...context, settings: { ...context.settings, follow: false } })
     return (await file.beginsWith(progress, context.signal)) ? file : undefined
   } catch (error) {
     if (error instanceof FileProblem && progress.end !== undefined) return undefined
@@ -143,7 +158,7 @@ const makePlan = async ({ id, known, next }: Stored, context: Context): Promise<
     if (file !== undefined && followedBy !== undefined) {
       notes.info(`Reading the rest of ${path}, from line ${line}, before ${followedBy}`)
       queue.push({ file, slot: files.length, followedBy })
-    } else if (file !== undefined && file.size > progress.offset) {
+    } else if (file !== undefined && (await file.isLongerThan(progress.offset, context.signal))) {
       notes.warn(`${path} is not read past line ${line}, since it was not given. Give it again to read the rest`)
     } else if (followedBy !== undefined && progress.end === undefined) {
       notes.warn(
@@ -158,11 +173,10 @@ const makePlan = async ({ id, known, next }: Stored, context: Context): Promise<
 }
 
 export const planPartitions = async (
-  names: ReadonlyArray<string>,
+  files: ReadonlyArray<Input>,
   positions: ReadonlyMap<string, string>,
   context: Context,
 ): Promise<Array<Plan>> => {
-  const files = names.map((name) => new InputFile(name, context.open))
   requireDistinct(files)
   const byId = (left: Stored, right: Stored): number => Number(left.id) - Number(right.id)
   const stored = [...positions]

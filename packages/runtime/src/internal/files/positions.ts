@@ -15,6 +15,8 @@ export interface Progress {
   readonly head: readonly [length: number, crc: number]
   /** The file's size, if no row was left in it. */
   readonly end?: number | undefined
+  /** With `end`, the size on disk of a file that is compressed or not in UTF-8. All else here is of its content. */
+  readonly packedSize?: number | undefined
   /** Size, times and inode from before the bytes were read. While they stay the same, `crc` needs no check. */
   readonly stamp?: string | undefined
   /** The path of the copy in which reading went on. */

@@ -1,0 +1,49 @@
+import type { Buffer } from "node:buffer"
+import { randomUUID } from "node:crypto"
+import type { Format } from "./Format.ts"
+import { inputFormatOf } from "./formats.ts"
+import { Input } from "./Input.ts"
+import type { Opening } from "./InputFile.ts"
+import { fail } from "./io.ts"
+import { StreamWindow } from "./StreamWindow.ts"
+import { type Chunks, encodingOf, impatient, unpack } from "./unpacking.ts"
+
+/** Its name in messages, and its path in positions, where no file's can be the same. */
+export const STANDARD_INPUT = "standard input"
+
+export const isStandardInput = (name: string): boolean => name === "-" || name === "/dev/stdin"
+
+async function* piped(): Chunks {
+  try {
+    yield* process.stdin
+  } catch (error) {
+    fail(`Cannot read standard input: ${(error as Error).message}`)
+  }
+}
+
+export class StandardInput extends Input {
+  readonly name = STANDARD_INPUT
+  readonly path = STANDARD_INPUT
+  readonly format: Format
+  readonly stats = undefined
+  readonly isReplaced = false
+  /** Only this process can know that the bytes are the same without reading them. */
+  protected readonly stamp = randomUUID()
+  protected override window: StreamWindow
+
+  constructor({ settings, leaveOpen, notes }: Opening) {
+    super()
+    this.format = inputFormatOf(STANDARD_INPUT, settings.format)
+    const encoding = encodingOf(settings.encoding)
+    const options = { name: this.name, encoding, mayGrow: leaveOpen, warn: (message: string) => notes.warn(message) }
+    this.window = new StreamWindow(() => impatient(unpack(piped(), options)), false)
+  }
+
+  get isPaused(): boolean {
+    return !this.window.hasEnded
+  }
+
+  read(offset: number, length: number): Buffer {
+    return this.window.read(offset, length)
+  }
+}
