@@ -38,16 +38,31 @@ const store = text("store", "STORE", "A SQLite file, memory: or yt://PROXY (defa
 const jsonRows = (name: string, what: string): Argument.Argument<ReadonlyArray<string>> =>
   argument(name, `${what}, as a JSON object`).pipe(Argument.atLeast(1))
 
+const perInput = (name: string, metavar: string, description: string): Flag.Flag<ReadonlyArray<string>> =>
+  text(name, metavar, description).pipe(Flag.atLeast(0))
+
+const readingFlags = {
+  format: perInput("format", "FORMAT", "jsonl, csv, tsv or yson, for standard input or a file with another extension"),
+  encoding: perInput("encoding", "NAME", "Such as windows-1252; or bytes, to keep what is not UTF-8"),
+  decimal: perInput("decimal", "MARK", "point or comma: what 1,234 and 1.234 mean"),
+  dateOrder: perInput("date-order", "ORDER", "dmy or mdy: what 01/02/2024 means"),
+  timeUnit: perInput("time-unit", "UNIT", "s, ms or us: read dates in integer columns as Unix time"),
+  headerLine: perInput("header-line", "N", "The line that names the columns"),
+  trim: toggle("trim", "Drop the spaces around the fields of CSV and TSV"),
+}
+
 const runFlags = {
   dir,
   spec,
   store,
   createTables: toggle("create-tables", "Create the state tables that are missing"),
   leaveOpen: toggle("leave-open", "More input will come: the end of a file moves no watermark"),
-  input: text("input", "STREAM=FILE", "Read a stream from a .jsonl, .csv, .tsv or .yson file; repeatable").pipe(
+  input: text("input", "STREAM=FILE", "Read a stream from a .jsonl, .csv, .tsv or .yson file, or -; repeatable").pipe(
     Flag.atLeast(0),
   ),
   output: text("output", "STREAM=FILE", "Write a stream to such a file; repeatable").pipe(Flag.atLeast(0)),
+  follow: toggle("follow", "Wait for more rows at the end of each input file; implies --leave-open"),
+  ...readingFlags,
   batchSize: positive("batch-size", "Replace every max_rows_per_batch").pipe(Flag.optional),
   badRows: Flag.Literals("bad-rows", ["stop", "dead-letter"]).pipe(
     Flag.withDescription("What becomes of a row that cannot be read, or has a bad event time (default: stop)"),
@@ -197,7 +212,12 @@ const tableGroup = Command.make("table").pipe(
     ).pipe(Command.withDescription("Delete the rows of some keys")),
     Command.make(
       "import",
-      { path, file: argument("FILE", "A .jsonl, .csv, .tsv or .yson file"), store },
+      {
+        path,
+        file: argument("FILE", "A .jsonl, .csv, .tsv or .yson file, or - for standard input"),
+        store,
+        ...readingFlags,
+      },
       lazily(async () => (await tableCommands()).importFile),
     ).pipe(Command.withDescription("Write every row of a file")),
   ]),
@@ -217,7 +237,5 @@ const demo = Command.make(
 
 export const weir = Command.make("weir").pipe(
   Command.withDescription("Keyed, stateful, exactly-once stream processing"),
-  Command.withSubcommands([run, companion, specGroup, tableGroup, letterGroup, hash, demo]),
-
-  Command.withSubcommands([run, deploy, companion, specGroup, tableGroup, hash, demo]),
+  Command.withSubcommands([run, deploy, companion, specGroup, tableGroup, letterGroup, hash, demo]),
 )
