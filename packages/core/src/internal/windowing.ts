@@ -68,7 +68,12 @@ const layoutOf = ({ state, columns }: Windowing) => {
 
 const valueOf = ({ window_start: _start, window_end: _end, ...value }: Window): Value => value
 
-const windowOf = (value: Value, { start, end }: Span): Window => ({ ...value, window_start: start, window_end: end })
+/** Adding fields to a spread copy would take longer than all else that a message needs. */
+const windowOf = (value: Value, { start, end }: Span): Window => {
+  const window: Record<string, unknown> = { window_start: start, window_end: end }
+  for (const name in value) if (name !== "window_start" && name !== "window_end") window[name] = value[name]
+  return window as Window
+}
 
 const spanning = (span: Span, windows: ReadonlyArray<Window>): Span => ({
   start: Math.min(span.start, ...windows.map((window) => window.window_start)) as UnixTime.UnixTime,
@@ -116,7 +121,8 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
     const latest = Option.getOrUndefined(yield* state.get)
     if (latest === undefined) yield* state.set(windowOf(add(empty(), messages), span))
     else if (joins(latest, span) && (merge === undefined || span.start >= latest.window_start)) {
-      yield* state.set(windowOf(add(valueOf(latest), messages), spanning(span, [latest])))
+      const { window_start: start, window_end: end } = latest
+      yield* state.set(windowOf(add(valueOf(latest), messages), { start, end: span.end > end ? span.end : end }))
     } else {
       const windows = yield* readAll(first)
       const joined = windows.filter((window) => joins(window, span))
