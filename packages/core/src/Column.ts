@@ -7,6 +7,7 @@ import * as Cell from "./Cell.ts"
 import * as LogicalType from "./LogicalType.ts"
 import * as TableSchema from "./TableSchema.ts"
 import * as Time from "./UnixTime.ts"
+import { TESTS, withAsIs } from "./internal/asIs.ts"
 import { at, expected, refuse } from "./internal/failures.ts"
 import { needsBigint } from "./internal/scalars.ts"
 
@@ -81,27 +82,30 @@ export const Uint32: Nullable<number> = plain("uint32")
 export const Uint64: Nullable<bigint> = big("uint64")
 
 /** An int64 as a `number`. A value past 2^53 is refused, never rounded. */
-export const Int64Number: Nullable<number> = exactNumber("int64")
+export const Int64Number: Nullable<number> = withAsIs(TESTS.int64, exactNumber("int64"))
 /** A uint64 as a `number`. A value past 2^53 is refused, never rounded. */
-export const Uint64Number: Nullable<number> = exactNumber("uint64")
+export const Uint64Number: Nullable<number> = withAsIs(TESTS.uint64, exactNumber("uint64"))
 
 const readTime = Time.make as (value: unknown) => Time.UnixTime
 
 /** A uint64 of whole Unix seconds. Milliseconds and finer units are refused. */
-export const UnixTime: Nullable<Time.UnixTime> = nullable(LogicalType.simple("uint64"), readTime, readTime)
+export const UnixTime: Nullable<Time.UnixTime> = withAsIs(
+  TESTS.time,
+  nullable(LogicalType.simple("uint64"), readTime, readTime),
+)
 
 export const Float: Nullable<number> = plain("float")
-export const Double: Nullable<number> = plain("double")
-export const Boolean: Nullable<boolean> = plain("boolean")
+export const Double: Nullable<number> = withAsIs(TESTS.double, plain("double"))
+export const Boolean: Nullable<boolean> = withAsIs(TESTS.boolean, plain("boolean"))
 
 /** A string of any bytes. Those that are not UTF-8 are kept, as `ByteString` describes. */
-export const String: Nullable<string> = plain("string")
+export const String: Nullable<string> = withAsIs(TESTS.string, plain("string"))
 /** A `string` column as bytes. */
 export const Bytes: Nullable<Uint8Array> = nullable(
   LogicalType.simple("string"),
   (cell): Uint8Array => new Uint8Array(ByteString.toBytes(cell as string)),
 )
-export const Utf8: Nullable<string> = plain("utf8")
+export const Utf8: Nullable<string> = withAsIs(TESTS.string, plain("utf8"))
 /** The text of a JSON value. */
 export const Json: Nullable<string> = plain("json")
 export const Uuid: Nullable<string> = plain("uuid")

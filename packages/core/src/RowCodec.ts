@@ -5,6 +5,7 @@ import * as LogicalType from "./LogicalType.ts"
 import * as Names from "./Names.ts"
 import * as Payload from "./Payload.ts"
 import * as TableSchema from "./TableSchema.ts"
+import { callText } from "./internal/asIs.ts"
 import { at, expected, refuse } from "./internal/failures.ts"
 
 /** Both functions throw `IllegalArgument`, naming the column. */
@@ -66,10 +67,10 @@ const numbered = (prefix: string, values: ReadonlyArray<unknown>): Record<string
 const generateDecode = <A>(columns: Column.Columns, positions: ReadonlyArray<number>): ((row: Cell.Row) => A) => {
   const fields = Object.keys(columns).map((name, index) => {
     const literal = JSON.stringify(name)
-    return `${name === "__proto__" ? `[${literal}]` : literal}: decode${index}(row[${positions[index]}])`
+    return `${name === "__proto__" ? `[${literal}]` : literal}: ${callText(columns[name].decode, `decode${index}`, `row[${positions[index]}]`)}`
   })
   const decoders = Object.values(columns).map((column) => column.decode)
-  return generate(numbered("decode", decoders), `(row) => ({ ${fields.join(", ")} })`)
+  return generate(numbered("decode", decoders), `(row) => { let x; return { ${fields.join(", ")} } }`)
 }
 
 const generateEncode = <A>(
@@ -83,7 +84,8 @@ const generateEncode = <A>(
     if (index < 0) return `base ? base[${position}] : null`
     const literal = JSON.stringify(names[index])
     const inherited = names[index] in Object.prototype
-    return `encode${index}(${inherited ? `!Object.hasOwn(value, ${literal}) ? null : ` : ""}value[${literal}])`
+    const field = `${inherited ? `!Object.hasOwn(value, ${literal}) ? null : ` : ""}value[${literal}]`
+    return callText(columns[names[index]].encode, `encode${index}`, field)
   })
   const known = names.map((name) => `name !== ${JSON.stringify(name)}`).join(" && ") || "true"
   const encoders = Object.values(columns).map((column) => column.encode)
@@ -91,7 +93,7 @@ const generateEncode = <A>(
     refuse(`There is no column ${JSON.stringify(name)}. ${Names.hint(name, names)}`)
   return generate(
     { ...numbered("encode", encoders), unknown },
-    `(value, base) => { for (const name in value) if (${known}) unknown(name); return [${cells.join(", ")}] }`,
+    `(value, base) => { let x; for (const name in value) if (${known}) unknown(name); return [${cells.join(", ")}] }`,
   )
 }
 

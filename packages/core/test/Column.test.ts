@@ -1,5 +1,5 @@
 import { describe, expect, it } from "@effect/vitest"
-import { Cell, Column, LogicalType, TableSchema } from "../src/index.ts"
+import { Cell, Column, LogicalType, RowCodec, TableSchema } from "../src/index.ts"
 import { refusal, typeOf, yson } from "./support.ts"
 
 const Point = Column.Struct({ x: Column.Int64.required, label: Column.String })
@@ -115,4 +115,49 @@ describe("Column", () => {
     )
     expect(refusal(() => Column.toSchema({ "": Column.String }))).toContain("needs a name")
   })
+})
+
+it("a row's codec takes and refuses what its columns do, also where it does not call them", () => {
+  const { Int64Number, Uint64Number, UnixTime, Double, String: Text, Utf8 } = Column
+  const values = [
+    null,
+    undefined,
+    0,
+    -0,
+    -1,
+    1.5,
+    2 ** 53 - 1,
+    2 ** 53,
+    4_102_434_001,
+    NaN,
+    7n,
+    true,
+    "",
+    "é",
+    "\udcff",
+    "\ud800",
+    "x".repeat(2 ** 24 + 1),
+  ]
+  const outcome = (work) => {
+    try {
+      return work()
+    } catch {
+      return "refused"
+    }
+  }
+  for (const nullable of [Int64Number, Uint64Number, UnixTime, Double, Column.Boolean, Text, Utf8]) {
+    for (const column of [nullable, nullable.required]) {
+      const codec = RowCodec.typed({ a: column }, Column.toSchema({ a: column }))
+      for (const value of values) {
+        const cell = outcome(() => column.encode(value))
+        expect(
+          Object.is(
+            outcome(() => codec.encode({ a: value })[0]),
+            cell,
+          ),
+        ).toBe(true)
+        if (cell !== "refused") expect(codec.decode([cell]).a).toBe(column.decode(cell))
+      }
+    }
+  }
 })
