@@ -2,6 +2,7 @@ import { type Batch, Cell, type Key, KeyMap, TableSchema } from "@weir/core"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
+import { KeyFilter } from "./KeyFilter.ts"
 import { type Draft, type Durable, retrying } from "./Ledger.ts"
 import { rowBytes } from "./rowText.ts"
 
@@ -44,8 +45,8 @@ export class StateCache implements Batch.LoadedState, Durable {
   /** May also hold entries that were dropped since, which `#dirtyCount` leaves out. */
   #dirty: Array<Entry> = []
   #dirtyCount = 0
-  /** While every row of the table is in memory, a key that is not there needs no lookup. */
-  #holdsWholeTable: boolean
+  /** If the table was empty at the start: the keys of the rows that have left memory. No other key needs a lookup. */
+  readonly #evicted: KeyFilter | undefined
   /** While a commit is on its way, a lookup could give what it replaces, so nothing is evicted. */
   #committing = false
   /** Rows that the last commit deleted. Their keys seldom come back, so the misses are not kept. */
@@ -62,7 +63,7 @@ export class StateCache implements Batch.LoadedState, Durable {
     this.#store = store
     this.#path = path
     this.#budget = budget
-    this.#holdsWholeTable = empty && budget > 0
+    this.#evicted = empty && budget > 0 ? new KeyFilter() : undefined
   }
 
   static open(
@@ -84,10 +85,12 @@ export class StateCache implements Batch.LoadedState, Durable {
   /** Makes `get` right for these inputs, with at most one call to the store. */
   load(...lists: Array<ReadonlyArray<{ readonly key: Key.Key }>>): Effect.Effect<void, StoreError> {
     this.#evict()
-    if (this.#holdsWholeTable) return Effect.void
+    if (this.#evicted?.isEmpty) return Effect.void
     const missing: Array<Entry> = []
     for (const inputs of lists) {
-      for (const { key } of inputs) if (this.#entries.get(key) === undefined) missing.push(this.#add(key))
+      for (const { key } of inputs) {
+        if (this.#mayBeStored(key) && this.#entries.get(key) === undefined) missing.push(this.#add(key))
+      }
     }
     if (missing.length === 0) return Effect.void
     const keys = missing.map((entry) => entry.key.cells)
@@ -138,6 +141,10 @@ export class StateCache implements Batch.LoadedState, Durable {
     this.#committing = false
   }
 
+  #mayBeStored(key: Key.Key): boolean {
+    return this.#evicted?.mayHave(key) ?? true
+  }
+
   /** The caller gives the entry its status. */
   #add(key: Key.Key): Entry {
     const bytes = ENTRY_BYTES + rowBytes(key.plain)
@@ -176,7 +183,7 @@ export class StateCache implements Batch.LoadedState, Durable {
     entry.bytes += rowBytes(row) - rowBytes(entry.row)
     entry.row = row
     entry.status = "dirty"
-    if (row === null && entry.stored === null && (!this.#committing || this.#holdsWholeTable)) {
+    if (row === null && entry.stored === null && (!this.#committing || !this.#mayBeStored(entry.key))) {
       this.#drop(entry)
       this.#dirtyCount--
     } else this.pendingBytes += entry.bytes
@@ -199,7 +206,7 @@ export class StateCache implements Batch.LoadedState, Durable {
         spared.push(entry)
       } else {
         this.#drop(entry)
-        if (entry.stored !== null) this.#holdsWholeTable = false
+        if (entry.stored !== null) this.#evicted?.add(entry.key)
       }
     }
     this.#clean = kept.concat(spared)
