@@ -79,6 +79,23 @@ const run = Command.make(
   lazily(async () => (await import("./commands/run.ts")).run),
 ).pipe(Command.withDescription("Run a pipeline. Run again, it resumes"))
 
+const simulate = Command.make(
+  "simulate",
+  {
+    dir,
+    spec,
+    input: runFlags.input,
+    ...readingFlags,
+    table: text("table", "PATH=FILE", "Fill a state table first, such as a joined one; repeatable").pipe(
+      Flag.atLeast(0),
+    ),
+    seeds: positive("seeds", "How many seeds to run (default: 100)").pipe(Flag.optional),
+    seed: positive("seed", "Run this seed and print its trace; with --seeds, begin at it").pipe(Flag.optional),
+    scheduleIndependent: toggle("schedule-independent", "Also require the result of a plain run from every seed"),
+  },
+  lazily(async () => (await import("./commands/simulate.ts")).simulate),
+).pipe(Command.withDescription("Run a pipeline under simulated faults, and check that nothing is lost or repeated"))
+
 const companion = Command.make(
   "companion",
   {
@@ -237,5 +254,5 @@ const demo = Command.make(
 
 export const weir = Command.make("weir").pipe(
   Command.withDescription("Keyed, stateful, exactly-once stream processing"),
-  Command.withSubcommands([run, deploy, companion, specGroup, tableGroup, letterGroup, hash, demo]),
+  Command.withSubcommands([run, simulate, deploy, companion, specGroup, tableGroup, letterGroup, hash, demo]),
 )

@@ -1,0 +1,59 @@
+import { FileSource, type Source } from "@weir/runtime"
+import * as Simulator from "@weir/testing/Simulator"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { CommandError } from "../CommandError.ts"
+import { type FileFlag, parseFileFlags } from "../fileFlags.ts"
+import { loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
+import { type ReadingFlags, readingOptions } from "../readingFlags.ts"
+import { count, plural, print, say, showStatus } from "../terminal.ts"
+
+export interface Options extends ReadingFlags {
+  readonly dir: string
+  readonly spec: Option.Option<string>
+  readonly input: ReadonlyArray<string>
+  readonly table: ReadonlyArray<string>
+  readonly seeds: Option.Option<number>
+  readonly seed: Option.Option<number>
+  readonly scheduleIndependent: boolean
+}
+
+const DEFAULT_SEEDS = 100
+
+const withAdvice = (error: unknown): unknown =>
+  error instanceof Simulator.Failure
+    ? new CommandError({
+        message: `${error.message}\n\nTo run it again with its whole trace, give --seed ${error.seed}.`,
+      })
+    : error
+
+const summary = ({ seeds, faults }: Simulator.Report, { scheduleIndependent }: Options): string => {
+  const struck = [...faults].filter(([, times]) => times > 0).map(([fault, times]) => `${fault} ${count(times)}`)
+  const also = scheduleIndependent ? ", and the result is that of a plain run" : ""
+  return `${plural(seeds, "seed")} passed: nothing was lost or repeated${also}.\nFaults: ${struck.join(", ") || "none"}.`
+}
+
+export const simulate: (options: Options) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* (options) {
+  const inputs = yield* parseFileFlags("input", options.input)
+  const tables = yield* Effect.mapError(
+    parseFileFlags("table", options.table),
+    ({ message }) => new CommandError({ message: message.replace("STREAM", "PATH"), exitCode: 2 }),
+  )
+  const pipeline = yield* loadPipeline(options.dir)
+  const config = yield* loadConfig(options.dir, options.spec)
+  const names = [...inputs, ...tables].map(({ stream }) => stream)
+  const openAs =
+    <A>(use: (name: string, source: Source.Source) => A) =>
+    ({ stream, file }: FileFlag): Effect.Effect<A, CommandError> =>
+      Effect.map(readingOptions(options, stream, names), (reading) => use(stream, FileSource.make(file, reading)))
+  const isReplay = Option.isSome(options.seed) && Option.isNone(options.seeds)
+  const report = yield* Simulator.run(pipeline, config, {
+    inputs: yield* Effect.forEach(inputs, openAs(Simulator.inputFrom)),
+    tables: yield* Effect.forEach(tables, openAs(Simulator.tableFrom)),
+    scheduleIndependent: options.scheduleIndependent,
+    firstSeed: Option.getOrUndefined(options.seed),
+    seeds: isReplay ? 1 : Option.getOrElse(options.seeds, () => DEFAULT_SEEDS),
+    onSeed: (seed, trace) => (isReplay ? print(trace) : showStatus(`Seed ${seed}`)),
+  }).pipe(Effect.mapError(withAdvice))
+  yield* say(summary(report, options))
+})
