@@ -208,6 +208,17 @@ describe("replay", () => {
     }).pipe(Effect.provide(MemoryStore.layer)),
   )
 
+  it.live("gives each message an id of its own", () =>
+    Effect.gen(function* () {
+      const rows = [1, 2].map((n) => ["k", n, 100])
+      yield* run(pipelineOf(adding(failsAt(1, 2)), { deadLetter: true }), rows, [])
+      const ids = []
+      const noting = adding(failsAt(), { onMessage: ({ id }) => Effect.sync(() => ids.push(id)) })
+      yield* run(pipelineOf(noting, {}), rows, [], { replay: {} })
+      expect(ids).toEqual(["dead-letter:1", "dead-letter:2"])
+    }).pipe(Effect.provide(MemoryStore.layer)),
+  )
+
   it.live("keeps the letter if the handler stops the run", () =>
     Effect.gen(function* () {
       yield* run(pipelineOf(adding(failsAt(1)), { deadLetter: true }), [["k", 1, 100]], [])
@@ -307,6 +318,53 @@ describe("F4: an event from the far future", () => {
       expect(yield* seen(test)).toEqual([1, 3])
       expect(yield* test.progress).toMatchObject({ lateMessages: 0, timersFired: 0, deadLetters: 1 })
       expect(yield* test.deadLetters).toMatchObject([{ kind: "row", computationId: "reader" }])
+    }),
+  )
+})
+
+describe("a source computation", () => {
+  const Raw = FlowStreams.typed("raw", { n: Column.Int64Number.required, extra: Column.Yson })
+  const start = (handlers, deadLetter) => {
+    const parse = Computation.make("reader", { inputs: [Raw], outputs: [Event], ...handlers })
+    const spec = config()
+      .replace("TSwiftPassthroughOrderedSourceComputation", "NCompanion::TSwiftOrderedSourceCompanionComputation")
+      .replace("{queue =", "{raw =")
+      .replace("output_stream_ids = [event]", `output_stream_ids = [event${deadLetter === true ? "" : "; failed"}]`)
+      .replace(/watermark_strategy.*/, "")
+    const computations = [FailurePolicy.apply(parse, { deadLetter }), adding(failsAt())]
+    return TestPipeline.make(Pipeline.make("p", { computations }), spec)
+  }
+  const emit = (n, parents) => OutputCollector.addMessage(Event, events(n)[0], { eventTime: UnixTime.make(n), parents })
+  const onMessage = (message) => Effect.andThen(failsAt(2)(message.payload.n), emit(message.payload.n, message))
+  const raw = (n, extra = null) => ({ n, extra })
+
+  it.effect("does not move the watermark to the present with a letter in its stream", () =>
+    Effect.gen(function* () {
+      const test = yield* start({ onMessage }, Failed)
+      for (const n of [1, 2, 3]) yield* test.send(Raw, raw(n))
+      expect(yield* test.output(Failed)).toMatchObject([{ error: "Error: bad 2" }])
+      expect(yield* test.progress).toMatchObject({ lateMessages: 0, timersFired: 0, deadLetters: 1 })
+    }),
+  )
+
+  it.effect("stops at a bad event time if the row has a part in an output of several rows", () =>
+    Effect.gen(function* () {
+      const onMessages = (messages) =>
+        Effect.andThen(
+          Effect.forEach(messages, (message) => emit(message.payload.n, message)),
+          emit(7, messages),
+        )
+      const test = yield* start({ onMessages }, true)
+      const error = yield* Effect.flip(test.send(Raw, [raw(1), raw(4_070_908_800)]))
+      expect(error.message).toContain("too far in the future")
+    }),
+  )
+
+  it.effect("stops with the handler's error if the row is too deep for a letter", () =>
+    Effect.gen(function* () {
+      const test = yield* start({ onMessage }, true)
+      const deep = JSON.parse("[".repeat(256) + "]".repeat(256))
+      expect(yield* Effect.flip(test.send(Raw, raw(2, deep)))).toMatchObject({ reason: { message: "bad 2" } })
     }),
   )
 })

@@ -93,7 +93,8 @@ export const runLane = Effect.fnUntraced(function* (
         watch(batch.timeoutMillis, () => current),
       ),
     )
-    if (Exit.isSuccess(exit)) return
+    // The timeout can win the race after the last call has succeeded, while the loop's fiber waits for its turn to end.
+    if (Exit.isSuccess(exit) || index < 0) return
     current!.fail()
     const cause = promoteUsageErrors(exit.cause)
     if (batch.retry !== undefined) {

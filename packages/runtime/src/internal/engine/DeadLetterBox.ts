@@ -1,5 +1,6 @@
 import { type Batch, type Cell, Limits } from "@weir/core"
 import type { Plan } from "@weir/spec"
+import * as Result from "effect/Result"
 import type * as Source from "../../Source.ts"
 import type * as Store from "../../Store.ts"
 import { type DeadLetter, keyOf, pathOf, type StoredLetter, toMap, valuesOf } from "./deadLetterTable.ts"
@@ -14,7 +15,7 @@ const LONGEST_ERROR = 10_000
 const fits = (cell: Cell.Cell): boolean =>
   typeof cell !== "string" || cell.length * 3 <= Limits.valueBytes || Buffer.byteLength(cell) <= Limits.valueBytes
 
-/** Takes failed inputs into the next commit. Its methods give `false` for one that is too large to keep whole. */
+/** Takes failed inputs into the next commit. Its methods give `false` for one that is too large or deep to keep. */
 export class DeadLetterBox implements Durable {
   pendingBytes = 0
   /** How many were added since the tally last took them. */
@@ -83,8 +84,9 @@ export class DeadLetterBox implements Durable {
   #add(parts: Omit<DeadLetter, "shard" | "id" | "failedAt">): boolean {
     const error = parts.error.slice(0, LONGEST_ERROR).toWellFormed()
     const letter = { ...parts, error, shard: this.#shard.shard, id: this.lastId + 1, failedAt: this.now }
-    const values = valuesOf(letter)
-    if (!values.every(fits)) return false
+    // A value that is as deep as YSON allows is too deep inside the letter's map.
+    const values = Result.getOrUndefined(Result.try(() => valuesOf(letter)))
+    if (values === undefined || !values.every(fits)) return false
     this.#changes.push({ key: keyOf(letter), before: null, values })
     this.pendingBytes += rowBytes(values)
     this.lastId++

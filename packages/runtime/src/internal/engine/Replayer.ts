@@ -35,6 +35,15 @@ const refuse = (message: string): never => {
   throw new IllegalArgument({ message })
 }
 
+const idOf = (letterId: number): string => `dead-letter:${letterId}`
+
+/** Its number is its letter's id. It waits in no inbox, where numbers set the order. */
+class ReplayedMessage extends Envelope {
+  override get id(): string {
+    return idOf(this.number)
+  }
+}
+
 /** Throws `IllegalArgument` if the letter does not fit the pipeline as it is now. */
 const inputsOf = (
   { setup, keys, visitors }: Plan.Step,
@@ -47,7 +56,7 @@ const inputsOf = (
   const eventTime = (letter.eventTime ?? now) as UnixTime.UnixTime
   const key = keys.fromPlain(fromMap(keys.plainSchema, letter.key))
   const none: Inputs = { messages: [], timers: [], visits: [] }
-  const input = { id: `dead-letter:${letter.id}`, streamId, key, eventTime, systemTime }
+  const input = { id: idOf(letter.id), streamId, key, eventTime, systemTime }
   const gone = `the computation has no stream "${streamId}" any more`
   if (kind === "timer" || kind === "visit") {
     if (json !== undefined) refuse(`it is a ${kind}, which has no row`)
@@ -65,7 +74,10 @@ const inputsOf = (
     locate: () => position ?? `dead letter ${letter.id}`,
     original: original ? () => original : undefined,
   }
-  return { ...none, messages: [new Envelope(streamId, row, ownKey, eventTime, systemTime, 0, origin, 0)] }
+  return {
+    ...none,
+    messages: [new ReplayedMessage(streamId, row, ownKey, eventTime, systemTime, letter.id, origin, 0)],
+  }
 }
 
 /** Runs dead letters again. Each leaves the table in the commit that holds its effects. */

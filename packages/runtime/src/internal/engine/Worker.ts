@@ -109,7 +109,7 @@ export class Worker<E> {
     return Effect.flatMap(this.#process(request), (response): ReturnType<Worker<E>["run"]> => {
       const failure = response.failures.find((each) => !this.#setAside(each))
       return failure === undefined
-        ? Effect.as(this.#send(response.groups, systemTime), response)
+        ? Effect.as(this.#send(this.#sendSourceLetters(response), systemTime), response)
         : Effect.fail(this.#handlerError(failure))
     })
   }
@@ -117,6 +117,22 @@ export class Worker<E> {
   #setAside({ kind, parents, cause }: Batch.Failure<unknown>): boolean {
     if (!this.step.code?.failurePolicy?.deadLetter) return false
     return this.#handling.box.addInput(this.step, kind, parents[0], Batch.describeCause(cause))
+  }
+
+  /**
+   * Gives the other groups. A letter has the time of a row that its source never gave one, often the present, so it
+   * must not move the watermark. Nor can it be a bad row, which would set its input aside twice.
+   */
+  #sendSourceLetters({ groups, failures }: Batch.Response<unknown>): ReadonlyArray<Batch.Group> {
+    if (!this.step.setup.isSource || failures.length === 0) return groups
+    const failed = new Set(failures.map(({ parents }) => parents[0]))
+    for (const { parents, messages } of groups) {
+      if (!failed.has(parents[0])) continue
+      const { systemTime, origin, sourceIndex } = parents[0] as Envelope
+      for (const { streamId, row, eventTime } of messages)
+        this.outputs.get(streamId)!.channel.send(row, eventTime, systemTime, origin, sourceIndex)
+    }
+    return groups.filter(({ parents }) => !failed.has(parents[0]))
   }
 
   #passThrough(
@@ -160,8 +176,11 @@ export class Worker<E> {
   /** Sets aside each input that has an output with a bad event time, before any of its outputs is sent. */
   #refuseParents(groups: ReadonlyArray<Batch.Group>): ReadonlySet<Batch.Input> {
     const refused = new Set<Batch.Input>()
+    // An output of several inputs is sent whatever becomes of one of them, whose replay would then count twice.
+    const lists = new Set(groups.map(({ parents }) => parents).filter((parents) => parents.length > 1))
+    const shared = new Set([...lists].flat())
     for (const { parents, messages } of groups) {
-      if (refused.has(parents[0])) continue
+      if (refused.has(parents[0]) || shared.has(parents[0])) continue
       try {
         for (const { streamId, row, eventTime } of messages) {
           this.#timeOf(this.outputs.get(streamId)!, row, eventTime, parents[0].systemTime)

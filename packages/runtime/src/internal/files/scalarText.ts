@@ -35,6 +35,9 @@ const readDigits = (text: string): number => {
 
 const LONG_INTEGER = /^-?\d{1,20}$/
 
+/** `25.000` is an integer with either decimal mark, so nothing else would show a wrong guess. */
+const ROUND_THOUSANDS = /^\D*[1-9]\d{0,2}\.000\s*$/
+
 const readUnusualInteger = (field: string, name: string, spelling: Spelling): bigint => {
   if (LONG_INTEGER.test(field)) return BigInt(field)
   if (looksLikeDate(field)) {
@@ -44,7 +47,7 @@ const readUnusualInteger = (field: string, name: string, spelling: Spelling): bi
     if (isCount)
       refuse(`expected an integer, got ${quote(field)}. To read dates as Unix time, give --time-unit s, ms or us`)
   }
-  const text = plainNumber(field, spelling.decimal)
+  const text = plainNumber(field, spelling.decimal ?? (ROUND_THOUSANDS.test(field) ? "either" : undefined))
   if (!DOUBLE.test(text)) {
     refuse(`expected ${UNITS.has(name) ? "a date such as 2024-02-01, or " : ""}an integer, got ${quote(field)}`)
   }
