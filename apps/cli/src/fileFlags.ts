@@ -42,8 +42,16 @@ const clash = (inputs: ReadonlyArray<FileFlag>, outputs: ReadonlyArray<FileFlag>
   return undefined
 }
 
+export const refuseClashes = (
+  inputs: ReadonlyArray<FileFlag>,
+  outputs: ReadonlyArray<FileFlag>,
+): Effect.Effect<void, CommandError> => {
+  const message = clash(inputs, outputs)
+  return message === undefined ? Effect.void : Effect.fail(new CommandError({ message, exitCode: 2 }))
+}
+
 /** The column from which the source computation behind an `--input` takes its event time as text. */
-const timeColumnsOf = (config: Config.Config, stream: string): Array<string> =>
+export const timeColumnsOf = (config: Config.Config, stream: string): Array<string> =>
   Object.entries(config.value.spec.computations).flatMap(([id, computation]) => {
     const sources = Object.keys(computation.source_streams)
     const names = [...computation.output_stream_ids, ...sources, ...sources.map((source) => `${id}/${source}`)]
@@ -64,8 +72,6 @@ export const fileLayers = Effect.fnUntraced(function* (
   outputs: ReadonlyArray<FileFlag>,
   reading?: Reading,
 ): Effect.fn.Return<Layer.Layer<never>, CommandError> {
-  const message = clash(inputs, outputs)
-  if (message !== undefined) return yield* new CommandError({ message, exitCode: 2 })
   const streams = [...new Set(inputs.map(({ stream }) => stream))]
   const sources: Array<Layer.Layer<never>> = []
   for (const stream of streams) {

@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { CommandError } from "../CommandError.ts"
-import { fileLayers, parseFileFlags } from "../fileFlags.ts"
+import { fileLayers, parseFileFlags, refuseClashes } from "../fileFlags.ts"
 import { limitHeapSlack } from "../heap.ts"
 import { describeThrown, loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
 import type { ReadingFlags } from "../readingFlags.ts"
@@ -72,6 +72,7 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
       : undefined
     const outputs = yield* parseFileFlags("output", options.output)
     const inputs = yield* parseFileFlags("input", options.input)
+    yield* refuseClashes(inputs, outputs)
     const pipeline = yield* loadPipeline(options.dir)
     const config = yield* loadConfig(options.dir, options.spec)
     const files = yield* fileLayers(inputs, outputs, { flags: options, follow: options.follow, config })

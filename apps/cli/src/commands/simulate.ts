@@ -3,7 +3,7 @@ import * as Simulator from "@weir/testing/Simulator"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { CommandError } from "../CommandError.ts"
-import { type FileFlag, parseFileFlags } from "../fileFlags.ts"
+import { type FileFlag, parseFileFlags, timeColumnsOf } from "../fileFlags.ts"
 import { loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
 import { type ReadingFlags, readingOptions } from "../readingFlags.ts"
 import { count, plural, print, say, showStatus } from "../terminal.ts"
@@ -45,7 +45,9 @@ export const simulate: (options: Options) => Effect.Effect<void, unknown> = Effe
   const openAs =
     <A>(use: (name: string, source: Source.Source) => A) =>
     ({ stream, file }: FileFlag): Effect.Effect<A, CommandError> =>
-      Effect.map(readingOptions(options, stream, names), (reading) => use(stream, FileSource.make(file, reading)))
+      Effect.map(readingOptions(options, stream, names), (reading) =>
+        use(stream, FileSource.make(file, { ...reading, timeColumns: timeColumnsOf(config, stream) })),
+      )
   const isReplay = Option.isSome(options.seed) && Option.isNone(options.seeds)
   const report = yield* Simulator.run(pipeline, config, {
     inputs: yield* Effect.forEach(inputs, openAs(Simulator.inputFrom)),
