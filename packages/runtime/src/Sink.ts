@@ -31,6 +31,8 @@ export interface OpenOptions {
    * finds out how much, and publishes the rest before `open` ends.
    */
   readonly pending: Batch
+  /** Set where instances share the work. Each shard numbers its rows by itself, and has its own position. */
+  readonly shard?: number | undefined
 }
 
 export interface Opened {
@@ -40,6 +42,8 @@ export interface Opened {
 }
 
 export interface Sink {
+  /** Whether it can be opened for many shards at once, in many processes. */
+  readonly takesShards?: boolean | undefined
   readonly open: (options: OpenOptions) => Effect.Effect<Opened, OutputError, Scope.Scope>
 }
 

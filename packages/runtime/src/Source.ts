@@ -4,6 +4,7 @@ import type * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import type { InputError } from "./Errors.ts"
+import type { Group } from "./Sharing.ts"
 import type { Rider } from "./Store.ts"
 import { makeBindings } from "./internal/bindings.ts"
 
@@ -70,11 +71,18 @@ export interface OpenOptions {
   readonly leaveOpen: boolean
   /** Whether to give bad rows in `Chunk.badRows`, and go on. A source that cannot tell where one ends fails anyway. */
   readonly passesBadRows?: boolean | undefined
+  /** Set where instances share the work: the source gives the partitions of this shard alone. */
+  readonly shard?: number | undefined
 }
 
 export interface Source {
   /** Whether its chunks can have a `watermark`. Otherwise `use_source_watermark` is passed over. */
   readonly givesWatermarks?: boolean | undefined
+  /**
+   * Set if instances can share it. The engine joins the group of the pipeline's first source, and gives it all of them,
+   * itself included, so that it can refuse those that are not split alike.
+   */
+  readonly group?: ((sources: ReadonlyArray<Source>) => Group) | undefined
   readonly open: (options: OpenOptions) => Effect.Effect<ReadonlyArray<Partition>, InputError, Scope.Scope>
 }
 

@@ -2,6 +2,7 @@ export { HandlerDefect, HandlerError, InputError, OutputError, StoreError, type 
 export * as Connector from "./Connector.ts"
 export * as DeadLetters from "./DeadLetters.ts"
 export * as Interceptor from "./Interceptor.ts"
+export * as Sharing from "./Sharing.ts"
 export * as Sink from "./Sink.ts"
 export * as Source from "./Source.ts"
 export * as Store from "./Store.ts"
