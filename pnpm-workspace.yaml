@@ -5,6 +5,7 @@ packages:
 # Every @effect/* package must have the very version of effect.
 catalog:
   "@effect/platform-node": 4.2.1
+  "@effect/sql-pg": 4.2.1
   "@effect/vitest": 4.2.1
   "@types/node": ^20.19.0
   effect: 4.2.1
