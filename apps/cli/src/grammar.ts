@@ -62,6 +62,7 @@ const runFlags = {
   ),
   output: text("output", "STREAM=FILE", "Write a stream to such a file; repeatable").pipe(Flag.atLeast(0)),
   follow: toggle("follow", "Wait for more rows at the end of each input file; implies --leave-open"),
+  share: toggle("share", "Share the partitions with other instances on the same store"),
   ...readingFlags,
   batchSize: positive("batch-size", "Replace every max_rows_per_batch").pipe(Flag.optional),
   badRows: Flag.Literals("bad-rows", ["stop", "dead-letter"]).pipe(

@@ -10,7 +10,7 @@ export type { DeadLetter }
 
 const PAGE = 100
 
-/** Oldest first. */
+/** Shard by shard, oldest first. */
 export const list = (pipeline: string): Stream.Stream<DeadLetter, StoreError, Store> =>
   Stream.unwrap(
     Effect.gen(function* () {

@@ -8,17 +8,21 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import type { HandlerError, InputError, OutputError, StoreError } from "./Errors.ts"
-import { Store } from "./Store.ts"
+import { type Service, Store } from "./Store.ts"
+import type { Blueprint } from "./internal/engine/assemble.ts"
 import * as DeadLetterTable from "./internal/engine/deadLetterTable.ts"
 import type { Replay } from "./internal/engine/Replayer.ts"
 import { Ledger, retrying } from "./internal/engine/Ledger.ts"
 import { withBatchSize } from "./internal/engine/limits.ts"
 import { openProcesses } from "./internal/engine/processes.ts"
-import { type Report, Session, type Standing } from "./internal/engine/Session.ts"
+import { type Report, type RunControl, Session, type Standing } from "./internal/engine/Session.ts"
 import type { StoredTimer, WaitingTimers } from "./internal/engine/timerReports.ts"
 import { migrate, type Migration, openTables, placeTables } from "./internal/engine/tables.ts"
 import { type Progress, Tally } from "./internal/engine/Tally.ts"
 import { wire, type Wiring } from "./internal/engine/wiring.ts"
+import { Instance } from "./internal/sharing/Instance.ts"
+import { checkSplit, recordCount } from "./internal/sharing/marks.ts"
+import { groupOf } from "./internal/sharing/refusals.ts"
 
 export type { Migration, Progress, Replay, Report, Standing, StoredTimer, WaitingTimers }
 
@@ -40,6 +44,14 @@ export interface Options {
   readonly stop?: Effect.Effect<unknown> | undefined
   /** Called after each commit. */
   readonly onProgress?: ((progress: Progress) => Effect.Effect<void>) | undefined
+}
+
+export interface RunOptions extends Options {
+  /**
+   * Shares the work with the other instances on this store: the run joins its sources' group, and handles the shards
+   * that it is given. Progress and the report are this instance's. A pipeline is shared in all its runs, or in none.
+   */
+  readonly share?: boolean | undefined
 }
 
 export type RunError<E> = SpecError | StoreError | InputError | OutputError | HandlerError<E>
@@ -71,6 +83,48 @@ export interface Running<out E> {
   readonly timers: (limit: number) => Effect.Effect<ReadonlyArray<StoredTimer>, RunError<E>>
 }
 
+const prepare = Effect.fnUntraced(function* <E, R, LayerE>(
+  pipeline: Pipeline.Pipeline<E, R, LayerE>,
+  config: Config.Config,
+  options: Options,
+) {
+  const store = yield* Store
+  const context = Context.merge(yield* Effect.context<never>(), yield* Layer.build(pipeline.layer))
+  const registered = yield* Effect.provideContext(Pipeline.withProvidedStates(pipeline), context)
+  const planned = withFixedBatches(yield* placeTables(store, yield* Plan.make(registered, config)), options.batchSize)
+  return { store, context, registered, plan: { ...planned, cacheBytes: options.cacheBytes ?? planned.cacheBytes } }
+})
+
+const openControl = Effect.fnUntraced(function* (
+  options: Options,
+): Effect.fn.Return<Omit<RunControl, "tally">, never, Scope.Scope> {
+  const stopping = yield* Deferred.make<void>()
+  const stopped = Effect.andThen(options.stop ?? Effect.never, Deferred.succeed(stopping, undefined))
+  yield* Effect.forkScoped(stopped, { startImmediately: true })
+  return {
+    onProgress: options.onProgress ?? (() => Effect.void),
+    isStopping: () => Deferred.isDoneUnsafe(stopping),
+    stopRequested: Deferred.await(stopping),
+  }
+})
+
+const createLetterTable = (
+  store: Service,
+  pipeline: string,
+  { steps }: Plan.Plan,
+  { badRows, replay }: Options,
+): Effect.Effect<unknown, StoreError> =>
+  badRows === "deadLetter" || replay || steps.some((step) => step.code?.failurePolicy?.deadLetter)
+    ? retrying(store.createTable(DeadLetterTable.pathOf(pipeline), DeadLetterTable.SCHEMA))
+    : Effect.void
+
+const settingsOf = (options: Options): Omit<Blueprint<never>, "plan" | "wiring" | "processes" | "tables"> => ({
+  leaveOpen: options.leaveOpen === true,
+  setsBadRowsAside: options.badRows === "deadLetter",
+  futureSeconds: Duration.toSeconds(Duration.fromInputUnsafe(options.futureLimit ?? "1 day")),
+  replay: options.replay && { ...options.replay },
+})
+
 /**
  * Opens the pipeline's layers, and holds the code, the config and the tables against each other. It takes the pipeline's
  * lease, so an earlier run that is still alive fails at its next commit.
@@ -84,42 +138,19 @@ export const start: <E, R, LayerE>(
   config,
   options = {},
 ) {
-  const store = yield* Store
-  const context = Context.merge(yield* Effect.context<never>(), yield* Layer.build(pipeline.layer))
-  const registered = yield* Effect.provideContext(Pipeline.withProvidedStates(pipeline), context)
-  const planned = withFixedBatches(yield* placeTables(store, yield* Plan.make(registered, config)), options.batchSize)
-  const plan = { ...planned, cacheBytes: options.cacheBytes ?? planned.cacheBytes }
+  const { store, context, registered, plan } = yield* prepare(pipeline, config, options)
+  yield* checkSplit(store, pipeline.name, "none")
   // A missing table is reported first, but none of the user's is made for a run that cannot start.
   const found = options.createTables ? undefined : yield* openTables(store, plan, false)
   const wiring = yield* Effect.provideContext(wire(pipeline.name, plan, store), context)
   const tables = found ?? (yield* openTables(store, plan, true))
   yield* logWarnings(plan, wiring)
 
-  const stopping = yield* Deferred.make<void>()
-  const stopped = Effect.andThen(options.stop ?? Effect.never, Deferred.succeed(stopping, undefined))
-  yield* Effect.forkScoped(stopped, { startImmediately: true })
-  const control = {
-    tally: new Tally(),
-    onProgress: options.onProgress ?? (() => Effect.void),
-    isStopping: () => Deferred.isDoneUnsafe(stopping),
-    stopRequested: Deferred.await(stopping),
-  }
+  const control = { ...(yield* openControl(options)), tally: new Tally() }
   const processes = yield* Effect.provideContext(openProcesses(registered, plan), context)
-  const setsBadRowsAside = options.badRows === "deadLetter"
-  if (setsBadRowsAside || options.replay || plan.steps.some((step) => step.code?.failurePolicy?.deadLetter)) {
-    yield* retrying(store.createTable(DeadLetterTable.pathOf(pipeline.name), DeadLetterTable.SCHEMA))
-  }
+  yield* createLetterTable(store, pipeline.name, plan, options)
   const lease = yield* Ledger.acquire(store, { pipeline: pipeline.name, shard: 0 })
-  const blueprint = {
-    plan,
-    wiring,
-    processes,
-    tables,
-    leaveOpen: options.leaveOpen === true,
-    setsBadRowsAside,
-    futureSeconds: Duration.toSeconds(Duration.fromInputUnsafe(options.futureLimit ?? "1 day")),
-    replay: options.replay && { ...options.replay },
-  }
+  const blueprint = { plan, wiring, processes, tables, ...settingsOf(options) }
   const session = new Session(store, lease, blueprint, control, yield* Effect.scope)
   return {
     plan,
@@ -130,13 +161,47 @@ export const start: <E, R, LayerE>(
   }
 })
 
+const runShared: <E, R, LayerE>(
+  pipeline: Pipeline.Pipeline<E, R, LayerE>,
+  config: Config.Config,
+  options: Options,
+) => Effect.Effect<Report, RunError<E> | LayerE, R | Store | Scope.Scope> = Effect.fnUntraced(
+  function* (pipeline, config, options) {
+    const { name } = pipeline
+    const { store, context, registered, plan } = yield* prepare(pipeline, config, options)
+    // Joining disturbs the other instances, so all that can be refused without it comes first.
+    const wiring = yield* Effect.provideContext(wire(name, plan, store), context)
+    const group = yield* groupOf(plan, wiring)
+    yield* checkSplit(store, name, "any")
+    yield* logWarnings(plan, wiring)
+    const control = yield* openControl(options)
+    const processes = yield* Effect.provideContext(openProcesses(registered, plan), context)
+
+    const membership = yield* Effect.raceFirst(Effect.provideContext(group.join, context), control.stopRequested)
+    if (!membership) return { ...new Tally().progress, status: "stopped", waitingTimers: [] } as const
+    const isKnown = yield* checkSplit(store, name, membership.count)
+    const tables = yield* openTables(store, plan, options.createTables === true)
+    yield* createLetterTable(store, name, plan, options)
+    if (!isKnown) yield* recordCount(store, name, membership.count)
+    const blueprint = { plan, wiring, processes, tables, ...settingsOf(options) }
+    return yield* Effect.provideContext(
+      new Instance({ store, pipeline: name, membership, blueprint, control }).run(),
+      context,
+    )
+  },
+)
+
 /** Starts the pipeline, and goes on from its last commit until its input ends. */
 export const run = <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
   config: Config.Config,
-  options?: Options,
+  options?: RunOptions,
 ): Effect.Effect<Report, RunError<E> | LayerE, Exclude<R, Scope.Scope> | Store> =>
-  Effect.scoped(Effect.flatMap(start(pipeline, config, options), (running) => running.runToEnd))
+  Effect.scoped(
+    options?.share
+      ? runShared(pipeline, config, options)
+      : Effect.flatMap(start(pipeline, config, options), (running) => running.runToEnd),
+  )
 
 const planTables: (
   pipeline: Pipeline.Any,

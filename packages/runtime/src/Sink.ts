@@ -60,6 +60,8 @@ export type TransactionalWriter = (batch: CommitBatch) => Rider | undefined
 
 /** A sink in the store's own database. Its rows are written by the commit, so there is nothing to publish or recover. */
 export interface Transactional {
+  /** Whether the commits of many shards can write to it. Each shard opens it, and gives its own watermark. */
+  readonly takesShards?: boolean | undefined
   readonly openInCommit: Effect.Effect<TransactionalWriter, OutputError>
 }
 

@@ -23,6 +23,7 @@ export interface Options extends ReadingFlags {
   readonly createTables: boolean
   readonly leaveOpen: boolean
   readonly follow: boolean
+  readonly share: boolean
   readonly input: ReadonlyArray<string>
   readonly output: ReadonlyArray<string>
   readonly batchSize: Option.Option<number>
@@ -86,6 +87,7 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
     const report = yield* Engine.run(pipeline, config, {
       ...more,
       futureLimit,
+      share: options.share,
       badRows: options.badRows === "stop" ? "stop" : "deadLetter",
       createTables: options.createTables || options.store === MEMORY,
       leaveOpen: options.leaveOpen || options.follow,

@@ -10,6 +10,7 @@ export interface Outlet {
 /** Gives out the numbers of messages. */
 export interface Numbering {
   last: number
+  readonly step: number
 }
 
 /** An output stream: it hands each row to the computations that read it, and to its sinks. */
@@ -43,7 +44,7 @@ export class Channel {
     origin: Origin | undefined,
     sourceIndex: number,
   ): void {
-    const number = ++this.#numbering.last
+    const number = (this.#numbering.last += this.#numbering.step)
     for (const inbox of this.inboxes) {
       const message = new Envelope(this.id, row, inbox.keyOf(row), eventTime, systemTime, number, origin, sourceIndex)
       inbox.push(message, this.systemWatermark)

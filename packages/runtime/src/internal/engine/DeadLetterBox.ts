@@ -3,6 +3,7 @@ import type { Plan } from "@weir/spec"
 import * as Result from "effect/Result"
 import type * as Source from "../../Source.ts"
 import type * as Store from "../../Store.ts"
+import type { Series } from "../sharing/Seat.ts"
 import { type DeadLetter, keyOf, pathOf, type StoredLetter, toMap, valuesOf } from "./deadLetterTable.ts"
 import { Envelope } from "./Envelope.ts"
 import type { Draft, Durable, Ledger } from "./Ledger.ts"
@@ -24,11 +25,13 @@ export class DeadLetterBox implements Durable {
   /** The time of the epoch, in Unix seconds. */
   now = 0
   readonly #shard: Store.Shard
+  readonly #step: number
   #changes: Array<Store.RowChange> = []
 
-  constructor(ledger: Ledger) {
+  constructor(ledger: Ledger, ids: Series) {
     this.#shard = ledger.lease
-    this.lastId = ledger.claim<number>(MARK) ?? 0
+    this.lastId = ledger.claim<number>(MARK) ?? ids.last
+    this.#step = ids.step
   }
 
   get pendingRows(): number {
@@ -83,13 +86,13 @@ export class DeadLetterBox implements Durable {
 
   #add(parts: Omit<DeadLetter, "shard" | "id" | "failedAt">): boolean {
     const error = parts.error.slice(0, LONGEST_ERROR).toWellFormed()
-    const letter = { ...parts, error, shard: this.#shard.shard, id: this.lastId + 1, failedAt: this.now }
+    const letter = { ...parts, error, shard: this.#shard.shard, id: this.lastId + this.#step, failedAt: this.now }
     // A value that is as deep as YSON allows is too deep inside the letter's map.
     const values = Result.getOrUndefined(Result.try(() => valuesOf(letter)))
     if (values === undefined || !values.every(fits)) return false
     this.#changes.push({ key: keyOf(letter), before: null, values })
     this.pendingBytes += rowBytes(values)
-    this.lastId++
+    this.lastId = letter.id
     this.added++
     return true
   }

@@ -120,7 +120,7 @@ export class EpochLoop<E> {
   /** Gives whether anything has happened. */
   #epoch(nowMillis: number, reads: boolean): Effect.Effect<boolean, LoopError<E>> {
     return Effect.gen({ self: this }, function* () {
-      const { sources, transforms, inboxes, box, replayer } = this.topology
+      const { sources, transforms, inboxes, box, replayer, placement } = this.topology
       const now = UnixTime.fromMillis(nowMillis)
       let worked = false
       let moved = false
@@ -150,11 +150,13 @@ export class EpochLoop<E> {
       }
       for (const stage of sources) if (stage.advanceWatermarks(nowMillis)) moved = true
       for (const stage of transforms) {
+        if (placement?.refusal) break
         if (stage.advanceWatermarks(now)) moved = true
         if (!(yield* stage.runBatch(nowMillis))) continue
         stage.advanceWatermarks(now)
         worked = true
       }
+      if (placement?.refusal) return yield* placement.refusal
       if (worked) this.#committer.epochs++
       return worked || moved
     })

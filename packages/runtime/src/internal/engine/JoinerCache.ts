@@ -17,7 +17,7 @@ export interface JoinerOptions {
   readonly keyOf: (input: Batch.Input) => Key.Key | undefined
   readonly lookup: (keys: ReadonlyArray<Key.Key>) => Effect.Effect<ReadonlyArray<Cell.Row | null>, StoreError>
   readonly ttl: { readonly rows: number; readonly misses: number }
-  readonly budget: number
+  readonly budget: () => number
 }
 
 const ENTRY_BYTES = 160
@@ -105,7 +105,7 @@ export class JoinerCache implements Batch.LoadedState {
     const [rows, misses] = [this.#rows, this.#misses]
     for (const queue of [rows, misses])
       while ((queue.oldest?.expires ?? Infinity) <= nowMillis) this.#drop(queue.shift())
-    while (this.#bytes > this.#options.budget && this.#bytes > 0) {
+    while (this.#bytes > this.#options.budget() && this.#bytes > 0) {
       const isMissOlder = (misses.oldest?.loaded ?? Infinity) <= (rows.oldest?.loaded ?? Infinity)
       this.#drop((isMissOlder ? misses : rows).shift())
     }

@@ -2,6 +2,7 @@ import { type Batch, Cell, Key, type UnixTime } from "@weir/core"
 import type { Plan } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
+import { owns, type Seat } from "../sharing/Seat.ts"
 import { type Draft, type Durable, type Ledger, retrying } from "./Ledger.ts"
 import { rowFromText, rowToText } from "./rowText.ts"
 
@@ -23,12 +24,14 @@ export class KeyVisitor implements Durable {
   readonly #name: string
   readonly #keys: Key.Layout
   readonly #paths: ReadonlyArray<string>
+  readonly #seat: Seat | undefined
   #mark: Mark
   /** The keys still to visit of the page, the next one last. */
   #page: Array<Cell.Row> = []
   #isLastPage = false
 
-  constructor(ledger: Ledger, step: Plan.Step, settings: Plan.Visitor) {
+  constructor(ledger: Ledger, step: Plan.Step, settings: Plan.Visitor, seat: Seat | undefined) {
+    this.#seat = seat
     this.settings = settings
     this.#ledger = ledger
     this.#name = `visitor/${step.id}/${settings.streamId}`
@@ -78,10 +81,13 @@ export class KeyVisitor implements Durable {
         .flat()
         .map(keyOf)
         .filter((key) => end === undefined || order(key, end) <= 0)
+        .filter((key) => this.#seat === undefined || owns(this.#seat, this.#keys.fromCells(key)))
         .sort(order)
       this.#page = keys.filter((key, index) => index === 0 || !Cell.sameRows(key, keys[index - 1])).reverse()
       this.#isLastPage = end === undefined
-      if (this.#page.length === 0) this.#mark = { ...this.#mark, running: false, after: null }
+      if (this.#page.length > 0) return
+      // A full page may hold only the keys of other shards.
+      this.#mark = { ...this.#mark, running: !this.#isLastPage, after: this.#isLastPage ? null : rowToText(end) }
     })
   }
 

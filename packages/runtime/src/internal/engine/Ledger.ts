@@ -48,17 +48,19 @@ const retrySchedule = Schedule.min([Schedule.exponential("100 millis"), Schedule
 export const retrying = <A>(call: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> =>
   Effect.retry(call, { while: (error) => error.isRetryable, schedule: retrySchedule })
 
-const readMarks: (store: Store.Service, shard: Store.Shard) => Effect.Effect<ReadonlyMap<string, string>, StoreError> =
-  Effect.fnUntraced(function* (store, shard) {
-    const { marks } = yield* retrying(store.readCheckpoint(shard))
-    const version = Number(marks.get(FORMAT_MARK) ?? FORMAT_VERSION)
-    if (!(version <= FORMAT_VERSION)) {
-      const message = `${store.name} holds the pipeline "${shard.pipeline}" in format ${version}, and this release reads up to ${FORMAT_VERSION}. Use a newer release of Weir.`
-      return yield* new StoreError({ reason: "Format", message })
-    }
-    yield* decoding(() => marks.forEach((text) => JSON.parse(text)))
-    return marks
-  })
+export const readMarks: (
+  store: Store.Service,
+  shard: Store.Shard,
+) => Effect.Effect<ReadonlyMap<string, string>, StoreError> = Effect.fnUntraced(function* (store, shard) {
+  const { marks } = yield* retrying(store.readCheckpoint(shard))
+  const version = Number(marks.get(FORMAT_MARK) ?? FORMAT_VERSION)
+  if (!(version <= FORMAT_VERSION)) {
+    const message = `${store.name} holds the pipeline "${shard.pipeline}" in format ${version}, and this release reads up to ${FORMAT_VERSION}. Use a newer release of Weir.`
+    return yield* new StoreError({ reason: "Format", message })
+  }
+  yield* decoding(() => marks.forEach((text) => JSON.parse(text)))
+  return marks
+})
 
 /** One shard's place in a store: what was committed, and the way to commit more. */
 export class Ledger {

@@ -5,6 +5,7 @@ import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
+import { claimMarks } from "../sharing/marks.ts"
 import { assemble, type Blueprint } from "./assemble.ts"
 import { Committer } from "./Committer.ts"
 import { EpochLoop, type LoopControl, type LoopError } from "./EpochLoop.ts"
@@ -168,10 +169,12 @@ export class Session<E> {
       if (this.#loaded !== undefined) return this.#loaded
       const scope = yield* Scope.fork(this.#scope)
       const ledger = yield* Ledger.open(this.#store, this.#lease)
+      const { seat } = this.#blueprint
+      yield* claimMarks(ledger, seat?.membership.count)
       const blueprint = {
         ...this.#blueprint,
         plan: fitBatches(this.#blueprint.plan, this.#store, this.#throttle.share),
-        budget: commitBudget(this.#store, this.#throttle.share),
+        budget: commitBudget(this.#store, this.#throttle.share, seat),
       }
       const topology = yield* assemble(ledger, blueprint).pipe(
         Scope.provide(scope),

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { type HandlerError, InputError, type StoreError } from "../../Errors.ts"
 import type * as Source from "../../Source.ts"
+import { type Seat, type Series, seriesOf } from "../sharing/Seat.ts"
 import { Envelope } from "./Envelope.ts"
 import type { Inbox } from "./Inbox.ts"
 import type { Draft, Durable, Ledger } from "./Ledger.ts"
@@ -19,6 +20,7 @@ export interface SourceOptions {
   readonly leaveOpen: boolean
   /** How far an event time may be ahead of the clock. */
   readonly futureSeconds: number
+  readonly seat?: Seat | undefined
 }
 
 const NONE: ReadonlyMap<string, never> = new Map<string, never>()
@@ -37,7 +39,7 @@ export class SourceStage<E> implements Durable {
   referencePath: ReadonlyArray<Inbox> | undefined
   readonly #states: States
   readonly #options: SourceOptions
-  #numbered = 0
+  readonly #numbers: Series
   /** By stream: the partitions that were read before, and that the source does not have now. */
   readonly #absent = new Map<string, Mark>()
   /** The streams whose watermark is the source's own. */
@@ -53,6 +55,7 @@ export class SourceStage<E> implements Durable {
     this.#states = states
     this.cursors = cursors
     this.#options = options
+    this.#numbers = seriesOf(options.seat)
   }
 
   static open<E>(
@@ -76,7 +79,7 @@ export class SourceStage<E> implements Durable {
         const closed = marks.size > 0 && [...marks.values()].every((mark) => mark.closed)
         const schema = setup.inputs.get(streamId)!
         const settings = { schema, positions, leaveOpen: options.leaveOpen, passesBadRows: worker.setsRowsAside }
-        for (const partition of yield* source.open(settings)) {
+        for (const partition of yield* source.open({ ...settings, shard: options.seat?.shard })) {
           const cursor = new PartitionCursor(streamId, partition, marks.get(partition.id), closed)
           yield* cursor.remind()
           if (cursor.closed) yield* cursor.refuseGrowth()
@@ -101,11 +104,15 @@ export class SourceStage<E> implements Durable {
   ): Effect.Effect<void, HandlerError<E> | InputError | StoreError> {
     const { keys } = this.worker.step
     const now = Math.floor(nowMillis / 1000)
-    const key = keys.fromPlain(keys.plainSchema.columns.map(() => `${cursor.streamId}/${cursor.partition.id}`))
+    const { seat } = this.#options
+    // Partitions of two shards may have one id, and must not have one state.
+    const partition = `${cursor.streamId}/${cursor.partition.id}${seat === undefined ? "" : `@${seat.shard}`}`
+    const key = keys.fromPlain(keys.plainSchema.columns.map(() => partition))
+    const numbers = this.#numbers
     const messages = chunk.rows.map((row, index) => {
       const written = (chunk.systemTimes?.[index] ?? now) as UnixTime.UnixTime
       const eventTime = (chunk.eventTimes?.[index] ?? written) as UnixTime.UnixTime
-      return new Envelope(cursor.streamId, row, key, eventTime, written, ++this.#numbered, chunk, index)
+      return new Envelope(cursor.streamId, row, key, eventTime, written, (numbers.last += numbers.step), chunk, index)
     })
     return Effect.gen({ self: this }, function* () {
       const { badRows = [] } = chunk

@@ -36,7 +36,7 @@ export class StateCache implements Batch.LoadedState, Durable {
   pendingBytes = 0
   readonly #store: Store.Service
   readonly #path: string
-  readonly #budget: number
+  readonly #budget: () => number
   readonly #entries = KeyMap.make<Entry>()
   /** The entries that can be evicted, oldest first. Some may have become dirty or been dropped since. */
   #clean: Array<Entry> = []
@@ -56,21 +56,21 @@ export class StateCache implements Batch.LoadedState, Durable {
     store: Store.Service,
     path: string,
     table: TableSchema.TableSchema,
-    budget: number,
+    budget: () => number,
     empty: boolean,
   ) {
     this.schema = TableSchema.valuesOf(table)
     this.#store = store
     this.#path = path
     this.#budget = budget
-    this.#evicted = empty && budget > 0 ? new KeyFilter() : undefined
+    this.#evicted = empty && budget() > 0 ? new KeyFilter() : undefined
   }
 
   static open(
     store: Store.Service,
     path: string,
     table: TableSchema.TableSchema,
-    budget: number,
+    budget: () => number,
   ): Effect.Effect<StateCache, StoreError> {
     return Effect.map(
       retrying(store.scan(path, { limit: 1 })),
@@ -193,9 +193,9 @@ export class StateCache implements Batch.LoadedState, Durable {
   #evict(): void {
     if (this.#committing) return
     for (const entry of this.#deleted.splice(0)) if (entry.status === "clean" && entry.row === null) this.#drop(entry)
-    const overfull = this.#cleanBytes > this.#budget
+    const overfull = this.#cleanBytes > this.#budget()
     if (!overfull && this.#clean.length <= 2 * this.#cleanCount + SLACK) return
-    const target = overfull ? this.#budget * FILL_AFTER_EVICTION : Infinity
+    const target = overfull ? this.#budget() * FILL_AFTER_EVICTION : Infinity
     const kept: Array<Entry> = []
     const spared: Array<Entry> = []
     for (const entry of this.#clean) {

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
+import { owns, type Seat } from "../sharing/Seat.ts"
 import { JoinerCache, type JoinerOptions } from "./JoinerCache.ts"
 import { retrying } from "./Ledger.ts"
 import type { StateCache } from "./StateCache.ts"
@@ -17,25 +18,41 @@ export interface Tables {
   /** By path, the tables that this pipeline writes. */
   readonly written: ReadonlyMap<string, StateCache>
   /** The bytes that each state may cache. */
-  readonly budget: number
+  readonly budget: () => number
+  readonly seat: Seat | undefined
+  /** The paths of the tables that source computations write. Their keys are partitions, which tell no shard. */
+  readonly byPartition: ReadonlySet<string>
 }
 
-const lookupIn = ({ store, written }: Tables, table: Plan.Table): JoinerOptions["lookup"] => {
-  const writer = written.get(table.path)
-  if (writer === undefined) {
-    return (keys) =>
-      retrying(
-        store.lookup(
-          table.path,
-          keys.map((key) => key.cells),
-        ),
-      )
-  }
+const lookupIn = ({ store, written, seat, byPartition }: Tables, table: Plan.Table): JoinerOptions["lookup"] => {
+  const { path } = table
+  const inStore: JoinerOptions["lookup"] = (keys) =>
+    retrying(
+      store.lookup(
+        path,
+        keys.map((key) => key.cells),
+      ),
+    )
+  const writer = written.get(path)
+  if (writer === undefined) return inStore
   // What the writer has not committed yet is safe to read, since the reader's results are committed with it or later.
   const layout = Result.getOrThrow(Key.layout(table.key))
+  const inWriter: JoinerOptions["lookup"] = (keys) => {
+    const inputs = keys.map((key) => ({ key }))
+    return Effect.map(writer.load(inputs), () => keys.map((key) => writer.get(key)))
+  }
   return (joined) => {
-    const keys = joined.map((key) => ({ key: layout.fromPlain(key.plain) }))
-    return Effect.map(writer.load(keys), () => keys.map(({ key }) => writer.get(key)))
+    const keys = joined.map((key) => layout.fromPlain(key.plain))
+    if (seat === undefined) return inWriter(keys)
+    if (byPartition.has(path)) return inStore(keys)
+    // The writer's cache would never hear of another shard's changes.
+    const isOwn = keys.map((key) => owns(seat, key))
+    const foreign = keys.filter((_, index) => !isOwn[index])
+    return Effect.gen(function* () {
+      const stored = (foreign.length === 0 ? [] : yield* inStore(foreign)).values()
+      const cached = (yield* inWriter(keys.filter((_, index) => isOwn[index]))).values()
+      return isOwn.map((own) => (own ? cached : stored).next().value ?? null)
+    })
   }
 }
 

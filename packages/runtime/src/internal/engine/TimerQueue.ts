@@ -20,7 +20,7 @@ export interface TimerQueueOptions {
   readonly keys: Key.Layout
   readonly deduplicate: boolean
   /** How many timers may stay in memory after a commit. */
-  readonly limit: number
+  readonly limit: () => number
 }
 
 const TIMER_BYTES = 200
@@ -116,7 +116,7 @@ export class TimerQueue implements Durable {
   /** Only right after a commit, when the store holds the whole truth, and with no timer in memory. */
   readPage(): Effect.Effect<void, StoreError> {
     const { name, streamId, keys } = this.#options
-    const limit = Math.max(1, Math.min(LARGEST_PAGE, Math.floor(this.#options.limit / 2)))
+    const limit = Math.max(1, Math.min(LARGEST_PAGE, Math.floor(this.#options.limit() / 2)))
     const read = this.#ledger.store.readTimers(this.#ledger.lease, name, { from: this.#horizon, limit })
     return Effect.flatMap(retrying(read), (page) =>
       decoding(() => {
@@ -153,7 +153,7 @@ export class TimerQueue implements Durable {
     this.#far = new Map()
     this.#earliestFarEvent = Infinity
     this.#fired = []
-    if (this.#near.size > Math.max(1, limit)) {
+    if (this.#near.size > Math.max(1, limit())) {
       this.#horizon = this.#near.nextTrigger
       this.#near = new NearTimers()
     }

@@ -1,6 +1,7 @@
 import type { Model, Plan } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
+import { portionOf, type Seat } from "../sharing/Seat.ts"
 import type { Draft, Durable, Ledger } from "./Ledger.ts"
 import { TimerQueue } from "./TimerQueue.ts"
 
@@ -32,14 +33,19 @@ export class TimerStream implements Durable {
     this.#watched = step.watched.get(id)!
   }
 
-  static open(ledger: Ledger, step: Plan.Step, id: string): Effect.Effect<TimerStream, StoreError> {
+  static open(
+    ledger: Ledger,
+    step: Plan.Step,
+    id: string,
+    seat: Seat | undefined,
+  ): Effect.Effect<TimerStream, StoreError> {
     const name = `timers/${step.id}/${id}`
     const queue = TimerQueue.open(ledger, {
       name,
       streamId: id,
       keys: step.keys,
       deduplicate: step.spec.timer_streams[id].deduplicate_equal_timestamps,
-      limit: step.dynamic.timer_store_count_limit,
+      limit: () => portionOf(seat, step.dynamic.timer_store_count_limit),
     })
     const watermark = ledger.claim<number>(`${name}/watermark`) ?? 0
     return Effect.map(queue, (opened) => new TimerStream(step, id, name, opened, watermark))

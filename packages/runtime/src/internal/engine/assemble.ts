@@ -4,6 +4,9 @@ import { Plan } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { InputError, OutputError, StoreError } from "../../Errors.ts"
+import type * as Sink from "../../Sink.ts"
+import { Placement } from "../sharing/Placement.ts"
+import { portionOf, type Seat, type Series, seriesOf } from "../sharing/Seat.ts"
 import { Channel, type Numbering } from "./Channel.ts"
 import { CommittedOutput } from "./CommittedOutput.ts"
 import { DeadLetterBox } from "./DeadLetterBox.ts"
@@ -12,6 +15,7 @@ import { KeyVisitor } from "./KeyVisitor.ts"
 import type { Durable, Ledger } from "./Ledger.ts"
 import type { CommitBudget } from "./limits.ts"
 import { Outbox } from "./Outbox.ts"
+import { referenceFlow } from "./referenceData.ts"
 import { Replayer, type ReplayOrder } from "./Replayer.ts"
 import { type SourceOptions, SourceStage } from "./SourceStage.ts"
 import { StateCache } from "./StateCache.ts"
@@ -47,12 +51,15 @@ export interface Topology<E> {
   readonly box: DeadLetterBox
   readonly replayer: Replayer<E> | undefined
   readonly durables: ReadonlyArray<Durable>
+  /** Set where instances share the work. */
+  readonly placement: Placement | undefined
 }
 
 const NUMBERING_MARK = "last-message"
 
-const openNumbering = (ledger: Ledger): Numbering & Durable => ({
-  last: ledger.claim<number>(NUMBERING_MARK) ?? 0,
+const openNumbering = (ledger: Ledger, { last, step }: Series): Numbering & Durable => ({
+  last: ledger.claim<number>(NUMBERING_MARK) ?? last,
+  step,
   pendingBytes: 0,
   flush(draft) {
     draft.passengers.set(NUMBERING_MARK, this.last)
@@ -64,6 +71,7 @@ const openTransform = Effect.fnUntraced(function* <E>(
   tables: Tables,
   worker: Worker<E>,
   channels: ReadonlyMap<string, Channel>,
+  placement: Placement | undefined,
 ): Effect.fn.Return<TransformStage<E>, StoreError> {
   const { step } = worker
   const inputs = []
@@ -75,14 +83,15 @@ const openTransform = Effect.fnUntraced(function* <E>(
       schema,
       keys: step.keys,
       capacity: step.dynamic.max_rows_per_batch,
+      watch: placement?.watcherOf(step),
     })
     const channel = channels.get(streamId)!
     channel.inboxes.push(inbox)
     inputs.push({ inbox, channel })
   }
   const timers = new Map<string, TimerStream>()
-  for (const id of step.setup.timerStreams) timers.set(id, yield* TimerStream.open(ledger, step, id))
-  const visitors = step.visitors.map((visitor) => new KeyVisitor(ledger, step, visitor))
+  for (const id of step.setup.timerStreams) timers.set(id, yield* TimerStream.open(ledger, step, id, tables.seat))
+  const visitors = step.visitors.map((visitor) => new KeyVisitor(ledger, step, visitor, tables.seat))
   return new TransformStage({
     worker,
     inputs,
@@ -94,45 +103,39 @@ const openTransform = Effect.fnUntraced(function* <E>(
 
 const openCaches = Effect.fnUntraced(function* (
   { store }: Ledger,
-  { plan, tables: opened }: Blueprint<unknown>,
+  { plan, tables: opened, seat }: Blueprint<unknown>,
 ): Effect.fn.Return<Tables, StoreError> {
   const all = plan.steps.flatMap((step) => step.tables)
-  const budget = plan.cacheBytes / all.length
+  const budget = (): number => portionOf(seat, plan.cacheBytes / all.length)
   const written = new Map<string, StateCache>()
   for (const { path } of all.filter(Plan.isWritten)) {
     written.set(path, yield* StateCache.open(store, path, opened.get(path)!.schema, budget))
   }
-  return { store, opened, written, budget }
+  const ofSources = plan.steps.flatMap(({ setup, tables }) => (setup.isSource ? tables.filter(Plan.isWritten) : []))
+  return { store, opened, written, budget, seat, byPartition: new Set(ofSources.map(({ path }) => path)) }
 })
 
-/**
- * Reference data has no event time column, and fills a table that a computation joins which it does not feed. For such
- * a source, this gives the inboxes downstream of it.
- */
+/** For a source of reference data, the inboxes downstream of it. */
 const referencePath = (
-  { steps }: Plan.Plan,
+  plan: Plan.Plan,
   source: Plan.Step,
   channels: ReadonlyMap<string, Channel>,
-): ReadonlyArray<Inbox> | undefined => {
-  if (source.spec.watermark_strategy.event_timestamp_assigner.column !== undefined) return undefined
-  const downstream = new Set([source])
-  for (const { spec } of downstream) {
-    for (const step of steps)
-      if (step.spec.input_stream_ids.some((id) => spec.output_stream_ids.includes(id))) downstream.add(step)
-  }
-  const filled = [...downstream].flatMap((step) => step.tables.filter(Plan.isWritten).map(({ path }) => path))
-  const isJoined = steps.some((step) => !downstream.has(step) && step.tables.some(({ path }) => filled.includes(path)))
-  const streamIds = [...downstream].flatMap(({ spec }) => spec.output_stream_ids)
-  return isJoined ? streamIds.flatMap((id) => channels.get(id)!.inboxes) : undefined
-}
+): ReadonlyArray<Inbox> | undefined =>
+  referenceFlow(plan, source)?.steps.flatMap(({ spec }) =>
+    spec.output_stream_ids.flatMap((id) => channels.get(id)!.inboxes),
+  )
+
+const forShard = (sink: Sink.Sink, seat: Seat | undefined): Sink.Sink =>
+  seat === undefined ? sink : { open: (options) => sink.open({ ...options, shard: seat.shard }) }
 
 export const assemble = Effect.fnUntraced(function* <E>(
   ledger: Ledger,
   blueprint: Blueprint<E>,
 ): Effect.fn.Return<Topology<E>, StoreError | InputError | OutputError, Scope.Scope> {
-  const { plan, wiring, processes, setsBadRowsAside, replay } = blueprint
-  const box = new DeadLetterBox(ledger)
-  const numbering = openNumbering(ledger)
+  const { plan, wiring, processes, setsBadRowsAside, replay, seat } = blueprint
+  const box = new DeadLetterBox(ledger, seriesOf(seat))
+  const numbering = openNumbering(ledger, seriesOf(seat))
+  const placement = seat && new Placement(seat)
   const streamIds = plan.steps.flatMap((step) => step.spec.output_stream_ids)
   const channels = new Map(streamIds.map((id) => [id, new Channel(id, numbering)]))
 
@@ -142,7 +145,7 @@ export const assemble = Effect.fnUntraced(function* <E>(
   for (const step of plan.steps) {
     const own = wiring.sources.get(step.id)!
     const worker = new Worker(step, channels, { process: processes.get(step.id), box, setsBadRowsAside })
-    if (own.size === 0) transforms.push(yield* openTransform(ledger, tables, worker, channels))
+    if (own.size === 0) transforms.push(yield* openTransform(ledger, tables, worker, channels, placement))
     else sources.push(yield* SourceStage.open(ledger, worker, new States(step, tables), own, blueprint))
   }
   for (const stage of sources) stage.referencePath = referencePath(plan, stage.worker.step, channels)
@@ -152,7 +155,7 @@ export const assemble = Effect.fnUntraced(function* <E>(
     const channel = channels.get(streamId)!
     const outlet =
       "open" in sink
-        ? yield* Outbox.open(ledger, `sink/${id}`, streamId, plan.streams.get(streamId)!, sink)
+        ? yield* Outbox.open(ledger, `sink/${id}`, streamId, plan.streams.get(streamId)!, forShard(sink, seat))
         : new CommittedOutput(channel, yield* sink.openInCommit)
     channel.outlets.push(outlet)
     outlets.push(outlet)
@@ -172,6 +175,7 @@ export const assemble = Effect.fnUntraced(function* <E>(
     ...tables.written.values(),
     ...outlets,
   ]
-  const replayer = replay && new Replayer(ledger, box, replay, [...sources, ...transforms])
-  return { sources, transforms, channels, inboxes, timers, visitors, outboxes, box, replayer, durables }
+  const replayed = [...sources, ...transforms.map((stage) => placement?.guardReplay(stage) ?? stage)]
+  const replayer = replay && new Replayer(ledger, box, replay, replayed)
+  return { sources, transforms, channels, inboxes, timers, visitors, outboxes, box, replayer, durables, placement }
 })

@@ -8,7 +8,7 @@ import { decoding, retrying } from "./Ledger.ts"
 
 export interface DeadLetter {
   readonly shard: number
-  /** Counts from 1, and is never used again. */
+  /** Counts from 1, and is never used again, in any shard. */
   readonly id: number
   readonly computationId: string
   /** A `row` is one of a source's that could not be read, or whose event time was refused. */

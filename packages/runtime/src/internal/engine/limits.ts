@@ -1,6 +1,7 @@
 // How much work goes into one commit.
 import type { Plan } from "@weir/spec"
 import type * as Store from "../../Store.ts"
+import { portionOf, type Seat } from "../sharing/Seat.ts"
 
 /** Changes that reach either figure are committed, however young they are. */
 export interface CommitBudget {
@@ -47,9 +48,11 @@ export class Throttle {
   }
 }
 
-/** `share` is a `Throttle`'s. */
-export const commitBudget = (store: Store.Service, share: number): CommitBudget => ({
-  bytes: COMMIT_BYTES * share,
+/** `share` is a `Throttle`'s. Shards divide the bytes, which are memory; the rows are a limit of each commit. */
+export const commitBudget = (store: Store.Service, share: number, seat?: Seat): CommitBudget => ({
+  get bytes() {
+    return portionOf(seat, COMMIT_BYTES * share)
+  },
   rows: ((store.mostRowsInCommit ?? Infinity) / BUDGETS_IN_A_COMMIT) * share,
 })
 
