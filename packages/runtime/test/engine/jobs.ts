@@ -30,7 +30,7 @@ export const Total = StateDescriptors.external("/total", { total: Column.Int64Nu
 
 const streams = new Map<string, FlowStreams.FlowStream>()
 
-const stream = (id: string): FlowStreams.FlowStream =>
+export const stream = (id: string): FlowStreams.FlowStream =>
   streams.get(id) ?? streams.set(id, FlowStreams.typed(id, COLUMNS)).get(id)!
 
 export interface Part {
@@ -100,6 +100,8 @@ export interface Tuning {
   readonly timerLimit?: number
   /** Schemas for the spec's `streams`. */
   readonly streams?: string
+  /** More of each computation's dynamic spec, by its id. */
+  readonly dynamic?: Record<string, string>
 }
 
 export const job = (parts: ReadonlyArray<Part>, tuning: Tuning = {}): Job => {
@@ -108,7 +110,7 @@ export const job = (parts: ReadonlyArray<Part>, tuning: Tuning = {}): Job => {
   const text = `
     spec = {computations = {${parts.map(({ id, spec }) => `${id} = {${spec}}`).join(";")}}; streams = {${streams}}};
     dynamic_spec = {
-      computations = {${parts.map(({ id }) => `${id} = {${dynamic}}`).join(";")}};
+      computations = {${parts.map(({ id }) => `${id} = {${dynamic}; ${tuning.dynamic?.[id] ?? ""}}`).join(";")}};
       job_tracker = {state_cache = {uncompressed_cache_weight = ${cacheBytes}}};
     }`
   const pipeline = Pipeline.make("test", {
