@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os"
 import { defineConfig } from "vitest/config"
+import { MissingServers } from "./test-support/MissingServers.ts"
 import "./test-support/node20.ts"
 import { NoSkips } from "./test-support/NoSkips.ts"
 
@@ -8,7 +9,7 @@ const interop = "**/*.interop.test.ts"
 
 export default defineConfig({
   test: {
-    reporters: process.env.WEIR_NO_SKIPS ? ["default", new NoSkips()] : ["default"],
+    reporters: process.env.WEIR_NO_SKIPS ? ["default", new NoSkips()] : ["default", new MissingServers()],
     // Many tests wait for processes and sockets, so the default, one worker fewer than there are cores, leaves some idle.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [

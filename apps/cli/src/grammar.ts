@@ -32,9 +32,11 @@ const dir = argument("DIR", "A folder with pipeline.ts (or .js) and pipeline.yso
 const specFile = argument("FILE", "A pipeline config")
 const path = argument("PATH", "A table's path, as in the spec")
 const spec = text("spec", "FILE", "The config to use in place of DIR/pipeline.yson").pipe(Flag.optional)
-const store = text("store", "STORE", "A SQLite file, memory: or yt://PROXY (default: weir.db)").pipe(
-  Flag.withDefault("weir.db"),
-)
+const store = text(
+  "store",
+  "STORE",
+  "A SQLite file, memory:, postgres://HOST/DATABASE or yt://PROXY (default: weir.db)",
+).pipe(Flag.withDefault("weir.db"))
 const jsonRows = (name: string, what: string): Argument.Argument<ReadonlyArray<string>> =>
   argument(name, `${what}, as a JSON object`).pipe(Argument.atLeast(1))
 

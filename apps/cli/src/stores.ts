@@ -2,6 +2,7 @@ import { MemoryStore, type Store, type StoreError } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { CommandError } from "./CommandError.ts"
+import { isPostgresUrl } from "./postgresUrl.ts"
 import { isYtUrl, ytLayer } from "./ytUrl.ts"
 
 export const MEMORY = "memory:"
@@ -10,10 +11,14 @@ export const MEMORY = "memory:"
 export const storeLayer = (store: string, create: boolean): Layer.Layer<Store.Store, StoreError | CommandError> => {
   if (store === MEMORY) return MemoryStore.layer
   if (isYtUrl(store)) return ytLayer(store)
+  if (isPostgresUrl(store)) {
+    const postgres = Effect.promise(() => import("@weir/store-postgres"))
+    return Layer.unwrap(Effect.map(postgres, ({ PostgresStore }) => PostgresStore.layer({ url: store, create })))
+  }
   // Only the scheme is shown, since the rest of a URL may hold a password.
   const scheme = /^[a-z][\w+.-]+:\/\/|^:memory:$|^$/i.exec(store)?.[0]
   if (scheme !== undefined) {
-    const message = `Weir has no store for "${scheme}". Give --store the path of a SQLite file, yt://PROXY, or ${MEMORY}`
+    const message = `Weir has no store for "${scheme}". Give --store the path of a SQLite file, postgres://HOST/DATABASE, yt://PROXY, or ${MEMORY}`
     return Layer.unwrap(Effect.fail(new CommandError({ message })))
   }
   const sqlite = Effect.promise(() => import("@weir/store-sqlite"))

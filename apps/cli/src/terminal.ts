@@ -5,6 +5,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Logger from "effect/Logger"
 import * as References from "effect/References"
+import { withoutOwnPasswords, withoutPassword } from "./postgresUrl.ts"
 
 const CLEAR_LINE = "\r\u001b[2K"
 
@@ -21,7 +22,7 @@ const printable = (text: string): string =>
 
 export const sayNow = (message: string): void => {
   clearStatus()
-  process.stderr.write(`${printable(message)}\n`)
+  process.stderr.write(`${printable(withoutOwnPasswords(message))}\n`)
 }
 
 export const say = (message: string): Effect.Effect<void> => Effect.sync(() => sayNow(message))
@@ -64,9 +65,12 @@ export const count = (value: number): string => Math.round(value).toLocaleString
 
 export const plural = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? "" : "s"}`
 
-/** A command that can be pasted into a POSIX shell. */
+/** A command that can be pasted into a POSIX shell, once `PGPASSWORD` is set. */
 export const shellCommand = (...words: Array<string>): string =>
-  words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ")
+  words
+    .map(withoutPassword)
+    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
+    .join(" ")
 
 /** How the user calls this program: `weir` when their shell finds it, and otherwise by its script. */
 export const selfCommand = (): Array<string> => {

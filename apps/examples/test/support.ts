@@ -1,12 +1,14 @@
 // What the examples' tests share.
 import { join } from "node:path"
 import { MemoryStore } from "@weir/runtime"
+import { PostgresStore } from "@weir/store-postgres"
 import { SqliteStore } from "@weir/store-sqlite"
 import { YtStore } from "@weir/store-ytsaurus"
 import * as YtStandIn from "@weir/testing/YtStandIn"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as TestWorker from "../../../packages/companion/test/worker/TestWorker.ts"
+import { emptyDatabase, noPostgres } from "../../../packages/store-postgres/test/support.ts"
 import { repository, scratchFolder } from "../../../test-support/files.ts"
 
 export { noSharedData, sharedData } from "../../../test-support/files.ts"
@@ -16,11 +18,14 @@ const throughCompanion = (options?: TestWorker.Options) => Layer.merge(MemorySto
 
 /**
  * For `describe.each`. Each test that provides one of these layers gets an empty store. With the last two, every batch
- * goes over gRPC to a companion, as it would from a Flow worker.
+ * goes over gRPC to a companion, as it would from a Flow worker. PostgreSQL is among them while its server runs.
  */
 export const stores = [
   { name: "memory", store: MemoryStore.layer },
   { name: "SQLite", store: Layer.suspend(() => SqliteStore.layer({ file: join(scratchFolder(), "s.db") })) },
+  ...(noPostgres
+    ? []
+    : [{ name: "PostgreSQL", store: Layer.suspend(() => PostgresStore.layer({ url: emptyDatabase() })) }]),
   {
     name: "YTsaurus",
     store: Layer.unwrap(

@@ -1,0 +1,111 @@
+import type { Store } from "@weir/runtime"
+import * as Effect from "effect/Effect"
+import { shardLabel } from "./acquire.ts"
+import { type Catalog, isCurrent } from "./Catalog.ts"
+import type { Database, Session, Statement } from "./Database.ts"
+import { describe, type Failure, failure, reasonOf, sqlState } from "./failures.ts"
+import { FENCED } from "./format.ts"
+import { shardStatements } from "./shards.ts"
+import { BY_INDEX } from "./sql.ts"
+import { asExpected, type Step, trustingSteps, writeChecked } from "./writes.ts"
+
+/** Identifies a transaction on the server. Its number alone could be given out again after a crash. */
+interface Transaction {
+  readonly pid: string
+  readonly xid: string
+}
+
+/** Fails if the lease is void, and then nothing that was sent after it runs. */
+const begin = ({ pipeline, shard, fence }: Store.Lease, id: string): Statement => ({
+  sql: `SELECT pg_backend_pid()::text AS pid, pg_current_xact_id()::xid::text AS xid
+    FROM weir_store.begin_commit($1, $2, $3, $4)`,
+  params: [pipeline, String(shard), String(fence), id],
+})
+
+const SURPRISE = failure("Conflict", "a row or a table is not as it was last seen")
+
+/**
+ * A commit first trusts that the rows are as the writer saw them, which takes one batch and a `COMMIT`. If the server
+ * says otherwise, it starts again and reads them first, so that it can name the row at fault, or find that none is.
+ */
+export class Committer {
+  readonly #database: Database
+  readonly #catalog: Catalog
+  /** By shard, the transaction whose `COMMIT` got no reply. */
+  readonly #unsettled = new Map<string, Transaction>()
+
+  constructor(database: Database, catalog: Catalog) {
+    this.#database = database
+    this.#catalog = catalog
+  }
+
+  commit(lease: Store.Lease, commit: Store.Commit): Effect.Effect<void, Failure> {
+    const isSurprise = (error: Failure): boolean => error === SURPRISE || reasonOf(error) === "Invalid"
+    return this.#trusting(lease, commit).pipe(
+      Effect.catchIf(isSurprise, () => this.#checking(lease, commit)),
+      Effect.mapError((error) =>
+        sqlState(error) === FENCED ? failure("Fenced", `another process has taken over ${shardLabel(lease)}`) : error,
+      ),
+      Effect.asVoid,
+    )
+  }
+
+  /** A `COMMIT` may still be on its way. Until its transaction has ended, the checkpoint cannot tell its outcome. */
+  settle(shard: Store.Shard): Effect.Effect<void, Failure> {
+    return Effect.gen({ self: this }, function* () {
+      const open = this.#unsettled.get(shardLabel(shard))
+      if (open === undefined) return
+      const [ended] = yield* this.#database.rows({
+        sql: "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE pid = $1 AND backend_xid = $2::xid",
+        params: [open.pid, open.xid],
+      })
+      if (ended?.[0] === false) return yield* failure("Unavailable", `a commit of ${shardLabel(shard)} has not ended`)
+      this.#unsettled.delete(shardLabel(shard))
+    })
+  }
+
+  #trusting(lease: Store.Lease, commit: Store.Commit): Effect.Effect<unknown, Failure> {
+    return Effect.gen({ self: this }, function* () {
+      const steps: Array<Step> = [begin(lease, commit.id), BY_INDEX]
+      for (const [path, changes] of commit.tables) {
+        const table = yield* this.#catalog.remembered(path)
+        const writes = trustingSteps(table, changes)
+        if (writes === undefined) return yield* SURPRISE
+        steps.push({ ...isCurrent(table), rowCount: 1 }, ...writes)
+      }
+      const all = steps.concat(shardStatements(lease, commit))
+      return yield* this.#transaction(lease, (session) =>
+        Effect.flatMap(session.batch(all), (results) =>
+          asExpected(all, results) ? Effect.succeed(results[0].rows[0]) : Effect.fail(SURPRISE),
+        ),
+      )
+    })
+  }
+
+  #checking(lease: Store.Lease, commit: Store.Commit): Effect.Effect<unknown, Failure> {
+    return this.#transaction(lease, (session) =>
+      Effect.gen({ self: this }, function* () {
+        const [begun] = yield* session.batch([begin(lease, commit.id), BY_INDEX])
+        for (const [path, changes] of commit.tables) {
+          yield* writeChecked(session, yield* this.#catalog.current(path, session), changes)
+        }
+        yield* session.batch(shardStatements(lease, commit))
+        return begun.rows[0]
+      }),
+    )
+  }
+
+  /** `body` gives the row of `begin`. */
+  #transaction(
+    shard: Store.Shard,
+    body: (session: Session) => Effect.Effect<unknown, Failure>,
+  ): Effect.Effect<unknown, Failure> {
+    return this.#database.transaction(body, (begun, error) => {
+      this.#unsettled.set(shardLabel(shard), begun as Transaction)
+      return lostReply(error)
+    })
+  }
+}
+
+export const lostReply = (error: Failure): Failure =>
+  failure("UnknownOutcome", `the commit may or may not have happened: ${describe(error)}`, error)

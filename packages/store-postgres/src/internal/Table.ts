@@ -1,0 +1,148 @@
+import { type Cell, Key, Names, TableSchema } from "@weir/core"
+import { RowRules } from "@weir/runtime"
+import * as Result from "effect/Result"
+import { type Codec, codecsOf, decoderOf } from "./codecs.ts"
+import type { Row } from "./Database.ts"
+import { qualified, type TableName } from "./names.ts"
+import type { Relation, UniqueIndex } from "./Relation.ts"
+import { quote, vector, type Vector } from "./sql.ts"
+
+/** A row of `weir_store.tables`. */
+export interface Entry {
+  readonly path: string
+  readonly name: TableName
+  /** Whether the table was there before Weir was told of it. */
+  readonly adopted: boolean
+  readonly schema: TableSchema.TableSchema
+  readonly schemaText: string
+}
+
+export interface Column {
+  readonly schema: TableSchema.ColumnSchema
+  /** Its place among the key cells, or among the value cells. */
+  readonly index: number
+  /** Its name in a statement that calls the table `t`. */
+  readonly sql: string
+  readonly notNull: boolean
+  readonly codec: Codec
+  readonly decode: (stored: unknown) => Cell.Cell
+}
+
+interface Keyed {
+  readonly key: Cell.Row
+}
+
+/** A schema bound to the SQL table that holds it. What does not fit is thrown, with the table, key and column named. */
+export class Table {
+  readonly entry: Entry
+  readonly sql: string
+  readonly rules: RowRules.RowRules
+  readonly keySchema: TableSchema.TableSchema
+  /** The key columns that are stored. An adopted table may lack the computed ones. */
+  readonly keys: ReadonlyArray<Column>
+  readonly values: ReadonlyArray<Column>
+  /** The index that gives each key at most one row. */
+  readonly index: UniqueIndex | undefined
+  readonly isWritable: boolean
+  readonly #completeKey: (stored: Cell.Row) => Cell.Row
+
+  constructor(entry: Entry, relation: Relation) {
+    this.entry = entry
+    this.sql = qualified(entry.name)
+    this.rules = RowRules.make(entry.path, entry.schema)
+    this.keySchema = TableSchema.keyOf(entry.schema)
+    const present = new Set(relation.attributes.map(({ name }) => name))
+    const computed = this.keySchema.columns.filter(({ expression }) => expression !== undefined)
+    const computes = entry.adopted && computed.some(({ name }) => !present.has(name))
+    this.keys = this.keySchema.columns.flatMap((column, index) =>
+      computes && computed.includes(column) ? [] : [this.#bind(column, index, relation)],
+    )
+    this.values = TableSchema.valuesOf(entry.schema).columns.map((column, index) => this.#bind(column, index, relation))
+    this.index = relation.uniqueIndexes.find(({ columns }) =>
+      columns.every((name) => this.keys.some(({ schema }) => schema.name === name)),
+    )
+    this.isWritable = relation.isTable && this.index !== undefined
+    const layout = computes
+      ? Result.getOrThrowWith(Key.layout(this.keySchema), ([{ message }]) => this.rules.invalid(message))
+      : undefined
+    this.#completeKey = layout === undefined ? (stored) => stored : (stored) => layout.fromPlain(stored).cells
+  }
+
+  /** One vector for each column, called `prefix` and its index. */
+  vectors<A extends Keyed>(
+    prefix: string,
+    columns: ReadonlyArray<Column>,
+    rows: ReadonlyArray<A>,
+    cellsOf: (row: A) => Cell.Row | null,
+  ): Array<Vector> {
+    return columns.map(({ index, codec: { type, encode }, schema }) => {
+      const elements = rows.map((row) => {
+        const cell = cellsOf(row)?.[index] ?? null
+        try {
+          return cell === null ? "NULL" : encode(cell)
+        } catch (error) {
+          throw this.#misfit(this.rules.formatKey(row.key), schema, error)
+        }
+      })
+      return vector(`${prefix}${index}`, type, elements)
+    })
+  }
+
+  /** Whether the SQL types of the key can hold it. If not, no row has it. */
+  canHold(key: Cell.Row): boolean {
+    if (!this.entry.adopted) return true
+    try {
+      for (const { index, codec } of this.keys) if (key[index] !== null) codec.encode(key[index])
+      return true
+    } catch {
+      return false
+    }
+  }
+
+  /** Reads the value cells from `stored[start]` on. */
+  decodeValues(key: Cell.Row, stored: Row, start: number): Cell.Row {
+    return this.values.map(({ decode, schema }, index) => {
+      try {
+        return decode(stored[start + index])
+      } catch (error) {
+        throw this.#misfit(this.rules.formatKey(key), schema, error)
+      }
+    })
+  }
+
+  /** Reads the stored key cells from the start of `stored`, and gives the whole key. */
+  decodeKey(stored: Row): Cell.Row {
+    const cells = this.keys.map(({ decode, schema }, index) => {
+      try {
+        return decode(stored[index])
+      } catch (error) {
+        throw this.#misfit(JSON.stringify(stored.slice(0, this.keys.length)), schema, error)
+      }
+    })
+    return this.#completeKey(cells)
+  }
+
+  #bind(schema: TableSchema.ColumnSchema, index: number, { attributes }: Relation): Column {
+    const shown = JSON.stringify(schema.name)
+    const found = attributes.find(({ name }) => name === schema.name)
+    if (found === undefined) {
+      const names = attributes.map(({ name }) => name)
+      throw this.rules.invalid(`${this.sql} has no column ${shown}. ${Names.hint(schema.name, names)}`)
+    }
+    const codecs = codecsOf(schema, this.entry.adopted)
+    if (!Object.hasOwn(codecs, found.type)) {
+      const types = Object.keys(codecs).join(", ")
+      throw this.rules.invalid(`the column ${shown} of ${this.sql} is ${found.type}, and must be one of: ${types}`)
+    }
+    const codec = codecs[found.type]
+    const sql = `t.${quote(schema.name)}`
+    return { schema, index, sql, notNull: found.notNull, codec, decode: decoderOf(schema, codec) }
+  }
+
+  #misfit(key: string, { name }: TableSchema.ColumnSchema, error: unknown): Error {
+    return this.rules.invalid(`key ${key}, column ${JSON.stringify(name)}: ${(error as Error).message}`)
+  }
+}
+
+export const selected = (columns: ReadonlyArray<Column>): Array<string> =>
+  columns.map(({ codec, sql }) => codec.select(sql))

@@ -1,0 +1,177 @@
+// Which SQL types can hold each column type, and how. This is part of the format.
+import { Cell, LogicalType, type TableSchema } from "@weir/core"
+import { ByteString, Yson } from "@weir/yson"
+import { escape, unescape } from "./escapes.ts"
+import { isSpellable } from "./names.ts"
+import { element } from "./sql.ts"
+
+export interface Codec {
+  /** The type of the parameter. */
+  readonly type: string
+  /** Gives an element of an array's literal for a cell that is not null. Throws if the SQL type cannot hold it. */
+  readonly encode: (cell: any) => string | number
+  readonly select: (column: string) => string
+  /** Turns what was selected into what `Cell.fromValue` takes. */
+  readonly decode: (stored: any) => unknown
+  /** What to put after a value so that it compares exactly, and for a key sorts as in YTsaurus. */
+  readonly compared: string
+}
+
+const refuse = (problem: string): never => {
+  throw new Error(problem)
+}
+
+const codec = (type: string, parts: Partial<Codec>): Codec => ({
+  type,
+  encode: (cell) => cell,
+  select: (column) => `${column}::text`,
+  decode: (stored) => stored,
+  compared: "",
+  ...parts,
+})
+
+const readInteger = (text: string): number | bigint => {
+  if (!/^-?\d+$/.test(text)) refuse(`expected a whole number, found ${text}`)
+  return text.length < 16 ? Number(text) : BigInt(text)
+}
+
+const integers = (type: string, bits: number): Codec => {
+  const limit = 2 ** (bits - 1)
+  const encode = (cell: number): number =>
+    cell >= -limit && cell < limit ? cell : refuse(`${cell} is outside the range of the SQL type ${type}`)
+  return codec(type, { encode, decode: readInteger })
+}
+
+const INTEGERS = {
+  smallint: integers("smallint", 16),
+  integer: integers("integer", 32),
+  bigint: integers("bigint", 64),
+  numeric: codec("numeric", { select: (column) => `trim_scale(${column})::text`, decode: readInteger }),
+}
+
+const MICROS_IN_A_SECOND = 1_000_000
+
+const instants = (type: string, microsInUnit: number): Codec =>
+  codec(type, {
+    encode: (cell: number) => {
+      const micros = cell * microsInUnit
+      const seconds = new Date(Math.floor(micros / 1000)).toISOString().slice(0, 19)
+      return `${seconds}.${String(micros % MICROS_IN_A_SECOND).padStart(6, "0")}Z`
+    },
+    select: (column) => `trim_scale(extract(epoch FROM ${column}) * ${MICROS_IN_A_SECOND} / ${microsInUnit})::text`,
+    decode: readInteger,
+  })
+
+const timestamps = (microsInUnit: number): Codecs => ({
+  "timestamp with time zone": instants("timestamptz", microsInUnit),
+  "timestamp without time zone": instants("timestamp", microsInUnit),
+})
+
+const floats = (type: string): Codec =>
+  codec(type, { encode: (cell) => (Object.is(cell, -0) ? "-0" : cell), select: (column) => `${column}::float8` })
+
+const DECIMALS = codec("numeric", { decode: (text: string) => text.replace("Infinity", "inf") })
+
+const BOOLEANS = codec("boolean", { encode: (cell) => (cell ? "t" : "f"), select: (column) => column })
+
+const UUIDS = codec("uuid", {
+  encode: (cell: string) =>
+    /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(cell) ? cell : refuse("the SQL type needs a uuid in lower case"),
+})
+
+const BYTES = codec("bytea", {
+  encode: (cell: string) => `"\\\\x${Buffer.from(ByteString.toBytes(cell)).toString("hex")}"`,
+  select: (column) => `encode(${column}, 'hex')`,
+  decode: (hex: string) => Buffer.from(hex, "hex"),
+})
+
+const BY_BYTES = ' COLLATE "C"'
+
+/** Printable ASCII without a quote or a backslash, which most strings are. */
+const PLAIN = /^[ !#-[\]-~]*$/
+
+const ESCAPED_TEXT = codec("text", {
+  encode: (cell: string) => (PLAIN.test(cell) ? `"${cell}"` : element(escape(cell))),
+  decode: unescape,
+  compared: BY_BYTES,
+})
+
+const TEXT = codec("text", {
+  encode: (cell: string) =>
+    isSpellable(cell) ? element(cell) : refuse("the SQL type cannot hold NUL or bytes that are not UTF-8. Use bytea"),
+  compared: BY_BYTES,
+})
+
+/** By the name that `format_type` gives. */
+type Codecs = Readonly<Record<string, Codec>>
+
+const texts = (text: Codec): Codecs => ({ text, "character varying": text })
+
+const YSONS = texts({ ...TEXT, decode: (text: string) => Yson.parseUnsafe(text) })
+
+const JSONS: Codecs = {
+  ...texts(TEXT),
+  json: { ...TEXT, type: "json", compared: `::text${BY_BYTES}` },
+  jsonb: { ...TEXT, type: "jsonb", compared: "" },
+}
+
+const kindOf = (type: LogicalType.LogicalType): string => {
+  const base = LogicalType.base(type)
+  return base.kind === "simple" ? base.name : base.kind
+}
+
+/** A table that Weir has adopted holds no escapes, since its other readers would not expect them. */
+export const codecsOf = ({ type }: TableSchema.ColumnSchema, adopted: boolean): Codecs => {
+  const kind = kindOf(type)
+  if (kind === "date") return { date: instants("date", 86_400 * MICROS_IN_A_SECOND), ...INTEGERS }
+  if (kind === "datetime") return { ...timestamps(MICROS_IN_A_SECOND), ...INTEGERS }
+  if (kind === "timestamp") return { ...timestamps(1), ...INTEGERS }
+  if (kind === "float") return { real: floats("real") }
+  if (kind === "decimal") return { numeric: DECIMALS }
+  if (kind === "uuid") return { uuid: UUIDS, ...texts(TEXT) }
+  if (kind === "json") return JSONS
+  const wire = LogicalType.wireType(type)
+  if (wire === "int64" || wire === "uint64") return INTEGERS
+  if (wire === "double") return { "double precision": floats("float8") }
+  if (wire === "boolean" || wire === "null") return { boolean: BOOLEANS }
+  return wire === "string" ? { ...texts(adopted ? TEXT : ESCAPED_TEXT), bytea: BYTES, uuid: UUIDS } : YSONS
+}
+
+const DECLARED: Readonly<Record<string, string>> = {
+  int8: "smallint",
+  int16: "smallint",
+  uint8: "smallint",
+  int32: "integer",
+  uint16: "integer",
+  date32: "integer",
+  uint64: "numeric(20)",
+  float: "real",
+  double: "double precision",
+  boolean: "boolean",
+  null: "boolean",
+  void: "boolean",
+  // With a precision it could not hold infinity.
+  decimal: "numeric",
+  uuid: "uuid",
+  date: "date",
+  datetime: "timestamptz",
+  timestamp: "timestamptz",
+}
+
+/** The type that Weir creates the column with. */
+export const declaredType = ({ type, sortOrder }: TableSchema.ColumnSchema): string => {
+  const kind = kindOf(type)
+  if (Object.hasOwn(DECLARED, kind)) return DECLARED[kind]
+  if (kind.startsWith("tz_")) return "bytea"
+  if (LogicalType.wireType(type).endsWith("int64")) return "bigint"
+  return sortOrder !== undefined ? `text${BY_BYTES}` : kind === "json" ? "json" : "text"
+}
+
+/** YTsaurus orders a uuid by bytes that its text shows in another order, and YSON by its values. */
+export const sortsInSql = ({ type }: TableSchema.ColumnSchema, { type: sqlType }: Codec): boolean =>
+  kindOf(type) !== "uuid" && sqlType !== "jsonb" && !["any", "composite"].includes(LogicalType.wireType(type))
+
+export const decoderOf = ({ type }: TableSchema.ColumnSchema, { decode }: Codec): ((stored: unknown) => Cell.Cell) => {
+  const toCell = Cell.fromValue(type)
+  return (stored) => toCell(stored === null ? null : decode(stored))
+}

@@ -1,0 +1,91 @@
+// The store's own tables. A change to them, to `codecs.ts` or to `escapes.ts` needs a new version and a migration.
+import * as Effect from "effect/Effect"
+import type { Database, Session, Statement } from "./Database.ts"
+import { type Failure, failure } from "./failures.ts"
+
+const VERSION = 1
+
+export const OWN_SCHEMA = "weir_store"
+
+/** The SQLSTATE by which `begin_commit` refuses a lease. */
+export const FENCED = "WR001"
+
+/** The first with unique indexes that take nulls for equal. */
+const OLDEST_SERVER = 15
+
+/** Held by whoever creates or changes a table. The number is "weir" in ASCII. */
+export const LOCK_DEFINITIONS: Statement = { sql: "SELECT FROM pg_advisory_xact_lock(2003134834)" }
+
+/** Rows here live for seconds. Truncating would take a lock that stops every commit. */
+const vacuumSettings = (prefix: string): string =>
+  ["autovacuum_vacuum_scale_factor = 0.05", "autovacuum_vacuum_cost_delay = 0", "vacuum_truncate = false"]
+    .map((setting) => prefix + setting)
+    .join(", ")
+
+// There are no foreign keys, which would cost a lookup for each timer.
+const DEFINITIONS = [
+  `CREATE TABLE weir_store.format (version integer PRIMARY KEY)`,
+  `INSERT INTO weir_store.format VALUES (${VERSION})`,
+  `CREATE TABLE weir_store.tables (
+    path text COLLATE "C" PRIMARY KEY, table_schema name NOT NULL, table_name name NOT NULL,
+    adopted boolean NOT NULL, columns text NOT NULL, UNIQUE (table_schema, table_name))`,
+  `CREATE TABLE weir_store.shards (
+    pipeline text COLLATE "C", shard bigint, id integer GENERATED ALWAYS AS IDENTITY,
+    fence bigint NOT NULL, commit_id text, PRIMARY KEY (pipeline, shard))`,
+  `CREATE TABLE weir_store.marks (
+    shard_id integer, name text COLLATE "C", value text NOT NULL, PRIMARY KEY (shard_id, name))`,
+  `CREATE TABLE weir_store.timer_queues (
+    shard_id integer, name text COLLATE "C", id integer GENERATED ALWAYS AS IDENTITY, PRIMARY KEY (shard_id, name))`,
+  `CREATE TABLE weir_store.timers (
+    trigger_time bigint, event_time bigint NOT NULL, queue_id integer, key text COLLATE "C",
+    PRIMARY KEY (queue_id, trigger_time, key)) WITH (${vacuumSettings("")})`,
+  `CREATE TABLE weir_store.pages (
+    shard_id integer, log text COLLATE "C", last bigint, messages text NOT NULL,
+    PRIMARY KEY (shard_id, log, last)) WITH (${vacuumSettings("")}, ${vacuumSettings("toast.")})`,
+  // Compressing a page takes longer than writing it.
+  `ALTER TABLE weir_store.pages ALTER messages SET STORAGE EXTERNAL`,
+  `CREATE FUNCTION weir_store.begin_commit(text, bigint, bigint, text) RETURNS void LANGUAGE plpgsql AS $$
+  BEGIN
+    UPDATE weir_store.shards SET commit_id = $4 WHERE pipeline = $1 COLLATE "C" AND shard = $2 AND fence = $3;
+    IF NOT FOUND THEN RAISE 'the lease is void' USING ERRCODE = '${FENCED}'; END IF;
+  END $$`,
+  `CREATE FUNCTION weir_store.bytes(text) RETURNS bytea LANGUAGE sql IMMUTABLE STRICT RETURN
+    CASE strpos($1, chr(1114111)) WHEN 0 THEN convert_to($1, 'UTF8')
+    ELSE convert_to(left(split_part($1, chr(1114111), 1), -1), 'UTF8') || decode(split_part($1, chr(1114111), 2), 'hex') END`,
+]
+
+const SURVEY: Statement = {
+  sql: `SELECT current_setting('server_version_num')::integer / 10000, current_setting('server_encoding'),
+    EXISTS (SELECT FROM pg_namespace WHERE nspname = '${OWN_SCHEMA}'),
+    EXISTS (SELECT FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
+      WHERE n.nspname = '${OWN_SCHEMA}' AND c.relname = 'format')`,
+}
+
+const createStore = Effect.fnUntraced(function* (session: Session): Effect.fn.Return<void, Failure> {
+  yield* session.batch([LOCK_DEFINITIONS])
+  const [[, , hasSchema, hasStore]] = yield* session.rows(SURVEY)
+  // `IF NOT EXISTS` would need the right to create schemas even where someone has prepared this one.
+  const statements = hasSchema ? DEFINITIONS : [`CREATE SCHEMA ${OWN_SCHEMA}`, ...DEFINITIONS]
+  if (!hasStore) yield* session.batch(statements.map((sql) => ({ sql })))
+})
+
+/** Makes sure that the database has a store which this release can read. */
+export const openFormat = Effect.fnUntraced(function* (
+  database: Database,
+  create: boolean,
+): Effect.fn.Return<void, Failure> {
+  const [[server, encoding, , hasStore]] = yield* database.rows(SURVEY)
+  if (Number(server) < OLDEST_SERVER) {
+    return yield* failure("Failed", `Weir needs PostgreSQL ${OLDEST_SERVER} or later, and this is ${server}`)
+  }
+  if (encoding !== "UTF8") return yield* failure("Failed", `Weir needs a database in UTF8, and this is in ${encoding}`)
+  if (!hasStore && !create) return yield* failure("Failed", `there is no store of Weir's in this database`)
+  if (!hasStore) yield* database.transaction(createStore)
+  const [[version]] = yield* database.rows({ sql: "SELECT max(version)::integer FROM weir_store.format" })
+  if (version === VERSION) return
+  const problem =
+    Number(version) > VERSION
+      ? `the store has format ${version}, and this release reads up to ${VERSION}. Use a newer release of Weir`
+      : `${OWN_SCHEMA}.format does not hold the version of a store of Weir's`
+  return yield* failure("Format", problem)
+})

@@ -1,0 +1,31 @@
+// Conditions that join the table `t` to the rows `u` of a statement's vectors.
+import type { Cell } from "@weir/core"
+import { probes } from "./sql.ts"
+import type { Table } from "./Table.ts"
+
+/** An index cannot search by "equal or both null", so keys with nulls in the same places get their own statement. */
+export const byNulls = <A extends { readonly key: Cell.Row }>(rows: ReadonlyArray<A>): Array<Array<A>> => {
+  const groups = new Map<string, Array<A>>()
+  for (const row of rows) {
+    const nulls = row.key.includes(null) ? row.key.map((cell) => Number(cell === null)).join("") : ""
+    const group = groups.get(nulls)
+    if (group === undefined) groups.set(nulls, [row])
+    else group.push(row)
+  }
+  return [...groups.values()]
+}
+
+/** For the vectors `k`, of keys that have their nulls where `sample` has. */
+export const sameKey = ({ keys, index: unique }: Table, sample: Cell.Row, { probing } = { probing: false }): string =>
+  keys
+    .map(({ sql, index, schema }) => {
+      if (sample[index] === null) return `${sql} IS NULL`
+      return probing && schema.name === unique?.columns[0] ? probes(sql, `u.k${index}`) : `${sql} = u.k${index}`
+    })
+    .join(" AND ")
+
+/** For the vectors `b`, of the values that the writer last saw. */
+export const unchanged = ({ values }: Table): string =>
+  values
+    .map(({ sql, index, codec: { compared } }) => `${sql}${compared} IS NOT DISTINCT FROM u.b${index}${compared}`)
+    .join(" AND ") || "true"

@@ -1,0 +1,38 @@
+// Which table a path names. docs/postgres.md promises this mapping.
+import { createHash } from "node:crypto"
+import { failure, tableLabel } from "./failures.ts"
+import { OWN_SCHEMA } from "./format.ts"
+import { quote } from "./sql.ts"
+
+export interface TableName {
+  readonly schema: string
+  readonly table: string
+}
+
+/** PostgreSQL cuts a longer name without a word. */
+const MOST_BYTES = 63
+const DIGEST_DIGITS = 12
+
+export const isSpellable = (text: string): boolean => text.isWellFormed() && !text.includes("\0")
+
+export const isName = (text: string): boolean =>
+  text !== "" && isSpellable(text) && Buffer.byteLength(text) <= MOST_BYTES
+
+const shortened = (name: string): string => {
+  if (isName(name)) return name
+  const { read } = new TextEncoder().encodeInto(name, new Uint8Array(MOST_BYTES - DIGEST_DIGITS - 1))
+  return `${name.slice(0, read)}~${createHash("sha256").update(name).digest("hex").slice(0, DIGEST_DIGITS)}`
+}
+
+export const nameOf = (path: string): TableName => {
+  const [, schema = "public", table] = /^(?:\/\/)?(?:([^/]+)\/)?(.*)$/s.exec(path)!
+  if (!isSpellable(path) || table === "") {
+    throw failure("Invalid", `${tableLabel(path)}: a path must be //SCHEMA/TABLE, in UTF-8 without NUL`)
+  }
+  if (schema === OWN_SCHEMA || schema === "information_schema" || schema.startsWith("pg_")) {
+    throw failure("Invalid", `${tableLabel(path)}: the schema ${quote(schema)} is reserved. Choose another path`)
+  }
+  return { schema: shortened(schema), table: shortened(table) }
+}
+
+export const qualified = ({ schema, table }: TableName): string => `${quote(schema)}.${quote(table)}`

@@ -1,0 +1,119 @@
+// Reads a table in key order. PostgreSQL orders by the key's first columns, which as a rule is all of them. Rows that
+// agree in those form a group, which is read whole and sorted here.
+import { type Cell, Key } from "@weir/core"
+import * as Effect from "effect/Effect"
+import { sortsInSql } from "./codecs.ts"
+import type { Database, Session, Statement } from "./Database.ts"
+import type { Failure } from "./failures.ts"
+import { bound, type Parameters, statement } from "./sql.ts"
+import { type Column, selected, type Table } from "./Table.ts"
+
+type Condition = (parameters: Parameters) => string
+
+/** The conditions of one stretch of an index. */
+type Range = ReadonlyArray<Condition>
+
+const ROWS_IN_A_FETCH = 10_000
+
+const isDescending = ({ schema }: Column): boolean => schema.sortOrder === "descending"
+
+const sortedColumns = ({ keys }: Table): ReadonlyArray<Column> => {
+  const end = keys.findIndex(({ schema, codec, index }, place) => index !== place || !sortsInSql(schema, codec))
+  return end < 0 ? keys : keys.slice(0, end)
+}
+
+const ordering = (column: Column): string => {
+  const [direction, nulls] = isDescending(column) ? [" DESC", " NULLS LAST"] : ["", " NULLS FIRST"]
+  return `${column.sql}${column.codec.compared}${direction}${column.notNull ? "" : nulls}`
+}
+
+const comparison =
+  (table: Table, column: Column, operator: string, key: Cell.Row): Condition =>
+  (parameters) => {
+    const [{ literal, type }] = table.vectors("k", [column], [{ key }], () => key)
+    return `${column.sql}${column.codec.compared} ${operator} (${parameters.add(literal, `${type}[]`)})[1]`
+  }
+
+const equalTo = (table: Table, columns: ReadonlyArray<Column>, key: Cell.Row): Range =>
+  columns.map((column) =>
+    key[column.index] === null ? () => `${column.sql} IS NULL` : comparison(table, column, "=", key),
+  )
+
+/** In order. Null is the least value. */
+const beyond = (table: Table, column: Column, key: Cell.Row): Array<Condition> => {
+  if (key[column.index] === null) return isDescending(column) ? [] : [() => `${column.sql} IS NOT NULL`]
+  if (!isDescending(column)) return [comparison(table, column, ">", key)]
+  return [comparison(table, column, "<", key), () => `${column.sql} IS NULL`]
+}
+
+const rangesAfter = (table: Table, sorted: ReadonlyArray<Column>, key: Cell.Row): Array<Range> =>
+  sorted
+    .map((column, level) =>
+      beyond(table, column, key).map((last) => [...equalTo(table, sorted.slice(0, level), key), last]),
+    )
+    .toReversed()
+    .flat()
+
+const select = (table: Table, range: Range, tail: string): Statement =>
+  statement(
+    (parameters) => `SELECT ${selected([...table.keys, ...table.values]).join(", ")} FROM ${table.sql} AS t
+      WHERE ${range.map((condition) => condition(parameters)).join(" AND ") || "true"} ${tail}`,
+  )
+
+/** The first `limit` rows of a query that lie after `after`. Memory is bounded by `limit`, however many it gives. */
+const leastOf = Effect.fnUntraced(function* (
+  session: Session,
+  table: Table,
+  { sql, params }: Statement,
+  { after, limit }: Bounds,
+): Effect.fn.Return<Array<Cell.Row>, Failure> {
+  const order = Key.order(table.keySchema)
+  let least: Array<{ readonly key: Cell.Row; readonly stored: ReadonlyArray<unknown> }> = []
+  yield* session.batch([{ sql: `DECLARE scan NO SCROLL CURSOR FOR ${sql}`, params }])
+  for (let more = true; more;) {
+    const fetched = yield* session.rows({ sql: `FETCH ${ROWS_IN_A_FETCH} FROM scan` })
+    const end = least.length === limit ? least[limit - 1].key : undefined
+    for (const stored of fetched) {
+      const key = table.decodeKey(stored)
+      if ((!after || order(key, after) > 0) && (!end || order(key, end) < 0)) least.push({ key, stored })
+    }
+    least = least.sort((left, right) => order(left.key, right.key)).slice(0, limit)
+    more = fetched.length === ROWS_IN_A_FETCH
+  }
+  yield* session.batch([{ sql: "CLOSE scan" }])
+  return least.map(({ key, stored }) => key.concat(table.decodeValues(key, stored, table.keys.length)))
+})
+
+interface Bounds {
+  readonly after?: Cell.Row | undefined
+  readonly limit: number
+}
+
+export const scan = Effect.fnUntraced(function* (
+  database: Database,
+  table: Table,
+  { after, limit }: Bounds,
+): Effect.fn.Return<Array<Cell.Row>, Failure> {
+  if (after !== undefined) table.rules.checkKey(after)
+  const sorted = sortedColumns(table)
+  const isExact = sorted.length === table.keySchema.columns.length
+  const read = (range: Range, left: number, isGroup: boolean): Effect.Effect<Array<Cell.Row>, Failure> => {
+    const first = `ORDER BY ${sorted.map(ordering).join(", ")} FETCH FIRST ${bound(left)} ROWS`
+    const query = select(table, range, isGroup ? "" : `${first} ${isExact ? "ONLY" : "WITH TIES"}`)
+    if (!isExact) return database.transaction((session) => leastOf(session, table, query, { after, limit: left }))
+    return Effect.map(database.rows(query), (rows) =>
+      rows.map((stored) => {
+        const key = table.decodeKey(stored)
+        return key.concat(table.decodeValues(key, stored, key.length))
+      }),
+    )
+  }
+
+  if (limit <= 0) return []
+  if (sorted.length === 0) return yield* read([], limit, true)
+  let rows = after === undefined || isExact ? [] : yield* read(equalTo(table, sorted, after), limit, true)
+  for (const range of after === undefined ? [[]] : rangesAfter(table, sorted, after)) {
+    if (rows.length < limit) rows = rows.concat(yield* read(range, limit - rows.length, false))
+  }
+  return rows
+})

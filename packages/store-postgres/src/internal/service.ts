@@ -1,0 +1,44 @@
+import type { Store, StoreError } from "@weir/runtime"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { acquire } from "./acquire.ts"
+import { Catalog } from "./Catalog.ts"
+import { Committer, lostReply } from "./Committer.ts"
+import type { Database } from "./Database.ts"
+import { aboutTable, explained, type Failure } from "./failures.ts"
+import { lookup } from "./lookup.ts"
+import { scan } from "./scan.ts"
+import { countTimers, readCheckpoint, readLog, readTimers } from "./shards.ts"
+import type { Table } from "./Table.ts"
+import { overwrite } from "./writes.ts"
+
+export const makeService = (name: string, database: Database): Store.Service => {
+  const catalog = new Catalog(database)
+  const committer = new Committer(database, catalog)
+  const call = <A>(effect: Effect.Effect<A, Failure>): Effect.Effect<A, StoreError> => explained(name, effect)
+  const reading = <A>(path: string, read: (table: Table) => Effect.Effect<A, Failure>): Effect.Effect<A, StoreError> =>
+    call(aboutTable(path, Effect.flatMap(catalog.remembered(path), read)))
+
+  return {
+    name,
+    createTable: (path, schema) => call(catalog.create(path, schema)),
+    addColumns: (path, columns) => call(catalog.addColumns(path, columns)),
+    tableSchema: (path) => call(Effect.map(catalog.find(path), (table) => Option.fromUndefinedOr(table?.entry.schema))),
+    listTables: call(catalog.paths()),
+    lookup: (path, keys) => reading(path, (table) => lookup(database, table, keys)),
+    scan: (path, options) => reading(path, (table) => scan(database, table, options)),
+    write: (path, rows) =>
+      call(
+        database.transaction(
+          (session) => Effect.flatMap(catalog.current(path, session), (table) => overwrite(session, table, rows)),
+          (_, error) => lostReply(error),
+        ),
+      ),
+    acquire: (shard) => call(acquire(database, shard)),
+    readCheckpoint: (shard) => call(Effect.andThen(committer.settle(shard), readCheckpoint(database, shard))),
+    readTimers: (shard, queue, options) => call(readTimers(database, shard, queue, options)),
+    countTimers: (shard, queue) => call(countTimers(database, shard, queue)),
+    readLog: (shard, log, options) => call(readLog(database, shard, log, options)),
+    commit: (lease, commit) => call(committer.commit(lease, commit)),
+  }
+}
