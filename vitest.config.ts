@@ -6,6 +6,8 @@ import { NoSkips } from "./test-support/NoSkips.ts"
 
 const common = { setupFiles: ["test-support/seed.ts"], testTimeout: 120_000, hookTimeout: 120_000 }
 const interop = "**/*.interop.test.ts"
+// These need a newer Node, so `npm run test:kafka` runs them apart.
+const kafka = [`packages/kafka/${interop}`, `apps/*/test/kafka/${interop}`]
 
 export default defineConfig({
   test: {
@@ -21,7 +23,15 @@ export default defineConfig({
           exclude: [interop, "**/node_modules/**"],
         },
       },
-      { test: { ...common, name: "interop", include: [`{packages,apps}/${interop}`] } },
+      {
+        test: {
+          ...common,
+          name: "interop",
+          include: [`{packages,apps}/${interop}`],
+          exclude: [...kafka, "**/node_modules/**"],
+        },
+      },
+      { test: { ...common, name: "kafka", include: kafka } },
     ],
   },
 })

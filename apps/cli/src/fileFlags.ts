@@ -6,6 +6,7 @@ import type { Config } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { CommandError } from "./CommandError.ts"
+import { isKafkaUrl, withoutSecrets } from "./kafkaUrl.ts"
 import { type ReadingFlags, readingOptions } from "./readingFlags.ts"
 
 export interface FileFlag {
@@ -19,12 +20,13 @@ export const parseFileFlags = (
 ): Effect.Effect<Array<FileFlag>, CommandError> =>
   Effect.forEach(values, (value) => {
     const match = /^([^=]+)=(.+)$/s.exec(value)
-    return match === null
-      ? Effect.fail(
-          new CommandError({ message: `--${flag} takes STREAM=FILE, not ${JSON.stringify(value)}.`, exitCode: 2 }),
-        )
+    const message = `--${flag} takes STREAM=FILE, not ${JSON.stringify(withoutSecrets(value))}.`
+    return match === null || isKafkaUrl(value)
+      ? Effect.fail(new CommandError({ message, exitCode: 2 }))
       : Effect.succeed({ stream: match[1], file: match[2] })
   })
+
+export const isFile = ({ file }: FileFlag): boolean => !isKafkaUrl(file)
 
 const identity = (file: string): string => (existsSync(file) ? realpathSync(file) : resolve(file))
 
@@ -32,10 +34,15 @@ export const isStandardInput = (file: string): boolean => file === "-" || file =
 
 const clash = (inputs: ReadonlyArray<FileFlag>, outputs: ReadonlyArray<FileFlag>): string | undefined => {
   if (inputs.filter(({ file }) => isStandardInput(file)).length > 1) return "Standard input can be given only once."
+  for (const { stream } of inputs.filter(({ file }) => isKafkaUrl(file))) {
+    if (inputs.filter((other) => other.stream === stream).length > 1)
+      return `A topic must be the only input of "${stream}".`
+  }
   for (const [index, { stream, file }] of outputs.entries()) {
     const earlier = outputs.slice(0, index)
     const sameFile = (other: FileFlag): boolean => identity(other.file) === identity(file)
     if (earlier.some((other) => other.stream === stream)) return `--output is given twice for "${stream}".`
+    if (isKafkaUrl(file)) continue
     if (earlier.some(sameFile)) return `Two streams cannot both be written to ${file}.`
     if (inputs.some(sameFile)) return `${file} cannot be both an input and an output.`
   }

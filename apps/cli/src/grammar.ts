@@ -59,10 +59,12 @@ const runFlags = {
   store,
   createTables: toggle("create-tables", "Create the state tables that are missing"),
   leaveOpen: toggle("leave-open", "More input will come: the end of a file moves no watermark"),
-  input: text("input", "STREAM=FILE", "Read a stream from a .jsonl, .csv, .tsv or .yson file, or -; repeatable").pipe(
-    Flag.atLeast(0),
-  ),
-  output: text("output", "STREAM=FILE", "Write a stream to such a file; repeatable").pipe(Flag.atLeast(0)),
+  input: text(
+    "input",
+    "STREAM=FILE",
+    "Read a stream from a .jsonl, .csv, .tsv or .yson file, from -, or from kafka://HOST/TOPIC; repeatable",
+  ).pipe(Flag.atLeast(0)),
+  output: text("output", "STREAM=FILE", "Write a stream to such a file or topic; repeatable").pipe(Flag.atLeast(0)),
   follow: toggle("follow", "Wait for more rows at the end of each input file; implies --leave-open"),
   share: toggle("share", "Share the partitions with other instances on the same store"),
   ...readingFlags,
@@ -87,7 +89,9 @@ const simulate = Command.make(
   {
     dir,
     spec,
-    input: runFlags.input,
+    input: text("input", "STREAM=FILE", "Read a stream from a .jsonl, .csv, .tsv or .yson file, or -; repeatable").pipe(
+      Flag.atLeast(0),
+    ),
     ...readingFlags,
     table: text("table", "PATH=FILE", "Fill a state table first, such as a joined one; repeatable").pipe(
       Flag.atLeast(0),

@@ -2,6 +2,7 @@
 import { UnixTime } from "@weir/core"
 import type { Engine } from "@weir/runtime"
 import type { FileFlag } from "./fileFlags.ts"
+import { withoutSecrets } from "./kafkaUrl.ts"
 import { count, plural } from "./terminal.ts"
 
 export const progressLine = (progress: Engine.Progress, outputs: ReadonlyArray<FileFlag>, seconds: number): string =>
@@ -31,7 +32,8 @@ export const summary = (report: Engine.Report, outputs: ReadonlyArray<FileFlag>,
   return [
     `Read ${plural(report.rowsRead, "row")} and fired ${plural(report.timersFired, "timer")} in ${rate}.`,
     ...outputs.map(
-      ({ stream, file }) => `Wrote ${plural(report.streams.get(stream) ?? 0, "row")} of ${stream} to ${file}.`,
+      ({ stream, file }) =>
+        `Wrote ${plural(report.streams.get(stream) ?? 0, "row")} of ${stream} to ${withoutSecrets(file)}.`,
     ),
     ...(report.lateMessages > 0
       ? [`Late, that is, behind the watermark: ${plural(report.lateMessages, "message")}.`]

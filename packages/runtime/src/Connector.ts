@@ -16,6 +16,8 @@ export interface Declaration {
   readonly id: string
   readonly parameters: Yson.Dictionary
   readonly dynamicParameters: Yson.Dictionary
+  /** The parameters of its resource, if its class has one. */
+  readonly resource?: Yson.Dictionary | undefined
   /** The columns that it gives or takes. */
   readonly schema: TableSchema.TableSchema
   /** The store of the run. A connector that knows it can write in its commits. */
@@ -26,6 +28,8 @@ export interface Declaration {
 export class ParameterError extends Data.TaggedError("ParameterError")<{
   readonly parameter: string
   readonly message: string
+  /** Whether it is a parameter of the resource. */
+  readonly inResource?: boolean | undefined
 }> {}
 
 export interface Class<A> {
@@ -35,6 +39,11 @@ export interface Class<A> {
   readonly optional: ReadonlyArray<string>
   /** The dynamic parameters that it honours. */
   readonly dynamic?: ReadonlyArray<string> | undefined
+  /**
+   * The resource that it needs among its computation's `required_resource_ids`: the only one of that class, or else the
+   * one with that name as its alias or id.
+   */
+  readonly resource?: { readonly name: string; readonly className: string } | undefined
   /** Called once in a run, before the pipeline's lease is taken. */
   readonly make: (declaration: Declaration) => Effect.Effect<A, ParameterError>
 }

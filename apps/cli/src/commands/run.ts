@@ -7,8 +7,9 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { CommandError } from "../CommandError.ts"
-import { fileLayers, parseFileFlags, refuseClashes } from "../fileFlags.ts"
+import { fileLayers, isFile, parseFileFlags, refuseClashes } from "../fileFlags.ts"
 import { limitHeapSlack } from "../heap.ts"
+import { kafkaLayers } from "../kafkaLayers.ts"
 import { describeThrown, loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
 import type { ReadingFlags } from "../readingFlags.ts"
 import { stopSignal } from "../signals.ts"
@@ -76,7 +77,9 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
     yield* refuseClashes(inputs, outputs)
     const pipeline = yield* loadPipeline(options.dir)
     const config = yield* loadConfig(options.dir, options.spec)
-    const files = yield* fileLayers(inputs, outputs, { flags: options, follow: options.follow, config })
+    const reading = { flags: options, follow: options.follow, config }
+    const files = yield* fileLayers(inputs.filter(isFile), outputs.filter(isFile), reading)
+    const topics = yield* kafkaLayers(pipeline.name, config, inputs, outputs)
     // Opening the store creates its file, which a config that cannot run should not leave behind.
     yield* Plan.make({ ...pipeline, states: pipeline.computations.flatMap((each) => each.states) }, config)
     const stop = yield* stopSignal
@@ -95,7 +98,7 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
       stop: Deferred.await(stop),
       onProgress: (progress) => showStatus(progressLine(progress, outputs, seconds())),
     }).pipe(
-      Effect.provide([storeLayer(options.store, true), files]),
+      Effect.provide([storeLayer(options.store, true), files, topics]),
       Effect.mapError((error) => withAdvice(error, options)),
     )
     yield* say(summary(report, outputs, seconds()))

@@ -3,7 +3,7 @@ import * as Simulator from "@weir/testing/Simulator"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { CommandError } from "../CommandError.ts"
-import { type FileFlag, parseFileFlags, timeColumnsOf } from "../fileFlags.ts"
+import { type FileFlag, isFile, parseFileFlags, timeColumnsOf } from "../fileFlags.ts"
 import { loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
 import { type ReadingFlags, readingOptions } from "../readingFlags.ts"
 import { count, plural, print, say, showStatus } from "../terminal.ts"
@@ -35,6 +35,7 @@ const summary = ({ seeds, faults }: Simulator.Report, { scheduleIndependent }: O
 
 export const simulate: (options: Options) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* (options) {
   const inputs = yield* parseFileFlags("input", options.input)
+  if (!inputs.every(isFile)) return yield* new CommandError({ message: "A simulation reads files only.", exitCode: 2 })
   const tables = yield* Effect.mapError(
     parseFileFlags("table", options.table),
     ({ message }) => new CommandError({ message: message.replace("STREAM", "PATH"), exitCode: 2 }),

@@ -12,6 +12,8 @@ export interface Site {
   readonly store: Store.Service
   /** Takes errors, and warnings of what is not honoured. */
   readonly problems: Array<Problem.Problem>
+  /** Takes the ids of the resources that connectors use. */
+  readonly resources: Set<string>
 }
 
 export interface Entry {
@@ -32,6 +34,16 @@ export const pathOf = ({ step, section, name }: Entry): Problem.Problem["path"] 
   section,
   name,
 ]
+
+const findResource = (
+  { config }: Plan.Plan,
+  step: Plan.Step,
+  { name, className }: NonNullable<Connector.Class<unknown>["resource"]>,
+): string | undefined => {
+  const required = step.spec.required_resource_ids
+  const ids = Object.keys(required).filter((id) => config.value.spec.resources[id]?.resource_class_name === className)
+  return ids.length === 1 ? ids[0] : ids.find((id) => (required[id].alias ?? id) === name)
+}
 
 /** Gives nothing if it has reported an error. */
 export const connect = <A>(site: Site, entry: Entry, known: Connector.Class<A>): Effect.Effect<A | undefined> => {
@@ -58,11 +70,21 @@ export const connect = <A>(site: Site, entry: Entry, known: Connector.Class<A>):
     const message = `Weir's engine does not honour ${JSON.stringify(parameter)}.`
     problems.push(Problem.warning(plan.config, [...dynamicPath, "parameters", parameter], message))
   }
-  return Effect.catch(known.make({ pipeline, id, parameters, dynamicParameters, schema, store }), (error) => {
+  const resourceId = known.resource && findResource(plan, step, known.resource)
+  if (known.resource !== undefined && resourceId === undefined) {
+    const message =
+      `"${name}" needs a resource "${known.resource.name}" of the class ${known.resource.className}, ` +
+      `in "resources" and in the "required_resource_ids" of "${step.id}".`
+    problems.push(Problem.error(plan.config, path, message))
+    return Effect.undefined
+  }
+  const resource = resourceId === undefined ? undefined : plan.config.value.spec.resources[resourceId].parameters
+  if (resourceId !== undefined) site.resources.add(resourceId)
+  return Effect.catch(known.make({ pipeline, id, parameters, dynamicParameters, resource, schema, store }), (error) => {
     const isDynamic = dynamicParameters.has(error.parameter) && !parameters.has(error.parameter)
-    problems.push(
-      Problem.error(plan.config, [...(isDynamic ? dynamicPath : path), "parameters", error.parameter], error.message),
-    )
+    const isResource = error.inResource && resourceId !== undefined
+    const owner = isResource ? ["spec", "resources", resourceId] : isDynamic ? dynamicPath : path
+    problems.push(Problem.error(plan.config, [...owner, "parameters", error.parameter], error.message))
     return Effect.undefined
   })
 }

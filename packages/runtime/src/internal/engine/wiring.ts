@@ -140,7 +140,7 @@ const wireSinks = Effect.fnUntraced(function* (site: WiringSite): Effect.fn.Retu
 
 export const wire: (pipeline: string, plan: Plan.Plan, store: Store.Service) => Effect.Effect<Wiring, SpecError> =
   Effect.fnUntraced(function* (pipeline, plan, store) {
-    const site: WiringSite = { pipeline, plan, store, problems: [], connected: [] }
+    const site: WiringSite = { pipeline, plan, store, problems: [], resources: new Set(), connected: [] }
     const sources = yield* wireSources(site)
     const sinks = yield* wireSinks(site)
     // An entry of `sinks` is connected once for each of its streams.
@@ -158,9 +158,10 @@ export const wire: (pipeline: string, plan: Plan.Plan, store: Store.Service) => 
       const own = [...(sources.get(computationId as string)?.values() ?? [])]
       return own.length > 0 && own.every((source) => source.givesWatermarks)
     }
-    const hasRead: Wiring["hasRead"] = (path) =>
-      path.at(-1) === "use_source_watermark"
-        ? giveWatermarks(path[2])
-        : site.connected.some((entry) => pathOf(entry).every((part, index) => index === 0 || part === path[index]))
+    const hasRead: Wiring["hasRead"] = (path) => {
+      if (path.at(-1) === "use_source_watermark") return giveWatermarks(path[2])
+      if (path[1] === "resources" || path[3] === "required_resource_ids") return site.resources.size > 0
+      return site.connected.some((entry) => pathOf(entry).every((part, index) => index === 0 || part === path[index]))
+    }
     return { sources, sinks, ignored: problems, hasRead }
   })

@@ -67,7 +67,12 @@ const staticTableSource: KnownClass = {
   ),
 }
 
-const kafka = { topic: expected(text()), update_partition_count_period: duration(), metadata_timeout: duration() }
+const kafka = {
+  topic: expected(text()),
+  update_partition_count_period: duration(),
+  metadata_timeout: duration(),
+  format: oneOf("raw", "json", "yson"),
+}
 
 export const sources = registry({
   TQueueSource: queueSource,
@@ -81,6 +86,7 @@ export const sources = registry({
       partition_filter: partitionFilter,
       max_buffer_bytes: size(),
       use_consumer_group_offset: flag(),
+      skip_lost_records: flag(),
     }),
     dynamic: struct({
       ...dynamicOrderedSource,

@@ -76,6 +76,21 @@ const reportMissTtl = (dynamic: Model.DynamicComputationSpec, report: Findings):
   }
 }
 
+const reportKafkaFields = ({ source_streams, sinks }: Model.ComputationSpec, report: Findings): void => {
+  for (const [section, entries] of Object.entries({ source_streams, sinks })) {
+    for (const [name, entry] of Object.entries<(typeof source_streams | typeof sinks)[string]>(entries)) {
+      const className = "sink_class_name" in entry ? entry.sink_class_name : entry.source_class_name
+      if (!/^NYT::NFlow::T(AtLeastOnce)?Kafka(Source|Sink)$/.test(className)) continue
+      for (const field of ["format", "skip_lost_records"].filter((each) => entry.parameters.has(each))) {
+        report.warning(
+          [section, name, "parameters", field],
+          `On a cluster, ${quote(field)} is an unknown field: only Weir's engine has it.`,
+        )
+      }
+    }
+  }
+}
+
 export const reportEngineOnly = (
   config: Model.RunnerConfig,
   pipeline: Pipeline.Any | undefined,
@@ -94,6 +109,7 @@ export const reportEngineOnly = (
     }
     if (code !== undefined) reportFailurePolicy(config.spec, code, report)
     reportProtobuf(spec, report)
+    reportKafkaFields(spec, report)
     reportMissTtl(config.dynamic_spec.computations[id], root.under("dynamic_spec", "computations", id))
   }
 }

@@ -1,0 +1,158 @@
+// Reads kafka://[USER[:PASSWORD]@]HOST[:PORT][,HOST...]/TOPIC[?NAME=VALUE&...].
+import { readFileSync } from "node:fs"
+import { Names, Parameters } from "@weir/core"
+import type { Kafka, KafkaSink, KafkaSource } from "@weir/kafka"
+import type * as Duration from "effect/Duration"
+import * as Option from "effect/Option"
+import * as Redacted from "effect/Redacted"
+import * as Schema from "effect/Schema"
+import { CommandError } from "./CommandError.ts"
+
+export const isKafkaUrl = (text: string): boolean => /^kafka:\/\//i.test(text)
+
+/** A URL without its user, password and parameters. Any other text stays as it is. */
+export const withoutSecrets = (text: string): string =>
+  isKafkaUrl(text) ? text.replace(/\/\/.*@/s, "//").replace(/\?.*/s, "") : text
+
+const PASSWORD_VARIABLE = "KAFKA_PASSWORD"
+
+/** Each method throws a `CommandError`, which shows no value that might be a secret. */
+class Url {
+  readonly topic: string
+  readonly #flag: string
+  readonly #hosts: string
+  readonly #login: string | undefined
+  readonly #query: URLSearchParams
+  readonly #asked = new Set<string>()
+
+  constructor(flag: string, text: string) {
+    this.#flag = flag
+    const [, login, hosts, topic, query] =
+      /^kafka:\/\/(?:([^/?]*)@)?([^/?@]+)\/([\w.-]+)(?:\?([^@]*))?$/is.exec(text) ??
+      this.refuse(
+        "a topic is given as kafka://HOST:PORT/TOPIC. In a password or a parameter, write / ? @ as %2F %3F %40.",
+      )
+    this.topic = topic
+    this.#hosts = hosts
+    this.#login = login
+    this.#query = new URLSearchParams(query)
+  }
+
+  refuse(reason: string): never {
+    throw new CommandError({ message: `${this.#flag}: ${reason}`, exitCode: 2 })
+  }
+
+  text(name: string): string | undefined {
+    this.#asked.add(name)
+    const [value, second] = this.#query.getAll(name)
+    if (second !== undefined) this.refuse(`"${name}" is given twice.`)
+    return value === "" ? this.refuse(`"${name}" needs a value.`) : value
+  }
+
+  /** Its name alone means true. */
+  flag(name: string): boolean {
+    this.#asked.add(name)
+    return this.#query.get(name) === "" || this.choice(name, ["true", "false"]) === "true"
+  }
+
+  choice<const A extends string>(name: string, choices: ReadonlyArray<A>): A | undefined {
+    const value = this.text(name)?.toLowerCase()
+    const choice = choices.find((each) => each.toLowerCase() === value)
+    return value === undefined ? undefined : (choice ?? this.refuse(`"${name}" takes one of ${choices.join(", ")}.`))
+  }
+
+  duration(name: string): Duration.Duration | undefined {
+    const value = this.text(name)
+    if (value === undefined) return undefined
+    return Option.getOrElse(Schema.decodeUnknownOption(Parameters.Duration)(value), () =>
+      this.refuse(`"${name}" takes a duration such as 30s.`),
+    )
+  }
+
+  connection(): Kafka.Connection {
+    const [ca, certificate, key] = ["tls_ca", "tls_certificate", "tls_key"].map((name) => this.#file(name))
+    const hasTls = this.flag("tls") || (ca ?? certificate ?? key) !== undefined
+    return {
+      brokers: this.#hosts.split(","),
+      tls: hasTls ? { ca, certificate, key: key === undefined ? undefined : Redacted.make(key) } : undefined,
+      sasl: this.#sasl(),
+      clientId: this.text("client_id"),
+      startTimeout: this.duration("start_timeout"),
+    }
+  }
+
+  /** Once all is read: refuses any other parameter. */
+  checked<A>(options: A): A {
+    const stray = [...this.#query.keys()].find((name) => !this.#asked.has(name))
+    if (stray === undefined) return options
+    return this.refuse(`there is no parameter ${JSON.stringify(stray)}. ${Names.hint(stray, [...this.#asked])}`)
+  }
+
+  #file(name: string): string | undefined {
+    const file = this.text(name)
+    try {
+      return file === undefined ? undefined : readFileSync(file, "utf8")
+    } catch (error) {
+      return this.refuse(`cannot read the file that "${name}" names: ${(error as NodeJS.ErrnoException).code}.`)
+    }
+  }
+
+  #decode(text: string): string {
+    try {
+      return decodeURIComponent(text)
+    } catch {
+      return this.refuse("in a user or a password, write % as %25.")
+    }
+  }
+
+  #sasl(): Kafka.Sasl | undefined {
+    const mechanism = this.choice("sasl", ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"])
+    const variable = this.text("password_env")
+    if (this.#login === undefined && mechanism === undefined && variable === undefined) return undefined
+    if (this.#login === undefined) this.refuse("SASL needs a user, as in kafka://USER@HOST/TOPIC.")
+    if (mechanism === undefined) this.refuse("a user needs sasl=plain, sasl=scram-sha-256 or sasl=scram-sha-512.")
+    const [username, ...rest] = this.#login.split(":").map((part) => this.#decode(part))
+    const password = rest.length > 0 ? rest.join(":") : process.env[variable ?? PASSWORD_VARIABLE]
+    if (password !== undefined) return { mechanism, username, password: Redacted.make(password) }
+    return this.refuse(
+      `put the password in ${variable ? 'the variable that "password_env" names' : PASSWORD_VARIABLE}.`,
+    )
+  }
+}
+
+const FORMATS = ["json", "yson", "raw"] as const
+
+/** Throws a `CommandError`. */
+export const sourceOptions = (pipeline: string, stream: string, text: string): KafkaSource.Options => {
+  const url = new Url(`--input ${stream}`, text)
+  return url.checked({
+    connection: url.connection(),
+    topic: url.topic,
+    group: url.text("group") ?? pipeline,
+    format: url.choice("format", FORMATS),
+    finite: url.flag("finite"),
+    start: url.choice("start", ["earliest", "group"]),
+    skipLostRecords: url.flag("skip_lost_records"),
+    sessionTimeout: url.duration("session_timeout"),
+    partitionCheckPeriod: url.duration("partition_check_period"),
+  })
+}
+
+/** Throws a `CommandError`. */
+export const sinkOptions = (pipeline: string, stream: string, text: string): KafkaSink.Options => {
+  const url = new Url(`--output ${stream}`, text)
+  const isExact = url.choice("delivery", ["exactly_once", "at_least_once"]) !== "at_least_once"
+  return url.checked({
+    connection: url.connection(),
+    topic: url.topic,
+    format: url.choice("format", FORMATS),
+    keyColumn: url.text("key"),
+    payloadColumn: url.text("payload"),
+    idHeader: url.text("id_header"),
+    compression: url.choice("compression", ["none", "gzip", "snappy", "lz4", "zstd"]),
+    delivery: isExact ? "exactlyOnce" : "atLeastOnce",
+    transactionalIdPrefix: `${url.text("transactional_id_prefix") ?? "weir-"}${pipeline}-${stream}`,
+    transactionTimeout: url.duration("transaction_timeout"),
+    allowMissingProgress: url.flag("allow_missing_progress_marker"),
+  })
+}

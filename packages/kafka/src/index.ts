@@ -1,0 +1,3 @@
+export * as Kafka from "./Kafka.ts"
+export * as KafkaSink from "./KafkaSink.ts"
+export * as KafkaSource from "./KafkaSource.ts"

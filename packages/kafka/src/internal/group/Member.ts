@@ -1,0 +1,159 @@
+import type { Buffer } from "node:buffer"
+import { createHash } from "node:crypto"
+import type { Connection } from "@platformatic/kafka"
+import * as Effect from "effect/Effect"
+import * as SubscriptionRef from "effect/SubscriptionRef"
+import { type Cluster, GENERAL } from "../client/Cluster.ts"
+import { Fault } from "../client/Fault.ts"
+import type { Lane } from "../client/Links.ts"
+import type { Seat } from "../source/Mirror.ts"
+import { Signal } from "../source/Signal.ts"
+import { assignShards } from "./assignment.ts"
+
+export interface Terms {
+  readonly group: string
+  readonly topics: ReadonlyArray<string>
+  readonly count: number
+  readonly sessionMillis: number
+}
+
+/** What the group said to a question that was asked at `askedAt`. */
+export interface Verdict {
+  readonly shards: ReadonlySet<number>
+  readonly askedAt: number
+}
+
+const PROTOCOL_TYPE = "consumer"
+const LONGEST_HEARTBEAT_MILLIS = 1000
+const REJOIN = new Set(["REBALANCE_IN_PROGRESS", "ILLEGAL_GENERATION", "UNKNOWN_MEMBER_ID", "MEMBER_ID_REQUIRED"])
+
+const ADVICE: Record<string, string> = {
+  INCONSISTENT_GROUP_PROTOCOL:
+    "It has members that are not this pipeline's, or that read other topics. Give each pipeline a group of its own.",
+  INVALID_SESSION_TIMEOUT: "The broker does not allow this session timeout; see its group.min.session.timeout.ms.",
+}
+
+let members = 0
+
+/** One member of a consumer group, by Kafka's classic protocol. It keeps its shards until the group has moved them. */
+export class Member {
+  seat: Seat = { memberId: "", generation: -1, shards: new Set() }
+  /** Has the next heartbeat sent at once. */
+  readonly hurry = new Signal()
+  readonly #cluster: Cluster
+  readonly #terms: Terms
+  readonly #verdicts: SubscriptionRef.SubscriptionRef<Verdict | undefined>
+  readonly #lane: Lane
+  /** The broker admits only members that name the same one, and so read the same partitions. */
+  readonly #protocol: string
+  #isJoined = false
+
+  constructor(cluster: Cluster, terms: Terms, verdicts: SubscriptionRef.SubscriptionRef<Verdict | undefined>) {
+    this.#cluster = cluster
+    this.#terms = terms
+    this.#verdicts = verdicts
+    this.#lane = { name: `member ${++members}`, holdMillis: 2 * terms.sessionMillis }
+    const digest = createHash("sha256").update(terms.topics.toSorted().join()).digest("hex")
+    this.#protocol = `weir-${terms.count}-${digest.slice(0, 12)}`
+  }
+
+  run(): Effect.Effect<never, Fault> {
+    const pause = Math.min(LONGEST_HEARTBEAT_MILLIS, this.#terms.sessionMillis / 4)
+    const step = Effect.gen({ self: this }, function* () {
+      const askedAt = performance.now()
+      yield* this.#isJoined ? this.#heartbeat() : this.#join()
+      yield* SubscriptionRef.set(this.#verdicts, { shards: this.seat.shards, askedAt })
+      yield* Effect.promise(() => this.hurry.wait(pause))
+    })
+    return Effect.forever(this.#cluster.persist(Effect.catch(step, (fault) => this.#recover(fault))))
+  }
+
+  leave(): Effect.Effect<unknown, Fault> {
+    const { group } = this.#terms
+    const { memberId } = this.seat
+    if (memberId === "") return Effect.void
+    return this.#cluster.sendToCoordinator("group", group, GENERAL, (connection) =>
+      this.#cluster.library.leaveGroupV4.api.async(connection, group, [{ memberId }]),
+    )
+  }
+
+  #recover(fault: Fault): Effect.Effect<void, Fault> {
+    const { code = "" } = fault
+    if (!REJOIN.has(code)) return Effect.fail(code in ADVICE ? new Fault({ message: ADVICE[code] }) : fault)
+    this.#isJoined = false
+    if (code !== "UNKNOWN_MEMBER_ID") return Effect.void
+    this.seat = { memberId: "", generation: -1, shards: new Set() }
+    return SubscriptionRef.set(this.#verdicts, { shards: this.seat.shards, askedAt: -Infinity })
+  }
+
+  #send<A>(request: (connection: Connection) => Promise<A>): Effect.Effect<A, Fault> {
+    return this.#cluster.sendToCoordinator("group", this.#terms.group, this.#lane, request)
+  }
+
+  #heartbeat(): Effect.Effect<unknown, Fault> {
+    const { generation, memberId } = this.seat
+    const { api } = this.#cluster.library.heartbeatV4
+    return this.#send((connection) => api.async(connection, this.#terms.group, generation, memberId, null))
+  }
+
+  #join(): Effect.Effect<void, Fault> {
+    return Effect.gen({ self: this }, function* () {
+      const { library } = this.#cluster
+      const { group, topics, sessionMillis } = this.#terms
+      const metadata = library.encodeConsumerProtocolSubscription({
+        version: 2,
+        topics: [...topics],
+        ownedPartitions: this.#partitionsOf([...this.seat.shards]),
+        generationId: this.seat.generation,
+      })
+      const protocols = [{ name: this.#protocol, metadata }]
+      const joined = yield* this.#send((connection) =>
+        library.joinGroupV7.api
+          .async(connection, group, sessionMillis, sessionMillis, this.seat.memberId, null, PROTOCOL_TYPE, protocols)
+          .catch((error) => {
+            // A newcomer is first refused, and told the id to come back with.
+            if (error.response?.memberId) this.seat = { ...this.seat, memberId: error.response.memberId }
+            throw error
+          }),
+      )
+      const { memberId, generationId: generation } = joined
+      const shares = joined.leader === memberId ? this.#shareOut(joined.members) : []
+      const { assignment } = yield* this.#send((connection) =>
+        library.syncGroupV5.api.async(
+          connection,
+          group,
+          generation,
+          memberId,
+          null,
+          PROTOCOL_TYPE,
+          this.#protocol,
+          shares,
+        ),
+      )
+      const { assignedPartitions } = library.decodeConsumerProtocolAssignment(assignment)
+      this.seat = { memberId, generation, shards: new Set(assignedPartitions[0]?.partitions) }
+      this.#isJoined = true
+    })
+  }
+
+  #partitionsOf(shards: Array<number>): Array<{ topic: string; partitions: Array<number> }> {
+    return this.#terms.topics.map((topic) => ({ topic, partitions: shards }))
+  }
+
+  #shareOut(
+    all: ReadonlyArray<{ readonly memberId: string; readonly metadata: Buffer }>,
+  ): Array<{ memberId: string; assignment: Buffer }> {
+    const { library } = this.#cluster
+    const claims = all.map(({ memberId, metadata }) => {
+      const { ownedPartitions, generationId } = library.decodeConsumerProtocolSubscription(metadata)
+      return { memberId, shards: ownedPartitions[0]?.partitions ?? [], generation: generationId }
+    })
+    return Array.from(assignShards(this.#terms.count, claims), ([memberId, shards]) => ({
+      memberId,
+      assignment: library.encodeConsumerProtocolAssignment({
+        version: 2,
+        assignedPartitions: this.#partitionsOf(shards),
+      }),
+    }))
+  }
+}

@@ -1,0 +1,117 @@
+// Shard N is partition N of every source's topic, and a consumer group says which instance has it.
+import { InputError, type Sharing, type Source } from "@weir/runtime"
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import * as Stream from "effect/Stream"
+import * as SubscriptionRef from "effect/SubscriptionRef"
+import type * as KafkaSource from "../../KafkaSource.ts"
+import { Cluster, millisOf, type Topic } from "../client/Cluster.ts"
+import { Fault } from "../client/Fault.ts"
+import { keyOf, partitionOf } from "../keys.ts"
+import type { Seat } from "../source/Mirror.ts"
+import { Member, type Verdict } from "./Member.ts"
+
+/** What a group knows of a source, and tells it. */
+export interface Sharer {
+  readonly options: KafkaSource.Options
+  seat: () => Seat | undefined
+}
+
+export const sharers = new WeakMap<Source.Source, Sharer>()
+
+const LEAVE_MILLIS = 2000
+
+const PLACEMENT_ADVICE =
+  "Give each record that column's text as its key, and use the partitioner of Kafka's Java producer. " +
+  "With kcat or another client on librdkafka, that is -X partitioner=murmur2_random."
+
+const fail = (message: string): Effect.Effect<never, Fault> => Effect.fail(new Fault({ message }))
+
+const describe = Effect.fnUntraced(function* ({ options }: Sharer): Effect.fn.Return<Topic, Fault, Scope.Scope> {
+  if (options.partitions !== undefined) return yield* fail(`The source of ${options.topic} has a partition filter.`)
+  const cluster = yield* Cluster.acquire(options.connection)
+  return yield* Effect.catch(cluster.persist(cluster.topic(options.topic, 0)), ({ message }) =>
+    fail(`Cannot read the topic ${options.topic}. ${message}`),
+  )
+})
+
+const countAlike = (topics: ReadonlyArray<Topic>): Effect.Effect<number, Fault> => {
+  const [first] = topics
+  const foreign = topics.find(({ clusterId }) => clusterId !== first.clusterId)
+  if (foreign !== undefined) return fail(`The topics ${first.name} and ${foreign.name} are on different clusters.`)
+  if (topics.every(({ leaders }) => leaders.length === first.leaders.length))
+    return Effect.succeed(first.leaders.length)
+  const counts = topics.map(({ name, leaders }) => `${name} has ${leaders.length}`).join(", ")
+  return fail(`Its topics must have the same number of partitions, but ${counts}.`)
+}
+
+/** With another count, keys go to other partitions than those that hold their state. */
+const watchCount = Effect.fnUntraced(function* (
+  cluster: Cluster,
+  { partitionCheckPeriod }: KafkaSource.Options,
+  topics: ReadonlyArray<string>,
+  count: number,
+): Effect.fn.Return<never, Fault> {
+  while (true) {
+    yield* Effect.sleep(millisOf(partitionCheckPeriod ?? "1 minute"))
+    for (const name of topics) {
+      const { length } = (yield* cluster.persist(cluster.topic(name, 0))).leaders
+      if (length > count) return yield* fail(`The topic ${name} has gone from ${count} partitions to ${length}.`)
+    }
+  }
+})
+
+const sameShards = (left: ReadonlySet<number>, right: ReadonlySet<number>): boolean =>
+  left.size === right.size && [...left].every((shard) => right.has(shard))
+
+const join = Effect.fnUntraced(function* (
+  options: KafkaSource.Options,
+  sources: ReadonlyArray<Source.Source>,
+  toError: (fault: Fault) => InputError,
+): Effect.fn.Return<Sharing.Membership, Fault, Scope.Scope> {
+  const stranger = sources.findIndex((source) => !sharers.has(source))
+  if (stranger >= 0) return yield* fail(`Source ${stranger + 1} of the pipeline is not a Kafka topic.`)
+  const all = sources.map((source) => sharers.get(source)!)
+  const cluster = yield* Cluster.acquire(options.connection)
+  const count = yield* Effect.flatMap(Effect.forEach(all, describe), countAlike)
+  const { group } = options
+  const topics = [...new Set(all.map((sharer) => sharer.options.topic))]
+  const sessionMillis = millisOf(options.sessionTimeout ?? "10 seconds")
+  const verdicts = yield* SubscriptionRef.make<Verdict | undefined>(undefined)
+  const member = new Member(cluster, { group, topics, count, sessionMillis }, verdicts)
+  const seated = all.filter((sharer) => sharer.options.group === group)
+  for (const sharer of seated) sharer.seat = () => member.seat
+  yield* Effect.addFinalizer(() => {
+    for (const sharer of seated) sharer.seat = () => undefined
+    return Effect.ignore(Effect.timeout(Effect.interruptible(member.leave()), LEAVE_MILLIS))
+  })
+  const ended = yield* Deferred.make<never, InputError>()
+  const work = Effect.raceFirst(member.run(), watchCount(cluster, options, topics, count))
+  yield* Effect.forkScoped(Deferred.into(Effect.mapError(work, toError), ended))
+  const heard = SubscriptionRef.changes(verdicts).pipe(
+    Stream.filter((verdict) => verdict !== undefined),
+    Stream.merge(Stream.fromEffect(Deferred.await(ended))),
+  )
+  return {
+    count,
+    shardOf: (cell) => partitionOf(keyOf(cell), count),
+    placementAdvice: PLACEMENT_ADVICE,
+    assignments: heard.pipe(
+      Stream.map(({ shards }) => shards),
+      Stream.changesWith(sameShards),
+    ),
+    confirm: (shard) =>
+      Effect.suspend(() => {
+        const now = performance.now()
+        member.hurry.notify()
+        return Stream.runHead(Stream.filter(heard, ({ askedAt }) => askedAt >= now))
+      }).pipe(Effect.map((verdict) => verdict._tag === "Some" && verdict.value.shards.has(shard))),
+  }
+})
+
+export const groupOf = (options: KafkaSource.Options, sources: ReadonlyArray<Source.Source>): Sharing.Group => {
+  const toError = ({ message }: Fault): InputError =>
+    new InputError({ message: `The group "${options.group}" cannot share out this pipeline. ${message}` })
+  return { join: Effect.mapError(join(options, sources, toError), toError) }
+}

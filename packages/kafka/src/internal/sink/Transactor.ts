@@ -1,0 +1,158 @@
+// Each transaction also commits the number of its last row, as the offset of a group named after the transactional id.
+// Taking the id fences every other holder and settles what it left open, so the number read next is exact, and stays so
+// until this holder is fenced in turn. All recovery is therefore the same: take the id again, and read the number.
+import type { Connection } from "@platformatic/kafka"
+import type { Sink } from "@weir/runtime"
+import * as Effect from "effect/Effect"
+import { millisOf } from "../client/Cluster.ts"
+import { Fault } from "../client/Fault.ts"
+import { groupOffsetOf } from "../client/offsets.ts"
+import { type Load, loadOf, type Outlet, produce } from "./produce.ts"
+
+interface Hold {
+  readonly producerId: bigint
+  readonly producerEpoch: number
+  /** By partition. */
+  readonly sequences: Map<number, number>
+}
+
+const PROGRESS_TAG = "weir/1"
+/** Sequence numbers have 31 bits, and begin again with each hold. */
+const MOST_SEQUENCE = 2 ** 30
+const BUSY_MILLIS = 10
+const BUSY_TRIES = 100
+
+const LOST_HOLD = new Set([
+  "PRODUCER_FENCED",
+  "INVALID_PRODUCER_EPOCH",
+  "INVALID_PRODUCER_ID_MAPPING",
+  "INVALID_TXN_STATE",
+  "UNKNOWN_PRODUCER_ID",
+  "OUT_OF_ORDER_SEQUENCE_NUMBER",
+  "TRANSACTION_ABORTABLE",
+  "TRANSACTION_COORDINATOR_FENCED",
+])
+
+/** Writes one shard's rows exactly once. Call one method at a time. */
+export class Transactor {
+  /** The number of the last row that is known to be published. */
+  published = 0
+  readonly #outlet: Outlet
+  #hold: Hold | undefined
+  /** The hold under which a transaction may be open. */
+  #unfinished: Hold | undefined
+  #mayLackProgress: boolean
+
+  /** `isNew`: the store has no record of this transactional id, so Kafka need have none either. */
+  constructor(outlet: Outlet, isNew: boolean) {
+    this.#outlet = outlet
+    this.#mayLackProgress = isNew
+  }
+
+  /** Writes the rows that Kafka lacks. With no rows it records the number again, which keeps it from expiring. */
+  publish(batch: Sink.Batch): Effect.Effect<void, Fault> {
+    const { cluster, options } = this.#outlet
+    const last = batch.first + batch.rows.length - 1
+    const attempt = Effect.gen({ self: this }, function* () {
+      const hold = this.#hold ?? (yield* this.#take(batch))
+      this.#hold = undefined
+      if (batch.rows.length === 0 || this.published < last) {
+        const topic = yield* cluster.topic(options.topic)
+        yield* this.#commit(hold, loadOf(this.#outlet, topic, batch, this.published))
+      }
+      if ([...hold.sequences.values()].every((sequence) => sequence < MOST_SEQUENCE)) this.#hold = hold
+    })
+    const step = cluster.persist(
+      Effect.mapError(attempt, (fault) =>
+        LOST_HOLD.has(fault.code ?? "")
+          ? new Fault({ message: fault.message, code: fault.code, isTransient: true })
+          : fault,
+      ),
+    )
+    return Effect.asVoid(Effect.repeat(step, { while: () => this.published < last }))
+  }
+
+  /** An open transaction would hold up the topic's readers until it timed out. */
+  abandon(): Effect.Effect<unknown, Fault> {
+    return this.#unfinished === undefined ? Effect.void : this.#end(this.#unfinished, false)
+  }
+
+  #take({ first, rows }: Sink.Batch): Effect.Effect<Hold, Fault> {
+    return Effect.gen({ self: this }, function* () {
+      const { cluster, options, id } = this.#outlet
+      const timeout = millisOf(options.transactionTimeout ?? "1 minute")
+      const { producerId, producerEpoch } = yield* this.#ask("transaction", (connection) =>
+        cluster.library.initProducerIdV4.api.async(connection, id, timeout, -1n, -1),
+      )
+      this.#unfinished = undefined
+      const progress = yield* groupOffsetOf(cluster, id, options.topic, 0)
+      const isKnown = progress?.metadata === PROGRESS_TAG && progress.offset >= first - 1
+      if (!isKnown && rows.length > 0 && !this.#mayLackProgress && !options.allowMissingProgress) {
+        const message =
+          `Rows ${first} to ${first + rows.length - 1} may be there already, and the group "${id}", which would tell, ` +
+          "has expired or was changed. To write them, perhaps twice, set allow_missing_progress_marker for one run."
+        return yield* new Fault({ message })
+      }
+      this.published = isKnown ? progress.offset : first - 1
+      return { producerId, producerEpoch, sequences: new Map() }
+    })
+  }
+
+  #commit(hold: Hold, load: Load): Effect.Effect<void, Fault> {
+    return Effect.gen({ self: this }, function* () {
+      const { cluster, id } = this.#outlet
+      const { addOffsetsToTxnV3, addPartitionsToTxnV3, txnOffsetCommitV3 } = cluster.library
+      const { producerId, producerEpoch, sequences } = hold
+      const { name } = load.topic
+      this.#unfinished = hold
+      yield* this.#ask("transaction", (connection) =>
+        addOffsetsToTxnV3.api.async(connection, id, producerId, producerEpoch, id),
+      )
+      if (load.batches.size > 0) {
+        const topics = [{ name, partitions: [...load.batches.keys()] }]
+        const transaction = { transactionalId: id, producerId, producerEpoch, verifyOnly: false, topics }
+        yield* this.#ask("transaction", (connection) => addPartitionsToTxnV3.api.async(connection, [transaction]))
+        yield* produce(this.#outlet, load, (partition, records) => {
+          const sequence = sequences.get(partition) ?? 0
+          sequences.set(partition, sequence + records)
+          return { producerId, producerEpoch, sequence }
+        })
+      }
+      const progress = {
+        partitionIndex: 0,
+        committedOffset: BigInt(load.last),
+        committedLeaderEpoch: -1,
+        committedMetadata: PROGRESS_TAG,
+      }
+      yield* this.#ask("group", (connection) =>
+        txnOffsetCommitV3.api.async(connection, id, id, producerId, producerEpoch, -1, "", null, [
+          { name, partitions: [progress] },
+        ]),
+      )
+      yield* this.#end(hold, true)
+      this.#unfinished = undefined
+      this.#mayLackProgress = false
+      this.published = load.last
+    })
+  }
+
+  #end({ producerId, producerEpoch }: Hold, commits: boolean): Effect.Effect<unknown, Fault> {
+    const { cluster, id } = this.#outlet
+    return this.#ask("transaction", (connection) =>
+      cluster.library.endTxnV3.api.async(connection, id, producerId, producerEpoch, commits),
+    )
+  }
+
+  /** The coordinator refuses for a moment while it finishes the transaction before. */
+  #ask<A>(kind: "group" | "transaction", request: (connection: Connection) => Promise<A>): Effect.Effect<A, Fault> {
+    return Effect.gen({ self: this }, function* () {
+      const { cluster, id, lane } = this.#outlet
+      for (let tries = 1; ; tries++) {
+        const result = yield* Effect.result(cluster.sendToCoordinator(kind, id, lane, request))
+        if (result._tag === "Success") return result.success
+        if (result.failure.code !== "CONCURRENT_TRANSACTIONS" || tries === BUSY_TRIES) return yield* result.failure
+        yield* Effect.sleep(BUSY_MILLIS)
+      }
+    })
+  }
+}

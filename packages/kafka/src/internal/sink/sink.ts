@@ -1,0 +1,101 @@
+import { createHash, randomUUID } from "node:crypto"
+import { OutputError, type Sink } from "@weir/runtime"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import type * as Scope from "effect/Scope"
+import * as Semaphore from "effect/Semaphore"
+import type * as KafkaSink from "../../KafkaSink.ts"
+import { Cluster } from "../client/Cluster.ts"
+import { type Fault, refusing } from "../client/Fault.ts"
+import { makeEncoder } from "./encoders.ts"
+import { loadOf, type Outlet, produce } from "./produce.ts"
+import { Transactor } from "./Transactor.ts"
+
+type Publish = (batch: Sink.Batch) => Effect.Effect<void, Fault>
+
+/** Connections to each broker, which the shards share. */
+const LANES = 4
+const RENEWAL_PERIOD = "1 hour"
+const ABANDON_MILLIS = 2000
+
+const publishAtLeastOnce = Effect.fnUntraced(function* (
+  outlet: Outlet,
+  batch: Sink.Batch,
+): Effect.fn.Return<void, Fault> {
+  const { cluster, options } = outlet
+  for (let done = batch.first - 1; done < batch.first + batch.rows.length - 1;) {
+    const load = Effect.map(cluster.topic(options.topic), (topic) => loadOf(outlet, topic, batch, done))
+    done = (yield* cluster.persist(Effect.tap(load, (each) => produce(outlet, each)))).last
+  }
+})
+
+/** Publishes `pending`. Gives nothing if Kafka has rows beyond those. */
+const openTransactor = Effect.fnUntraced(function* (
+  outlet: Outlet,
+  isNew: boolean,
+  pending: Sink.Batch,
+): Effect.fn.Return<Publish | undefined, Fault, Scope.Scope> {
+  const transactor = new Transactor(outlet, isNew)
+  yield* Effect.addFinalizer(() =>
+    Effect.ignore(Effect.timeout(Effect.interruptible(transactor.abandon()), ABANDON_MILLIS)),
+  )
+  yield* transactor.publish(pending)
+  if (transactor.published >= pending.first + pending.rows.length) return undefined
+  const turn = Semaphore.makeUnsafe(1)
+  const renew = turn.withPermit(Effect.suspend(() => transactor.publish({ first: transactor.published + 1, rows: [] })))
+  yield* Effect.forkScoped(Effect.forever(Effect.delay(Effect.ignore(renew), RENEWAL_PERIOD)))
+  return (batch) => turn.withPermit(transactor.publish(batch))
+})
+
+const open = Effect.fnUntraced(function* (
+  options: KafkaSink.Options,
+  { schema, position, pending, shard = 0 }: Sink.OpenOptions,
+): Effect.fn.Return<{ readonly publish: Publish; readonly position: string }, Fault, Scope.Scope> {
+  const encoder = yield* refusing(() => makeEncoder(options, schema))
+  const cluster = yield* Cluster.acquire(options.connection)
+  const topic = yield* cluster.persist(cluster.topic(options.topic))
+  const outletFor = (id: string): Outlet => {
+    return { cluster, options, encoder, shard, id, lane: { name: `write ${shard % LANES}` } }
+  }
+  const idFrom = (seed: string): string =>
+    `${options.transactionalIdPrefix ?? "weir"}-${shard}-${createHash("sha256").update(seed).digest("hex").slice(0, 16)}`
+
+  // A position is the transactional id, after where and how it writes. The store has it before any row is published.
+  // Its random part keeps a new store from taking another's progress for its own.
+  const head = `kafka ${options.delivery ?? "exactlyOnce"} ${topic.id} `
+  const stored = Option.getOrUndefined(position)
+  const known = stored?.startsWith(head) ? stored.slice(head.length) : undefined
+  // After a change of sink the id must not be random, as pending rows are published before the store has it.
+  const isChanged = stored !== undefined && pending.rows.length > 0
+  const id = known ?? idFrom(isChanged ? `${head}${stored} ${pending.first}` : randomUUID())
+  if (options.delivery === "atLeastOnce") {
+    yield* publishAtLeastOnce(outletFor(id), pending)
+    return { publish: (batch) => publishAtLeastOnce(outletFor(id), batch), position: head + id }
+  }
+  const publish = yield* openTransactor(outletFor(id), known === undefined, pending)
+  if (publish !== undefined) return { publish, position: head + id }
+  yield* Effect.logWarning(
+    `The topic ${topic.name} has rows that this run's store does not know of. Either another run has taken over, ` +
+      "or the store was put back from a backup, and then the rows that are computed again are written again.",
+  )
+  const rest = { first: pending.first + pending.rows.length, rows: [] }
+  return yield* open(options, { schema, shard, position: Option.none(), pending: rest })
+})
+
+export const makeSink = (options: KafkaSink.Options): Sink.Sink => {
+  const toError = ({ message }: Fault): OutputError =>
+    new OutputError({ message: `Cannot write to the topic ${options.topic}. ${message}` })
+  return {
+    takesShards: true,
+    open: (opening) =>
+      Effect.mapBoth(open(options, opening), {
+        onFailure: toError,
+        onSuccess: ({ publish, position }) => ({
+          position,
+          writer: {
+            publish: (batch) => Effect.mapBoth(publish(batch), { onFailure: toError, onSuccess: () => position }),
+          },
+        }),
+      }),
+  }
+}

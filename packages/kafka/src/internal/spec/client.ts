@@ -1,0 +1,77 @@
+// Reads the parameters of a TKafkaClient.
+import { readFileSync } from "node:fs"
+import type { Yson } from "@weir/yson"
+import * as Redacted from "effect/Redacted"
+import * as Schema from "effect/Schema"
+import type * as Kafka from "../../Kafka.ts"
+import type * as KafkaSink from "../../KafkaSink.ts"
+import { Settings } from "./Settings.ts"
+
+export interface Client {
+  readonly connection: Kafka.Connection
+  readonly sessionTimeout: number | undefined
+  readonly compression: KafkaSink.Options["compression"]
+  /** The names in `extra_config` that Weir does not know. */
+  readonly ignored: ReadonlyArray<string>
+}
+
+const EXTRA = "extra_config"
+
+const saslOf = (settings: Settings): Kafka.Sasl => {
+  const mechanism = settings.choice("sasl_mechanism", ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"])
+  const password = process.env[settings.needed("sasl_password_env")]
+  return {
+    mechanism: mechanism ?? settings.refuse("sasl_mechanism", '"sasl_mechanism" is needed.'),
+    username: settings.needed("sasl_username"),
+    // The name is not shown, in case it is the password itself.
+    password: Redacted.make(
+      password ?? settings.refuse("sasl_password_env", 'The variable that "sasl_password_env" names is not set.'),
+    ),
+  }
+}
+
+/** Throws a `ParameterError`. */
+export const readClient = (parameters: Yson.Dictionary): Client => {
+  const settings = new Settings(parameters, true)
+  const extra = new Map(Object.entries(settings.get(EXTRA, Schema.Record(Schema.String, Schema.String)) ?? {}))
+  const take = (name: string): string | undefined => {
+    const value = extra.get(name)
+    extra.delete(name)
+    return value
+  }
+  const readFile = (parameter: string, file: string | undefined): string | undefined => {
+    try {
+      return file === undefined ? undefined : readFileSync(file, "utf8")
+    } catch (error) {
+      return settings.refuse(parameter, `Cannot read ${file}: ${(error as NodeJS.ErrnoException).code}.`)
+    }
+  }
+  const tlsOf = (): Kafka.Tls => {
+    const key = readFile(EXTRA, take("ssl.key.location"))
+    return {
+      ca: readFile("ssl_ca_location", settings.text("ssl_ca_location")),
+      certificate: readFile(EXTRA, take("ssl.certificate.location")),
+      key: key === undefined ? undefined : Redacted.make(key),
+    }
+  }
+  const protocol = settings.choice("security_protocol", ["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"])
+  const session = take("session.timeout.ms")
+  if (session !== undefined && !/^[1-9]\d{0,8}$/.test(session)) {
+    settings.refuse(EXTRA, `"session.timeout.ms" is a number of milliseconds, not ${JSON.stringify(session)}.`)
+  }
+  const codec = take("compression.type") ?? take("compression.codec") ?? "none"
+  return {
+    connection: {
+      brokers: settings
+        .needed("bootstrap_servers")
+        .trim()
+        .split(/\s*,\s*/),
+      tls: protocol?.endsWith("SSL") ? tlsOf() : undefined,
+      sasl: protocol?.startsWith("SASL") ? saslOf(settings) : undefined,
+      clientId: take("client.id"),
+    },
+    sessionTimeout: session === undefined ? undefined : Number(session),
+    compression: settings.choice(EXTRA, ["none", "gzip", "snappy", "lz4", "zstd"], codec),
+    ignored: [...extra.keys()],
+  }
+}
