@@ -1,7 +1,6 @@
 // The only module that talks to the driver. It keeps nothing in a session: no setting, lock or prepared statement.
 import type { PgConnection } from "@effect/sql-pg"
 import * as PgPool from "@effect/sql-pg/PgPool"
-import type * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { Address } from "./Address.ts"
@@ -73,15 +72,15 @@ const fromPool = (pool: PgPool.PgPool): Database => ({
         Effect.timeout("5 seconds"),
         Effect.catchCause(() => pool.invalidate(connection)),
       )
-      return Effect.suspend(() => body(beginOn(connection))).pipe(
-        Effect.tap((result) =>
-          Effect.mapError(rowsOn(connection, { sql: "COMMIT" }), (error): Failure =>
+      const committed = Effect.tap(
+        Effect.suspend(() => body(beginOn(connection))),
+        (result) =>
+          Effect.mapError(rowsOn(connection, { sql: "COMMIT" }), (error) =>
             // A deferred constraint is the one certain refusal.
             onLostReply === undefined || reasonOf(error) === "Invalid" ? error : onLostReply(result, error),
           ),
-        ),
-        Effect.onError((_: Cause.Cause<Failure>) => rollBack),
       )
+      return Effect.onError(committed, () => rollBack)
     }),
 })
 

@@ -16,13 +16,15 @@ const raiseFence = (database: Database, { pipeline, shard }: Store.Shard): Effec
     Effect.map(
       session.batch([
         { sql: "SET LOCAL lock_timeout = '1s'" },
+        // A row that is being inserted is invisible, so `evict` cannot find a first owner that is paused here.
+        { sql: "SET LOCAL idle_in_transaction_session_timeout = '5s'" },
         {
           sql: `INSERT INTO weir_store.shards AS s (pipeline, shard, fence) VALUES ($1, $2, 1)
             ON CONFLICT (pipeline, shard) DO UPDATE SET fence = s.fence + 1 RETURNING fence::float8`,
           params: [pipeline, String(shard)],
         },
       ]),
-      ([, { rows }]) => ({ pipeline, shard, fence: rows[0].fence as number }),
+      ([, , { rows }]) => ({ pipeline, shard, fence: rows[0].fence as number }),
     ),
   )
 

@@ -91,7 +91,7 @@ const stepsOf = (
   return inserts.length === 0 ? changes : [...changes, insert(table, inserts)]
 }
 
-const sawRow = ({ before }: Write): boolean => before != null && !Cell.isAllNull(before)
+const sawRow = ({ before }: Write): boolean => !Cell.isAllNull(before ?? [])
 
 /**
  * Steps that read nothing first. If a row is not as `before` says, one of them fails or affects too few rows. There are

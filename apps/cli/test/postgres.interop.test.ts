@@ -1,0 +1,142 @@
+import { readFileSync } from "node:fs"
+import { describe, expect, it, onTestFinished, vi } from "vitest"
+import { COMMIT, loseReply, startProxy } from "../../../packages/store-postgres/test/proxy.ts"
+import { emptyDatabase, noPostgres, psql, withParts } from "../../../packages/store-postgres/test/support.ts"
+import { noSharedData, repository, sharedData } from "../../../test-support/files.ts"
+import { ownServer } from "../../../test-support/servers.ts"
+import { FILE_FLAGS, TOTALS, totalsCode, totalsFiles } from "./totals.ts"
+import { lines, sortedRows, workspace } from "./weir.ts"
+
+const example = (name) => `${repository}/apps/examples/${name}`
+const bandit = (name) => sharedData("open-bandit", name)
+
+const runTotals = (url) => ["run", "app", "--store", url, "--create-tables", ...FILE_FLAGS]
+
+const SPENT = `SELECT "user", total FROM shop.spent ORDER BY 1`
+
+/** Its handler says when it has reached the last row, and waits there until the file `go` exists. */
+const waitingTotals = () =>
+  totalsFiles(
+    totalsCode({
+      top: 'import { existsSync } from "node:fs"',
+      inHandler: 'if (amount === 45n) { console.error("waiting"); while (!existsSync("go")) yield* Effect.sleep(10) }',
+    }),
+  )
+
+describe.skipIf(noPostgres || noSharedData)("--store postgres:// on the Open Bandit data", () => {
+  it("gives the expected join, and an empty state table", async () => {
+    const [url, { ok, read }] = [emptyDatabase(), workspace()]
+    const inputs = ["hit", "action"].flatMap((stream) => ["--input", `${stream}=${bandit(`${stream}s.jsonl`)}`])
+    const files = [...inputs, "--output", "joined_action=out.jsonl"]
+    await ok("run", example("wait-click-join"), "--store", url, "--create-tables", ...files)
+    expect(sortedRows(read("out.jsonl"))).toEqual(sortedRows(readFileSync(bandit("expected-joined.jsonl"), "utf8")))
+    expect(psql(url, `SELECT count(*) FROM weir."examples/join-state"`)).toBe("0")
+  })
+
+  it("leaves item-stats as rows that psql can read", async () => {
+    const [url, { ok }] = [emptyDatabase(), workspace()]
+    const files = ["--input", `impression=${bandit("impressions.csv")}`, "--output", "daily=out.jsonl"]
+    await ok("run", example("item-stats"), "--store", url, "--create-tables", ...files)
+    const expected = lines(readFileSync(bandit("expected-item-stats.jsonl"), "utf8"))
+      .map((line) => JSON.parse(line))
+      .map(({ item_id, impressions, clicks, last_seen }) => [item_id, impressions, clicks, last_seen].join("|"))
+    const shown = psql(url, `SELECT item_id, impressions, clicks, last_seen FROM weir."examples/item-stats"`)
+    expect(lines(shown).sort()).toEqual(expected.sort())
+  })
+})
+
+describe.skipIf(noPostgres)("--store postgres://", () => {
+  it("F9: serves every table command, with exact keys and the password in PGPASSWORD", async () => {
+    const url = emptyDatabase()
+    vi.stubEnv("PGPASSWORD", new URL(url).password)
+    onTestFinished(() => void vi.unstubAllEnvs())
+    const keys = ["9007199254740992", "9007199254740993", "18446744073709551615"]
+    const { ok } = workspace({ "rows.csv": `id,name\n${keys[2]},c\n${keys[0]},a\n7,x\n` })
+    const store = withParts(url, { password: "" }).replace("postgres:", "postgresql:")
+    const table = (...words) => ok("table", ...words, "--store", store)
+    await table("define", "//shop/ids", "[{name=id;type=uint64;sort_order=ascending};{name=name;type=string}]")
+    await table("import", "//shop/ids", "rows.csv")
+    await table("put", "//shop/ids", `{"id":${keys[1]},"name":"b"}`)
+    await table("delete", "//shop/ids", '{"id":7}')
+    const rows = keys.map((key, index) => `{"id":${key},"name":"${"abc"[index]}"}`)
+    expect(lines(await table("scan", "//shop/ids"))).toEqual(rows)
+    expect(lines(await table("get", "//shop/ids", `{"id":${keys[1]}}`))).toEqual([rows[1]])
+    expect(await table("list")).toContain("//shop/ids")
+    expect(lines(psql(url, "SELECT id FROM shop.ids ORDER BY id"))).toEqual(keys)
+  })
+
+  it("joins with a view of the user's, and keeps state in a wider table of theirs", async () => {
+    const url = emptyDatabase()
+    psql(
+      url,
+      `CREATE SCHEMA weir; CREATE SCHEMA shop;
+      CREATE TABLE shop.spent ("user" text PRIMARY KEY, total bigint, since date DEFAULT '2020-02-02', id serial);
+      INSERT INTO shop.spent VALUES ('ann', 1000, '2001-01-01');
+      CREATE VIEW weir."examples/reference" AS SELECT id AS key, "user" AS name FROM shop.spent`,
+    )
+    const { ok, read } = workspace({ ...totalsFiles(), "events.csv": "key\n1\n18446744073709551615\n2\n" })
+    await ok(...runTotals(url))
+    await ok("table", "migrate", "app", "--store", url)
+    expect(psql(url, "TABLE shop.spent ORDER BY id")).toBe("ann|1115|2001-01-01|1\nbob|20|2020-02-02|2")
+    const job = [example("external-state-join"), "--store", url]
+    await ok("table", "create", ...job)
+    await ok("run", ...job, "--input", "event=events.csv", "--output", "enriched=names.jsonl")
+    expect(lines(read("names.jsonl"))).toEqual(['{"key":1,"name":"ann"}', '{"key":2,"name":"bob"}'])
+  })
+
+  it("counts each row once when the reply to a commit is lost", async () => {
+    const [url, { ok, read }] = [emptyDatabase(), workspace(totalsFiles())]
+    const proxy = await startProxy(url)
+    const lost = proxy.after(['INSERT INTO "shop"."spent"', COMMIT], loseReply)
+    await Promise.all([ok(...runTotals(proxy.url)), lost])
+    expect([read("out.jsonl"), psql(url, SPENT)]).toEqual([TOTALS, "ann|115\nbob|20"])
+  })
+
+  it("counts each row once when the server crashes in the middle of a commit", async () => {
+    const server = await ownServer("postgres")
+    const [url, { ok, read }] = [server.env.WEIR_POSTGRES_URL, workspace(totalsFiles())]
+    const proxy = await startProxy(url)
+    const restarted = proxy.after(['INSERT INTO "shop"."spent"', COMMIT], () => {}).then(server.restart)
+    await Promise.all([ok(...runTotals(proxy.url)), restarted])
+    expect([read("out.jsonl"), psql(url, SPENT)]).toEqual([TOTALS, "ann|115\nbob|20"])
+  })
+
+  it("F14: takes over from a process that is paused inside a commit, which then stops", async () => {
+    const [url, { ok, read, start }] = [emptyDatabase(), workspace(totalsFiles())]
+    const proxy = await startProxy(url)
+    const old = start(...runTotals(proxy.url))
+    await proxy.after(['INSERT INTO "shop"."spent"', COMMIT], () => old.child.kill("SIGSTOP"))
+    await ok(...runTotals(url))
+    old.child.kill("SIGCONT")
+    expect(await old.ended).toMatchObject({ code: 1, stderr: expect.stringContaining("has taken over") })
+    expect([read("out.jsonl"), psql(url, SPENT)]).toEqual([TOTALS, "ann|115\nbob|20"])
+  })
+
+  it("F18: takes in a row that SQL has written during the run", async () => {
+    const [url, { ok, start, write }] = [emptyDatabase(), workspace(waitingTotals())]
+    const run = start(...runTotals(url))
+    await run.until((stderr) => stderr.includes("waiting"))
+    psql(url, `INSERT INTO shop.spent VALUES (${(await ok("hash", '"ann"')).trim()}, 'ann', 1000)`)
+    write("go", "")
+    expect(await run.ended).toMatchObject({ code: 0, stderr: expect.stringMatching(/user="ann".*from outside/) })
+    expect(psql(url, SPENT)).toBe("ann|1115\nbob|20")
+  })
+
+  it("never prints the password", async () => {
+    const [url, { weir }] = [emptyDatabase(), workspace(totalsFiles())]
+    const { password } = new URL(url)
+    const inQuery = withParts(url, { password: "", search: `password=${password}&sslmode=require` })
+    const commands = [
+      [/table create app --store postgres:\/\/weir@/, "run", "app", "--store", url, ...FILE_FLAGS],
+      [/table create app --store '.*\?sslmode=require'/, "run", "app", `--store=${inQuery}`, ...FILE_FLAGS],
+      [/authentication failed/, "table", "list", "--store", withParts(url, { password: `${password}x` })],
+      [/does not exist/, "table", "list", "--store", `${url}x`],
+      [/Unexpected positional argument/, "table", "list", url],
+    ]
+    for (const [expected, ...words] of commands) {
+      const { stdout, stderr } = await weir(...words)
+      expect(stderr).toMatch(expected)
+      expect(stdout + stderr).not.toContain(password)
+    }
+  })
+})

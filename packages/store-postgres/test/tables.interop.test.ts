@@ -1,0 +1,226 @@
+import { describe, expect, it } from "@effect/vitest"
+import { Key, TableSchema } from "@weir/core"
+import { ByteString } from "@weir/yson"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Result from "effect/Result"
+import { randomBytes } from "node:crypto"
+import { readFileSync } from "node:fs"
+import { PostgresStore } from "../src/index.ts"
+import { column, commitOf, expectFailure, PATH, SCHEMA, SHARD } from "./rows.ts"
+import { emptyDatabase, noPostgres, psql } from "./support.ts"
+
+const test = (title, body) =>
+  it.live(title, () =>
+    Effect.gen(function* () {
+      const url = emptyDatabase()
+      const store = yield* PostgresStore.make({ url })
+      const lease = yield* store.acquire(SHARD)
+      const commit = (...changes) => store.commit(lease, commitOf("c", changes))
+      yield* body({ url, store, commit, sql: (text) => psql(url, text) })
+    }),
+  )
+
+const HASH = { ...column("hash", "uint64"), expression: "farm_hash(id)" }
+
+const hashed = (idType, ...values) => {
+  const schema = TableSchema.sorted([HASH, column("id", idType)], values)
+  const layout = Result.getOrThrow(Key.layout(TableSchema.keyOf(schema)))
+  return { schema, keyOf: (id) => layout.fromPlain([id]).cells, order: Key.order(layout.schema) }
+}
+
+describe.skipIf(noPostgres)("a table that Weir creates", () => {
+  test("has natural types, which psql shows as they are", function* ({ store, sql }) {
+    const cells = {
+      uint64: 2n ** 64n - 1n,
+      string: 'it\'s "я"',
+      boolean: true,
+      double: 0.1,
+      date: 19_000,
+      timestamp: 1_700_000_000_000_001,
+      json: '{"a": 1}',
+      any: "[1;]",
+    }
+    const columns = Object.keys(cells).map((type) => column(type, type))
+    yield* store.createTable("//shop/a/b", TableSchema.sorted([column("id", "int64")], columns))
+    yield* store.write("//shop/a/b", [{ key: [1], values: Object.values(cells) }])
+    expect(sql(`TABLE shop."a/b"`)).toBe(
+      `1|18446744073709551615|it's "я"|t|0.1|2022-01-08|2023-11-14 22:13:20.000001+00|{"a": 1}|[1;]`,
+    )
+    expect(sql(`SELECT sum(uint64 + 1), max("json"->>'a') FROM shop."a/b"`)).toBe("18446744073709551616|1")
+  })
+
+  test("gives the bytes of any string to SQL", function* ({ store, sql }) {
+    const hexes = ["", "00", "0001", "61", "6100", "c3", "c3a9ff", "f09f9880f0", "f48fbfbf"]
+    yield* store.createTable(PATH, SCHEMA)
+    const rows = hexes.map((hex) => ({ key: [ByteString.fromBytes(Buffer.from(hex, "hex"))], values: [1] }))
+    yield* store.write(PATH, rows)
+    expect(sql("SELECT weir_store.bytes(id) FROM counts ORDER BY id")).toBe(hexes.map((hex) => `\\x${hex}`).join("\n"))
+  })
+
+  test("F18: an edit with SQL is a conflict, and stays", function* ({ store, commit, sql }) {
+    yield* store.createTable(PATH, SCHEMA)
+    yield* commit({ key: ["a"], before: null, values: [1] })
+    sql("UPDATE counts SET count = 7")
+    yield* expectFailure(commit({ key: ["a"], before: [1], values: [2] }), "Conflict", /counts.*id="a"/)
+    expect(sql("TABLE counts")).toBe("a|7")
+  })
+
+  test("is searched by its index even when the statistics call it empty", function* ({ url, store, sql }) {
+    yield* store.createTable(PATH, SCHEMA)
+    sql(`ALTER TABLE counts SET (autovacuum_enabled = false);
+      INSERT INTO counts SELECT generate_series(1, 5000); DELETE FROM counts; VACUUM (ANALYZE, TRUNCATE false) counts;
+      SELECT pg_stat_force_next_flush()`)
+    const readsAndUpdates = () =>
+      sql(`SELECT seq_tup_read + idx_tup_fetch, n_tup_upd FROM pg_stat_user_tables WHERE relname = 'counts'`)
+        .split("|")
+        .map(Number)
+    const [earlier] = readsAndUpdates()
+    const keys = Array.from({ length: 2000 }, (_, index) => [`${index}`])
+    yield* Effect.scoped(
+      Effect.gen(function* () {
+        const own = yield* PostgresStore.make({ url, maxConnections: 1 })
+        const lease = yield* own.acquire(SHARD)
+        yield* own.commit(
+          lease,
+          commitOf(
+            "a",
+            keys.map((key) => ({ key, before: null, values: [1] })),
+          ),
+        )
+        yield* own.commit(
+          lease,
+          commitOf(
+            "b",
+            keys.slice(0, 10).map((key) => ({ key, before: [1], values: [2] })),
+          ),
+        )
+        yield* own.lookup(PATH, keys.slice(-10))
+      }),
+    )
+    // A session reports its counts as it ends.
+    while (readsAndUpdates()[1] < 10) yield* Effect.sleep(20)
+    expect(readsAndUpdates()[0] - earlier).toBeLessThanOrEqual(20)
+  })
+
+  test("is absent once it is dropped, and can be created again", function* ({ store, commit, sql }) {
+    yield* store.createTable(PATH, SCHEMA)
+    yield* store.lookup(PATH, [["a"]])
+    sql("DROP TABLE counts")
+    yield* expectFailure(store.lookup(PATH, [["a"]]), "NoSuchTable", /counts/)
+    yield* expectFailure(commit({ key: ["a"], before: null, values: [1] }), "NoSuchTable", /counts/)
+    expect([yield* store.listTables, yield* store.createTable(PATH, SCHEMA)]).toEqual([[], true])
+  })
+
+  test("refuses what PostgreSQL cannot hold, and says what it is", function* ({ store, commit }) {
+    const long = TableSchema.sorted([column("id", "string")], [column("x".repeat(64), "int64")])
+    yield* expectFailure(store.createTable(PATH, long), "Invalid", /"x{64}" must be 1 to 63 bytes/)
+    yield* store.createTable(PATH, SCHEMA)
+    yield* expectFailure(store.createTable("counts", SCHEMA), "Invalid", /holds "\/\/public\/counts" already/)
+    const key = [randomBytes(3000).toString("base64")]
+    yield* expectFailure(commit({ key, before: null, values: [1] }), "Invalid", /counts": a key is too long/)
+  })
+})
+
+describe.skipIf(noPostgres)("a table that exists already", () => {
+  test("keeps its other columns, and needs no hash", function* ({ store, commit, sql }) {
+    sql(`CREATE TABLE counts (note text NOT NULL DEFAULT 'new', count integer, id varchar(9) PRIMARY KEY, place point);
+      INSERT INTO counts VALUES ('old', 1, 'a', '(1,2)'), ('empty', NULL, 'b', NULL), ('gone', 3, 'c', NULL)`)
+    const { schema, keyOf } = hashed("string", column("count", "int64"))
+    expect(yield* store.createTable(PATH, schema)).toBe(false)
+    expect(yield* store.tableSchema(PATH)).toEqual(Option.some(schema))
+    expect(yield* store.lookup(PATH, ["a", "b", "d", "\0", null].map(keyOf))).toEqual([[1], [null], null, null, null])
+    yield* commit({ key: keyOf("a"), before: [1], values: [2] }, { key: keyOf("c"), before: [3], values: null })
+    yield* commit({ key: keyOf("b"), before: null, values: [5] }, { key: keyOf("d"), before: null, values: [6] })
+    expect(sql("TABLE counts ORDER BY id")).toBe("old|2|a|(1,2)\nempty|5|b|\nnew|6|d|")
+
+    yield* store.addColumns(PATH, [column("note", "string"), column("more", "boolean")])
+    expect(yield* store.lookup(PATH, [keyOf("a")])).toEqual([[2, "old", null]])
+  })
+
+  test("is scanned in the order of the hash that it lacks", function* ({ store, sql }) {
+    sql("CREATE TABLE counts AS SELECT id, -id AS count FROM generate_series(1, 10050) AS id")
+    const { schema, keyOf, order } = hashed("int64", column("count", "int64"))
+    yield* store.createTable(PATH, schema)
+    const keys = Array.from({ length: 10_050 }, (_, index) => keyOf(index + 1)).sort(order)
+    const rows = keys.slice(41, 48).map((key) => [...key, -key[1]])
+    expect(yield* store.scan(PATH, { after: keys[40], limit: 7 })).toEqual(rows)
+  })
+
+  test("is scanned in the order of bytes, whatever its collation", function* ({ store, sql }) {
+    sql("CREATE TABLE counts (id text PRIMARY KEY, count bigint); INSERT INTO counts VALUES ('a'), ('B'), ('é'), ('z')")
+    yield* store.createTable(PATH, SCHEMA)
+    const rows = yield* store.scan(PATH, { after: ["A"], limit: 9 })
+    expect(rows.map(([id]) => id)).toEqual(["B", "a", "z", "é"])
+  })
+
+  test("refuses by name what its types and constraints cannot hold", function* ({ store, commit, sql }) {
+    sql("CREATE TABLE counts (id text PRIMARY KEY, count smallint CHECK (count > 0) UNIQUE)")
+    yield* store.createTable(PATH, SCHEMA)
+    const add = (id, count) => commit({ key: [id], before: null, values: [count] })
+    yield* add("first", 1)
+    yield* expectFailure(add("a\0", 2), "Invalid", /column "id": .*NUL/)
+    yield* expectFailure(add("a", 40_000), "Invalid", /id="a".*column "count": 40000 .*smallint/)
+    yield* expectFailure(add("a", -1), "Invalid", /counts_count_check/)
+    yield* expectFailure(add("a", 1), "Invalid", /counts_count_key/)
+    yield* expectFailure(add(null, 2), "Invalid", /has a null/)
+    expect(sql("TABLE counts")).toBe("first|1")
+  })
+
+  test("may respell what it stores without causing a conflict", function* ({ store, commit, sql }) {
+    sql("CREATE TABLE counts (id uuid PRIMARY KEY, data jsonb)")
+    yield* store.createTable(PATH, TableSchema.sorted([column("id", "string")], [column("data", "json")]))
+    const [key, other] = [1, 2].map((digit) => [`0000000${digit}-0000-0000-0000-000000000000`])
+    yield* commit({ key, before: null, values: ['{"a":1}'] })
+    yield* commit({ key, before: ['{"a":1}'], values: ['{"a":2}'] }, { key: other, before: null, values: null })
+    expect(yield* store.lookup(PATH, [key, ["no uuid"]])).toEqual([['{"a": 2}'], null])
+  })
+
+  test("is not adopted with a missing column or a wrong type", function* ({ store, sql }) {
+    sql("CREATE TABLE counts (id text, counts bigint)")
+    yield* expectFailure(store.createTable(PATH, SCHEMA), "Invalid", /has no column "count"/)
+    sql("ALTER TABLE counts ADD count text")
+    yield* expectFailure(store.createTable(PATH, SCHEMA), "Invalid", /"count" .* is text, and must be one of: smallint/)
+    expect(yield* store.listTables).toEqual([])
+  })
+
+  test("may be a view, which is only read", function* ({ store, sql }) {
+    sql(`CREATE VIEW counts (id, count) AS VALUES (1::bigint, 10.0), (2, 1), (2, 2), (3, 0.5)`)
+    const { schema, keyOf } = hashed("uint64", column("count", "int64"))
+    yield* store.createTable(PATH, schema)
+    expect(yield* store.lookup(PATH, [2n ** 63n, 1, 1].map(keyOf))).toEqual([null, [10], [10]])
+    yield* expectFailure(store.lookup(PATH, [keyOf(2)]), "Invalid", /several rows for .*id=2/)
+    yield* expectFailure(store.lookup(PATH, [keyOf(3)]), "Invalid", /id=3.*"count".*0\.5/)
+    yield* expectFailure(store.write(PATH, [{ key: keyOf(1), values: null }]), "Invalid", /can only be read/)
+  })
+})
+
+describe.skipIf(noPostgres)("the format", () => {
+  test("of a newer release is refused", function* ({ url, sql }) {
+    expect(sql("TABLE weir_store.format")).toBe("1")
+    sql("UPDATE weir_store.format SET version = 2")
+    yield* expectFailure(PostgresStore.make({ url }), "Format", /format 2.*newer release/)
+  })
+
+  it.live("1 still opens, and takes commits", () =>
+    Effect.gen(function* () {
+      const url = emptyDatabase()
+      psql(url, readFileSync(new URL("fixtures/format-1.sql", import.meta.url), "utf8"))
+      const store = yield* PostgresStore.make({ url, create: false })
+      const key = ["a\0\udcff"]
+      expect(yield* store.scan(PATH, { limit: 9 })).toEqual([[...key, 1]])
+      expect(yield* store.readCheckpoint(SHARD)).toEqual({ commitId: Option.some("c"), marks: new Map([["m", "1"]]) })
+      expect(yield* store.readTimers(SHARD, "q", { from: 0, limit: 9 })).toEqual([
+        { trigger: 2, key: "k", eventTime: 1 },
+      ])
+      expect(yield* store.readLog(SHARD, "l", { after: 0, limit: 9 })).toEqual([{ last: 3, messages: "page" }])
+      const lease = yield* store.acquire(SHARD)
+      yield* store.commit(lease, commitOf("d", [{ key, before: [1], values: null }]))
+      expect([lease.fence, psql(url, "TABLE counts")]).toEqual([2, ""])
+    }),
+  )
+
+  it.live("is not created unless that is allowed", () =>
+    expectFailure(PostgresStore.make({ url: emptyDatabase(), create: false }), "Failed", /no store/),
+  )
+})
