@@ -26,19 +26,17 @@ export interface Layout {
   readonly fromPlain: (plain: Row) => Key
   /** Takes the computed cells as given. */
   readonly fromCells: (cells: Row) => Key
-}
-
-interface CompiledLayout extends Layout {
+  /** Gives all cells of a key. */
   readonly complete: (plain: Row) => Row
 }
 
 class LazyKey implements Key {
-  declare readonly layout: CompiledLayout
+  declare readonly layout: Layout
   declare readonly hashCode: number
   declare readonly plain: Row
   declare private completed: Row | undefined
 
-  constructor(layout: CompiledLayout, plain: Row, cells: Row | undefined) {
+  constructor(layout: Layout, plain: Row, cells: Row | undefined) {
     this.layout = layout
     this.hashCode = hashCodeOf(plain)
     this.plain = plain
@@ -51,7 +49,7 @@ class LazyKey implements Key {
 }
 
 const makeLayout = (schema: TableSchema.TableSchema, complete: (plain: Row) => Row): Layout => {
-  const layout: CompiledLayout = {
+  const layout: Layout = {
     schema,
     plainSchema: plainColumns(schema),
     complete,

@@ -1,4 +1,5 @@
 /** Writes rows to a JSON Lines, CSV, TSV or YSON file, each exactly once, whenever the process is killed. */
+import { Buffer } from "node:buffer"
 import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
@@ -17,12 +18,16 @@ export const make = (file: string): Sink.Sink => ({
       const written = Option.isSome(position) ? decodeWritten(position.value) : undefined
       return recover(file, { schema, written, pending: pending.rows, open, notes })
     })
-    const publish = ({ rows }: Sink.Batch): Effect.Effect<string, OutputError> =>
+    const append = (bytes: Buffer): Effect.Effect<string, OutputError> =>
       attempt(OutputError, notes, () => {
-        if (rows.length > 0) output.append(output.encode(rows))
+        if (bytes.length > 0) output.append(bytes)
         return encodeWritten(output.written)
       })
-    return { writer: { publish }, position: encodeWritten(output.written) }
+    const writer: Sink.Writer = {
+      publish: ({ rows }) => Effect.suspend(() => append(output.encode(rows))),
+      asBytes: { encode: (rows) => output.encode(rows), publish: (pieces) => append(Buffer.concat(pieces)) },
+    }
+    return { writer, position: encodeWritten(output.written) }
   }),
 })
 

@@ -20,6 +20,15 @@ export interface Batch {
 export interface Writer {
   /** Publishes the rows durably, and gives the position after them. */
   readonly publish: (batch: Batch) => Effect.Effect<string, OutputError>
+  /** If set, the engine uses it in place of `publish`, and so need not keep the rows until their commit. */
+  readonly asBytes?: ByteWriter | undefined
+}
+
+export interface ByteWriter {
+  /** It cannot fail, and has no effect: the rows may never be committed. */
+  readonly encode: (rows: ReadonlyArray<Cell.Row>) => Uint8Array
+  /** As `Writer.publish`, for the rows that gave these pieces. */
+  readonly publish: (pieces: ReadonlyArray<Uint8Array>) => Effect.Effect<string, OutputError>
 }
 
 export interface OpenOptions {

@@ -98,6 +98,11 @@ export interface Service {
   readonly name: string
   /** The most rows, timers and pages that one commit may change. The engine sizes its commits by it. */
   readonly mostRowsInCommit?: number | undefined
+  /**
+   * Set by a store that reads each field of a commit's rows and timers about once, and never spreads them. It gets
+   * getters that unpack them, so that they are never all in memory as objects.
+   */
+  readonly takesPackedRows?: boolean | undefined
   /** The path by which this store reads a table that a spec places on `cluster`. Unset if it knows no clusters. */
   readonly pathOn?: ((cluster: string, path: string) => Effect.Effect<string, StoreError>) | undefined
 

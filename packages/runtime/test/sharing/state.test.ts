@@ -227,7 +227,7 @@ describe("the shards of an instance divide", () => {
   })
 
   scenario("the cache", function* () {
-    const limited = job([reader("in"), summing()], { cacheBytes: 4000 })
+    const limited = job([reader("in"), summing()], { cacheBytes: 1200 })
     expect(yield* callsByShards(limited, "lookup", () => range(10).map((index) => [`a${index}`, 1, 1]))).toEqual([
       0, 1, 0,
     ])

@@ -34,28 +34,32 @@ export class ScriptBuilder {
   }
 
   add(sql: string, parameters: ReadonlyArray<Parameter>): void {
-    this.#addStep(sql, parameters, 0)
+    this.#steps.push({ sql, position: this.#addParameters(parameters), parameterCount: parameters.length, rowCount: 0 })
   }
 
   /** `parameters` are those of the tail. Rows may run in another order, unless their first values are equal. */
   addBulk<Row>(
     sql: BulkSql,
     rows: ReadonlyArray<Row>,
-    bind: (row: Row, into: ParameterSink) => void,
+    /** Gives `false` for a row that it leaves out. */
+    bind: (row: Row, into: ParameterSink) => false | void,
     parameters: ReadonlyArray<Parameter> = [],
   ): void {
-    if (rows.length === 0) return
-    this.#addStep(sql, parameters, rows.length)
-    for (const row of rows) bind(row, this.#packer)
+    const position = this.#addParameters(parameters)
+    let rowCount = 0
+    for (const row of rows) if (bind(row, this.#packer) !== false) rowCount++
+    if (rowCount > 0) this.#steps.push({ sql, position, parameterCount: parameters.length, rowCount })
   }
 
   build(): Script {
     return { steps: this.#steps, memory: this.#packer.memory }
   }
 
-  #addStep(sql: Step["sql"], parameters: ReadonlyArray<Parameter>, rowCount: number): void {
-    this.#steps.push({ sql, position: this.#packer.length, parameterCount: parameters.length, rowCount })
+  /** Gives their position. */
+  #addParameters(parameters: ReadonlyArray<Parameter>): number {
+    const position = this.#packer.length
     for (const parameter of parameters) this.#packer.add(parameter)
+    return position
   }
 }
 

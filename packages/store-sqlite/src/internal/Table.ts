@@ -79,14 +79,7 @@ export class Table {
 
   /** Applies rows whose keys all differ. */
   applyDistinct(script: ScriptBuilder, rows: ReadonlyArray<Store.RowWrite>): void {
-    this.#delete(
-      script,
-      rows.filter((row) => row.values === null),
-    )
-    this.#upsert(
-      script,
-      rows.filter((row) => row.values !== null),
-    )
+    this.#delete(script, this.#upsert(script, rows))
   }
 
   applyInOrder(script: ScriptBuilder, rows: ReadonlyArray<Store.RowWrite>): void {
@@ -120,11 +113,20 @@ export class Table {
     }
   }
 
-  #upsert(script: ScriptBuilder, rows: ReadonlyArray<Store.RowWrite>): void {
-    script.addBulk(this.#upserts, rows, ({ key, values }, into) => {
+  /** Gives the rows that are to be deleted instead. */
+  #upsert(script: ScriptBuilder, rows: ReadonlyArray<Store.RowWrite>): Array<Store.RowWrite> {
+    const deleted: Array<Store.RowWrite> = []
+    script.addBulk(this.#upserts, rows, (row, into) => {
+      const { values } = row
+      if (values === null) {
+        deleted.push(row)
+        return false
+      }
+      const { key } = row
       this.#codec.bindKey(key, into)
-      this.#codec.bindValues(key, values as Cell.Row, into)
+      return this.#codec.bindValues(key, values, into)
     })
+    return deleted
   }
 
   #delete(script: ScriptBuilder, rows: ReadonlyArray<Store.RowWrite>): void {

@@ -87,6 +87,7 @@ const serviceOf = (
 
   return {
     name,
+    takesPackedRows: true,
     createTable: (path, schema) =>
       writer.transact(() => {
         if (catalog.has(path)) return false

@@ -1,11 +1,13 @@
-import type { Key } from "@weir/core"
-
 /** 8 MB. With 5 million keys, about one absent key in forty passes for present. */
-const BITS = 2 ** 26
+const WORDS = 2 ** 21
 
-const secondBit = (hashCode: number): number => Math.imul(hashCode, 0x9e3779b1) >>> 6
+/** Three bits of one word, so that a key costs one read of memory. */
+const bitsOf = (hashCode: number): number => {
+  const mixed = Math.imul(hashCode, 0x9e3779b1)
+  return (1 << (mixed >>> 27)) | (1 << (mixed >>> 22)) | (1 << (mixed >>> 17))
+}
 
-/** A Bloom filter. It may say that it has a key which was never added, but never the reverse. */
+/** A Bloom filter of keys' hash codes. It may say that it has one which was never added, but never the reverse. */
 export class KeyFilter {
   #words: Int32Array | undefined
 
@@ -13,19 +15,12 @@ export class KeyFilter {
     return this.#words === undefined
   }
 
-  add({ hashCode }: Key.Key): void {
-    const words = (this.#words ??= new Int32Array(BITS / 32))
-    const first = hashCode % BITS
-    const second = secondBit(hashCode)
-    words[first >>> 5] |= 1 << first
-    words[second >>> 5] |= 1 << second
+  add(hashCode: number): void {
+    this.#words ??= new Int32Array(WORDS)
+    this.#words[hashCode % WORDS] |= bitsOf(hashCode)
   }
 
-  mayHave({ hashCode }: Key.Key): boolean {
-    const words = this.#words
-    if (words === undefined) return false
-    const first = hashCode % BITS
-    const second = secondBit(hashCode)
-    return (words[first >>> 5] & (1 << first)) !== 0 && (words[second >>> 5] & (1 << second)) !== 0
+  mayHave(hashCode: number): boolean {
+    return this.#words !== undefined && (~this.#words[hashCode % WORDS] & bitsOf(hashCode)) === 0
   }
 }

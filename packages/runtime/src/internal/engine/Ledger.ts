@@ -27,6 +27,16 @@ export class Draft {
   readonly afterwards: Array<Effect.Effect<void>> = []
   /** Marks that are saved with any commit, but are no reason to make one: watermarks move with the clock alone. */
   readonly passengers = new Map<string, unknown>()
+
+  /** Turns its rows and timers into plain objects. */
+  unpack(): void {
+    const plainRow = ({ key, values, before }: Store.RowChange): Store.RowChange => ({ key, values, before })
+    const plainTimer = ({ trigger, key, eventTime }: Store.Timer): Store.Timer => ({ trigger, key, eventTime })
+    for (const [path, rows] of this.tables) this.tables.set(path, rows.map(plainRow))
+    for (const [name, { fired, firedBefore, set }] of this.timers) {
+      this.timers.set(name, { fired: fired.map(plainTimer), firedBefore, set: set.map(plainTimer) })
+    }
+  }
 }
 
 /** The version of what the engine writes into marks, timer keys and pages, whatever the store. */
@@ -119,6 +129,7 @@ export class Ledger {
       marks.set(name, text)
     }
     for (const [name, text] of marks) this.#marks.set(name, text)
+    if (!this.store.takesPackedRows) draft.unpack()
     return { id: randomUUID(), tables, timers, logs, marks, riders }
   }
 

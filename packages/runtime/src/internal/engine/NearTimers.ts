@@ -1,62 +1,25 @@
-import { type Batch, type Key, KeyMap, type UnixTime } from "@weir/core"
+import type { Batch, Key, UnixTime } from "@weir/core"
 import TinyQueue from "tinyqueue"
 import type * as Store from "../../Store.ts"
 import { EventTimeCounts } from "./eventTimes.ts"
-import { rowToText } from "./rowText.ts"
+import { DueTimer, TimerBucket, TimerRecord } from "./TimerBucket.ts"
 
-/** Follows the key in a stored timer that is not to collapse with its equals. JSON never holds a raw line feed. */
-export const SERIAL_SEPARATOR = "\n"
-
-export class PendingTimer implements Batch.Timer {
-  declare readonly streamId: string
-  declare readonly key: Key.Key
-  declare readonly trigger: UnixTime.UnixTime
-  declare eventTime: UnixTime.UnixTime
-  declare systemTime: UnixTime.UnixTime
-  /** Tells equal timers apart where deduplication is off; otherwise empty. */
-  declare readonly serial: string
-  /** Its form in the store, once it is there. */
-  declare stored: Store.Timer | undefined
-  declare dirty: boolean
-  declare fired: boolean
-
-  constructor(
-    { streamId, key, trigger, eventTime }: Batch.OutputTimer,
-    serial: string,
-    stored: Store.Timer | undefined,
-  ) {
-    this.streamId = streamId
-    this.key = key
-    this.trigger = trigger
-    this.eventTime = this.systemTime = eventTime
-    this.serial = serial
-    this.stored = stored
-    this.dirty = this.fired = false
-  }
-
-  get id(): string {
-    return `${this.streamId}:${this.trigger}:${this.toStored().key}`
-  }
-
-  toStored(): Store.Timer {
-    const key = rowToText(this.key.plain) + (this.serial && SERIAL_SEPARATOR + this.serial)
-    return { trigger: this.trigger, key, eventTime: this.eventTime }
-  }
-}
-
-interface Bucket {
-  readonly timers: Array<PendingTimer>
-  /** It keeps those that have fired, until the whole bucket has. */
-  readonly byKey: KeyMap.KeyMap<PendingTimer>
-  taken: number
-}
-
-/** The timers in memory, by trigger and then in the order in which they came. */
+/** The timers in memory, by trigger and then in the order in which they came, and how they differ from the store's. */
 export class NearTimers {
   size = 0
-  readonly #buckets = new Map<number, Bucket>()
+  /** How many timers the next commit sets or removes. */
+  changes = 0
+  readonly #streamId: string
+  readonly #keys: Key.Layout
+  readonly #buckets = new Map<number, TimerBucket>()
+  readonly #changed = new Set<TimerBucket>()
   readonly #triggers = new TinyQueue<number>()
   readonly #eventTimes = new EventTimeCounts()
+
+  constructor(streamId: string, keys: Key.Layout) {
+    this.#streamId = streamId
+    this.#keys = keys
+  }
 
   get nextTrigger(): number {
     return this.#triggers.peek() ?? Infinity
@@ -66,36 +29,74 @@ export class NearTimers {
     return this.#eventTimes.earliest
   }
 
-  find(trigger: number, key: Key.Key): PendingTimer | undefined {
-    const timer = this.#buckets.get(trigger)?.byKey.get(key)
-    return timer?.fired ? undefined : timer
-  }
-
-  add(timer: PendingTimer): void {
-    let bucket = this.#buckets.get(timer.trigger)
-    if (bucket === undefined) {
-      this.#buckets.set(timer.trigger, (bucket = { timers: [], byKey: KeyMap.make(), taken: 0 }))
-      this.#triggers.push(timer.trigger)
+  /** Gives whether an equal timer waits. If so, that one has the earlier of the two event times from now on. */
+  absorb({ trigger, key, eventTime }: Batch.OutputTimer): boolean {
+    const bucket = this.#buckets.get(trigger)
+    const timer = bucket?.find(key) ?? -1
+    if (bucket === undefined || timer < 0) return false
+    if (eventTime >= bucket.eventTime(timer)) return true
+    this.#eventTimes.remove(bucket.eventTime(timer))
+    this.#eventTimes.add(eventTime)
+    bucket.setEventTime(timer, eventTime)
+    if (timer < bucket.stored && !bucket.lowered?.has(timer)) {
+      bucket.lowered = (bucket.lowered ?? new Set()).add(timer)
+      this.#changed.add(bucket)
+      this.changes++
     }
-    bucket.timers.push(timer)
-    bucket.byKey.set(timer)
-    this.#eventTimes.add(timer.eventTime)
-    this.size++
+    return true
   }
 
-  lowerEventTime(timer: PendingTimer, eventTime: UnixTime.UnixTime): void {
-    this.#eventTimes.remove(timer.eventTime)
-    this.#eventTimes.add((timer.eventTime = eventTime))
+  add(timer: Batch.OutputTimer, serial: string): void {
+    const bucket = this.#put(timer, serial)
+    if (bucket.count === bucket.stored + 1) this.#changed.add(bucket)
+    this.changes++
+  }
+
+  /** For a timer that was read from the store, before any is added. */
+  restore(timer: Batch.OutputTimer, serial: string): void {
+    this.#put(timer, serial).stored++
   }
 
   /** Removes the first timer. There must be one. */
-  shift(): PendingTimer {
+  shift(now: UnixTime.UnixTime): Batch.Timer {
     const bucket = this.#buckets.get(this.nextTrigger)!
-    const timer = bucket.timers[bucket.taken++]
-    timer.fired = true
-    if (bucket.taken === bucket.timers.length) this.#buckets.delete(this.#triggers.pop()!)
-    this.#eventTimes.remove(timer.eventTime)
+    const timer = bucket.taken++
+    if (timer >= bucket.stored) this.changes--
+    else if (!bucket.lowered?.delete(timer)) this.changes++
+    if (timer === bucket.removed) this.#changed.add(bucket)
+    if (bucket.taken === bucket.count) {
+      this.#buckets.delete(this.#triggers.pop()!)
+      if (bucket.stored <= bucket.removed) this.#changed.delete(bucket)
+    }
+    this.#eventTimes.remove(bucket.eventTime(timer))
     this.size--
-    return timer
+    return new DueTimer(this.#streamId, this.#keys, bucket, timer, now)
+  }
+
+  /** Adds its changes to the lists, and from then on takes them for stored. */
+  flush(fired: Array<Store.Timer>, set: Array<Store.Timer>): void {
+    for (const bucket of this.#changed) {
+      const { count, taken, stored, removed, lowered = [] } = bucket
+      for (let timer = removed; timer < Math.min(taken, stored); timer++) fired.push(new TimerRecord(bucket, timer))
+      for (const timer of lowered) set.push(new TimerRecord(bucket, timer))
+      for (let timer = Math.max(taken, stored); timer < count; timer++) set.push(new TimerRecord(bucket, timer))
+      bucket.stored = count
+      bucket.removed = taken
+      bucket.lowered = undefined
+    }
+    this.#changed.clear()
+    this.changes = 0
+  }
+
+  #put({ trigger, key, eventTime }: Batch.OutputTimer, serial: string): TimerBucket {
+    let bucket = this.#buckets.get(trigger)
+    if (bucket === undefined) {
+      this.#buckets.set(trigger, (bucket = new TimerBucket(trigger, key.plain.length)))
+      this.#triggers.push(trigger)
+    }
+    bucket.add(key, eventTime, serial)
+    this.#eventTimes.add(eventTime)
+    this.size++
+    return bucket
   }
 }

@@ -14,7 +14,15 @@ interface Mark {
   readonly position: string
 }
 
-const ROWS_PER_PAGE = 4096
+/** Some rows, as the log and as the sink take them. */
+interface Parcel {
+  readonly count: number
+  readonly text: string
+  readonly content: ReadonlyArray<Cell.Row> | Uint8Array
+}
+
+/** Few, so that rows are written out while they are young and cheap to collect. */
+const ROWS_PER_PAGE = 1000
 
 /** The mark and the log are read one after the other, and a run that has taken over may trim the log in between. */
 const gapIn = Effect.fnUntraced(function* (
@@ -36,8 +44,9 @@ export class Outbox implements Durable {
   readonly #writer: Sink.Writer
   #mark: Mark
   #trimmed: number
-  #uncommitted: Array<Cell.Row> = []
-  #unpublished: ReadonlyArray<Cell.Row> = []
+  #rows: Array<Cell.Row> = []
+  #uncommitted: Array<Parcel> = []
+  #unpublished: ReadonlyArray<Parcel> = []
 
   private constructor(name: string, schema: TableSchema.TableSchema, writer: Sink.Writer, mark: Mark, trimmed: number) {
     this.#name = name
@@ -70,17 +79,15 @@ export class Outbox implements Durable {
   )
 
   push(row: Cell.Row): void {
-    this.#uncommitted.push(row)
     this.pendingBytes += rowBytes(row)
+    if (this.#rows.push(row) === ROWS_PER_PAGE) this.#pack()
   }
 
   flush(draft: Draft): void {
+    this.#pack()
     const { published } = this.#mark
-    const append: Array<Store.Page> = []
-    for (let start = 0; start < this.#uncommitted.length; start += ROWS_PER_PAGE) {
-      const rows = this.#uncommitted.slice(start, start + ROWS_PER_PAGE)
-      append.push({ last: published + start + rows.length, messages: pageToText(this.#schema, rows) })
-    }
+    let last = published
+    const append = this.#uncommitted.map(({ count, text }): Store.Page => ({ last: (last += count), messages: text }))
     if (append.length > 0 || published > this.#trimmed) draft.logs.set(this.#name, { trimThrough: published, append })
     draft.marks.set(this.#name, this.#mark)
     this.#trimmed = published
@@ -91,12 +98,24 @@ export class Outbox implements Durable {
 
   /** After each commit, and before the next `flush`. */
   publish(): Effect.Effect<void, OutputError> {
-    const rows = this.#unpublished
-    if (rows.length === 0) return Effect.void
+    const parcels = this.#unpublished
+    if (parcels.length === 0) return Effect.void
     const { published } = this.#mark
-    return Effect.map(this.#writer.publish({ first: published + 1, rows }), (position) => {
-      this.#mark = { published: published + rows.length, position }
+    const contents = parcels.map(({ content }) => content)
+    const publishing =
+      this.#writer.asBytes?.publish(contents as Array<Uint8Array>) ??
+      this.#writer.publish({ first: published + 1, rows: (contents as Array<ReadonlyArray<Cell.Row>>).flat() })
+    return Effect.map(publishing, (position) => {
+      this.#mark = { published: parcels.reduce((sum, { count }) => sum + count, published), position }
       this.#unpublished = []
     })
+  }
+
+  #pack(): void {
+    const rows = this.#rows
+    if (rows.length === 0) return
+    const content = this.#writer.asBytes?.encode(rows) ?? rows
+    this.#uncommitted.push({ count: rows.length, text: pageToText(this.#schema, rows), content })
+    this.#rows = []
   }
 }

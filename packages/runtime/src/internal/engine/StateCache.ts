@@ -2,30 +2,44 @@ import { type Batch, Cell, type Key, KeyMap, TableSchema } from "@weir/core"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
+import { CLEAN, DIRTY, DROPPED, Entry, USED } from "../packed/Entry.ts"
+import { MOST_LIVE_BYTES, RowLog } from "../packed/RowLog.ts"
 import { KeyFilter } from "./KeyFilter.ts"
 import { type Draft, type Durable, retrying } from "./Ledger.ts"
-import { rowBytes } from "./rowText.ts"
 
-interface Entry {
-  readonly key: Key.Key
-  row: Cell.Row | null
-  /** What the store holds. */
-  stored: Cell.Row | null
-  bytes: number
-  status: "clean" | "dirty" | "dropped"
-  /** Whether it is in the list of clean entries, whatever its status now. */
-  listed: boolean
-  /** Spares the entry from one round of eviction. */
-  used: boolean
+/** Dropped entries may take as much room as the live ones, and this much more. */
+const SLACK_BYTES = 64 * 1024
+
+/** With its share of dropped entries and of the index. */
+const cachedBytes = (entry: Entry): number => 2 * entry.size + 24
+
+/** With what a commit makes of it. */
+const changedBytes = (entry: Entry): number => 2 * entry.size + 48
+
+/** Eviction may have to move all dirty entries out of its way. Above this many, it waits until that is worth it. */
+const FEW_DIRTY = 4096
+
+/** Unpacked only as the store reads it, so that a commit's rows are never all in V8's heap. */
+class Change extends Entry implements Store.RowChange {
+  declare readonly layout: Key.Layout
+
+  constructor({ segment, at }: Entry, layout: Key.Layout) {
+    super(segment, at)
+    this.layout = layout
+  }
+
+  get key(): Cell.Row {
+    return this.layout.complete(this.plainKey)
+  }
+
+  get values(): Cell.Row | null {
+    return this.rowFrom(this.rowAt)
+  }
+
+  get before(): Cell.Row | null {
+    return this.rowFrom(this.replacedAt)
+  }
 }
-
-const ENTRY_BYTES = 192
-
-/** How many stale entries a list may hold beyond its live ones, before it is swept. */
-const SLACK = 1024
-
-/** Evicting more than is needed keeps eviction rare. */
-const FILL_AFTER_EVICTION = 0.75
 
 /**
  * One state table, as the engine sees it: changes that wait for the commit, and a bounded cache of rows and misses. A
@@ -34,23 +48,21 @@ const FILL_AFTER_EVICTION = 0.75
 export class StateCache implements Batch.LoadedState, Durable {
   readonly schema: TableSchema.TableSchema
   pendingBytes = 0
+  pendingRows = 0
   readonly #store: Store.Service
   readonly #path: string
   readonly #budget: () => number
-  readonly #entries = KeyMap.make<Entry>()
-  /** The entries that can be evicted, oldest first. Some may have become dirty or been dropped since. */
-  #clean: Array<Entry> = []
-  #cleanCount = 0
+  readonly #log = new RowLog()
+  #layout: Key.Layout | undefined
   #cleanBytes = 0
-  /** May also hold entries that were dropped since, which `#dirtyCount` leaves out. */
-  #dirty: Array<Entry> = []
-  #dirtyCount = 0
+  /** No entry before this is dirty. */
+  #flushed = this.#log.end
   /** If the table was empty at the start: the keys of the rows that have left memory. No other key needs a lookup. */
   readonly #evicted: KeyFilter | undefined
   /** While a commit is on its way, a lookup could give what it replaces, so nothing is evicted. */
   #committing = false
   /** Rows that the last commit deleted. Their keys seldom come back, so the misses are not kept. */
-  readonly #deleted: Array<Entry> = []
+  #deleted: Array<Entry> = []
 
   private constructor(
     store: Store.Service,
@@ -78,62 +90,56 @@ export class StateCache implements Batch.LoadedState, Durable {
     )
   }
 
-  get pendingRows(): number {
-    return this.#dirtyCount
-  }
-
   /** Makes `get` right for these inputs, with at most one call to the store. */
   load(...lists: Array<ReadonlyArray<{ readonly key: Key.Key }>>): Effect.Effect<void, StoreError> {
-    this.#evict()
+    this.#makeRoom()
     if (this.#evicted?.isEmpty) return Effect.void
-    const missing: Array<Entry> = []
+    const asked = KeyMap.make<{ readonly key: Key.Key }>()
+    const missing: Array<Key.Key> = []
     for (const inputs of lists) {
-      for (const { key } of inputs) {
-        if (this.#mayBeStored(key) && this.#entries.get(key) === undefined) missing.push(this.#add(key))
+      for (const input of inputs) {
+        const { key } = input
+        if (!this.#mayBeStored(key) || this.#log.find(key) !== undefined || asked.get(key) !== undefined) continue
+        asked.set(input)
+        missing.push(key)
       }
     }
     if (missing.length === 0) return Effect.void
-    const keys = missing.map((entry) => entry.key.cells)
-    return Effect.map(retrying(this.#store.lookup(this.#path, keys)), (rows) => {
-      missing.forEach((entry, index) => {
-        const row = rows[index]
-        entry.row = entry.stored = row === null || Cell.isAllNull(row) ? null : row
-        entry.bytes += rowBytes(entry.row)
-        this.#markClean(entry)
-      })
-    })
+    const keys = missing.map((key) => key.cells)
+    return Effect.map(retrying(this.#store.lookup(this.#path, keys)), (rows) =>
+      rows.forEach((row, index) => {
+        const entry = this.#log.add(missing[index], row === null || Cell.isAllNull(row) ? null : row, CLEAN)
+        this.#cleanBytes += cachedBytes(entry)
+      }),
+    )
   }
 
   get(key: Key.Key): Cell.Row | null {
-    const entry = this.#entries.get(key)
+    const entry = this.#log.find(key)
     if (entry === undefined) return null
-    entry.used = true
-    return entry.row
+    if (entry.status === CLEAN) entry.status = USED
+    return entry.rowFrom(entry.rowAt)
   }
 
   apply(changes: ReadonlyArray<Batch.StateChange>): void {
-    for (const { key, row } of changes) this.#write(this.#entries.get(key) ?? this.#add(key), row)
-    if (this.#dirty.length > 2 * this.#dirtyCount + SLACK) {
-      this.#dirty = this.#dirty.filter((entry) => entry.status === "dirty")
-    }
+    this.#layout ??= changes[0]?.key.layout
+    for (const { key, row } of changes) this.#write(key, row)
   }
 
   flush(draft: Draft): void {
-    this.#evict()
+    this.#makeRoom()
     const changes: Array<Store.RowChange> = []
-    for (const entry of this.#dirty) {
-      if (entry.status !== "dirty") continue
-      const { key, row, stored } = entry
-      if (row === null || stored === null ? row !== stored : !Cell.sameRows(row, stored)) {
-        changes.push({ key: key.cells, values: row, before: stored })
-      }
-      entry.stored = row
-      this.#markClean(entry)
-      if (row === null) this.#deleted.push(entry)
-    }
+    this.#log.forEachFrom(this.#flushed, (entry) => {
+      if (entry.status !== DIRTY) return
+      const change = new Change(entry, this.#layout!)
+      if (entry.isChange) changes.push(change)
+      if (!entry.hasRow) this.#deleted.push(change)
+      entry.status = CLEAN
+      this.#cleanBytes += cachedBytes(entry)
+    })
     if (changes.length > 0) draft.tables.set(this.#path, changes)
-    this.#dirty = []
-    this.#dirtyCount = this.pendingBytes = 0
+    this.#flushed = this.#log.end
+    this.pendingRows = this.pendingBytes = 0
     this.#committing = true
   }
 
@@ -142,74 +148,46 @@ export class StateCache implements Batch.LoadedState, Durable {
   }
 
   #mayBeStored(key: Key.Key): boolean {
-    return this.#evicted?.mayHave(key) ?? true
+    return this.#evicted?.mayHave(key.hashCode) ?? true
   }
 
-  /** The caller gives the entry its status. */
-  #add(key: Key.Key): Entry {
-    const bytes = ENTRY_BYTES + rowBytes(key.plain)
-    const entry: Entry = { key, row: null, stored: null, bytes, status: "dropped", listed: false, used: false }
-    this.#entries.set(entry)
-    return entry
-  }
-
-  #markClean(entry: Entry): void {
-    entry.status = "clean"
-    this.#cleanBytes += entry.bytes
-    this.#cleanCount++
-    if (!entry.listed) this.#clean.push(entry)
-    entry.listed = true
-  }
-
-  #drop(entry: Entry): void {
-    if (entry.status === "clean") {
-      this.#cleanBytes -= entry.bytes
-      this.#cleanCount--
+  #write(key: Key.Key, row: Cell.Row | null): void {
+    const old = this.#log.find(key)
+    if (old?.status === DIRTY) {
+      this.pendingBytes -= changedBytes(old)
+      this.pendingRows--
+    } else if (old !== undefined) this.#cleanBytes -= cachedBytes(old)
+    const entry = old === undefined ? this.#log.add(key, row, DIRTY) : this.#log.change(old, row)
+    if (row === null && !entry.replacesRow && (!this.#committing || !this.#mayBeStored(key))) {
+      return this.#log.drop(entry)
     }
-    entry.status = "dropped"
-    this.#entries.delete(entry.key)
+    this.pendingBytes += changedBytes(entry)
+    this.pendingRows++
   }
 
-  #write(entry: Entry, row: Cell.Row | null): void {
-    if (entry.status === "clean") {
-      this.#cleanBytes -= entry.bytes
-      this.#cleanCount--
-    }
-    if (entry.status === "dirty") this.pendingBytes -= entry.bytes
-    else {
-      this.#dirty.push(entry)
-      this.#dirtyCount++
-    }
-    entry.bytes += rowBytes(row) - rowBytes(entry.row)
-    entry.row = row
-    entry.status = "dirty"
-    if (row === null && entry.stored === null && (!this.#committing || !this.#mayBeStored(entry.key))) {
-      this.#drop(entry)
-      this.#dirtyCount--
-    } else this.pendingBytes += entry.bytes
+  #evict(entry: Entry): void {
+    this.#cleanBytes -= cachedBytes(entry)
+    if (entry.hasRow) this.#evicted?.add(entry.hashCode)
+    this.#log.drop(entry)
   }
 
-  /** Only between batches. Oldest first, with a second chance for those that were read since the last round. */
-  #evict(): void {
-    if (this.#committing) return
-    for (const entry of this.#deleted.splice(0)) if (entry.status === "clean" && entry.row === null) this.#drop(entry)
-    const overfull = this.#cleanBytes > this.#budget()
-    if (!overfull && this.#clean.length <= 2 * this.#cleanCount + SLACK) return
-    const target = overfull ? this.#budget() * FILL_AFTER_EVICTION : Infinity
-    const kept: Array<Entry> = []
-    const spared: Array<Entry> = []
-    for (const entry of this.#clean) {
-      if (entry.status !== "clean") entry.listed = false
-      else if (this.#cleanBytes <= target) kept.push(entry)
-      else if (entry.used) {
-        entry.used = false
-        spared.push(entry)
-      } else {
-        this.#drop(entry)
-        if (entry.stored !== null) this.#evicted?.add(entry.key)
-      }
+  /** Only between batches. It evicts the oldest first, with a second chance for those that were read meanwhile. */
+  #makeRoom(): void {
+    const log = this.#log
+    let most = Infinity
+    if (!this.#committing) {
+      for (const entry of this.#deleted) if (entry.status !== DROPPED) this.#evict(entry)
+      this.#deleted = []
+      const budget = Math.min(this.#budget(), MOST_LIVE_BYTES)
+      if (this.#cleanBytes > budget + (this.pendingRows > FEW_DIRTY ? this.pendingBytes : 0)) most = budget
     }
-    this.#clean = kept.concat(spared)
-    this.#evict()
+    while (this.#cleanBytes > most || log.bytes > 2 * log.liveBytes + SLACK_BYTES) {
+      const entry = log.shift()
+      const { status } = entry
+      if (status === DROPPED) continue
+      if (status === DIRTY || this.#cleanBytes <= most) log.renew(entry, status)
+      else if (status === USED) log.renew(entry, CLEAN)
+      else this.#evict(entry)
+    }
   }
 }

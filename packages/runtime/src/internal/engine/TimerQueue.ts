@@ -4,8 +4,9 @@ import { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
 import { type Span, StoredSpans } from "./eventTimes.ts"
 import { decoding, type Draft, type Durable, type Ledger, retrying } from "./Ledger.ts"
-import { NearTimers, PendingTimer, SERIAL_SEPARATOR } from "./NearTimers.ts"
+import { NearTimers } from "./NearTimers.ts"
 import { rowFromText } from "./rowText.ts"
+import { SERIAL_SEPARATOR, timerKey } from "./TimerBucket.ts"
 
 interface Mark {
   /** The columns that the stored keys have. */
@@ -23,7 +24,8 @@ export interface TimerQueueOptions {
   readonly limit: () => number
 }
 
-const TIMER_BYTES = 200
+const NEAR_TIMER_BYTES = 64
+const FAR_TIMER_BYTES = 200
 const LARGEST_PAGE = 50_000
 
 /**
@@ -36,18 +38,15 @@ export class TimerQueue implements Durable {
   readonly #spans: StoredSpans
   #serial: number
   #horizon = 0
-  #near = new NearTimers()
-  /** May also hold timers that have fired since, which `#dirtyCount` leaves out. */
-  #dirty: Array<PendingTimer> = []
-  #dirtyCount = 0
+  #near: NearTimers
   /** New timers past the horizon. Their equals may be in the store, which is where they collapse. */
   #far = new Map<string, Store.Timer>()
   #earliestFarEvent = Infinity
-  #fired: Array<Store.Timer> = []
 
   private constructor(ledger: Ledger, options: TimerQueueOptions, mark: Mark | undefined) {
     this.#options = options
     this.#ledger = ledger
+    this.#near = new NearTimers(options.streamId, options.keys)
     this.#spans = new StoredSpans(mark?.spans ?? [])
     this.#serial = mark?.serial ?? 0
   }
@@ -64,11 +63,11 @@ export class TimerQueue implements Durable {
   }
 
   get pendingRows(): number {
-    return this.#dirtyCount + this.#far.size + this.#fired.length
+    return this.#near.changes + this.#far.size
   }
 
   get pendingBytes(): number {
-    return this.pendingRows * TIMER_BYTES
+    return this.#near.changes * NEAR_TIMER_BYTES + this.#far.size * FAR_TIMER_BYTES
   }
 
   /** No timer is due before this. */
@@ -83,29 +82,16 @@ export class TimerQueue implements Durable {
 
   add(timer: Batch.OutputTimer): void {
     const { deduplicate } = this.#options
-    const equal = deduplicate ? this.#near.find(timer.trigger, timer.key) : undefined
-    if (equal !== undefined) {
-      if (timer.eventTime >= equal.eventTime) return
-      this.#near.lowerEventTime(equal, timer.eventTime)
-      return this.#markDirty(equal)
-    }
-    const pending = new PendingTimer(timer, deduplicate ? "" : String(++this.#serial).padStart(16, "0"), undefined)
-    if (timer.trigger >= this.#horizon) return this.#addFar(pending.toStored())
-    this.#near.add(pending)
-    this.#markDirty(pending)
+    if (deduplicate && this.#near.absorb(timer)) return
+    const serial = deduplicate ? "" : String(++this.#serial).padStart(16, "0")
+    const { trigger, key, eventTime } = timer
+    if (trigger < this.#horizon) this.#near.add(timer, serial)
+    else this.#addFar({ trigger, key: timerKey(key.plain, serial), eventTime })
   }
 
   /** Moves timers in memory that are due by `time` to `into`, until that holds `limit`. */
   takeDue(time: number, limit: number, now: UnixTime.UnixTime, into: Array<Batch.Timer>): void {
-    while (into.length < limit && this.#near.nextTrigger <= time) {
-      const timer = this.#near.shift()
-      if (timer.stored !== undefined) this.#fired.push(timer.stored)
-      if (timer.dirty) this.#dirtyCount--
-      timer.dirty = false
-      timer.systemTime = now
-      into.push(timer)
-    }
-    if (this.#dirty.length > 2 * this.#dirtyCount + 1024) this.#dirty = this.#dirty.filter((timer) => timer.dirty)
+    while (into.length < limit && this.#near.nextTrigger <= time) into.push(this.#near.shift(now))
   }
 
   /** Whether timers that are due by `time` may be waiting in the store. */
@@ -120,11 +106,10 @@ export class TimerQueue implements Durable {
     const read = this.#ledger.store.readTimers(this.#ledger.lease, name, { from: this.#horizon, limit })
     return Effect.flatMap(retrying(read), (page) =>
       decoding(() => {
-        for (const stored of page) {
-          const { trigger, key, eventTime } = stored
+        for (const { trigger, key, eventTime } of page) {
           const [cells, serial = ""] = key.split(SERIAL_SEPARATOR)
           const timer = { streamId, key: keys.fromPlain(rowFromText(cells)), trigger, eventTime } as Batch.OutputTimer
-          this.#near.add(new PendingTimer(timer, serial, stored))
+          this.#near.restore(timer, serial)
         }
         this.#horizon = page.length < limit ? Infinity : page[page.length - 1].trigger
       }),
@@ -132,38 +117,25 @@ export class TimerQueue implements Durable {
   }
 
   flush(draft: Draft): void {
-    const { name, keys, limit } = this.#options
+    const { name, streamId, keys, limit } = this.#options
     const set = [...this.#far.values()]
-    for (const timer of this.#dirty) {
-      if (!timer.dirty) continue
-      set.push((timer.stored = timer.toStored()))
-      timer.dirty = false
-    }
-    if (set.length + this.#fired.length > 0) {
+    const fired: Array<Store.Timer> = []
+    this.#near.flush(fired, set)
+    if (set.length + fired.length > 0) {
       const firedBefore = Math.min(this.nextTrigger, UnixTime.max + 1)
-      draft.timers.set(name, { fired: this.#fired, firedBefore, set })
+      draft.timers.set(name, { fired, firedBefore, set })
     }
     this.#spans.add(set)
     this.#spans.forgetBefore(this.nextTrigger)
     const mark: Mark = { key: TableSchema.format(keys.plainSchema), spans: this.#spans.spans, serial: this.#serial }
     draft.passengers.set(name, mark)
 
-    this.#dirty = []
-    this.#dirtyCount = 0
     this.#far = new Map()
     this.#earliestFarEvent = Infinity
-    this.#fired = []
     if (this.#near.size > Math.max(1, limit())) {
       this.#horizon = this.#near.nextTrigger
-      this.#near = new NearTimers()
+      this.#near = new NearTimers(streamId, keys)
     }
-  }
-
-  #markDirty(timer: PendingTimer): void {
-    if (timer.dirty) return
-    timer.dirty = true
-    this.#dirty.push(timer)
-    this.#dirtyCount++
   }
 
   #addFar(timer: Store.Timer): void {

@@ -52,8 +52,13 @@ export class StoredSpans {
 
   add(timers: ReadonlyArray<Store.Timer>): void {
     if (timers.length === 0) return
-    let span: Span = [0, Infinity, -Infinity]
-    for (const { trigger, eventTime } of timers) span = merge(span, [trigger, eventTime, trigger - eventTime])
+    let [lastTrigger, earliestEvent, longestGap] = [0, Infinity, -Infinity]
+    for (const { trigger, eventTime } of timers) {
+      lastTrigger = Math.max(lastTrigger, trigger)
+      earliestEvent = Math.min(earliestEvent, eventTime)
+      longestGap = Math.max(longestGap, trigger - eventTime)
+    }
+    const span: Span = [lastTrigger, earliestEvent, longestGap]
     const spans = [...this.spans, span]
     this.spans =
       spans.length <= MOST_SPANS

@@ -5,8 +5,8 @@ import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import type { Topology } from "./assemble.ts"
 import { type Ledger, retrying } from "./Ledger.ts"
-import { SERIAL_SEPARATOR } from "./NearTimers.ts"
 import { rowFromText } from "./rowText.ts"
+import { SERIAL_SEPARATOR } from "./TimerBucket.ts"
 
 export interface WaitingTimers {
   readonly computationId: string

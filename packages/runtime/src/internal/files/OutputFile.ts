@@ -88,7 +88,8 @@ export class OutputFile {
   }
 
   encode(rows: ReadonlyArray<Cell.Row>): Buffer {
-    const { encode } = this.encoder
+    const { encode, encodeAll } = this.encoder
+    if (encodeAll !== undefined) return encodeAll(rows)
     const pieces: Array<Buffer> = []
     let text = ""
     for (const row of rows) {

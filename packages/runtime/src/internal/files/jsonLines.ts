@@ -16,6 +16,7 @@ import {
   type Place,
   reasonOf,
 } from "./Format.ts"
+import { makeLinesWriter } from "./jsonBytes.ts"
 import { compileJsonWriter, type JsonReader, makeJsonReader } from "./jsonRows.ts"
 import { JsonScanner, targetsOf } from "./JsonScanner.ts"
 import type { Settings } from "./Settings.ts"
@@ -158,5 +159,9 @@ export const jsonLines: Format = {
     const read = preferScanning(schema, settings)
     return { needsHeader: false, decode: (block) => decode(read, block) }
   },
-  encoder: (schema) => ({ header: "", encode: compileJsonWriter(schema, "\n") }),
+  encoder: (schema) => ({
+    header: "",
+    encode: compileJsonWriter(schema, "\n"),
+    encodeAll: schema.columns.length > 0 ? makeLinesWriter(schema) : undefined,
+  }),
 }
