@@ -12,13 +12,7 @@ import * as UnixTime from "./UnixTime.ts"
 import type { Window } from "./Windows.ts"
 import { lengthOf } from "./internal/durations.ts"
 import { refuse } from "./internal/failures.ts"
-import {
-  optionalRow,
-  requireFunctions,
-  type Span,
-  tumblingSpan,
-  windowed as makeWindowed,
-} from "./internal/windowing.ts"
+import { requireFunctions, type Span, tumblingSpan, windowed as makeWindowed } from "./internal/windowing.ts"
 
 const rowsOf = (id: string, { id: streamId, columns }: FlowStream): Column.Column<ReadonlyArray<unknown>, false> =>
   Column.List(
@@ -106,9 +100,8 @@ export const lookup = <In, Found, Out>(
     onMessage: Effect.fnUntraced(function* (message) {
       const found = yield* (yield* RuntimeContext.getState(table, message)).get
       const row = message.payload as In
-      for (const result of optionalRow(Option.isSome(found) ? enrich(row, found.value) : orElse?.(row))) {
-        yield* OutputCollector.addMessage(output as FlowStream, result)
-      }
+      const result = Option.isSome(found) ? enrich(row, found.value) : orElse?.(row)
+      if (result !== undefined) yield* OutputCollector.addMessage(output as FlowStream, result)
     }),
   })
 }

@@ -12,6 +12,7 @@ import * as OutputCollector from "../OutputCollector.ts"
 import * as RuntimeContext from "../RuntimeContext.ts"
 import * as StateDescriptors from "../StateDescriptors.ts"
 import * as UnixTime from "../UnixTime.ts"
+import { using } from "./batch/effects.ts"
 import { KeyedInput } from "./batch/inputs.ts"
 import { refuse } from "./failures.ts"
 
@@ -45,6 +46,12 @@ export interface Windowing {
   readonly emit: (value: Value, window: Span & { readonly key: unknown }) => Iterable<unknown>
 }
 
+type Needs =
+  | RuntimeContext.RuntimeContext
+  | RuntimeContext.Uses<string>
+  | OutputCollector.OutputCollector
+  | OutputCollector.Emits<string>
+
 const SPAN = { window_start: Column.UnixTime, window_end: Column.UnixTime }
 
 /**
@@ -66,7 +73,12 @@ const layoutOf = ({ state, columns }: Windowing) => {
   }
 }
 
-const valueOf = ({ window_start: _start, window_end: _end, ...value }: Window): Value => value
+/** A rest pattern would take several times as long. */
+const valueOf = (window: Window): Value => {
+  const value: Record<string, unknown> = {}
+  for (const name in window) if (name !== "window_start" && name !== "window_end") value[name] = window[name]
+  return value
+}
 
 /** Adding fields to a spread copy would take longer than all else that a message needs. */
 const windowOf = (value: Value, { start, end }: Span): Window => {
@@ -106,7 +118,8 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
   const isLate = ({ epochEventWatermarks }: RuntimeContext.Service, message: AnyMessage, span: Span): boolean => {
     // A fixed window takes messages until it closes. A session cannot, as one before it may have closed.
     const last = merge === undefined ? span.end - 1 : message.eventTime
-    return inputIds.every((streamId) => last < (epochEventWatermarks.get(streamId) ?? 0))
+    for (const streamId of inputIds) if (last >= (epochEventWatermarks.get(streamId) ?? 0)) return false
+    return true
   }
 
   const routeLate = (message: AnyMessage) => {
@@ -123,6 +136,8 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
     else if (joins(latest, span) && (merge === undefined || span.start >= latest.window_start)) {
       const { window_start: start, window_end: end } = latest
       yield* state.set(windowOf(add(valueOf(latest), messages), { start, end: span.end > end ? span.end : end }))
+      // An open window has its timer.
+      if (span.end <= end) return
     } else {
       const windows = yield* readAll(first)
       const joined = windows.filter((window) => joins(window, span))
@@ -139,12 +154,16 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
     yield* OutputCollector.addTimer({ trigger: span.end, eventTime: UnixTime.make(span.end - 1), parents: first })
   })
 
-  const onMessage = Effect.fnUntraced(function* (message: AnyMessage) {
+  const onMessage = (message: AnyMessage) => using(RuntimeContext.RuntimeContext, route, message)
+
+  const route = (
+    context: RuntimeContext.Service,
+    message: AnyMessage,
+  ): Effect.Effect<void, Computation.UsageError, Needs> => {
     const span = spanOf(message)
-    if (span === undefined) return
-    if (isLate(yield* RuntimeContext.RuntimeContext, message, span)) yield* routeLate(message)
-    else yield* gather([message], span)
-  })
+    if (span === undefined) return Effect.void
+    return isLate(context, message, span) ? routeLate(message) : gather([message], span)
+  }
 
   const onMessages = Effect.fnUntraced(function* (messages: ReadonlyArray<AnyMessage>) {
     const context = yield* RuntimeContext.RuntimeContext
