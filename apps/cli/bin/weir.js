@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { existsSync } from "node:fs"
 
-const main = new URL("../dist/main.js", import.meta.url)
+const asksForHelp = /^([a-z][a-z-]* )*(--help|-h|--version)$/.test(process.argv.slice(2).join(" "))
+const main = new URL(asksForHelp ? "../dist/help.js" : "../dist/main.js", import.meta.url)
 
 if (existsSync(main)) await import(main.href)
 else {
