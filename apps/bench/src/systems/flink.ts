@@ -18,6 +18,8 @@ const COMMON = {
   "pipeline.object-reuse": "true",
   "pipeline.generic-types": "false",
   "pipeline.auto-watermark-interval": "20ms",
+  // A reader has one split, so aligning the sources is enough.
+  "pipeline.watermark-alignment.allow-unaligned-source-splits": "true",
   // With larger buffers, a checkpoint waits for seconds behind the rows in them.
   "taskmanager.network.memory.buffer-debloat.enabled": "true",
 }
