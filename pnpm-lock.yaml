@@ -339,6 +339,9 @@ importers:
       '@weir/companion':
         specifier: workspace:^
         version: link:../../packages/companion
+      '@weir/kafka':
+        specifier: workspace:^
+        version: link:../../packages/kafka
       '@weir/runtime':
         specifier: workspace:^
         version: link:../../packages/runtime

@@ -78,10 +78,10 @@ export class Feed {
     this.#atEndAsOf = -Infinity
   }
 
-  /** The next records from the offset `from`, if it is not empty. Throws a `Fault`. */
-  take(from: number): Records {
+  /** The next records, if it is not empty. Throws a `Fault`. */
+  take(): Records {
     const wasFull = this.isFull
-    const records = takeRecords(this.#library, this.#batches, from)
+    const records = takeRecords(this.#library, this.#batches)
     this.#bytes = this.#batches.reduce((sum, { start, end }) => sum + end - start, 0)
     if (wasFull && !this.isFull) this.onRoom()
     return records

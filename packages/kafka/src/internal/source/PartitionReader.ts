@@ -102,7 +102,7 @@ export class PartitionReader {
         return
       }
       if (into.taken >= limit.rows || into.bytes >= limit.bytes) return
-      if (this.#records === undefined) [this.#records, this.#index] = [this.#feed.take(this.#offset), 0]
+      if (this.#records === undefined) [this.#records, this.#index] = [this.#feed.take(), 0]
       const { offsets, values } = this.#records
       const most = Math.min(offsets.length, this.#index + limit.rows - into.taken)
       let stop = this.#index

@@ -9,6 +9,8 @@ export interface Batch {
   readonly bytes: Buffer
   readonly start: number
   readonly end: number
+  /** The offset that was asked for. The batch may begin before it. */
+  readonly from: number
 }
 
 export interface Aborted {
@@ -31,8 +33,8 @@ export class Records {
     this.bytes = bytes
   }
 
-  /** Adds those of `batch` from the offset `from`. They lie between `start` and `end` of this object's bytes. */
-  add({ bytes: header, start: base }: Batch, start: number, end: number, from: number): void {
+  /** Adds those of a batch. They lie between `start` and `end` of this object's bytes. */
+  add({ bytes: header, start: base, from }: Batch, start: number, end: number): void {
     const baseOffset = int64At(header, base + Layout.BASE_OFFSET)
     const hasAppendTime = (header.readInt16BE(base + Layout.ATTRIBUTES) & Layout.APPEND_TIME_BIT) !== 0
     const baseMillis = int64At(header, base + (hasAppendTime ? Layout.MAX_TIMESTAMP : Layout.BASE_TIMESTAMP))
@@ -73,7 +75,7 @@ export class Records {
 /** A marker's key is a version and a type, of two bytes each. The type of an abort is 0. */
 const isAbortMarker = (batch: Batch): boolean => {
   const records = new Records(batch.bytes)
-  records.add(batch, batch.start + Layout.RECORDS, batch.end, 0)
+  records.add({ ...batch, from: 0 }, batch.start + Layout.RECORDS, batch.end)
   return records.keys.length > 0 && batch.bytes.readInt16BE(records.keys[0] + 2) === 0
 }
 
@@ -100,7 +102,7 @@ export const committedBatches = (
       end >= start + Layout.RECORDS &&
       library.crc32c(bytes.subarray(start + Layout.ATTRIBUTES, end)) === bytes.readUInt32BE(start + Layout.CRC)
     if (!isWhole) refuse(`The batch at offset ${baseOffset} is damaged.`)
-    const batch = { bytes, start, end }
+    const batch = { bytes, start, end, from }
     const attributes = bytes.readInt16BE(start + Layout.ATTRIBUTES)
     next = Math.max(next, baseOffset + bytes.readInt32BE(start + Layout.LAST_OFFSET_DELTA) + 1)
     while (toCome.length > 0 && toCome.at(-1)!.firstOffset < next) aborting.add(toCome.pop()!.producerId)
@@ -128,18 +130,18 @@ const decompress = (library: Library, batch: Batch): Buffer => {
 const BLOCK_BYTES = 64 * 1024
 
 /** Opens the first of `batches`, and small ones that follow it in the same bytes. It removes those. */
-export const takeRecords = (library: Library, batches: Array<Batch>, from: number): Records => {
+export const takeRecords = (library: Library, batches: Array<Batch>): Records => {
   const [first] = batches
   if (compressionOf(first) !== 0) {
     const records = new Records(decompress(library, first))
-    records.add(batches.shift()!, 0, records.bytes.length, from)
+    records.add(batches.shift()!, 0, records.bytes.length)
     return records
   }
   const records = new Records(first.bytes)
   let taken = 0
   for (const batch of batches) {
     if (batch.bytes !== first.bytes || compressionOf(batch) !== 0 || batch.start - first.start > BLOCK_BYTES) break
-    records.add(batch, batch.start + Layout.RECORDS, batch.end, from)
+    records.add(batch, batch.start + Layout.RECORDS, batch.end)
     taken++
   }
   batches.splice(0, taken)
