@@ -9,6 +9,7 @@ import { parseAddress } from "./internal/Address.ts"
 import { connect } from "./internal/Database.ts"
 import { explained } from "./internal/failures.ts"
 import { openFormat } from "./internal/format.ts"
+import { inRealTime } from "./internal/realTime.ts"
 import { makeService } from "./internal/service.ts"
 
 export interface Options {
@@ -40,7 +41,7 @@ export const make = Effect.fnUntraced(function* (
     while: (error) => error.isRetryable,
   })
   return makeService(address.name, database)
-})
+}, inRealTime)
 
 export const layer = (options: Options): Layer.Layer<Store.Store, StoreError> =>
   Layer.effect(Store.Store, make(options))

@@ -7,6 +7,7 @@ import { Committer, lostReply } from "./Committer.ts"
 import type { Database } from "./Database.ts"
 import { aboutTable, explained, type Failure } from "./failures.ts"
 import { lookup } from "./lookup.ts"
+import { inRealTime } from "./realTime.ts"
 import { scan } from "./scan.ts"
 import { countTimers, readCheckpoint, readLog, readTimers } from "./shards.ts"
 import type { Table } from "./Table.ts"
@@ -15,7 +16,8 @@ import { overwrite } from "./writes.ts"
 export const makeService = (name: string, database: Database): Store.Service => {
   const catalog = new Catalog(database)
   const committer = new Committer(database, catalog)
-  const call = <A>(effect: Effect.Effect<A, Failure>): Effect.Effect<A, StoreError> => explained(name, effect)
+  const call = <A>(effect: Effect.Effect<A, Failure>): Effect.Effect<A, StoreError> =>
+    inRealTime(explained(name, effect))
   const reading = <A>(path: string, read: (table: Table) => Effect.Effect<A, Failure>): Effect.Effect<A, StoreError> =>
     call(aboutTable(path, Effect.flatMap(catalog.remembered(path), read)))
 
