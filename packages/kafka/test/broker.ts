@@ -58,8 +58,9 @@ export const brokerOf = ({ env }: Server) => {
 
     /** Sends in a transaction, which it leaves open. */
     begin: async (topic: string, messages: ReadonlyArray<Message | string>) => {
-      const transactionalId = unique("test")
-      const producer = new Producer({ ...client, serializers: stringSerializers, idempotent: true, transactionalId })
+      // The client takes this for the transaction's timeout too.
+      const settings = { idempotent: true, transactionalId: unique("test"), timeout: 300_000 }
+      const producer = new Producer({ ...client, serializers: stringSerializers, ...settings })
       onTestFinished(() => producer.close(true))
       const transaction = await producer.beginTransaction()
       await transaction.send({ messages: recordsOf(topic, messages) })

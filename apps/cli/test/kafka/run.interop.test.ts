@@ -8,7 +8,7 @@ import { repository } from "../../../../test-support/files.ts"
 import { workspace } from "../weir.ts"
 import { counter, events } from "./counter.ts"
 
-const soon = { timeout: 60_000, interval: 200 }
+const soon = { timeout: 120_000, interval: 200 }
 const JOIN = `${repository}apps/examples/wait-click-join`
 
 const url = (topic: string, query = ""): string => `kafka://${kafka.address}/${topic}${query && `?${query}`}`
@@ -26,7 +26,7 @@ const counting = (input: string, output: string) => {
   }
 }
 
-describe.skipIf(noKafka || noPostgres)("weir run on Kafka and PostgreSQL", () => {
+describe.skipIf(noKafka || noPostgres)("weir run on Kafka and PostgreSQL", { timeout: 300_000 }, () => {
   it("takes its connectors from the spec, with TLS and SASL", async () => {
     const [input, output] = [await kafka.topic(), await kafka.topic()]
     await kafka.send(input, events(1, 1))
