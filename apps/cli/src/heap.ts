@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os"
 import { constants, type NodeGCPerformanceDetail, PerformanceObserver } from "node:perf_hooks"
 import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8"
 
@@ -10,7 +11,7 @@ const allowGrowth = (percent: number): void =>
  * On a machine with much memory, V8 lets the heap grow to four times what is live before it collects. This allows a
  * fixed amount instead: a small heap is still collected seldom, and a large one stays near its size.
  */
-export const limitHeapSlack = (): void => {
+const limitHeapSlack = (): void => {
   allowGrowth(100)
   new PerformanceObserver((list) => {
     const kinds = list
@@ -20,4 +21,13 @@ export const limitHeapSlack = (): void => {
     const old = getHeapSpaceStatistics().filter(({ space_name }) => !space_name.startsWith("new_"))
     allowGrowth((100 * SLACK_BYTES) / old.reduce((bytes, space) => bytes + space.space_used_size, 0))
   }).observe({ entryTypes: ["gc"] })
+}
+
+/** For a process that does nothing but handle batches. */
+export const tuneHeap = (): void => {
+  limitHeapSlack()
+  // V8 takes a batch's objects for long-lived, since they all live until its end, and would make them in the old space.
+  setFlagsFromString("--no-allocation-site-pretenuring")
+  // Helper threads would only wait for a core, and be waited for.
+  if (availableParallelism() <= 2) setFlagsFromString("--no-parallel-scavenge")
 }

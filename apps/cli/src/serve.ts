@@ -3,6 +3,7 @@ import { constants } from "node:os"
 import * as Companion from "@weir/companion/Companion"
 import * as Effect from "effect/Effect"
 import { CommandError } from "./CommandError.ts"
+import { tuneHeap } from "./heap.ts"
 import type { LoadedPipeline } from "./loader/loadPipeline.ts"
 
 const STOP_MILLIS = 10_000
@@ -20,4 +21,4 @@ const interruption = Effect.callback<never, CommandError>((resume) => {
 
 /** Serves until Ctrl-C or SIGTERM, and then closes the pipeline's layers. */
 export const serve = (pipeline: LoadedPipeline, host?: string): Effect.Effect<never, unknown> =>
-  Effect.raceFirst(interruption, Companion.main(pipeline, { host }))
+  Effect.andThen(Effect.sync(tuneHeap), Effect.raceFirst(interruption, Companion.main(pipeline, { host })))

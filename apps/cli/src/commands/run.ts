@@ -8,7 +8,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { CommandError } from "../CommandError.ts"
 import { fileLayers, isFile, parseFileFlags, refuseClashes } from "../fileFlags.ts"
-import { limitHeapSlack } from "../heap.ts"
+import { tuneHeap } from "../heap.ts"
 import { kafkaLayers } from "../kafkaLayers.ts"
 import { describeThrown, loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
 import type { ReadingFlags } from "../readingFlags.ts"
@@ -84,7 +84,7 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
     yield* Plan.make({ ...pipeline, states: pipeline.computations.flatMap((each) => each.states) }, config)
     const stop = yield* stopSignal
 
-    limitHeapSlack()
+    tuneHeap()
     const started = performance.now()
     const seconds = (): number => (performance.now() - started) / 1000
     const report = yield* Engine.run(pipeline, config, {

@@ -32,6 +32,10 @@ export class Committer {
     this.#scope = scope
   }
 
+  get isBusy(): boolean {
+    return this.#running !== undefined && this.#running.pollUnsafe() === undefined
+  }
+
   /** Waits for the commit that is on its way, if any. */
   finish(): Effect.Effect<void, CommitError> {
     return this.#running === undefined ? Effect.void : Fiber.join(this.#running)
@@ -46,8 +50,8 @@ export class Committer {
   begin(): Effect.Effect<boolean, CommitError> {
     return Effect.gen({ self: this }, function* () {
       yield* this.finish()
-      const { durables, outboxes } = this.#topology
-      const { tally, onProgress } = this.#control
+      const { durables } = this.#topology
+      const { tally } = this.#control
       const draft = new Draft()
       for (const part of durables) part.flush(draft)
       const commit = this.#ledger.prepare(draft)
@@ -57,14 +61,7 @@ export class Committer {
       }
       const progress = tally.propose(this.#topology, this.epochs)
       this.epochs = 0
-      const afterwards = Effect.gen(function* () {
-        for (const part of durables) part.committed?.()
-        tally.accept(progress)
-        for (const outbox of outboxes) yield* outbox.publish()
-        yield* Effect.all(draft.afterwards, { concurrency: MOST_CALLS_AT_ONCE, discard: true })
-        yield* onProgress(progress)
-      })
-      const whole = Effect.andThen(this.#ledger.commit(commit), afterwards)
+      const whole = Effect.andThen(this.#ledger.commit(commit), this.#afterCommit(progress, draft.afterwards))
       this.#running = yield* Effect.forkIn(whole, this.#scope, { startImmediately: true })
       return true
     })
@@ -75,4 +72,15 @@ export class Committer {
     // The second commit records what the sinks published after the first.
     return this.begin().pipe(Effect.andThen(this.begin()), Effect.andThen(Effect.suspend(() => this.finish())))
   }
+
+  readonly #afterCommit = Effect.fnUntraced(
+    { self: this },
+    function* (progress: Progress, calls: Draft["afterwards"]): Effect.fn.Return<void, OutputError> {
+      for (const part of this.#topology.durables) part.committed?.()
+      this.#control.tally.accept(progress)
+      for (const outbox of this.#topology.outboxes) yield* outbox.publish()
+      yield* Effect.all(calls, { concurrency: MOST_CALLS_AT_ONCE, discard: true })
+      yield* this.#control.onProgress(progress)
+    },
+  )
 }

@@ -73,10 +73,7 @@ export class EpochLoop<E> {
       const { isStopping } = this.#control
       for (let busy = true; busy && !isStopping();) {
         const nowMillis = yield* Clock.currentTimeMillis
-        const urgency = Math.max(
-          this.#fullness(),
-          this.#commitMillis === 0 ? Infinity : (nowMillis - this.#lastCommit) / this.#commitMillis,
-        )
+        const urgency = Math.max(this.#fullness(), this.#lateness(nowMillis))
         // Messages that wait between computations would have to be stored, so they get some time to drain.
         const drained = inboxes.every((inbox) => inbox.size === 0)
         for (const visitor of this.periodicVisitors)
@@ -100,6 +97,12 @@ export class EpochLoop<E> {
     }).pipe(Effect.tapError(() => Effect.ignore(this.#committer.finish())))
   }
 
+  /** The share of its time that the next commit has used. While the store is behind, waiting would gain nothing. */
+  #lateness(nowMillis: number): number {
+    if (this.#commitMillis === 0) return Infinity
+    return this.#committer.isBusy ? 0 : (nowMillis - this.#lastCommit) / this.#commitMillis
+  }
+
   /** The share of its budget that the next commit has used. */
   #fullness(): number {
     let [bytes, rows] = [0, 0]
@@ -118,47 +121,48 @@ export class EpochLoop<E> {
   }
 
   /** Gives whether anything has happened. */
-  #epoch(nowMillis: number, reads: boolean): Effect.Effect<boolean, LoopError<E>> {
-    return Effect.gen({ self: this }, function* () {
-      const { sources, transforms, inboxes, box, replayer, placement } = this.topology
-      const now = UnixTime.fromMillis(nowMillis)
-      let worked = false
-      let moved = false
-      box.now = now
-      const isReplaying = replayer?.isDone === false
-      if (isReplaying && !inboxes.some((inbox) => inbox.isFull)) {
-        for (const stage of transforms) stage.advanceWatermarks(now)
-        yield* replayer.replaySome(nowMillis)
-        worked = true
+  readonly #epoch = Effect.fnUntraced({ self: this }, function* (nowMillis: number, reads: boolean): Effect.fn.Return<
+    boolean,
+    LoopError<E>
+  > {
+    const { sources, transforms, inboxes, box, replayer, placement } = this.topology
+    const now = UnixTime.fromMillis(nowMillis)
+    let worked = false
+    let moved = false
+    box.now = now
+    const isReplaying = replayer?.isDone === false
+    if (isReplaying && !inboxes.some((inbox) => inbox.isFull)) {
+      for (const stage of transforms) stage.advanceWatermarks(now)
+      yield* replayer.replaySome(nowMillis)
+      worked = true
+    }
+    const chosen = reads && !isReplaying ? choosePartitions(sources, nowMillis) : []
+    for (const { stage, cursor } of chosen.filter(({ stage, cursor }) => !stage.worker.isBlocked(cursor.streamId))) {
+      // A caught-up partition would never get its turn after one that fills every batch.
+      if (cursor.status !== "waiting" && stage.worker.isBlocked(cursor.streamId)) continue
+      const before = cursor.status
+      const chunk = yield* Effect.result(stage.read(cursor))
+      if (Result.isFailure(chunk)) {
+        this.#inputError = chunk.failure
+        break
       }
-      const chosen = reads && !isReplaying ? choosePartitions(sources, nowMillis) : []
-      for (const { stage, cursor } of chosen.filter(({ stage, cursor }) => !stage.worker.isBlocked(cursor.streamId))) {
-        // A caught-up partition would never get its turn after one that fills every batch.
-        if (cursor.status !== "waiting" && stage.worker.isBlocked(cursor.streamId)) continue
-        const before = cursor.status
-        const chunk = yield* Effect.result(stage.read(cursor))
-        if (Result.isFailure(chunk)) {
-          this.#inputError = chunk.failure
-          break
-        }
-        yield* stage.handle(cursor, chunk.success, nowMillis)
-        if (chunk.success.rows.length > 0 || chunk.success.badRows?.length) worked = true
-        if (cursor.status === "more" || cursor.status !== before) moved = true
-        if (chunk.success.partitionsChanged) this.#partitionsChanged = true
-        // Nothing else holds back many partitions that feed a sink directly.
-        if (chunk.success.rows.length > 0 && this.#fullness() >= 2) break
-      }
-      for (const stage of sources) if (stage.advanceWatermarks(nowMillis)) moved = true
-      for (const stage of transforms) {
-        if (placement?.refusal) break
-        if (stage.advanceWatermarks(now)) moved = true
-        if (!(yield* stage.runBatch(nowMillis))) continue
-        stage.advanceWatermarks(now)
-        worked = true
-      }
-      if (placement?.refusal) return yield* placement.refusal
-      if (worked) this.#committer.epochs++
-      return worked || moved
-    })
-  }
+      yield* stage.handle(cursor, chunk.success, nowMillis)
+      if (chunk.success.rows.length > 0 || chunk.success.badRows?.length) worked = true
+      if (cursor.status === "more" || cursor.status !== before) moved = true
+      if (chunk.success.partitionsChanged) this.#partitionsChanged = true
+      // Nothing else holds back many partitions that feed a sink directly.
+      if (chunk.success.rows.length > 0 && this.#fullness() >= 2) break
+    }
+    for (const stage of sources) if (stage.advanceWatermarks(nowMillis)) moved = true
+    for (const stage of transforms) {
+      if (placement?.refusal) break
+      if (stage.advanceWatermarks(now)) moved = true
+      if (!(yield* stage.runBatch(nowMillis))) continue
+      stage.advanceWatermarks(now)
+      worked = true
+    }
+    if (placement?.refusal) return yield* placement.refusal
+    if (worked) this.#committer.epochs++
+    return worked || moved
+  })
 }

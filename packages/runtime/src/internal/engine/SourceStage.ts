@@ -97,24 +97,26 @@ export class SourceStage<E> implements Durable {
     return cursor.partition.read({ rows, bytes })
   }
 
-  handle(
-    cursor: PartitionCursor,
-    chunk: Source.Chunk,
-    nowMillis: number,
-  ): Effect.Effect<void, HandlerError<E> | InputError | StoreError> {
-    const { keys } = this.worker.step
-    const now = Math.floor(nowMillis / 1000)
-    const { seat } = this.#options
-    // Partitions of two shards may have one id, and must not have one state.
-    const partition = `${cursor.streamId}/${cursor.partition.id}${seat === undefined ? "" : `@${seat.shard}`}`
-    const key = keys.fromPlain(keys.plainSchema.columns.map(() => partition))
-    const numbers = this.#numbers
-    const messages = chunk.rows.map((row, index) => {
-      const written = (chunk.systemTimes?.[index] ?? now) as UnixTime.UnixTime
-      const eventTime = (chunk.eventTimes?.[index] ?? written) as UnixTime.UnixTime
-      return new Envelope(cursor.streamId, row, key, eventTime, written, (numbers.last += numbers.step), chunk, index)
-    })
-    return Effect.gen({ self: this }, function* () {
+  // With `Effect.gen` on each call, V8 would keep every batch until its next full collection.
+  readonly handle = Effect.fnUntraced(
+    { self: this },
+    function* (
+      cursor: PartitionCursor,
+      chunk: Source.Chunk,
+      nowMillis: number,
+    ): Effect.fn.Return<void, HandlerError<E> | InputError | StoreError> {
+      const { keys } = this.worker.step
+      const now = Math.floor(nowMillis / 1000)
+      const { seat } = this.#options
+      // Partitions of two shards may have one id, and must not have one state.
+      const partition = `${cursor.streamId}/${cursor.partition.id}${seat === undefined ? "" : `@${seat.shard}`}`
+      const key = keys.fromPlain(keys.plainSchema.columns.map(() => partition))
+      const numbers = this.#numbers
+      const messages = chunk.rows.map((row, index) => {
+        const written = (chunk.systemTimes?.[index] ?? now) as UnixTime.UnixTime
+        const eventTime = (chunk.eventTimes?.[index] ?? written) as UnixTime.UnixTime
+        return new Envelope(cursor.streamId, row, key, eventTime, written, (numbers.last += numbers.step), chunk, index)
+      })
       const { badRows = [] } = chunk
       for (const row of badRows) {
         if (this.worker.box.addBadRow(this.worker.step, { streamId: cursor.streamId, key }, row)) continue
@@ -123,27 +125,28 @@ export class SourceStage<E> implements Durable {
       yield* this.run({ messages }, nowMillis)
       cursor.advance(chunk, this.worker.latestEventTime, nowMillis, this.#options.leaveOpen)
       this.rowsRead += messages.length + badRows.length
-    })
-  }
+    },
+  )
 
   /** Sends rows on. It moves no position and no watermark. */
-  run(
-    { messages }: Pick<Inputs, "messages">,
-    nowMillis: number,
-  ): Effect.Effect<void, HandlerError<E> | InputError | StoreError> {
-    const request: Batch.Request = {
-      messages,
-      timers: [],
-      states: this.#states.loaded,
-      eventWatermarks: NONE,
-      systemWatermarks: NONE,
-    }
-    this.worker.latestAllowed = nowMillis / 1000 + this.#options.futureSeconds
-    return Effect.gen({ self: this }, function* () {
+  readonly run = Effect.fnUntraced(
+    { self: this },
+    function* (
+      { messages }: Pick<Inputs, "messages">,
+      nowMillis: number,
+    ): Effect.fn.Return<void, HandlerError<E> | InputError | StoreError> {
+      const request: Batch.Request = {
+        messages,
+        timers: [],
+        states: this.#states.loaded,
+        eventWatermarks: NONE,
+        systemWatermarks: NONE,
+      }
+      this.worker.latestAllowed = nowMillis / 1000 + this.#options.futureSeconds
       yield* this.#states.load([messages], nowMillis)
       this.#states.apply(yield* this.worker.run(request, undefined))
-    })
-  }
+    },
+  )
 
   get #bound(): number {
     return seconds(this.worker.step.spec.watermark_strategy.watermark_generator!.out_of_orderness_bound)

@@ -78,13 +78,17 @@ export class States {
     this.loaded = new Map<string, Batch.LoadedState>([...this.#own, ...this.#joined])
   }
 
-  load(lists: ReadonlyArray<ReadonlyArray<Batch.Input>>, nowMillis: number): Effect.Effect<void, StoreError> {
-    return Effect.gen({ self: this }, function* () {
+  readonly load = Effect.fnUntraced(
+    { self: this },
+    function* (
+      lists: ReadonlyArray<ReadonlyArray<Batch.Input>>,
+      nowMillis: number,
+    ): Effect.fn.Return<void, StoreError> {
       // Joiners go first: one may read through a cache of this very computation, and evict from it.
       for (const joiner of this.#joined.values()) yield* joiner.load(lists, nowMillis)
       for (const cache of this.#own.values()) yield* cache.load(...lists)
-    })
-  }
+    },
+  )
 
   apply(response: Batch.Response<unknown> | undefined): void {
     for (const [name, cache] of this.#own) cache.apply(response?.changes.get(name) ?? [])

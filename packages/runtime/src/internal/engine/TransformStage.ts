@@ -74,12 +74,13 @@ export class TransformStage<E> {
     return Effect.as(this.run({ messages, timers, visits }, nowMillis), true)
   }
 
-  run(
-    { messages, timers, visits = [] }: Inputs,
-    nowMillis: number,
-  ): Effect.Effect<void, HandlerError<E> | InputError | StoreError> {
-    const now = UnixTime.fromMillis(nowMillis)
-    return Effect.gen({ self: this }, function* () {
+  readonly run = Effect.fnUntraced(
+    { self: this },
+    function* (
+      { messages, timers, visits = [] }: Inputs,
+      nowMillis: number,
+    ): Effect.fn.Return<void, HandlerError<E> | InputError | StoreError> {
+      const now = UnixTime.fromMillis(nowMillis)
       const { worker, states } = this.parts
       yield* states.load([messages, timers, visits], nowMillis)
       const eventWatermarks = new Map(this.#watermarks.event)
@@ -97,8 +98,8 @@ export class TransformStage<E> {
         for (const timer of group.timers) this.parts.timers.get(timer.streamId)!.queue.add(timer)
       }
       this.timersFired += timers.length
-    })
-  }
+    },
+  )
 
   #takeVisits(now: UnixTime.UnixTime): Array<Batch.Input> {
     const { worker, visitors } = this.parts
