@@ -141,6 +141,21 @@ describe("tables changed with SQL", () => {
       ])
     }),
   )
+
+  it.effect("one commit may move a unique value from a row that it deletes", () =>
+    Effect.gen(function* () {
+      const { file, store } = yield* filledStore
+      const user = yield* outsider(file)
+      user.exec(`CREATE UNIQUE INDEX ${user.schema}.one_each ON "${PATH}" (count)`)
+      const rows = [
+        { key: ["b"], values: [1], before: null },
+        { key: ["a"], values: null, before: [1] },
+      ]
+      const nothing = { timers: new Map(), logs: new Map(), marks: new Map() }
+      yield* store.commit(yield* store.acquire(SHARD), { ...nothing, id: "moved", tables: new Map([[PATH, rows]]) })
+      expect(yield* store.scan(PATH, { limit: 5 })).toEqual([["b", 1]])
+    }),
+  )
 })
 
 describe("names", () => {

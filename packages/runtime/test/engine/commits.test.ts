@@ -39,19 +39,31 @@ describe("commits", () => {
     expect(world.commits.filter(({ tables }) => tables.size > 0)).toHaveLength(2)
   })
 
-  scenario("epochs go on during a slow commit, but no further than the next one", function* () {
+  scenario("epochs go on during a slow commit, and the next one holds them all", function* () {
     const world = new World({ in: ones("a".repeat(12)) })
     const handled: Array<number> = []
     world.on("commit", (proceed) => Effect.delay(proceed, "1 minute"))
     const fiber = yield* world.start(slowSum({}, handled))
     yield* TestClock.adjust("50 seconds")
-    expect(handled).toEqual(range(6))
+    expect(handled).toEqual(range(12))
     expect(world.out).toEqual([])
     yield* complete(fiber)
     yield* expectCounted(world, 12)
+    expect(world.commits.filter(({ tables }) => tables.size > 0)).toHaveLength(2)
   })
 
-  for (const cacheBytes of [0, 700, 1e8]) {
+  scenario("but they go no further than what the next one can hold", function* () {
+    const key = "k".repeat(16 * 1024)
+    const world = new World({ in: range(5000).map((time) => [key, time, 1]) })
+    world.on("commit", (proceed) => Effect.delay(proceed, "1 minute"))
+    const fiber = yield* world.start(sum({ batch: 250 }))
+    yield* TestClock.adjust("50 seconds")
+    expect(world.rowsRead).toBe(3500)
+    yield* complete(fiber)
+    expect(values(world.out)).toEqual(range(5000))
+  })
+
+  for (const cacheBytes of [0, 200, 1e8]) {
     scenario(`a row that a slow commit writes or deletes is never read stale (cache ${cacheBytes})`, function* (logs) {
       // Commits begin after each group of three.
       const script = ["a1 b1 c1", "a1 d1 b0", "b1 b0 b1", "c0 a0 e1", "a0 a1 c1", "b1 a1 d1"].join(" ").split(" ")

@@ -100,7 +100,7 @@ describe("loading", () => {
     expect(yield* world.totals("sum")).toEqual({ a: 2, b: 2, c: 2 })
   })
 
-  for (const cacheBytes of [0, 1, 1000]) {
+  for (const cacheBytes of [0, 1, 300]) {
     scenario(`a cache of ${cacheBytes} bytes lets rows go, and reads them back`, function* () {
       const world = new World({ in: ones("abcdefgh".repeat(3)) })
       yield* world.run(sum({ batch: 2, commitMillis: 0, cacheBytes }))

@@ -51,6 +51,15 @@ export class ScriptBuilder {
     if (rowCount > 0) this.#steps.push({ sql, position, parameterCount: parameters.length, rowCount })
   }
 
+  /** Adds the steps of `later`, which is planned first, after those of `earlier`. */
+  addSwapped<A>(later: () => A, earlier: (planned: A) => void): void {
+    const place = this.#steps.length
+    const planned = later()
+    const steps = this.#steps.splice(place)
+    earlier(planned)
+    this.#steps.push(...steps)
+  }
+
   build(): Script {
     return { steps: this.#steps, memory: this.#packer.memory }
   }

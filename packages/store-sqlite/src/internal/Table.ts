@@ -79,7 +79,11 @@ export class Table {
 
   /** Applies rows whose keys all differ. */
   applyDistinct(script: ScriptBuilder, rows: ReadonlyArray<Store.RowWrite>): void {
-    this.#delete(script, this.#upsert(script, rows))
+    // A deletion may free a value in a unique index of the user's.
+    script.addSwapped(
+      () => this.#upsert(script, rows),
+      (deleted) => this.#delete(script, deleted),
+    )
   }
 
   applyInOrder(script: ScriptBuilder, rows: ReadonlyArray<Store.RowWrite>): void {

@@ -1,9 +1,9 @@
 import { type Batch, Cell, Key, type UnixTime } from "@weir/core"
 import type { Plan } from "@weir/spec"
 import * as Effect from "effect/Effect"
-import type { StoreError } from "../../Errors.ts"
+import { StoreError } from "../../Errors.ts"
 import { owns, type Seat } from "../sharing/Seat.ts"
-import { type Draft, type Durable, type Ledger, retrying } from "./Ledger.ts"
+import { decoding, type Draft, type Durable, type Ledger, retrying } from "./Ledger.ts"
 import { rowFromText, rowToText } from "./rowText.ts"
 
 interface Mark {
@@ -69,7 +69,7 @@ export class KeyVisitor implements Durable {
     const limit = this.settings.rowsPerScan
     const after = this.#mark.after === null ? undefined : rowFromText(this.#mark.after)
     const scans = Effect.forEach(this.#paths, (path) => retrying(this.#ledger.store.scan(path, { after, limit })))
-    return Effect.map(scans, (pages) => {
+    const takeIn = (pages: ReadonlyArray<ReadonlyArray<Cell.Row>>): void => {
       const order = Key.order(schema)
       const keyOf = (row: Cell.Row): Cell.Row => row.slice(0, schema.columns.length)
       // Past the end of a full page, that table may have keys that were not read.
@@ -83,12 +83,25 @@ export class KeyVisitor implements Durable {
         .filter((key) => end === undefined || order(key, end) <= 0)
         .filter((key) => this.#seat === undefined || owns(this.#seat, this.#keys.fromCells(key)))
         .sort(order)
+      for (const cells of keys) this.#checkComputed(cells)
       this.#page = keys.filter((key, index) => index === 0 || !Cell.sameRows(key, keys[index - 1])).reverse()
       this.#isLastPage = end === undefined
       if (this.#page.length > 0) return
       // A full page may hold only the keys of other shards.
       this.#mark = { ...this.#mark, running: !this.#isLastPage, after: this.#isLastPage ? null : rowToText(end) }
-    })
+    }
+    return Effect.flatMap(scans, (pages) => decoding(() => takeIn(pages)))
+  }
+
+  /** A row that was inserted with another hash could be visited, but what the visit wrote would go to another row. */
+  #checkComputed(cells: Cell.Row): void {
+    const key = this.#keys.fromCells(cells)
+    const right = this.#keys.complete(key.plain)
+    if (Cell.sameRows(cells, right)) return
+    const column = cells.findIndex((cell, index) => !Object.is(cell, right[index]))
+    const { name } = this.#keys.schema.columns[column]
+    const message = `${this.#paths.join(" or ")} has a row with the key ${Key.format(key)} whose "${name}" is ${cells[column]}, and not ${right[column]}. Mend or delete that row.`
+    throw new StoreError({ reason: "Invalid", message })
   }
 
   /** Moves visits to `into`, until that holds `limit`. */

@@ -47,7 +47,6 @@ class Change extends Entry implements Store.RowChange {
  */
 export class StateCache implements Batch.LoadedState, Durable {
   readonly schema: TableSchema.TableSchema
-  pendingBytes = 0
   pendingRows = 0
   readonly #store: Store.Service
   readonly #path: string
@@ -55,6 +54,9 @@ export class StateCache implements Batch.LoadedState, Durable {
   readonly #log = new RowLog()
   #layout: Key.Layout | undefined
   #cleanBytes = 0
+  #dirtyBytes = 0
+  /** Of the clean entries, when the last commit began. */
+  #flushedBytes = 0
   /** No entry before this is dirty. */
   #flushed = this.#log.end
   /** If the table was empty at the start: the keys of the rows that have left memory. No other key needs a lookup. */
@@ -88,6 +90,12 @@ export class StateCache implements Batch.LoadedState, Durable {
       retrying(store.scan(path, { limit: 1 })),
       (rows) => new StateCache(store, path, table, budget, rows.length === 0),
     )
+  }
+
+  /** Rows that were only read count too while they cannot be evicted, so that a stalled commit stops the reading. */
+  get pendingBytes(): number {
+    const excess = this.#committing ? this.#cleanBytes - Math.max(this.#flushedBytes, this.#budget()) : 0
+    return this.#dirtyBytes + Math.max(0, excess)
   }
 
   /** Makes `get` right for these inputs, with at most one call to the store. */
@@ -139,7 +147,8 @@ export class StateCache implements Batch.LoadedState, Durable {
     })
     if (changes.length > 0) draft.tables.set(this.#path, changes)
     this.#flushed = this.#log.end
-    this.pendingRows = this.pendingBytes = 0
+    this.#flushedBytes = this.#cleanBytes
+    this.pendingRows = this.#dirtyBytes = 0
     this.#committing = true
   }
 
@@ -154,14 +163,14 @@ export class StateCache implements Batch.LoadedState, Durable {
   #write(key: Key.Key, row: Cell.Row | null): void {
     const old = this.#log.find(key)
     if (old?.status === DIRTY) {
-      this.pendingBytes -= changedBytes(old)
+      this.#dirtyBytes -= changedBytes(old)
       this.pendingRows--
     } else if (old !== undefined) this.#cleanBytes -= cachedBytes(old)
     const entry = old === undefined ? this.#log.add(key, row, DIRTY) : this.#log.change(old, row)
     if (row === null && !entry.replacesRow && (!this.#committing || !this.#mayBeStored(key))) {
       return this.#log.drop(entry)
     }
-    this.pendingBytes += changedBytes(entry)
+    this.#dirtyBytes += changedBytes(entry)
     this.pendingRows++
   }
 
@@ -179,7 +188,7 @@ export class StateCache implements Batch.LoadedState, Durable {
       for (const entry of this.#deleted) if (entry.status !== DROPPED) this.#evict(entry)
       this.#deleted = []
       const budget = Math.min(this.#budget(), MOST_LIVE_BYTES)
-      if (this.#cleanBytes > budget + (this.pendingRows > FEW_DIRTY ? this.pendingBytes : 0)) most = budget
+      if (this.#cleanBytes > budget + (this.pendingRows > FEW_DIRTY ? this.#dirtyBytes : 0)) most = budget
     }
     while (this.#cleanBytes > most || log.bytes > 2 * log.liveBytes + SLACK_BYTES) {
       const entry = log.shift()

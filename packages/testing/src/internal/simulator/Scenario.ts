@@ -116,7 +116,7 @@ export const pickTuning = ({ config, steps }: Plan.Plan, dice: Dice | undefined)
   const batches = steps.map(() => (dice.chance(0.25) ? dice.pick([1, 2, 5, 1000]) : usual))
   const commitMillis = dice.pick([0, 10, 100, 1000])
   const timerLimit = dice.pick([1, 2, 4, 10, 250_000])
-  const cacheBytes = dice.pick([0, 600, 2500, 100_000_000])
+  const cacheBytes = dice.pick([0, 170, 700, 100_000_000])
   const computations = steps.map(({ id, dynamic }, index) => [
     id,
     {
