@@ -13,7 +13,7 @@ export default defineConfig({
   test: {
     reporters: process.env.WEIR_NO_SKIPS ? ["default", new NoSkips()] : ["default", new MissingServers()],
     // Many tests wait for processes and sockets, so the default, one worker fewer than there are cores, leaves some idle.
-    maxWorkers: Math.max(2, availableParallelism() - 1),
+    maxWorkers: Math.max(3, availableParallelism() - 1),
     projects: [
       {
         test: {

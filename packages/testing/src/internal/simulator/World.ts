@@ -123,7 +123,7 @@ export class World implements Surroundings {
     const { config, cacheBytes, mostRowsInCommit, description } = pickTuning(plan, this.scenario.dice)
     process.note(`starts, with ${description}`)
     const { store, sinks } = this.#sabotage({
-      store: { ...faultyStore(this.store, process), mostRowsInCommit },
+      store: { ...faultyStore(this.store, process), mostRowsInCommit, takesPackedRows: true },
       sinks: new Map([...this.published].map(([id, rows]) => [id, faultySink(process, id, rows)])),
     })
     const commit: Store.Service["commit"] = (lease, changes) => {
