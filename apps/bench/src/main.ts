@@ -12,28 +12,37 @@ import type { Options } from "./options.ts"
 import { inRepository } from "./paths.ts"
 import { markdownOf } from "./report/tables.ts"
 import type { Figure, Rate, Result } from "./results.ts"
+import { stopServers } from "./servers.ts"
 import { bytewax } from "./systems/bytewax.ts"
 import { flowPython, NOT_AVAILABLE, weirCompanion } from "./systems/companions.ts"
 import { flink, flinkHeap } from "./systems/flink.ts"
+import { kafkaStreams } from "./systems/kafkaStreams.ts"
 import { nodeLoop } from "./systems/nodeLoop.ts"
-import type { Peer } from "./systems/System.ts"
+import type { Peer, System } from "./systems/System.ts"
 import { weir } from "./systems/weir.ts"
+import { weirKafka, weirPostgres } from "./systems/weirOnServers.ts"
 import { ENGINE_WORKLOADS } from "./workloads.ts"
 
 const USAGE = `npm run bench -- [FLAG]...
 
-  --workload NAME   click-join, counter, sessions, enrich and companion, which are the default; latency, scale, start
-  --system NAME     weir, flink, flink-heap, bytewax, node-loop, flow-python. By default all. Both flags may be repeated
-  --events N        By default 10 million; 2 million for companion, 1 million for latency, and 5 million rows for start
+  --workload NAME   click-join, counter, sessions, enrich, postgres-join, kafka-join and companion, which are the
+                    default; latency, scale, start
+  --system NAME     weir, flink, flink-heap, bytewax, node-loop, weir-postgres, kafka-streams, flow-python. By default
+                    all. Both flags may be repeated
+  --events N        By default 10 million; 2 million for postgres-join, kafka-join and companion, 1 million for latency,
+                    and 5 million rows for start
   --runs N          By default 3. With 0, it only installs the peers and makes the inputs
-  --parallelism N   Flink's. By default its first run tries 1 and 2, and the later runs use the better
+  --parallelism N   Of Flink and Kafka Streams. By default the first run tries 1 and 2, and later runs use the better
   --json FILE       Writes the results there, after each workload
   --keep DIR        Keeps the generated inputs there, for later runs`
 
 const ENGINES = [weir, flink, flinkHeap, bytewax, nodeLoop]
 const COMPANIONS = [weirCompanion, flowPython]
-const SYSTEMS = [...new Set([...ENGINES, ...COMPANIONS].map(({ name }) => name)), ...Object.keys(NOT_AVAILABLE)]
-const USUAL_WORKLOADS = [...ENGINE_WORKLOADS, "companion"] as const
+const ON_SERVERS = { "postgres-join": [weir, weirPostgres], "kafka-join": [weirKafka, kafkaStreams] }
+const EVENTS_ON_SERVERS = 2_000_000
+const PEERS = [...ENGINES, ...Object.values(ON_SERVERS).flat(), ...COMPANIONS]
+const SYSTEMS = [...new Set(PEERS.map(({ name }) => name)), ...Object.keys(NOT_AVAILABLE)]
+const USUAL_WORKLOADS = [...ENGINE_WORKLOADS, "postgres-join", "kafka-join", "companion"] as const
 const OF_WEIR_ALONE = { latency: measureLatency, scale: measureScale, start: measureStart }
 const WORKLOADS = [...USUAL_WORKLOADS, "latency", "scale", "start"] as const
 
@@ -74,8 +83,11 @@ const versions = new Map<Peer, string | undefined>()
 
 const install = (peer: Peer): Promise<string | undefined> =>
   peer.install().catch((error: Error) => {
-    console.error(`warning: ${peer.name} cannot be installed: ${error.message}`)
-    notRun[peer.name] = "It could not be installed"
+    console.error(`warning: ${peer.name} cannot be set up: ${error.message}`)
+    notRun[peer.name] =
+      peer === weirKafka
+        ? "In `kafka-join` alone: Node 24, Kafka or PostgreSQL could not be set up"
+        : "It, or a server that it needs, could not be set up"
     return undefined
   })
 
@@ -93,11 +105,19 @@ const measureWith = async <P extends Peer>(
   }
 }
 
+const compareOnServers = async (workload: string, systems: ReadonlyArray<System>): Promise<Array<Rate>> => {
+  const rates = await compareEngines("click-join", systems, { ...options, events: options.events ?? EVENTS_ON_SERVERS })
+  return rates.map((rate) => ({ ...rate, workload }))
+}
+
 const measureWorkload = (workload: (typeof WORKLOADS)[number]): Promise<void> => {
   switch (workload) {
     case "companion":
       for (const name of chosen) if (name in NOT_AVAILABLE) notRun[name] = NOT_AVAILABLE[name]
       return measureWith(COMPANIONS, (systems) => compareCompanions(systems, options))
+    case "postgres-join":
+    case "kafka-join":
+      return measureWith(ON_SERVERS[workload], (systems) => compareOnServers(workload, systems))
     case "latency":
     case "scale":
     case "start":
@@ -119,6 +139,7 @@ for (const workload of workloads) {
     console.error(`error: ${error.message}`)
     process.exitCode = 1
   })
+  stopServers()
   save()
 }
 console.log(markdownOf(results, notRun))

@@ -29,6 +29,7 @@ export const makeRunner = (scratch: string): Runner => {
   return async (system, input, parallelism) => {
     const job = freshJob(scratch, input, parallelism)
     const measurement = await run(await system.prepare(job))
+    await system.finish?.(job)
     const digest = await digestOfFolder(job.outputFolder)
     const key = `${input.workload} ${input.folder}`
     const first = firstOutputs.get(key) ?? { name: system.name, digest }

@@ -14,7 +14,7 @@ export interface Peer {
   readonly settings: string
   /** A slow system gets this share of the events. */
   readonly share?: number
-  /** Installs what is missing, and gives the versions. */
+  /** Installs what is missing, starts the servers that it needs, and gives the versions. */
   readonly install: () => Promise<string>
 }
 
@@ -23,6 +23,8 @@ export interface System extends Peer {
   readonly parallelisms?: ReadonlyArray<number>
   /** Does the set-up that is not timed, and gives the command that is. */
   readonly prepare: (job: Job) => Promise<Command>
+  /** After the command, and not timed: brings its rows to the output folder, and clears the servers. */
+  readonly finish?: (job: Job) => Promise<void>
 }
 
 export interface Companion extends Peer {

@@ -1,15 +1,8 @@
-import { createHash } from "node:crypto"
-import { existsSync, readdirSync, readFileSync, renameSync } from "node:fs"
-import { delimiter, join } from "node:path"
+import { join } from "node:path"
 import { pathToFileURL } from "node:url"
-import { inBench, inRepository } from "../paths.ts"
-import { run } from "../processes.ts"
+import { assignments, build, quoted, versionsOf } from "./java.ts"
 import type { System } from "./System.ts"
 
-const pom = inBench("peers/flink/pom.xml")
-const sources = inBench("peers/flink/src/main/java/bench")
-
-const COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
 const JVM_OPTIONS = ["-XX:+UseParallelGC", "-Xmx3g"]
 
 const COMMON = {
@@ -32,39 +25,10 @@ const ROCKSDB = {
   "taskmanager.memory.managed.size": "512m",
 }
 
-/** Runs `make` unless a folder was made from the same files before. */
-const madeFrom = async (files: ReadonlyArray<string>, make: (folder: string) => Promise<unknown>): Promise<string> => {
-  const hash = files.reduce((sum, file) => sum.update(readFileSync(file)), createHash("sha256"))
-  const folder = inRepository(`.cache/flink/${hash.digest("hex").slice(0, 16)}`)
-  if (!existsSync(folder)) {
-    await make(`${folder}.unfinished`)
-    renameSync(`${folder}.unfinished`, folder)
-  }
-  return folder
-}
-
-const build = async (): Promise<string> => {
-  const jars = await madeFrom([pom], (folder) =>
-    run(["mvn", "--batch-mode", "--quiet", "--file", pom, COPY_DEPENDENCIES, `-DoutputDirectory=${folder}`]),
-  )
-  const files = readdirSync(sources).map((name) => join(sources, name))
-  const classes = await madeFrom([pom, ...files], (folder) =>
-    run(["javac", "-proc:none", "-cp", join(jars, "*"), "-d", folder, ...files]),
-  )
-  return [classes, join(jars, "*")].join(delimiter)
-}
-
 const install = async (): Promise<string> => {
-  await build()
-  const version = /<flink.version>(.*?)</.exec(readFileSync(pom, "utf8"))![1]
-  const [java] = /\S+ \S+/.exec((await run(["java", "--version"])).stdout)!
-  return `Flink ${version}, ${java}`
+  await build("flink")
+  return `Flink ${await versionsOf("flink")}`
 }
-
-const assignments = (options: Record<string, string | number>): Array<string> =>
-  Object.entries(options).map(([name, value]) => `${name}=${value}`)
-
-const quoted = (words: ReadonlyArray<string>): string => words.map((word) => `\`${word}\``).join(", ")
 
 const withBackend = (name: string, backend: Record<string, string>, settings: string): System => ({
   name,
@@ -76,7 +40,7 @@ const withBackend = (name: string, backend: Record<string, string>, settings: st
     ...JVM_OPTIONS,
     `-Djava.io.tmpdir=${stateFolder}`,
     "-cp",
-    await build(),
+    await build("flink"),
     "bench.Main",
     input.workload,
     input.folder,

@@ -19,12 +19,7 @@ export const weirCommand = (...args: ReadonlyArray<string>): Command => [
 
 export const pipelineFolder = (workload: Workload): string => inBench(`src/pipelines/${workload}`)
 
-const prepare = async ({ input: { workload, folder }, stateFolder, outputFolder }: Job): Promise<Command> => {
-  const store = `--store=${join(stateFolder, "state.db")}`
-  if (workload === "enrich") {
-    await run(weirCommand("table", "create", pipelineFolder(workload), store))
-    await run(weirCommand("table", "import", "//bench/side", join(folder, "side.jsonl"), store))
-  }
+export const runOnFiles = ({ input: { workload, folder }, outputFolder }: Job, store: string): Command => {
   const { inputs, output } = STREAMS[workload]
   return weirCommand(
     "run",
@@ -34,6 +29,16 @@ const prepare = async ({ input: { workload, folder }, stateFolder, outputFolder 
     ...inputs.map((stream) => `--input=${stream}=${join(folder, `${stream}.jsonl`)}`),
     `--output=${output}=${join(outputFolder, "rows.jsonl")}`,
   )
+}
+
+const prepare = async (job: Job): Promise<Command> => {
+  const { workload, folder } = job.input
+  const store = `--store=${join(job.stateFolder, "state.db")}`
+  if (workload === "enrich") {
+    await run(weirCommand("table", "create", pipelineFolder(workload), store))
+    await run(weirCommand("table", "import", "//bench/side", join(folder, "side.jsonl"), store))
+  }
+  return runOnFiles(job, store)
 }
 
 export const weir: System = {
