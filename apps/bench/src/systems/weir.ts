@@ -44,7 +44,7 @@ const prepare = async (job: Job): Promise<Command> => {
 export const weir: System = {
   name: "weir",
   settings:
-    "`weir run` on SQLite, with a durable commit at least once a second, and the configs in " +
+    "`weir run` on SQLite, with a durable commit each second, or back to back while one takes longer, and the configs in " +
     "`apps/bench/src/pipelines`. The side table of `enrich` is imported before the run, and cached",
   install: async () => `Node ${process.versions.node}`,
   prepare,
