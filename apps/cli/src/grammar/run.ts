@@ -1,0 +1,53 @@
+import * as Command from "effect/cli/Command"
+import * as Flag from "effect/cli/Flag"
+import { dir, lazily, positive, readingFlags, spec, store, text, toggle } from "./parts.ts"
+
+export const runFlags = {
+  dir,
+  spec,
+  store,
+  createTables: toggle("create-tables", "Create the state tables that are missing"),
+  leaveOpen: toggle("leave-open", "More input will come: the end of a file moves no watermark"),
+  input: text(
+    "input",
+    "STREAM=FILE",
+    "Read a stream from a .jsonl, .csv, .tsv or .yson file, from -, or from kafka://HOST/TOPIC; repeatable",
+  ).pipe(Flag.atLeast(0)),
+  output: text("output", "STREAM=FILE", "Write a stream to such a file or topic; repeatable").pipe(Flag.atLeast(0)),
+  follow: toggle("follow", "Wait for more rows at the end of each input file; implies --leave-open"),
+  share: toggle("share", "Share the partitions with other instances on the same store"),
+  ...readingFlags,
+  batchSize: positive("batch-size", "Replace every max_rows_per_batch").pipe(Flag.optional),
+  badRows: Flag.Literals("bad-rows", ["stop", "dead-letter"]).pipe(
+    Flag.withDescription("What becomes of a row that cannot be read, or has a bad event time (default: stop)"),
+    Flag.withDefault("stop"),
+  ),
+  futureLimit: text("future-limit", "DURATION", "How far an event time may be ahead of the clock (default: 1d)").pipe(
+    Flag.optional,
+  ),
+}
+
+export const run = Command.make(
+  "run",
+  runFlags,
+  lazily(async () => (await import("../commands/run.ts")).run),
+).pipe(Command.withDescription("Run a pipeline. Run again, it resumes"))
+
+export const simulate = Command.make(
+  "simulate",
+  {
+    dir,
+    spec,
+    input: text("input", "STREAM=FILE", "Read a stream from a .jsonl, .csv, .tsv or .yson file, or -; repeatable").pipe(
+      Flag.atLeast(0),
+    ),
+    ...readingFlags,
+    table: text("table", "PATH=FILE", "Fill a state table first, such as a joined one; repeatable").pipe(
+      Flag.atLeast(0),
+    ),
+    seeds: positive("seeds", "How many seeds to run (default: 100)").pipe(Flag.optional),
+    seed: positive("seed", "Run this seed and print its trace; with --seeds, begin at it").pipe(Flag.optional),
+    scheduleIndependent: toggle("schedule-independent", "Also require the result of a plain run from every seed"),
+  },
+  lazily(async () => (await import("../commands/simulate.ts")).simulate),
+).pipe(Command.withDescription("Run a pipeline under simulated faults, and check that nothing is lost or repeated"))
