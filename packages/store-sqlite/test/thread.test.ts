@@ -10,8 +10,8 @@ import type { Request } from "../src/internal/threadMain.ts"
 import { filledStore, outsider, PATH, refusal, rowCommit, SCHEMA, SHARD } from "./support.ts"
 
 /** Changes the row "a" from `before` to `after`, and adds as many new rows as take a commit to the thread. */
-const largeCommit = (id: string, before: number, after: number): Store.Commit => {
-  const rows = Array.from({ length: 1000 }, (_, index) => ({ key: [`${id}${index}`], before: null, values: [index] }))
+const largeCommit = (id: string, before: number, after: number, length = 10_000): Store.Commit => {
+  const rows = Array.from({ length }, (_, index) => ({ key: [`${id}${index}`], before: null, values: [index] }))
   const changes = [{ key: ["a"], before: [before], values: [after] }, ...rows]
   return { ...rowCommit([], null, null), id, tables: new Map([[PATH, changes]]) }
 }
@@ -69,6 +69,20 @@ it.live("only a large commit starts the thread, and closing leaves no thread and
     expect(outcomes).toEqual([true, true])
     expect([...workers].map((worker) => worker.threadId)).toEqual([-1])
     expect(readdirSync(dirname(file))).toEqual(["store.db"])
+  }),
+)
+
+it.live("a middling commit does not wait for the thread to start, and later ones go to it", () =>
+  Effect.gen(function* () {
+    const { workers, outcomes } = watchThreads()
+    const { store } = yield* filledStore
+    const lease = yield* store.acquire(SHARD)
+    yield* store.commit(lease, largeCommit("b", 1, 2, 1000))
+    expect([workers.size, outcomes]).toEqual([1, []])
+    yield* store.commit(lease, largeCommit("c", 2, 3))
+    yield* store.commit(lease, largeCommit("d", 3, 4, 1000))
+    expect(outcomes).toEqual([true, true])
+    expect(yield* store.lookup(PATH, [["a"], ["b999"], ["d999"]])).toEqual([[4], [999], [999]])
   }),
 )
 

@@ -32,6 +32,9 @@ export class Writer {
   readonly #turn = Semaphore.makeUnsafe(1)
   /** The connection's `data_version`, as far as its changes are accounted for. */
   #knownVersion: number | undefined
+  /** The thread's `data_version` at that time, unless this connection has written since. */
+  #threadVersion: number | undefined
+  #hasWarned = false
   /** Each script writes over the one before. */
   #memory: SharedArrayBuffer | undefined
 
@@ -47,6 +50,7 @@ export class Writer {
   transact<A>(body: () => A): Effect.Effect<A, StoreError> {
     const transaction = (): A =>
       this.#connection.writing(() => {
+        this.#threadVersion = undefined
         this.#begin()
         return body()
       })
@@ -57,11 +61,15 @@ export class Writer {
     return this.transact(() => this.#runner.run(this.#scriptOf(plan)))
   }
 
-  writeInThread(plan: Plan): Effect.Effect<void, StoreError> {
-    const offer = Effect.tryPromise({ try: () => this.#offer(plan), catch: (error) => explain(this.#file, error) })
+  /** While the thread is starting, a write that is not `worthWaiting` for it runs here. */
+  writeInThread(plan: Plan, worthWaiting: boolean): Effect.Effect<void, StoreError> {
+    const offer = Effect.tryPromise({
+      try: () => this.#offer(plan, worthWaiting),
+      catch: (error) => explain(this.#file, error),
+    })
     const whole = Effect.suspend(() => {
-      if (this.#thread.ending !== undefined) return Effect.succeed(false)
       const warnIfEnded = Effect.suspend(() => this.#warnIfEnded())
+      if (this.#thread.ending !== undefined) return Effect.as(warnIfEnded, false)
       return Effect.ensuring(offer, warnIfEnded)
     })
     // An interruption waits for the outcome, so that no commit lands after its caller has moved on.
@@ -77,11 +85,16 @@ export class Writer {
   }
 
   /** Gives whether the thread committed the plan. */
-  async #offer(plan: Plan): Promise<boolean> {
+  async #offer(plan: Plan, worthWaiting: boolean): Promise<boolean> {
     // While others keep writing, plans made without the lock would be made in vain.
     if (this.#connection.reading(() => this.#begin())) return false
     shareCache(this.#connection)
-    const version = await this.#thread.version()
+    if (!worthWaiting && !this.#thread.isReady) {
+      this.#thread.start()
+      return false
+    }
+    const version = this.#threadVersion ?? (await this.#thread.version())
+    this.#threadVersion = undefined
     if (version === undefined) return false
     const script = this.#connection.reading(() => {
       this.#begin()
@@ -96,7 +109,9 @@ export class Writer {
   /** The thread's commit has moved this connection's version. If the thread's own has not moved, nothing else has. */
   async #accountForThread(threadVersion: number): Promise<void> {
     const version = this.#connection.reading(() => this.#connection.dataVersion())
-    if ((await this.#thread.version()) === threadVersion) this.#knownVersion = version
+    if ((await this.#thread.version()) !== threadVersion) return
+    this.#knownVersion = version
+    this.#threadVersion = threadVersion
   }
 
   /** The first step of each transaction. Gives whether someone else has written since the one before. */
@@ -117,7 +132,8 @@ export class Writer {
 
   #warnIfEnded(): Effect.Effect<void> {
     const { ending } = this.#thread
-    if (ending === undefined) return Effect.void
+    if (ending === undefined || this.#hasWarned) return Effect.void
+    this.#hasWarned = true
     const problem = `its writing thread is gone (${ending.message}). Commits go on in the main thread, which is slower`
     return Effect.logWarning(`SQLite store ${this.#file}: ${problem}.`)
   }

@@ -22,13 +22,21 @@ const LONGEST_EXIT_WAIT_MILLIS = 30_000
 export class WriterThread {
   /** Why the thread has ended, or could not start. It is not started again. */
   ending: Error | undefined
+  /** Whether it has answered a call. */
+  isReady = false
   readonly #file: OpenFile
   readonly #busy = new Int32Array(new SharedArrayBuffer(4))
   #worker: Worker | undefined
+  #starting: Promise<unknown> | undefined
   #settle: (reply: unknown) => void = () => {}
 
   constructor(file: OpenFile) {
     this.#file = file
+  }
+
+  /** Starts it in the background. The next call waits for that. */
+  start(): void {
+    this.#starting ??= this.#send({ kind: "version" })
   }
 
   /** A number that changes when any other connection commits, or `undefined` if there is none to be had. */
@@ -51,6 +59,11 @@ export class WriterThread {
 
   /** Gives `undefined` once the thread has ended, and so has let go of the file. */
   async #ask<Reply>(request: Request): Promise<Reply | undefined> {
+    if (!this.isReady) await this.#starting
+    return this.#send(request)
+  }
+
+  async #send<Reply>(request: Request): Promise<Reply | undefined> {
     const worker = this.ending === undefined ? (this.#worker ??= this.#start()) : undefined
     if (worker === undefined) return undefined
     // An idle thread does not keep the process alive.
@@ -65,6 +78,7 @@ export class WriterThread {
     })
     process.off("exit", waitUntilIdle)
     worker.unref()
+    this.isReady = true
     return reply as Reply | undefined
   }
 
