@@ -79,7 +79,7 @@ export const make: Effect.Effect<Service> = Effect.sync(() => {
     acquire: (shard) =>
       Effect.sync(() => ({ pipeline: shard.pipeline, shard: shard.shard, fence: ++stateOf(shard).fence })),
     readCheckpoint: (shard) => Effect.sync(() => stateOf(shard).checkpoint()),
-    readTimers: (shard, queue, { from, limit }) => Effect.sync(() => stateOf(shard).readTimers(queue, from, limit)),
+    readTimers: (shard, queue, range) => Effect.sync(() => stateOf(shard).readTimers(queue, range)),
     countTimers: (shard, queue) => Effect.sync(() => stateOf(shard).countTimers(queue)),
     readLog: (shard, log, { after, limit }) => Effect.sync(() => stateOf(shard).readLog(log, after, limit)),
     commit: (lease, commit) => attempt(() => applyCommit(lease, commit)),

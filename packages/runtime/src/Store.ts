@@ -46,6 +46,13 @@ export interface Timer {
   readonly eventTime: number
 }
 
+/** The first `limit` timers from the trigger `from` on. Of that trigger itself, only keys from `fromKey` on. */
+export interface TimerRange {
+  readonly from: number
+  readonly fromKey?: string | undefined
+  readonly limit: number
+}
+
 export interface TimerChanges {
   /** Removed before `set` is applied. One that is not stored is ignored. */
   readonly fired: ReadonlyArray<Timer>
@@ -136,11 +143,11 @@ export interface Service {
   /** Takes the lease at once, whoever holds it. After that, no commit under an earlier lease succeeds. */
   readonly acquire: (shard: Shard) => Effect.Effect<Lease, StoreError>
   readonly readCheckpoint: (shard: Shard) => Effect.Effect<Checkpoint, StoreError>
-  /** The first `limit` timers whose trigger is at least `from`, by trigger and then by the bytes of the key. */
+  /** By trigger, and then by the bytes of the key. */
   readonly readTimers: (
     shard: Shard,
     queue: string,
-    options: { readonly from: number; readonly limit: number },
+    range: TimerRange,
   ) => Effect.Effect<ReadonlyArray<Timer>, StoreError>
   readonly countTimers: (shard: Shard, queue: string) => Effect.Effect<number, StoreError>
   /** The first `limit` pages whose `last` is above `after`, in order. */

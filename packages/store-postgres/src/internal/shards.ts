@@ -110,11 +110,12 @@ export const readTimers = (
   database: Database,
   shard: Store.Shard,
   queue: string,
-  { from, limit }: { readonly from: number; readonly limit: number },
+  { from, fromKey = "", limit }: Store.TimerRange,
 ): Effect.Effect<Array<Store.Timer>, Failure> => {
   const query = statement(
     (p) => `SELECT t.trigger_time::float8, t.key, t.event_time::float8 FROM weir_store.timers AS t
-      WHERE queue_id = ${queueId(p, shard, queue)} AND trigger_time >= ${p.add(bound(from), "bigint")}
+      WHERE queue_id = ${queueId(p, shard, queue)}
+        AND (t.trigger_time, t.key) >= (${p.add(bound(from), "bigint")}, ${p.add(fromKey, "text")})
       ORDER BY t.trigger_time, t.key LIMIT ${p.add(bound(limit), "bigint")}`,
   )
   return Effect.map(database.rows(query), (rows) =>

@@ -62,7 +62,8 @@ export class Shards {
     this.#commitId = query(connection, ["commit_id"], SHARD)
     this.#marks = query(connection, ["name", "value"], `FROM weir_marks WHERE shard_id = ${SHARD_ID}`)
     const timer = ["trigger_time", "key", "event_time"]
-    const due = `FROM weir_timers WHERE queue_id = ${QUEUE_ID} AND trigger_time >= ? ORDER BY trigger_time, key LIMIT ?`
+    const due = `FROM weir_timers WHERE queue_id = ${QUEUE_ID} AND (trigger_time, key) >= (?, ?)
+      ORDER BY trigger_time, key LIMIT ?`
     this.#fewTimers = packedQuery(connection, timer, due)
     this.#manyTimers = query(connection, timer, due)
     this.#pages = query(
@@ -96,9 +97,9 @@ export class Shards {
     return { commitId: Option.fromNullishOr(commitId), marks: new Map(marks) }
   }
 
-  readTimers(shard: Store.Shard, queue: string, from: number, limit: number): Array<Store.Timer> {
+  readTimers(shard: Store.Shard, queue: string, { from, fromKey = "", limit }: Store.TimerRange): Array<Store.Timer> {
     const select = limit <= MOST_PACKED_TIMERS ? this.#fewTimers : this.#manyTimers
-    return select([...naming(shard), text(queue), from, rowLimit(limit)]).map(([trigger, key, eventTime]) => ({
+    return select([...naming(shard), text(queue), from, fromKey, rowLimit(limit)]).map(([trigger, key, eventTime]) => ({
       trigger: toNumber(trigger),
       key: key as string,
       eventTime: toNumber(eventTime),

@@ -43,6 +43,8 @@ class SoleWriters {
 
 /** A smaller commit takes a few milliseconds, which are not worth a thread. */
 const ROWS_FOR_THREAD = 1000
+/** A commit of so many times that size takes as long as starting the thread. */
+const WORTH_A_START = 10
 /** About as much of a log as takes the time of one row to write. */
 const CHARACTERS_PER_ROW = 256
 
@@ -111,12 +113,14 @@ const serviceOf = (
         return { pipeline: shard.pipeline, shard: shard.shard, fence }
       }),
     readCheckpoint: (shard) => reading(() => shards.readCheckpoint(shard)),
-    readTimers: (shard, queue, { from, limit }) => reading(() => shards.readTimers(shard, queue, from, limit)),
+    readTimers: (shard, queue, range) => reading(() => shards.readTimers(shard, queue, range)),
     countTimers: (shard, queue) => reading(() => shards.countTimers(shard, queue)),
     readLog: (shard, log, { after, limit }) => reading(() => shards.readLog(shard, log, after, limit)),
     commit: (lease, commit) => {
       const plan = (script: ScriptBuilder): void => planCommit(script, lease, commit)
-      return sizeInRows(commit) < rowsForThread ? writer.writeHere(plan) : writer.writeInThread(plan)
+      const rows = sizeInRows(commit)
+      if (rows < rowsForThread) return writer.writeHere(plan)
+      return writer.writeInThread(plan, rows >= WORTH_A_START * rowsForThread)
     },
   }
 }

@@ -10,12 +10,12 @@ export const readTimers = (
   home: Home,
   shard: Store.Shard,
   queue: string,
-  { from, limit }: { readonly from: number; readonly limit: number },
+  { from, fromKey = "", limit }: Store.TimerRange,
 ): Effect.Effect<Array<Store.Timer>, YtError | StoreError> => {
   if (limit === 0) return Effect.succeed([])
   // Ordering by the whole key lets the cluster stop at the limit, where any other order makes it sort.
-  const rest = `WHERE ${ofShard("queue")} AND [trigger] >= {from} ORDER BY [pipeline], [shard], [queue], [trigger], [key] LIMIT ${limit}`
-  const placeholders = { ...shardPlaceholders(shard, queue), from: BigInt(from) }
+  const rest = `WHERE ${ofShard("queue")} AND ([trigger], [key]) >= ({from}, {fromKey}) ORDER BY [pipeline], [shard], [queue], [trigger], [key] LIMIT ${limit}`
+  const placeholders = { ...shardPlaceholders(shard, queue), from: BigInt(from), fromKey }
   return Effect.map(home.select("timers", ["trigger", "key", "event_time"], rest, placeholders), (rows) =>
     rows.map(([trigger, key, eventTime]) => ({ trigger, key, eventTime }) as Store.Timer),
   )

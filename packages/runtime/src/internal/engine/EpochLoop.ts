@@ -16,6 +16,11 @@ export interface LoopControl extends CommitControl {
   readonly isStopping: () => boolean
 }
 
+interface Paged {
+  readonly pageNeedsCommit: boolean
+  readPage(): Effect.Effect<void, StoreError>
+}
+
 /**
  * Runs epochs and commits them. An epoch takes one batch through each computation. A commit holds whole epochs, as
  * many as fit in `batch_duration`, so that small batches do not each pay for a write to disk.
@@ -79,12 +84,13 @@ export class EpochLoop<E> {
         for (const visitor of this.periodicVisitors)
           if (visitor.nextPass <= nowMillis) visitor.beginPass(nowMillis, false)
         const paging = this.#needingPages()
-        const commits = urgency >= (drained ? 1 : 2) || paging.length > 0
+        const needsCommit = paging.some((part) => part.pageNeedsCommit)
+        const commits = urgency >= (drained ? 1 : 2) || needsCommit
         if (commits) {
           yield* this.#committer.begin()
           this.#lastCommit = yield* Clock.currentTimeMillis
         }
-        yield* paging.length > 0 ? this.#committer.finish() : this.#committer.check()
+        yield* needsCommit ? this.#committer.finish() : this.#committer.check()
         for (const part of paging) yield* part.readPage()
         const reads = this.#inputError === undefined && !this.isOutdated && (commits || urgency < 1)
         // The wait for a commit may have been long.
@@ -113,8 +119,8 @@ export class EpochLoop<E> {
     return Math.max(bytes / this.#budget.bytes, rows / this.#budget.rows)
   }
 
-  /** The parts that cannot go on before they have read from the store, which they may do only after a commit. */
-  #needingPages(): Array<{ readPage(): Effect.Effect<void, StoreError> }> {
+  /** The parts that cannot go on before they have read from the store. */
+  #needingPages(): Array<Paged> {
     const { timers, visitors } = this.topology
     const queues = timers.filter(({ queue, dueTime }) => queue.needsPage(dueTime)).map(({ queue }) => queue)
     return [...queues, ...visitors.filter((visitor) => visitor.needsPage)]

@@ -48,6 +48,11 @@ export class KeyVisitor implements Durable {
     return running || (final && this.settings.finite) ? Infinity : (began ?? -Infinity) + this.settings.periodMillis
   }
 
+  /** A scan sees only what is committed. */
+  get pageNeedsCommit(): boolean {
+    return true
+  }
+
   get needsPage(): boolean {
     return this.#mark.running && this.#page.length === 0
   }

@@ -6,10 +6,6 @@ import { rowToText } from "./rowText.ts"
 /** Follows the key in a stored timer that is not to collapse with its equals. JSON never holds a raw line feed. */
 export const SERIAL_SEPARATOR = "\n"
 
-/** `serial` tells equal timers apart where deduplication is off, and is otherwise empty. */
-export const timerKey = (plain: Cell.Row, serial: string): string =>
-  rowToText(plain) + (serial && SERIAL_SEPARATOR + serial)
-
 // A timer's fields. Its key's cells follow them.
 const HASH_CODE = 0
 const EVENT_TIME = 1
@@ -41,6 +37,7 @@ export class TimerBucket {
     this.#stride = KEY + keyWidth
   }
 
+  /** `serial` tells equal timers apart where deduplication is off, and is otherwise empty. */
   add({ hashCode, plain }: Key.Key, eventTime: number, serial: string): void {
     this.#fields.push(hashCode, eventTime, serial)
     for (let column = 0; column < plain.length; column++) this.#fields.push(plain[column])
@@ -78,7 +75,8 @@ export class TimerBucket {
   }
 
   storedKey(timer: number): string {
-    return timerKey(this.plainKey(timer), this.#fields[timer * this.#stride + SERIAL] as string)
+    const serial = this.#fields[timer * this.#stride + SERIAL] as string
+    return rowToText(this.plainKey(timer)) + (serial && SERIAL_SEPARATOR + serial)
   }
 
   #hasKey(timer: number, { plain }: Key.Key): boolean {

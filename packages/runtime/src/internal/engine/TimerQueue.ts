@@ -4,9 +4,9 @@ import { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
 import { type Span, StoredSpans } from "./eventTimes.ts"
 import { decoding, type Draft, type Durable, type Ledger, retrying } from "./Ledger.ts"
-import { NearTimers } from "./NearTimers.ts"
+import { TimerSet } from "./TimerSet.ts"
 import { rowFromText } from "./rowText.ts"
-import { SERIAL_SEPARATOR, timerKey } from "./TimerBucket.ts"
+import { SERIAL_SEPARATOR } from "./TimerBucket.ts"
 
 interface Mark {
   /** The columns that the stored keys have. */
@@ -24,9 +24,11 @@ export interface TimerQueueOptions {
   readonly limit: () => number
 }
 
-const NEAR_TIMER_BYTES = 64
-const FAR_TIMER_BYTES = 200
-const LARGEST_PAGE = 50_000
+const TIMER_BYTES = 64
+/** Small enough that most of a page's timers fire before V8 moves them to its old space. */
+const LARGEST_PAGE = 8192
+/** A key holds no NUL, so no other lies between it and itself with this appended. */
+const LEAST_CHARACTER = "\u0001"
 
 /**
  * The durable timers of one timer stream. Every timer with a trigger before the *horizon* is in memory. Later ones may
@@ -38,15 +40,21 @@ export class TimerQueue implements Durable {
   readonly #spans: StoredSpans
   #serial: number
   #horizon = 0
-  #near: NearTimers
+  /** Where the last page ended, among the stored timers whose trigger is the horizon. */
+  #nextKey: string | undefined
+  #near: TimerSet
   /** New timers past the horizon. Their equals may be in the store, which is where they collapse. */
-  #far = new Map<string, Store.Timer>()
-  #earliestFarEvent = Infinity
+  #far: TimerSet
+  /** From this trigger on, the commit that is on its way changes what a page would give. */
+  #changingFrom = Infinity
+  /** Whether the next page starts the horizon's trigger anew, as it must if a timer was added before `#nextKey`. */
+  #mustRewind = false
 
   private constructor(ledger: Ledger, options: TimerQueueOptions, mark: Mark | undefined) {
     this.#options = options
     this.#ledger = ledger
-    this.#near = new NearTimers(options.streamId, options.keys)
+    this.#near = new TimerSet(options.streamId, options.keys)
+    this.#far = new TimerSet(options.streamId, options.keys)
     this.#spans = new StoredSpans(mark?.spans ?? [])
     this.#serial = mark?.serial ?? 0
   }
@@ -67,7 +75,7 @@ export class TimerQueue implements Durable {
   }
 
   get pendingBytes(): number {
-    return this.#near.changes * NEAR_TIMER_BYTES + this.#far.size * FAR_TIMER_BYTES
+    return this.pendingRows * TIMER_BYTES
   }
 
   /** No timer is due before this. */
@@ -77,16 +85,15 @@ export class TimerQueue implements Durable {
 
   /** No waiting timer has an earlier event time. */
   get earliestEventTime(): number {
-    return Math.min(this.#near.earliestEventTime, this.#earliestFarEvent, this.#spans.earliestFrom(this.#horizon))
+    return Math.min(this.#near.earliestEventTime, this.#far.earliestEventTime, this.#spans.earliestFrom(this.#horizon))
   }
 
   add(timer: Batch.OutputTimer): void {
     const { deduplicate } = this.#options
-    if (deduplicate && this.#near.absorb(timer)) return
-    const serial = deduplicate ? "" : String(++this.#serial).padStart(16, "0")
-    const { trigger, key, eventTime } = timer
-    if (trigger < this.#horizon) this.#near.add(timer, serial)
-    else this.#addFar({ trigger, key: timerKey(key.plain, serial), eventTime })
+    const into = timer.trigger < this.#horizon ? this.#near : this.#far
+    if (deduplicate && (this.#near.absorb(timer) || (into === this.#far && into.absorb(timer)))) return
+    into.add(timer, deduplicate ? "" : String(++this.#serial).padStart(16, "0"))
+    if (timer.trigger === this.#horizon) this.#mustRewind = true
   }
 
   /** Moves timers in memory that are due by `time` to `into`, until that holds `limit`. */
@@ -99,27 +106,39 @@ export class TimerQueue implements Durable {
     return this.#near.size === 0 && this.#horizon <= time
   }
 
-  /** Only right after a commit, when the store holds the whole truth, and with no timer in memory. */
+  /** Whether the next page can be read only right after a commit, when the store holds the whole truth. */
+  get pageNeedsCommit(): boolean {
+    return this.#mustRewind || this.#unsavedFrom <= this.#horizon
+  }
+
+  /** Only with no timer in memory. The page ends before the first trigger at which the store is behind. */
   readPage(): Effect.Effect<void, StoreError> {
     const { name, streamId, keys } = this.#options
     const limit = Math.max(1, Math.min(LARGEST_PAGE, Math.floor(this.#options.limit() / 2)))
-    const read = this.#ledger.store.readTimers(this.#ledger.lease, name, { from: this.#horizon, limit })
-    return Effect.flatMap(retrying(read), (page) =>
+    const end = this.#unsavedFrom
+    const range = { from: this.#horizon, fromKey: this.#mustRewind ? undefined : this.#nextKey, limit }
+    return Effect.flatMap(retrying(this.#ledger.store.readTimers(this.#ledger.lease, name, range)), (read) =>
       decoding(() => {
+        const page = read.filter(({ trigger }) => trigger < end)
         for (const { trigger, key, eventTime } of page) {
           const [cells, serial = ""] = key.split(SERIAL_SEPARATOR)
           const timer = { streamId, key: keys.fromPlain(rowFromText(cells)), trigger, eventTime } as Batch.OutputTimer
           this.#near.restore(timer, serial)
         }
-        this.#horizon = page.length < limit ? Infinity : page[page.length - 1].trigger
+        const last = page.length === limit ? page[limit - 1] : undefined
+        this.#horizon = last?.trigger ?? end
+        this.#nextKey = last && last.key + LEAST_CHARACTER
+        // So few are left that a commit would let them all stay in memory again.
+        this.#mustRewind = read.length < limit && end < Infinity
       }),
     )
   }
 
   flush(draft: Draft): void {
     const { name, streamId, keys, limit } = this.#options
-    const set = [...this.#far.values()]
+    const set: Array<Store.Timer> = []
     const fired: Array<Store.Timer> = []
+    this.#far.flush(fired, set)
     this.#near.flush(fired, set)
     if (set.length + fired.length > 0) {
       const firedBefore = Math.min(this.nextTrigger, UnixTime.max + 1)
@@ -130,17 +149,20 @@ export class TimerQueue implements Durable {
     const mark: Mark = { key: TableSchema.format(keys.plainSchema), spans: this.#spans.spans, serial: this.#serial }
     draft.passengers.set(name, mark)
 
-    this.#far = new Map()
-    this.#earliestFarEvent = Infinity
+    this.#changingFrom = this.#far.nextTrigger
+    this.#far = new TimerSet(streamId, keys)
     if (this.#near.size > Math.max(1, limit())) {
-      this.#horizon = this.#near.nextTrigger
-      this.#near = new NearTimers(streamId, keys)
+      this.#horizon = this.#changingFrom = this.#near.nextTrigger
+      this.#nextKey = undefined
+      this.#near = new TimerSet(streamId, keys)
     }
   }
 
-  #addFar(timer: Store.Timer): void {
-    const id = timer.trigger + timer.key
-    if (timer.eventTime < (this.#far.get(id)?.eventTime ?? Infinity)) this.#far.set(id, timer)
-    this.#earliestFarEvent = Math.min(this.#earliestFarEvent, timer.eventTime)
+  committed(): void {
+    this.#changingFrom = Infinity
+  }
+
+  get #unsavedFrom(): number {
+    return Math.min(this.#far.nextTrigger, this.#changingFrom)
   }
 }

@@ -4,8 +4,8 @@ import type * as Store from "../../Store.ts"
 import { EventTimeCounts } from "./eventTimes.ts"
 import { DueTimer, TimerBucket, TimerRecord } from "./TimerBucket.ts"
 
-/** The timers in memory, by trigger and then in the order in which they came, and how they differ from the store's. */
-export class NearTimers {
+/** Timers in memory, by trigger and then in the order in which they came, and how they differ from the store's. */
+export class TimerSet {
   size = 0
   /** How many timers the next commit sets or removes. */
   changes = 0

@@ -78,4 +78,8 @@ export class TimerStream implements Durable {
     this.queue.flush(draft)
     draft.passengers.set(`${this.name}/watermark`, this.watermark)
   }
+
+  committed(): void {
+    this.queue.committed()
+  }
 }

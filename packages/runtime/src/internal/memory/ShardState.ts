@@ -1,6 +1,6 @@
 import { ByteString } from "@weir/yson"
 import * as Option from "effect/Option"
-import type { Checkpoint, Commit, LogChanges, Page, Timer, TimerChanges } from "../../Store.ts"
+import type { Checkpoint, Commit, LogChanges, Page, Timer, TimerChanges, TimerRange } from "../../Store.ts"
 import { entriesFrom, type SortedMap, sortedMap } from "./sortedMap.ts"
 
 type TimerId = Pick<Timer, "trigger" | "key">
@@ -24,10 +24,10 @@ export class ShardState {
     return { commitId: this.#commitId, marks: new Map(this.#marks) }
   }
 
-  readTimers(queue: string, from: number, limit: number): Array<Timer> {
+  readTimers(queue: string, { from, fromKey = "", limit }: TimerRange): Array<Timer> {
     const timers = this.#queues.get(queue)
     if (timers === undefined) return []
-    const entries = entriesFrom(timers, { trigger: from, key: "" }, { exclusive: false, limit })
+    const entries = entriesFrom(timers, { trigger: from, key: fromKey }, { exclusive: false, limit })
     return entries.map(([{ trigger, key }, eventTime]) => ({ trigger, key, eventTime }))
   }
 

@@ -31,6 +31,11 @@ export const timerTests = (test: Test): void => {
     expect(yield* store.readTimers(SHARD, "queue", { from: 21, limit: 2 })).toEqual(timers.slice(3))
     expect(yield* store.readTimers(SHARD, "queue", { from: 31, limit: 2 })).toEqual([])
     expect(yield* store.readTimers(SHARD, "queue", { from: 0, limit: 0 })).toEqual([])
+    for (const [index, { trigger: from, key }] of timers.entries()) {
+      const read = (fromKey: string) => store.readTimers(SHARD, "queue", { from, fromKey, limit: 9 })
+      expect(yield* read(key)).toEqual(timers.slice(index))
+      expect(yield* read(`${key}\u0001`)).toEqual(timers.slice(index + 1))
+    }
   })
 
   test("a timer that is set again keeps the smaller event time", function* (connect) {
