@@ -229,3 +229,37 @@ it.live("a file that was moved is not made anew by the thread", () =>
     expect(yield* store.lookup(PATH, [["a"]])).toEqual([[2]])
   }),
 )
+
+it.live("a large commit may free a value in a unique index, and give it to a row that comes earlier", () =>
+  Effect.gen(function* () {
+    const { file, store } = yield* filledStore
+    const user = yield* outsider(file)
+    user.exec(`CREATE UNIQUE INDEX ${user.schema}.counts ON "${PATH}" (count)`)
+    const lease = yield* store.acquire(SHARD)
+    yield* store.commit(lease, largeCommit("b", 1, -1))
+    const added = largeCommit("c", -1, -1).tables.get(PATH)!.slice(1)
+    const deleted = added.map(({ values }) => ({ key: [`b${values![0]}`], before: values, values: null })).toReversed()
+    yield* store.commit(lease, { ...largeCommit("c", 0, 0), tables: new Map([[PATH, [...added, ...deleted]]]) })
+    expect(yield* store.lookup(PATH, [["b0"], ["b9999"], ["c0"], ["c9999"]])).toEqual([null, null, [0], [9999]])
+  }),
+)
+
+it.live("a large commit's deletes and writes all land, in a table whose key is a number", () =>
+  Effect.gen(function* () {
+    const { store } = yield* filledStore
+    const [key, ...values] = SCHEMA.columns
+    yield* store.createTable("//numbers", { ...SCHEMA, columns: [{ ...key, type: values[0].type }, ...values] })
+    const keys = Array.from({ length: 12_345 }, (_, index) => (index * 7919) % 12_345)
+    yield* store.write(
+      "//numbers",
+      keys.map((at) => ({ key: [at], values: [0] })),
+    )
+    const { outcomes } = watchThreads()
+    const changes = keys.map((at) => ({ key: [at], before: [0], values: at % 3 === 0 ? null : [at] }))
+    const commit = { ...largeCommit("b", 0, 0), tables: new Map([["//numbers", changes]]) }
+    yield* store.commit(yield* store.acquire(SHARD), commit)
+    const kept = keys.filter((at) => at % 3 !== 0).toSorted((left, right) => left - right)
+    expect(yield* store.scan("//numbers", { limit: 20_000 })).toEqual(kept.map((at) => [at, at]))
+    expect(outcomes).toEqual([true])
+  }),
+)

@@ -1,6 +1,7 @@
 // Writes are checked and packed into a script first, which either thread can then run.
 import { Batches, valuesList } from "./batches.ts"
 import type { Connection, Parameter } from "./Connection.ts"
+import { nearKeyOrder } from "./nearKeyOrder.ts"
 import { Packer, ParameterList, type ParameterSink, Unpacker } from "./parameters.ts"
 
 /** A statement for many rows: `head`, a `valuesList` of rows of `width` parameters, and `tail`. */
@@ -16,6 +17,8 @@ interface Step {
   readonly position: number
   readonly parameterCount: number
   readonly rowCount: number
+  /** Whether its rows may be mingled with those of the next step. */
+  readonly mingles?: boolean
 }
 
 /** Cheap to send to a thread, however many rows it has. */
@@ -51,13 +54,15 @@ export class ScriptBuilder {
     if (rowCount > 0) this.#steps.push({ sql, position, parameterCount: parameters.length, rowCount })
   }
 
-  /** Adds the steps of `later`, which is planned first, after those of `earlier`. */
-  addSwapped<A>(later: () => A, earlier: (planned: A) => void): void {
-    const place = this.#steps.length
-    const planned = later()
-    const steps = this.#steps.splice(place)
-    earlier(planned)
-    this.#steps.push(...steps)
+  /**
+   * Adds two bulk steps on one table, whose keys all differ. That of `later` is planned first, and runs second, unless
+   * the runner mingles them.
+   */
+  addPair<A>(later: () => A, earlier: (planned: A) => void): void {
+    const steps = this.#steps
+    const place = steps.length
+    earlier(later())
+    if (steps.length === place + 2) steps.push({ ...steps.pop()!, mingles: true }, steps.pop()!)
   }
 
   build(): Script {
@@ -79,40 +84,48 @@ const rowPositions = (values: Unpacker, { position, parameterCount, rowCount }: 
   return positions
 }
 
-/** Brings rows that share a page together, if they start with a number such as a hash. The sort is stable. */
-const nearKeyOrder = (values: Unpacker, positions: Uint32Array): Uint32Array => {
-  if (positions.length < 1024 || values.approximate(positions[0]) === undefined) return positions
-  const ranks = new Float64Array(positions).map((position) => values.approximate(position) ?? 0)
-  return positions
-    .map((_, row) => row)
-    .sort((left, right) => ranks[left] - ranks[right])
-    .map((row) => positions[row])
-}
+/** Few enough that their pages stay in SQLite's cache. */
+const ROWS_IN_A_TURN = 2048
 
 /** Runs scripts inside the caller's transaction. */
 export class ScriptRunner {
   readonly #connection: Connection
+  readonly #mingles: boolean
   readonly #batches = new Map<string, Batches<string>>()
 
-  constructor(connection: Connection) {
+  /**
+   * One that `mingles` goes through a table once, for its deletes and its other writes in turns, and so reads and writes
+   * each page once. A unique index of the user's may then refuse a script that is right.
+   */
+  constructor(connection: Connection, { mingles }: { readonly mingles: boolean }) {
     this.#connection = connection
+    this.#mingles = mingles
   }
 
   run({ steps, memory }: Script): void {
     const values = new Unpacker(memory)
-    for (const step of steps) {
-      const { sql } = step
-      const parameters = new ParameterList()
-      values.read(step.position, step.parameterCount, parameters)
-      if (typeof sql === "string") this.#connection.run(sql, parameters.values)
-      else {
-        this.#batchesOf(sql).forEach(
-          nearKeyOrder(values, rowPositions(values, step, sql.width)),
-          (position, into) => values.read(position, sql.width, into),
-          (statement, rows) => this.#connection.run(statement, rows.concat(parameters.values)),
-        )
-      }
+    for (let index = 0; index < steps.length;) {
+      const group = steps.slice(index, (index += steps[index].mingles && this.#mingles ? 2 : 1))
+      const turns = group.length === 1 ? 1 : Math.ceil((group[0].rowCount + group[1].rowCount) / ROWS_IN_A_TURN)
+      const runs = group.map((step) => this.#inTurns(step, values, turns))
+      for (let turn = 0; turn < turns; turn++) for (const run of runs) run(turn)
     }
+  }
+
+  #inTurns(step: Step, values: Unpacker, turns: number): (turn: number) => void {
+    const { sql } = step
+    const parameters = new ParameterList()
+    values.read(step.position, step.parameterCount, parameters)
+    if (typeof sql === "string") return () => this.#connection.run(sql, parameters.values)
+    const batches = this.#batchesOf(sql)
+    const positions = nearKeyOrder(values, rowPositions(values, step, sql.width))
+    const startOf = (turn: number): number => Math.ceil((positions.length * turn) / turns / 64) * 64
+    return (turn) =>
+      batches.forEach(
+        positions.subarray(startOf(turn), startOf(turn + 1)),
+        (position, into) => values.read(position, sql.width, into),
+        (statement, rows) => this.#connection.run(statement, rows.concat(parameters.values)),
+      )
   }
 
   #batchesOf({ head, width, tail }: BulkSql): Batches<string> {

@@ -80,7 +80,7 @@ export class Table {
   /** Applies rows whose keys all differ. */
   applyDistinct(script: ScriptBuilder, rows: ReadonlyArray<Store.RowWrite>): void {
     // A deletion may free a value in a unique index of the user's.
-    script.addSwapped(
+    script.addPair(
       () => this.#upsert(script, rows),
       (deleted) => this.#delete(script, deleted),
     )

@@ -42,7 +42,7 @@ export class Writer {
     this.#file = file
     this.#connection = connection
     this.#patiently = patiently
-    this.#runner = new ScriptRunner(connection)
+    this.#runner = new ScriptRunner(connection, { mingles: false })
     this.#thread = new WriterThread(identify(file))
   }
 

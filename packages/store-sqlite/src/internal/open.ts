@@ -7,9 +7,10 @@ import { checkVersion, createStore, hasStore } from "./format.ts"
 const CACHE_KIBIBYTES = 48 * 1024
 /** For each connection, once there are two: the thread writes in key order, and its commits empty the other's cache. */
 const SHARED_CACHE_KIBIBYTES = 16 * 1024
-/** Commits touch pages all over a hashed table, so a longer log copies the same page back less often. */
-const CHECKPOINT_PAGES = 8192
-const KEPT_LOG_BYTES = 64 * 1024 * 1024
+/** For a new file. Twice the usual size halves a large commit's system calls, and costs a lookup little. */
+const PAGE_BYTES = 8192
+const SHORTEST_LOG_PAGES = 4096
+const LONGEST_LOG_PAGES = 32_768
 
 const isWritable = (file: string): boolean => {
   try {
@@ -39,16 +40,29 @@ const checkPath = (file: string, create: boolean): void => {
   if (found?.size === 1) throw failure("Format", "the file is not a SQLite database")
 }
 
-/** None of these is stored in the file. */
-const configure = (connection: Connection, cacheKibibytes: number): void =>
+/**
+ * A large commit changes most pages of a hashed table, so a log that holds several copies each page back less often.
+ * After small commits it stays short, since the commit that fills it has to wait for the copying.
+ */
+export const fitLogTo = (connection: Connection, rowsInCommit: number): void => {
+  const pages = Math.min(LONGEST_LOG_PAGES, Math.max(SHORTEST_LOG_PAGES, Math.floor(rowsInCommit / 4)))
   connection.exec(`
+    PRAGMA ${connection.schema}.journal_size_limit = ${2 * pages * PAGE_BYTES};
+    PRAGMA wal_autocheckpoint = ${pages};
+  `)
+}
+
+/** None of these changes a file that exists. */
+const configure = (connection: Connection, cacheKibibytes: number): void => {
+  connection.exec(`
+    PRAGMA ${connection.schema}.page_size = ${PAGE_BYTES};
     PRAGMA ${connection.schema}.synchronous = FULL;
     PRAGMA fullfsync = ON;
     PRAGMA checkpoint_fullfsync = ON;
     PRAGMA ${connection.schema}.cache_size = -${cacheKibibytes};
-    PRAGMA ${connection.schema}.journal_size_limit = ${KEPT_LOG_BYTES};
-    PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES};
   `)
+  fitLogTo(connection, 0)
+}
 
 export const openStore = (file: string, create: boolean): Connection => {
   checkPath(file, create)

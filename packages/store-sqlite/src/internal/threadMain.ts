@@ -1,7 +1,7 @@
 // What a `WriterThread` runs. To start fast and stay small, it imports nothing that loads Effect or Weir's packages.
 import { parentPort, workerData } from "node:worker_threads"
 import { Failure } from "./failures.ts"
-import { type OpenFile, reopenStore } from "./open.ts"
+import { fitLogTo, type OpenFile, reopenStore } from "./open.ts"
 import { type Script, ScriptRunner } from "./Script.ts"
 
 export type Request =
@@ -28,7 +28,7 @@ const becomeIdle = (): void => {
 process.on("exit", becomeIdle)
 
 const connection = reopenStore(file)
-const runner = new ScriptRunner(connection)
+const runner = new ScriptRunner(connection, { mingles: true })
 
 const readVersion = (): number | null => {
   try {
@@ -40,6 +40,8 @@ const readVersion = (): number | null => {
 
 const commit = (version: number, script: Script): boolean => {
   try {
+    const rows = script.steps.reduce((sum, step) => sum + step.rowCount, 0)
+    fitLogTo(connection, rows)
     return connection.writing(() => {
       if (connection.dataVersion() !== version) return false
       runner.run(script)
