@@ -7,10 +7,10 @@ import { MOST_LIVE_BYTES, RowLog } from "../packed/RowLog.ts"
 import { KeyFilter } from "./KeyFilter.ts"
 import { type Draft, type Durable, retrying } from "./Ledger.ts"
 
-/** Dropped entries may take as much room as the live ones, and this much more. */
+/** Dropped entries may take half as much room as the live ones, and this much more. */
 const SLACK_BYTES = 64 * 1024
 
-/** With its share of dropped entries and of the index. */
+/** With its share of dropped entries, of segments that wait to be collected, and of the index. */
 const cachedBytes = (entry: Entry): number => 2 * entry.size + 24
 
 /** With what a commit makes of it. */
@@ -190,13 +190,14 @@ export class StateCache implements Batch.LoadedState, Durable {
       const budget = Math.min(this.#budget(), MOST_LIVE_BYTES)
       if (this.#cleanBytes > budget + (this.pendingRows > FEW_DIRTY ? this.#dirtyBytes : 0)) most = budget
     }
-    while (this.#cleanBytes > most || log.bytes > 2 * log.liveBytes + SLACK_BYTES) {
+    while (this.#cleanBytes > most || log.bytes > 1.5 * log.liveBytes + SLACK_BYTES) {
       const entry = log.shift()
       const { status } = entry
       if (status === DROPPED) continue
-      if (status === DIRTY || this.#cleanBytes <= most) log.renew(entry, status)
-      else if (status === USED) log.renew(entry, CLEAN)
-      else this.#evict(entry)
+      const isOver = this.#cleanBytes > most
+      if (status === DIRTY) this.#dirtyBytes += changedBytes(log.renew(entry, DIRTY)) - changedBytes(entry)
+      else if (isOver && status === CLEAN) this.#evict(entry)
+      else this.#cleanBytes += cachedBytes(log.renew(entry, isOver ? CLEAN : status)) - cachedBytes(entry)
     }
   }
 }

@@ -13,6 +13,7 @@ const FIRST_SEGMENT_BYTES = 1024
 export const MOST_LIVE_BYTES = (RING_MASK * SEGMENT_BYTES) / 5
 
 const NO_ROW: Cell.Row = []
+const NO_ROW_BYTES = mostBytesOf(NO_ROW)
 
 const addressOf = ({ segment, at }: Entry): number => ((segment.number & RING_MASK) << OFFSET_BITS) | (at >> 2)
 
@@ -74,10 +75,16 @@ export class RowLog {
     return next
   }
 
-  /** Makes it the newest. */
-  renew(entry: Entry, status: Status): void {
-    const next = this.#succeed(entry, entry.size, status)
-    copyBytes(entry.segment, entry.at + HEAD_BYTES, entry.at + entry.size, next.segment, next.at + HEAD_BYTES)
+  /** Makes it the newest, and gives its entry from now on. A clean one loses the row that it replaced. */
+  renew(entry: Entry, status: Status): Entry {
+    const { segment, at, replacedAt } = entry
+    const rowAt = passRow(segment, replacedAt)
+    const end = passRow(segment, rowAt)
+    const keptAt = status === DIRTY ? replacedAt : rowAt
+    const next = this.#succeed(entry, replacedAt - at + (status === DIRTY ? 0 : NO_ROW_BYTES) + end - keptAt, status)
+    const afterKey = copyBytes(segment, at + HEAD_BYTES, replacedAt, next.segment, next.at + HEAD_BYTES)
+    copyBytes(segment, keptAt, end, next.segment, status === DIRTY ? afterKey : packRow(next.segment, afterKey, NO_ROW))
+    return next
   }
 
   drop(entry: Entry): void {
