@@ -1,8 +1,8 @@
 // Writes are checked and packed into a script first, which either thread can then run.
 import { Batches, valuesList } from "./batches.ts"
 import type { Connection, Parameter } from "./Connection.ts"
-import { nearKeyOrder } from "./nearKeyOrder.ts"
 import { Packer, ParameterList, type ParameterSink, Unpacker } from "./parameters.ts"
+import { RowOrder } from "./RowOrder.ts"
 
 /** A statement for many rows: `head`, a `valuesList` of rows of `width` parameters, and `tail`. */
 export interface BulkSql {
@@ -77,13 +77,6 @@ export class ScriptBuilder {
   }
 }
 
-const rowPositions = (values: Unpacker, { position, parameterCount, rowCount }: Step, width: number): Uint32Array => {
-  const positions = new Uint32Array(rowCount)
-  positions[0] = values.skip(position, parameterCount)
-  for (let row = 1; row < rowCount; row++) positions[row] = values.skip(positions[row - 1], width)
-  return positions
-}
-
 /** Few enough that their pages stay in SQLite's cache. */
 const ROWS_IN_A_TURN = 2048
 
@@ -91,6 +84,7 @@ const ROWS_IN_A_TURN = 2048
 export class ScriptRunner {
   readonly #connection: Connection
   readonly #mingles: boolean
+  readonly #orders = [new RowOrder(), new RowOrder()]
   readonly #batches = new Map<string, Batches<string>>()
 
   /**
@@ -107,18 +101,18 @@ export class ScriptRunner {
     for (let index = 0; index < steps.length;) {
       const group = steps.slice(index, (index += steps[index].mingles && this.#mingles ? 2 : 1))
       const turns = group.length === 1 ? 1 : Math.ceil((group[0].rowCount + group[1].rowCount) / ROWS_IN_A_TURN)
-      const runs = group.map((step) => this.#inTurns(step, values, turns))
+      const runs = group.map((step, at) => this.#inTurns(step, values, turns, this.#orders[at]))
       for (let turn = 0; turn < turns; turn++) for (const run of runs) run(turn)
     }
   }
 
-  #inTurns(step: Step, values: Unpacker, turns: number): (turn: number) => void {
+  #inTurns(step: Step, values: Unpacker, turns: number, order: RowOrder): (turn: number) => void {
     const { sql } = step
     const parameters = new ParameterList()
     values.read(step.position, step.parameterCount, parameters)
     if (typeof sql === "string") return () => this.#connection.run(sql, parameters.values)
     const batches = this.#batchesOf(sql)
-    const positions = nearKeyOrder(values, rowPositions(values, step, sql.width))
+    const positions = order.of(values, values.skip(step.position, step.parameterCount), step.rowCount, sql.width)
     const startOf = (turn: number): number => Math.ceil((positions.length * turn) / turns / 64) * 64
     return (turn) =>
       batches.forEach(
