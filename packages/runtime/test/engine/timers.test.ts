@@ -229,6 +229,35 @@ describe("stored timers", () => {
     }
   }
 
+  scenario("pages of stored timers are read without a commit before each", function* () {
+    const world = new World({ in: range(600).map((index) => [`k${index}`, index, 1000 + (index % 3)]) })
+    yield* world.run(alarms(), OPEN)
+    world.commits.length = world.timerPages.length = 0
+    expect(yield* world.run(alarms("", { timerLimit: 20 }))).toMatchObject({ timersFired: 600 })
+    expect(world.timerPages.length).toBeGreaterThanOrEqual(60)
+    expect(world.commits.length).toBeLessThanOrEqual(2)
+  })
+
+  for (const timerLimit of [2, 6, 20]) {
+    scenario(`with a limit of ${timerLimit}, pages read during slow commits miss and repeat no timer`, function* () {
+      const rows = range(900).map((index) => {
+        const time = Math.ceil(index / 6)
+        return [`k${(index * index) % 11}`, time, time + 1 + ((index * 7919) % 23)] as const
+      })
+      const world = new World({ in: rows })
+      const pause = Effect.forEach(range(40), () => Effect.yieldNow)
+      world.on("commit", (proceed) => pause.pipe(Effect.andThen(proceed), Effect.andThen(pause)))
+      const onTimer: StepOptions["onTimer"] = ({ key, trigger, eventTime }) =>
+        Effect.andThen(TestClock.adjust(1), emit("out", key.key, trigger, eventTime))
+      yield* world.run(job([reader("in"), alarm("", { onTimer })], { batch: 5, commitMillis: 7, timerLimit }))
+      const first = new Map(
+        rows.toReversed().map(([key, time, trigger]) => [`${key} ${trigger}`, [key, trigger, time]]),
+      )
+      expect(sorted(world.out)).toEqual(sorted([...first.values()]))
+      expect(yield* storedTimers(world)).toBe(0)
+    })
+  }
+
   scenario("a restart reads one page of the timers that are not due", function* () {
     const world = new World({ in: range(500).map((index) => [`k${index}`, index, 5000 + index]) })
     yield* world.run(alarms(), OPEN)
