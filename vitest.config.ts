@@ -9,6 +9,8 @@ const interop = "**/*.interop.test.ts"
 // These need a newer Node, so `npm run test:kafka` runs them apart.
 const kafka = [`packages/kafka/${interop}`, `apps/*/test/kafka/${interop}`]
 
+const generated = ["**/node_modules/**", "**/.cache/**"]
+
 export default defineConfig({
   test: {
     reporters: process.env.WEIR_NO_SKIPS ? ["default", new NoSkips()] : ["default", new MissingServers()],
@@ -20,7 +22,7 @@ export default defineConfig({
           ...common,
           name: "unit",
           include: ["{packages,apps,docs}/**/*.test.ts"],
-          exclude: [interop, "**/node_modules/**"],
+          exclude: [interop, ...generated],
         },
       },
       {
@@ -28,7 +30,7 @@ export default defineConfig({
           ...common,
           name: "interop",
           include: [`{packages,apps}/${interop}`],
-          exclude: [...kafka, "**/node_modules/**"],
+          exclude: [...kafka, ...generated],
         },
       },
       { test: { ...common, name: "kafka", include: kafka } },
