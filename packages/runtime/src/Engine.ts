@@ -8,6 +8,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import type { HandlerError, InputError, OutputError, StoreError } from "./Errors.ts"
+import type { Status } from "./Status.ts"
 import { type Service, Store } from "./Store.ts"
 import type { Blueprint } from "./internal/engine/assemble.ts"
 import * as DeadLetterTable from "./internal/engine/deadLetterTable.ts"
@@ -52,6 +53,11 @@ export interface RunOptions extends Options {
    * that it is given. Progress and the report are this instance's. A pipeline is shared in all its runs, or in none.
    */
   readonly share?: boolean | undefined
+  /**
+   * Called once the plan is made, then about once a second, also while the run is stalled, and when it ends. Watermarks
+   * and counters come from memory. Timers and rows are counted in the store every few seconds, up to a bound.
+   */
+  readonly onStatus?: ((status: Status) => Effect.Effect<void>) | undefined
 }
 
 export type RunError<E> = SpecError | StoreError | InputError | OutputError | HandlerError<E>

@@ -1,0 +1,53 @@
+// Puts what holds a watermark into words.
+import { UnixTime } from "@weir/core"
+import type { Hold, Partition, Status, Timers } from "./model.ts"
+
+const time = (seconds: number): string => UnixTime.format(seconds as UnixTime.UnixTime)
+
+const plural = (count: number, noun: string): string =>
+  `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`
+
+const standing = ({ state, unread, latestEventTime }: Partition): string => {
+  if (state === "reading")
+    return unread?.count ? `has ${plural(unread.count, unread.unit.slice(0, -1))} unread` : "is still being read"
+  if (latestEventTime === null) return "has had no row"
+  if (state === "ended") return "is read to its end and left open"
+  return state === "unknown" ? `has had no event after ${time(latestEventTime)}` : "has no new rows"
+}
+
+export const describeHold = (hold: Hold): string => {
+  if (hold.kind === "timer") return `a timer that waits in ${hold.computationId}/${hold.streamId}`
+  if (hold.kind === "backlog")
+    return `${plural(hold.messages, "message")} of "${hold.streamId}" that "${hold.computationId}" has yet to handle`
+  const { partition, alike, through } = hold
+  const since = partition.movedAt === null ? "" : ` since ${time(Math.floor(partition.movedAt / 1000))}`
+  const others = alike === 0 ? "" : ` (as far behind: ${plural(alike, "more partition")})`
+  return `${partition.name} (stream "${through[0]}")${since}, which ${standing(partition)}${others}`
+}
+
+const NOT_RUNNING: Partial<Record<Status["state"], string>> = {
+  silent: " The run has gone silent: it was killed, has failed, or is stuck.",
+  stopped: " The pipeline is not running.",
+  open: " The pipeline is not running.",
+  complete: " The pipeline is not running.",
+}
+
+const reason = ({ timeType, dueThrough, heldBy }: Timers, nextTrigger: number): string => {
+  if (dueThrough !== null && nextTrigger <= dueThrough) return "It is due."
+  if (heldBy === null) return "It waits for the clock."
+  const clock = timeType === "system_time" ? "system watermark" : "watermark"
+  return dueThrough === null
+    ? `There is no ${clock} yet: it is held by ${describeHold(heldBy)}.`
+    : `The ${clock} lets timers fire up to ${time(dueThrough)}: it is held by ${describeHold(heldBy)}.`
+}
+
+export const explainTimers = (status: Status, timers: Timers): string => {
+  const { pending, nextTrigger, heldBy } = timers
+  const name = `${timers.computationId}/${timers.streamId}`
+  if (pending === null || nextTrigger === null) {
+    const held = heldBy === null ? "" : ` Its watermark is held by ${describeHold(heldBy)}.`
+    return `${pending === null ? `The timers of ${name} are not counted yet` : `No timer waits in ${name}`}.${held}`
+  }
+  const waiting = `${pending.atLeast ? "At least " : ""}${plural(pending.count, "timer")} ${pending.count === 1 ? "waits" : "wait"}`
+  return `${waiting} in ${name}, the first for ${time(nextTrigger)}. ${reason(timers, nextTrigger)}${NOT_RUNNING[status.state] ?? ""}`
+}
