@@ -2,6 +2,8 @@ import { Check, Cluster, Config, Plan, Problem } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { CommandError } from "../CommandError.ts"
+import { graphOf } from "../graph/graphOf.ts"
+import { toMermaid } from "../graph/mermaid.ts"
 import { loadWithStates } from "../loader/loadPipeline.ts"
 import { plural, print, say } from "../terminal.ts"
 
@@ -35,4 +37,15 @@ export const check: (options: {
   yield* print(problems.map(Problem.format))
   yield* say(`${options.file}: ${plural(errors, "error")}, ${plural(problems.length - errors, "warning")}.`)
   if (errors > 0) return yield* new CommandError({ message: "" })
+})
+
+export const graph: (options: {
+  readonly file: string
+  readonly pipeline: Option.Option<string>
+}) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* (options) {
+  const config = yield* Config.load(options.file)
+  const plan = Option.isSome(options.pipeline)
+    ? yield* Plan.make(yield* loadWithStates(options.pipeline.value), config)
+    : undefined
+  yield* print(toMermaid(graphOf(config, plan)))
 })

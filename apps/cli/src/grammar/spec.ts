@@ -5,7 +5,7 @@ import { lazily, specFile, text, toggle } from "./parts.ts"
 const specCommands = () => import("../commands/spec.ts")
 
 export const specGroup = Command.make("spec").pipe(
-  Command.withDescription("Show or check a pipeline config"),
+  Command.withDescription("Show, check or draw a pipeline config"),
   Command.withSubcommands([
     Command.make(
       "show",
@@ -24,5 +24,13 @@ export const specGroup = Command.make("spec").pipe(
       { file: specFile, pipeline: text("pipeline", "DIR", "Hold this pipeline's code against it").pipe(Flag.optional) },
       lazily(async () => (await specCommands()).check),
     ).pipe(Command.withDescription("List every problem; exit with 1 if any is an error")),
+    Command.make(
+      "graph",
+      {
+        file: specFile,
+        pipeline: text("pipeline", "DIR", "Add the columns of streams and tables from this code").pipe(Flag.optional),
+      },
+      lazily(async () => (await specCommands()).graph),
+    ).pipe(Command.withDescription("Print the pipeline as a Mermaid flowchart")),
   ]),
 )
