@@ -11,8 +11,8 @@ import { CommandError } from "./CommandError.ts"
 export interface StateTable {
   readonly store: Store.Service
   readonly keyWidth: number
-  /** What a file has to hold: the plain key columns, never null, and then the values. */
-  readonly fileSchema: TableSchema.TableSchema
+  /** What a file has to hold: the plain key columns, and then the values. A key has no null unless asked for. */
+  readonly fileSchema: (nullKeys: boolean) => TableSchema.TableSchema
   /** For a row of `fileSchema`. A row of nulls is no row. */
   readonly toWrite: (row: Cell.Row) => Store.RowWrite
   readonly parseKey: (json: string) => Effect.Effect<Cell.Row, CommandError>
@@ -20,7 +20,7 @@ export interface StateTable {
   readonly toJson: (row: Cell.Row) => string
 }
 
-const INTERNAL_TABLES = "//weir/internal/"
+export const INTERNAL_TABLES = "//weir/internal/"
 
 /** Shows internal state that is a binary YSON map or list as its value. Other bytes stay a string. */
 const internalToJson = (schema: TableSchema.TableSchema): StateTable["toJson"] => {
@@ -61,16 +61,22 @@ const jsonReader = (
   }
 }
 
+/** Fails with a hint if there is no such table. */
+export const schemaAt = Effect.fnUntraced(function* (
+  store: Store.Service,
+  path: string,
+): Effect.fn.Return<TableSchema.TableSchema, StoreError | CommandError> {
+  const found = yield* store.tableSchema(path)
+  if (Option.isSome(found)) return found.value
+  const hint = Names.hint(path, yield* store.listTables)
+  const message = `${store.name} has no table ${path}. ${hint}\nA pipeline's tables are made by: weir table create DIR --store STORE`
+  return yield* new CommandError({ message })
+})
+
 export const openStateTable: (path: string) => Effect.Effect<StateTable, StoreError | CommandError, Store.Store> =
   Effect.fnUntraced(function* (path) {
     const store = yield* Store.Store
-    const found = yield* store.tableSchema(path)
-    if (Option.isNone(found)) {
-      const hint = Names.hint(path, yield* store.listTables)
-      const message = `${store.name} has no table ${path}. ${hint}\nA pipeline's tables are made by: weir table create DIR --store STORE`
-      return yield* new CommandError({ message })
-    }
-    const schema = found.value
+    const schema = yield* schemaAt(store, path)
     const keys = yield* Effect.mapError(
       Effect.fromResult(Key.layout(TableSchema.keyOf(schema))),
       ([problem]) => new CommandError({ message: `${path}: ${problem.message}` }),
@@ -87,10 +93,11 @@ export const openStateTable: (path: string) => Effect.Effect<StateTable, StoreEr
     return {
       store,
       keyWidth: keys.schema.columns.length,
-      fileSchema: TableSchema.make([
-        ...plain.map(({ name, type }) => ({ name, type: LogicalType.base(type) })),
-        ...values,
-      ]),
+      fileSchema: (nullKeys) =>
+        TableSchema.make([
+          ...plain.map(({ name, type }) => ({ name, type: nullKeys ? type : LogicalType.base(type) })),
+          ...values,
+        ]),
       toWrite,
       parseKey: (json) => Effect.map(readKey(json), (row) => keys.fromPlain(row).cells),
       parseRow: (json) => Effect.map(readRow(json), toWrite),

@@ -1,8 +1,10 @@
-/** One row as one JSON object, as in a JSON Lines file, or as one YSON map. 64-bit integers are bare and exact. */
+/** Rows as JSON objects, YSON maps, or the lines of a file. 64-bit integers are bare and exact. */
 import { type Cell, IllegalArgument, type TableSchema } from "@weir/core"
 import * as Result from "effect/Result"
+import { exactEncoder } from "./internal/files/exactFile.ts"
 import { findDoubtfulNumbers, parseBounded } from "./internal/files/exactJson.ts"
 import { reasonOf } from "./internal/files/Format.ts"
+import { inputFormatOf } from "./internal/files/formats.ts"
 import { compileJsonWriter, makeJsonReader } from "./internal/files/jsonRows.ts"
 import { jsonSlices, ysonSlices } from "./internal/files/slices.ts"
 import { yson } from "./internal/files/yson.ts"
@@ -40,3 +42,20 @@ export const fromSlices = (
   schema: TableSchema.TableSchema,
 ): ((bytes: Uint8Array, bounds: ReadonlyArray<number>) => Array<Cell.Row | IllegalArgument>) =>
   format === "json" ? jsonSlices(schema, fromJson(schema)) : ysonSlices(schema)
+
+/** The text of a file: its header, which may be empty, and each row with its newline. `ByteString` gives the bytes. */
+export interface FileText {
+  readonly header: string
+  /** Fails, naming the column, for a row that `FileSource` would not read back as it is. */
+  readonly encode: (row: Cell.Row) => Result.Result<string, IllegalArgument>
+}
+
+/** Writes what `FileSink` does, but refuses what the format would change, such as a NaN inside an `any` value in JSON. */
+export const toFile = (format: "jsonl" | "csv" | "tsv" | "yson", schema: TableSchema.TableSchema): FileText => {
+  const { header, encode } = exactEncoder(inputFormatOf("", format), schema)
+  return {
+    header,
+    encode: (row) =>
+      Result.try({ try: () => encode(row), catch: (error) => new IllegalArgument({ message: reasonOf(error) }) }),
+  }
+}

@@ -137,9 +137,11 @@ const spool = Effect.fnUntraced(function* (source: Source.Source, schema: TableS
   return FileSource.make(file)
 })
 
-export const importFile: TableCommand<ReadingFlags & { readonly file: string }> = onTable(
-  Effect.fnUntraced(function* ({ store, fileSchema, toWrite }, options) {
+export const importFile: TableCommand<ReadingFlags & { readonly file: string; readonly nullKeys: boolean }> = onTable(
+  Effect.fnUntraced(function* (table, options) {
+    const { store, toWrite } = table
     const { path, file } = options
+    const fileSchema = table.fileSchema(options.nullKeys)
     const given = FileSource.make(file, yield* readingOptions(options, path, [path]))
     const source = isStandardInput(file) ? yield* spool(given, fileSchema) : given
     // Reading it through first means that a bad row leaves the table as it was.

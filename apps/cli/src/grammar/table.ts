@@ -1,7 +1,7 @@
 import * as Argument from "effect/cli/Argument"
 import * as Command from "effect/cli/Command"
 import * as Flag from "effect/cli/Flag"
-import { argument, dir, lazily, path, positive, readingFlags, spec, store, toggle } from "./parts.ts"
+import { argument, dir, lazily, optional, path, positive, readingFlags, spec, store, text, toggle } from "./parts.ts"
 
 const jsonRows = (name: string, what: string): Argument.Argument<ReadonlyArray<string>> =>
   argument(name, `${what}, as a JSON object`).pipe(Argument.atLeast(1))
@@ -9,7 +9,7 @@ const jsonRows = (name: string, what: string): Argument.Argument<ReadonlyArray<s
 const tableCommands = () => import("../commands/table.ts")
 
 export const tableGroup = Command.make("table").pipe(
-  Command.withDescription("Create, read and edit state tables"),
+  Command.withDescription("Create, read, edit and move state tables"),
   Command.withSubcommands([
     Command.make(
       "create",
@@ -57,10 +57,39 @@ export const tableGroup = Command.make("table").pipe(
         path,
         file: argument("FILE", "A .jsonl, .csv, .tsv or .yson file, or - for standard input"),
         store,
+        nullKeys: toggle("null-keys", "Accept rows with a null in their key"),
         ...readingFlags,
       },
       lazily(async () => (await tableCommands()).importFile),
     ).pipe(Command.withDescription("Write every row of a file")),
+    Command.make(
+      "export",
+      {
+        path,
+        file: argument("FILE", "A .jsonl, .csv, .tsv or .yson file; by default standard output").pipe(
+          Argument.withDefault("-"),
+        ),
+        store,
+        format: Flag.Literals("format", ["jsonl", "csv", "tsv", "yson"]).pipe(
+          Flag.withDescription("For standard output, or a file with another extension"),
+          Flag.optional,
+        ),
+      },
+      lazily(async () => (await import("../commands/exportTable.ts")).exportTable),
+    ).pipe(Command.withDescription("Write every row to a file that import reads back")),
+    Command.make(
+      "copy",
+      {
+        paths: argument("PATH", "The tables to copy; by default all").pipe(Argument.atLeast(0)),
+        store: store.pipe(Flag.withAlias("from")),
+        to: text("to", "STORE", "The store to copy into"),
+        as: optional("as", "PATH", "The one table's path there"),
+        merge: toggle("merge", "Overwrite the target's rows that differ, and keep its others"),
+        replace: toggle("replace", "Overwrite the target's rows that differ, and delete its others"),
+        pipeline: optional("pipeline", "DIR", "Count this pipeline's waiting timers, which are not copied"),
+      },
+      lazily(async () => (await import("../commands/copyTables.ts")).copyTables),
+    ).pipe(Command.withDescription("Copy tables to another store, without timers and positions")),
   ]),
 )
 
