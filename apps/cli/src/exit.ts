@@ -1,11 +1,13 @@
 // How a process of Weir's ends, be it the command or a deployed bundle.
+import { inspect } from "node:util"
 import * as Cause from "effect/Cause"
 import * as CliError from "effect/cli/CliError"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Logger from "effect/Logger"
 import { CommandError } from "./CommandError.ts"
-import { logger, sayNow } from "./terminal.ts"
+import { wrapStandardError } from "./jsonLog.ts"
+import { logger, logsJson, sayNow } from "./terminal.ts"
 
 /** Says what went wrong, and gives the exit code. */
 const explain = (cause: Cause.Cause<unknown>): number => {
@@ -29,6 +31,16 @@ export const runAndExit = async (program: Effect.Effect<unknown, unknown>): Prom
 
   // A run goes on when nobody reads its messages any more.
   process.stderr.on("error", () => {})
+
+  if (logsJson) {
+    wrapStandardError()
+    // Node prints these past `process.stderr`. A handler of the user's still has the last word.
+    process.on("uncaughtException", (error) => {
+      if (process.listenerCount("uncaughtException") > 1) return
+      sayNow(`error: ${inspect(error)}`)
+      process.exit(1)
+    })
+  }
 
   // Node would otherwise end without a word.
   process.once("beforeExit", () => {

@@ -5,9 +5,12 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Logger from "effect/Logger"
 import * as References from "effect/References"
+import { asksForJsonLog, writeRecord } from "./jsonLog.ts"
 import { withoutOwnPasswords, withoutPassword } from "./postgresUrl.ts"
 
 const CLEAR_LINE = "\r\u001b[2K"
+
+export const logsJson: boolean = asksForJsonLog(process.argv)
 
 let statusShown = false
 
@@ -20,7 +23,12 @@ const clearStatus = (): void => {
 const printable = (text: string): string =>
   text.replaceAll(/[^\P{Cc}\n\t]/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`)
 
+/** A message of several lines is as grave as its gravest. */
+const levelOf = (message: string): string =>
+  /(^|: )error: /m.test(message) ? "ERROR" : /(^|: )warning: /m.test(message) ? "WARN" : "INFO"
+
 export const sayNow = (message: string): void => {
+  if (logsJson) return writeRecord({ level: levelOf(message), message: message.replace(/^(error|warning): /, "") })
   clearStatus()
   process.stderr.write(`${printable(withoutOwnPasswords(message))}\n`)
 }
@@ -30,7 +38,7 @@ export const say = (message: string): Effect.Effect<void> => Effect.sync(() => s
 /** Shows one line that the next replaces. It shows nothing unless standard error is a terminal. */
 export const showStatus = (line: string): Effect.Effect<void> =>
   Effect.sync(() => {
-    if (!process.stderr.isTTY) return
+    if (!process.stderr.isTTY || logsJson) return
     process.stderr.write(CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1))
     statusShown = true
   })
@@ -50,7 +58,7 @@ export const print = (lines: ReadonlyArray<string>): Effect.Effect<void> =>
 
 const asText = (value: unknown): string => (typeof value === "string" ? value : inspect(value))
 
-export const logger: Logger.Logger<unknown, void> = Logger.make(({ cause, fiber, logLevel, message }) => {
+const textLogger: Logger.Logger<unknown, void> = Logger.make(({ cause, fiber, logLevel, message }) => {
   const annotations = Object.entries(fiber.getRef(References.CurrentLogAnnotations))
   const text = [
     ...(Array.isArray(message) ? message : [message]).map(asText),
@@ -60,6 +68,10 @@ export const logger: Logger.Logger<unknown, void> = Logger.make(({ cause, fiber,
   const label = logLevel === "Warn" ? "warning: " : logLevel === "Error" || logLevel === "Fatal" ? "error: " : ""
   sayNow(text.includes(label) ? text : label + text)
 })
+
+export const logger: Logger.Logger<unknown, void> = logsJson
+  ? Logger.map(Logger.formatStructured, writeRecord)
+  : textLogger
 
 export const count = (value: number): string => Math.round(value).toLocaleString("en-US")
 

@@ -21,12 +21,12 @@ describe("weir spec graph", () => {
     const mermaid = await workspace(totalsFiles()).ok("spec", "graph", "app/pipeline.yson", "--pipeline", "app")
     expect(lines(mermaid).map((line) => line.trim())).toEqual([
       "flowchart LR",
-      'n0["reader<br><small>passthrough</small>"]',
-      'n1[/"queue<br><small>TQueueSource</small>"/]',
-      'n2(["payment<br><small>user, amount</small>"])',
-      'n3["add<br><small>by user</small>"]',
-      'n4(["total<br><small>user, total</small>"])',
-      'n5[("//shop/spent<br><small>total</small>")]',
+      'n0["reader<br>passthrough"]',
+      'n1[/"queue<br>TQueueSource"/]',
+      'n2(["payment<br>user, amount"])',
+      'n3["add<br>by user"]',
+      'n4(["total<br>user, total"])',
+      'n5[("//shop/spent<br>total")]',
       "n1 --> n0",
       "n0 --> n2",
       "n2 --> n3",

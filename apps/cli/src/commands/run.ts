@@ -11,13 +11,14 @@ import { fileLayers, isFile, parseFileFlags, refuseClashes } from "../fileFlags.
 import { tuneHeap } from "../heap.ts"
 import { kafkaLayers } from "../kafkaLayers.ts"
 import { describeThrown, loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
+import { type MonitorFlags, openMonitor } from "../monitor/Monitor.ts"
 import type { ReadingFlags } from "../readingFlags.ts"
 import { stopSignal } from "../signals.ts"
 import { MEMORY, storeLayer } from "../stores.ts"
 import { progressLine, summary } from "../summary.ts"
 import { say, selfCommand, shellCommand, showStatus } from "../terminal.ts"
 
-export interface Options extends ReadingFlags {
+export interface Options extends ReadingFlags, MonitorFlags {
   readonly dir: string
   readonly spec: Option.Option<string>
   readonly store: string
@@ -81,7 +82,8 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
     const files = yield* fileLayers(inputs.filter(isFile), outputs.filter(isFile), reading)
     const topics = yield* kafkaLayers(pipeline.name, config, inputs, outputs)
     // Opening the store creates its file, which a config that cannot run should not leave behind.
-    yield* Plan.make({ ...pipeline, states: pipeline.computations.flatMap((each) => each.states) }, config)
+    const plan = yield* Plan.make({ ...pipeline, states: pipeline.computations.flatMap((each) => each.states) }, config)
+    const monitor = yield* openMonitor(options, { pipeline: pipeline.name, plan, outputs })
     const stop = yield* stopSignal
 
     tuneHeap()
@@ -97,7 +99,9 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
       batchSize: Option.getOrUndefined(options.batchSize),
       stop: Deferred.await(stop),
       onProgress: (progress) => showStatus(progressLine(progress, outputs, seconds())),
+      onStatus: monitor.onStatus,
     }).pipe(
+      monitor.watch,
       Effect.provide([storeLayer(options.store, true), files, topics]),
       Effect.mapError((error) => withAdvice(error, options)),
     )

@@ -1,6 +1,22 @@
 import * as Command from "effect/cli/Command"
 import * as Flag from "effect/cli/Flag"
-import { dir, lazily, positive, readingFlags, spec, store, text, toggle } from "./parts.ts"
+import { dir, lazily, optional, positive, readingFlags, spec, store, text, toggle } from "./parts.ts"
+
+const monitorFlags = {
+  ui: toggle("ui", "Serve a page with the pipeline's graph, rates and state"),
+  listen: optional(
+    "listen",
+    "[HOST:]PORT",
+    "Serve /metrics, /healthz and /readyz here, and with --ui the page (default with --ui: 127.0.0.1:4680)",
+  ),
+  allowHost: text("allow-host", "NAME", "A name that the server may be called by; repeatable").pipe(Flag.atLeast(0)),
+  otlp: optional("otlp", "URL", "Send spans to this OpenTelemetry collector (default: OTEL_EXPORTER_OTLP_ENDPOINT)"),
+  // `terminal.ts` has acted on it before the parser runs.
+  logFormat: Flag.Literals("log-format", ["text", "json"]).pipe(
+    Flag.withDescription("With json, every line on standard error is a JSON object (default: text)"),
+    Flag.withDefault("text"),
+  ),
+}
 
 export const runFlags = {
   dir,
@@ -25,6 +41,7 @@ export const runFlags = {
   futureLimit: text("future-limit", "DURATION", "How far an event time may be ahead of the clock (default: 1d)").pipe(
     Flag.optional,
   ),
+  ...monitorFlags,
 }
 
 export const run = Command.make(

@@ -24,7 +24,7 @@ const declare = ({ id, kind, name, detail }: GraphNode): string => {
   const [open, close] = BRACKETS[kind]
   // An empty label is a syntax error.
   const title = asText(name || " ")
-  return `${id}${open}"${title}${detail === "" ? "" : `<br><small>${asText(detail)}</small>`}"${close}`
+  return `${id}${open}"${title}${detail === "" ? "" : `<br>${asText(detail)}`}"${close}`
 }
 
 /** The lines of a Mermaid flowchart. */

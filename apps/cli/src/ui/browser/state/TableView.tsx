@@ -1,0 +1,61 @@
+import type { JSX } from "preact"
+import { useState } from "preact/hooks"
+import { isAtWork, type Standing } from "../useLive.ts"
+import { KeyForm } from "./KeyForm.tsx"
+import { RowTable } from "./RowTable.tsx"
+import { type Answer, FIRST_PAGE, type Query, useRows } from "./useRows.ts"
+
+const describe = (answer: Answer | undefined): string => {
+  if (answer === undefined) return "Not read yet."
+  const { query, found, error } = answer
+  if (error !== undefined) return ""
+  const isEmpty = found?.rows.length === 0
+  if ("key" in query) return isEmpty ? "No row has that key." : "One row has that key."
+  if (isEmpty) return query.cursors.length === 0 ? "The table is empty." : "There are no more rows."
+  return `Page ${query.cursors.length + 1}, in key order.`
+}
+
+interface PagerProps {
+  readonly cursors: ReadonlyArray<string>
+  readonly next: string | null
+  readonly onChange: (query: Query) => void
+}
+
+const Pager = ({ cursors, next, onChange }: PagerProps): JSX.Element => (
+  <>
+    <button disabled={cursors.length === 0} onClick={() => onChange({ cursors: cursors.slice(0, -1) })}>
+      Previous
+    </button>
+    <button disabled={next === null} onClick={() => onChange({ cursors: [...cursors, next!] })}>
+      Next
+    </button>
+  </>
+)
+
+export const TableView = ({ path, standing }: { path: string; standing: Standing }): JSX.Element => {
+  const isOpen = standing === "running"
+  const [query, setQuery] = useState(FIRST_PAGE)
+  const answer = useRows(path, query, isOpen)
+  const shown = answer?.query ?? query
+  return (
+    <>
+      <fieldset disabled={!isOpen}>
+        {answer?.found && <KeyForm columns={answer.found.columns} onLookUp={(key) => setQuery({ key })} />}
+      </fieldset>
+      {answer?.error && <p role="alert">{answer.error}</p>}
+      {answer?.found && <RowTable {...answer.found} />}
+      <fieldset class="pager" disabled={!isOpen}>
+        <p class="muted" aria-live="polite">
+          {describe(answer)}
+          {!isAtWork(standing) && " Without a run, use weir table scan or weir table get."}
+        </p>
+        <button onClick={() => setQuery({ ...query })}>Refresh</button>
+        {"key" in shown ? (
+          <button onClick={() => setQuery(FIRST_PAGE)}>All rows</button>
+        ) : (
+          <Pager cursors={shown.cursors} next={answer?.found?.next ?? null} onChange={setQuery} />
+        )}
+      </fieldset>
+    </>
+  )
+}
