@@ -15,6 +15,7 @@ import * as DeadLetterTable from "./internal/engine/deadLetterTable.ts"
 import type { Replay } from "./internal/engine/Replayer.ts"
 import { Ledger, retrying } from "./internal/engine/Ledger.ts"
 import { withBatchSize } from "./internal/engine/limits.ts"
+import { planTables } from "./internal/engine/planTables.ts"
 import { openProcesses } from "./internal/engine/processes.ts"
 import { type Report, type RunControl, Session, type Standing } from "./internal/engine/Session.ts"
 import type { StoredTimer, WaitingTimers } from "./internal/engine/timerReports.ts"
@@ -24,6 +25,7 @@ import { wire, type Wiring } from "./internal/engine/wiring.ts"
 import { Instance } from "./internal/sharing/Instance.ts"
 import { checkSplit, recordCount } from "./internal/sharing/marks.ts"
 import { groupOf } from "./internal/sharing/refusals.ts"
+import { Monitor } from "./internal/status/Monitor.ts"
 
 export type { Migration, Progress, Replay, Report, Standing, StoredTimer, WaitingTimers }
 
@@ -45,6 +47,11 @@ export interface Options {
   readonly stop?: Effect.Effect<unknown> | undefined
   /** Called after each commit. */
   readonly onProgress?: ((progress: Progress) => Effect.Effect<void>) | undefined
+  /**
+   * Called once the plan is made, then about once a second, also while the run is stalled, and with its report.
+   * Watermarks and counters come from memory. Timers and rows are counted in the store every few seconds, up to a bound.
+   */
+  readonly onStatus?: ((status: Status) => Effect.Effect<void>) | undefined
 }
 
 export interface RunOptions extends Options {
@@ -53,11 +60,6 @@ export interface RunOptions extends Options {
    * that it is given. Progress and the report are this instance's. A pipeline is shared in all its runs, or in none.
    */
   readonly share?: boolean | undefined
-  /**
-   * Called once the plan is made, then about once a second, also while the run is stalled, and when it ends. Watermarks
-   * and counters come from memory. Timers and rows are counted in the store every few seconds, up to a bound.
-   */
-  readonly onStatus?: ((status: Status) => Effect.Effect<void>) | undefined
 }
 
 export type RunError<E> = SpecError | StoreError | InputError | OutputError | HandlerError<E>
@@ -98,7 +100,11 @@ const prepare = Effect.fnUntraced(function* <E, R, LayerE>(
   const context = Context.merge(yield* Effect.context<never>(), yield* Layer.build(pipeline.layer))
   const registered = yield* Effect.provideContext(Pipeline.withProvidedStates(pipeline), context)
   const planned = withFixedBatches(yield* placeTables(store, yield* Plan.make(registered, config)), options.batchSize)
-  return { store, context, registered, plan: { ...planned, cacheBytes: options.cacheBytes ?? planned.cacheBytes } }
+  const plan = { ...planned, cacheBytes: options.cacheBytes ?? planned.cacheBytes }
+  const monitor = new Monitor(store, pipeline.name, plan, context)
+  if (options.onStatus) yield* monitor.report(options.onStatus)
+  const reportEnd = ({ status }: Report): Effect.Effect<void> => monitor.reportEnd(status, options.onStatus)
+  return { store, context, registered, plan, monitor, reportEnd }
 })
 
 const openControl = Effect.fnUntraced(function* (
@@ -124,7 +130,9 @@ const createLetterTable = (
     ? retrying(store.createTable(DeadLetterTable.pathOf(pipeline), DeadLetterTable.SCHEMA))
     : Effect.void
 
-const settingsOf = (options: Options): Omit<Blueprint<never>, "plan" | "wiring" | "processes" | "tables"> => ({
+const settingsOf = (
+  options: Options,
+): Omit<Blueprint<never>, "plan" | "wiring" | "processes" | "tables" | "monitor"> => ({
   leaveOpen: options.leaveOpen === true,
   setsBadRowsAside: options.badRows === "deadLetter",
   futureSeconds: Duration.toSeconds(Duration.fromInputUnsafe(options.futureLimit ?? "1 day")),
@@ -144,7 +152,7 @@ export const start: <E, R, LayerE>(
   config,
   options = {},
 ) {
-  const { store, context, registered, plan } = yield* prepare(pipeline, config, options)
+  const { store, context, registered, plan, monitor, reportEnd } = yield* prepare(pipeline, config, options)
   yield* checkSplit(store, pipeline.name, "none")
   // A missing table is reported first, but none of the user's is made for a run that cannot start.
   const found = options.createTables ? undefined : yield* openTables(store, plan, false)
@@ -156,12 +164,12 @@ export const start: <E, R, LayerE>(
   const processes = yield* Effect.provideContext(openProcesses(registered, plan), context)
   yield* createLetterTable(store, pipeline.name, plan, options)
   const lease = yield* Ledger.acquire(store, { pipeline: pipeline.name, shard: 0 })
-  const blueprint = { plan, wiring, processes, tables, ...settingsOf(options) }
+  const blueprint = { plan, wiring, processes, tables, monitor, ...settingsOf(options) }
   const session = new Session(store, lease, blueprint, control, yield* Effect.scope)
   return {
     plan,
     catchUp: Effect.provideContext(session.catchUp(), context),
-    runToEnd: Effect.provideContext(session.runToEnd(), context),
+    runToEnd: Effect.provideContext(Effect.tap(session.runToEnd(), reportEnd), context),
     reload: session.unload(),
     timers: (limit: number) => Effect.provideContext(session.timers(limit), context),
   }
@@ -174,7 +182,7 @@ const runShared: <E, R, LayerE>(
 ) => Effect.Effect<Report, RunError<E> | LayerE, R | Store | Scope.Scope> = Effect.fnUntraced(
   function* (pipeline, config, options) {
     const { name } = pipeline
-    const { store, context, registered, plan } = yield* prepare(pipeline, config, options)
+    const { store, context, registered, plan, monitor, reportEnd } = yield* prepare(pipeline, config, options)
     // Joining disturbs the other instances, so all that can be refused without it comes first.
     const wiring = yield* Effect.provideContext(wire(name, plan, store), context)
     const group = yield* groupOf(plan, wiring)
@@ -189,11 +197,10 @@ const runShared: <E, R, LayerE>(
     const tables = yield* openTables(store, plan, options.createTables === true)
     yield* createLetterTable(store, name, plan, options)
     if (!isKnown) yield* recordCount(store, name, membership.count)
-    const blueprint = { plan, wiring, processes, tables, ...settingsOf(options) }
-    return yield* Effect.provideContext(
-      new Instance({ store, pipeline: name, membership, blueprint, control }).run(),
-      context,
-    )
+    const blueprint = { plan, wiring, processes, tables, monitor, ...settingsOf(options) }
+    monitor.shardCount = membership.count
+    const instance = new Instance({ store, pipeline: name, membership, blueprint, control })
+    return yield* Effect.provideContext(Effect.tap(instance.run(), reportEnd), context)
   },
 )
 
@@ -208,15 +215,6 @@ export const run = <E, R, LayerE>(
       ? runShared(pipeline, config, options)
       : Effect.flatMap(start(pipeline, config, options), (running) => running.runToEnd),
   )
-
-const planTables: (
-  pipeline: Pipeline.Any,
-  config: Config.Config,
-) => Effect.Effect<Plan.Plan, SpecError | StoreError, Store> = Effect.fnUntraced(function* (pipeline, config) {
-  // Tables do not depend on registration, and finding out about it would mean opening the pipeline's layers.
-  const states = pipeline.computations.flatMap((computation) => computation.states)
-  return yield* placeTables(yield* Store, yield* Plan.make({ ...pipeline, states }, config))
-})
 
 /** Creates the tables of the pipeline's states, and checks those that exist. Gives each one's path. */
 export const createTables: (

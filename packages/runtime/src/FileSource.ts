@@ -25,7 +25,12 @@ const makePartition = (plan: Plan, options: ReaderOptions): Source.Partition => 
           ? Effect.flatMap(Effect.promise(chunk.feed), () => read(limit))
           : Effect.succeed(chunk),
     )
-  return { id: plan.id, name: plan.queue.at(-1)?.file.name ?? plan.files.at(-1)?.path ?? `partition ${plan.id}`, read }
+  return {
+    id: plan.id,
+    name: plan.queue.at(-1)?.file.name ?? plan.files.at(-1)?.path ?? `partition ${plan.id}`,
+    read,
+    unread: () => partition.unread(),
+  }
 }
 
 /**

@@ -70,6 +70,7 @@ export const make: Effect.Effect<Service> = Effect.sync(() => {
         return keys.map((key) => table.lookup(key))
       }),
     scan: (path, { after, limit }) => attempt(() => tableAt(path).scan(after, limit)),
+    countRowsUpTo: (path, limit) => attempt(() => Math.min(tableAt(path).size, limit)),
     write: (path, rows) =>
       attempt(() => {
         const table = tableAt(path)
@@ -81,6 +82,7 @@ export const make: Effect.Effect<Service> = Effect.sync(() => {
     readCheckpoint: (shard) => Effect.sync(() => stateOf(shard).checkpoint()),
     readTimers: (shard, queue, { from, limit }) => Effect.sync(() => stateOf(shard).readTimers(queue, from, limit)),
     countTimers: (shard, queue) => Effect.sync(() => stateOf(shard).countTimers(queue)),
+    countTimersUpTo: (shard, queue, limit) => Effect.sync(() => Math.min(stateOf(shard).countTimers(queue), limit)),
     readLog: (shard, log, { after, limit }) => Effect.sync(() => stateOf(shard).readLog(log, after, limit)),
     commit: (lease, commit) => attempt(() => applyCommit(lease, commit)),
   }

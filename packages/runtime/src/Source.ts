@@ -46,6 +46,12 @@ export interface Chunk {
   readonly badRows?: ReadonlyArray<BadRow> | undefined
 }
 
+/** How much of a partition is left to read. */
+export interface Unread {
+  readonly count: number
+  readonly unit: "bytes" | "rows"
+}
+
 export interface Partition {
   /** The same in every run. */
   readonly id: string
@@ -56,6 +62,8 @@ export interface Partition {
    * ends the chunk before it, and fails the next call.
    */
   readonly read: (limit: { readonly rows: number; readonly bytes: number }) => Effect.Effect<Chunk, InputError>
+  /** For the status: how much lies after the last chunk, as far as it knows without asking. */
+  readonly unread?: (() => Unread | undefined) | undefined
   /** Records a new position in the commit that holds it, such as in a consumer. See `Connector.Declaration.store`. */
   readonly inCommit?: ((position: string) => Rider | undefined) | undefined
   /** Hears of a new position after its commit, and of the committed one at the start, since a crash may skip a call. */

@@ -130,6 +130,8 @@ export interface Service {
     path: string,
     options: { readonly after?: Cell.Row | undefined; readonly limit: number },
   ) => Effect.Effect<ReadonlyArray<Cell.Row>, StoreError>
+  /** For the status: counts a table's rows, and stops at `limit`. Without it, fewer are counted, with `scan`. */
+  readonly countRowsUpTo?: ((path: string, limit: number) => Effect.Effect<number, StoreError>) | undefined
   /** Writes rows from outside any pipeline, in order, all or none. A running pipeline takes it for an outside edit. */
   readonly write: (path: string, rows: ReadonlyArray<RowWrite>) => Effect.Effect<void, StoreError>
 
@@ -143,6 +145,10 @@ export interface Service {
     options: { readonly from: number; readonly limit: number },
   ) => Effect.Effect<ReadonlyArray<Timer>, StoreError>
   readonly countTimers: (shard: Shard, queue: string) => Effect.Effect<number, StoreError>
+  /** For the status: counts timers, and stops at `limit`. Without it, fewer are counted, with `readTimers`. */
+  readonly countTimersUpTo?:
+    | ((shard: Shard, queue: string, limit: number) => Effect.Effect<number, StoreError>)
+    | undefined
   /** The first `limit` pages whose `last` is above `after`, in order. */
   readonly readLog: (
     shard: Shard,

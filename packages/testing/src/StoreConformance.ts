@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { addedColumnTests } from "./internal/conformance/addedColumns.ts"
 import { commitTests } from "./internal/conformance/commits.ts"
+import { countTests } from "./internal/conformance/counts.ts"
 import { logTests } from "./internal/conformance/logs.ts"
 import { modelTests } from "./internal/conformance/model.ts"
 import { outsideEditTests } from "./internal/conformance/outsideEdits.ts"
@@ -50,6 +51,7 @@ export const suite = (name: string, options: Options): void => {
     describe("leases and commits", () => commitTests(test))
     describe("outside edits", () => outsideEditTests(test))
     describe("timers", () => timerTests(test))
+    describe("counts", () => countTests(test))
     describe("logs", () => logTests(test))
     describe("random operations", () => modelTests(test))
   })

@@ -24,6 +24,9 @@ export type Interceptor = <A, E>(call: Call, proceed: Effect.Effect<A, E>) => Ef
 export const storeFailure = (reason: StoreErrorReason): Effect.Effect<never, StoreError> =>
   Effect.fail(new StoreError({ reason, message: `The store says ${reason}.` }))
 
+const isNote = ({ tables, timers, logs, marks }: Store.Commit): boolean =>
+  tables.size + timers.size + logs.size === 0 && [...marks.keys()].join() === "status"
+
 export class World {
   /** The store itself. Calls to it are not watched. */
   readonly store: Store.Service = Effect.runSync(MemoryStore.make)
@@ -33,6 +36,8 @@ export class World {
   readonly lookups: Array<{ readonly path: string; readonly keys: ReadonlyArray<Cell.Cell> }> = []
   /** Those that the store has applied. */
   readonly commits: Array<Store.Commit> = []
+  /** The writes of the status alone, which are not among `commits`. */
+  readonly notes: Array<Store.Commit> = []
   readonly timerPages: Array<number> = []
   rowsRead = 0
   intercept: Interceptor = (_, proceed) => proceed
@@ -111,7 +116,8 @@ export class World {
         noting("readTimers", store.readTimers(...given), (page) => this.timerPages.push(page.length)),
       lookup: (path, keys) =>
         noting("lookup", store.lookup(path, keys), () => this.lookups.push({ path, keys: keys.map((key) => key[1]) })),
-      commit: (lease, commit) => noting("commit", store.commit(lease, commit), () => this.commits.push(commit)),
+      commit: (lease, commit) =>
+        noting("commit", store.commit(lease, commit), () => (isNote(commit) ? this.notes : this.commits).push(commit)),
     }
   }
 

@@ -4,6 +4,7 @@ import * as Option from "effect/Option"
 import { acquire } from "./acquire.ts"
 import { Catalog } from "./Catalog.ts"
 import { Committer, lostReply } from "./Committer.ts"
+import { countRowsUpTo, countTimersUpTo } from "./counts.ts"
 import type { Database } from "./Database.ts"
 import { aboutTable, explained, type Failure } from "./failures.ts"
 import { lookup } from "./lookup.ts"
@@ -29,6 +30,7 @@ export const makeService = (name: string, database: Database): Store.Service => 
     listTables: call(catalog.paths()),
     lookup: (path, keys) => reading(path, (table) => lookup(database, table, keys)),
     scan: (path, options) => reading(path, (table) => scan(database, table, options)),
+    countRowsUpTo: (path, limit) => reading(path, (table) => countRowsUpTo(database, table, limit)),
     write: (path, rows) =>
       call(
         database.transaction(
@@ -40,6 +42,7 @@ export const makeService = (name: string, database: Database): Store.Service => 
     readCheckpoint: (shard) => call(Effect.andThen(committer.settle(shard), readCheckpoint(database, shard))),
     readTimers: (shard, queue, options) => call(readTimers(database, shard, queue, options)),
     countTimers: (shard, queue) => call(countTimers(database, shard, queue)),
+    countTimersUpTo: (shard, queue, limit) => call(countTimersUpTo(database, shard, queue, limit)),
     readLog: (shard, log, options) => call(readLog(database, shard, log, options)),
     commit: (lease, commit) => call(committer.commit(lease, commit)),
   }

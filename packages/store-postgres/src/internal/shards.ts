@@ -12,7 +12,7 @@ export const isShard = (parameters: Parameters, { pipeline, shard }: Store.Shard
 const shardId = (parameters: Parameters, shard: Store.Shard): string =>
   `(SELECT id FROM weir_store.shards WHERE ${isShard(parameters, shard)})`
 
-const queueId = (parameters: Parameters, shard: Store.Shard, queue: string): string =>
+export const queueId = (parameters: Parameters, shard: Store.Shard, queue: string): string =>
   `(SELECT id FROM weir_store.timer_queues
     WHERE shard_id = ${shardId(parameters, shard)} AND name = ${parameters.add(queue, "text")})`
 

@@ -110,6 +110,11 @@ export class Shards {
     return Number(this.#connection.rows(sql, [...naming(shard), text(queue)])[0][0])
   }
 
+  countTimersUpTo(shard: Store.Shard, queue: string, limit: number): number {
+    const sql = `SELECT count(*) FROM (SELECT 1 FROM weir_timers WHERE queue_id = ${QUEUE_ID} LIMIT ?)`
+    return Number(this.#connection.rows(sql, [...naming(shard), text(queue), rowLimit(limit)])[0][0])
+  }
+
   readLog(shard: Store.Shard, log: string, after: number, limit: number): Array<Store.Page> {
     return this.#pages([...naming(shard), text(log), after, rowLimit(limit)]).map(([last, messages]) => ({
       last: toNumber(last),

@@ -7,7 +7,7 @@ import { failure, tableLabel } from "./failures.ts"
 import { RowCodec } from "./RowCodec.ts"
 import { Scanner } from "./Scanner.ts"
 import type { BulkSql, ScriptBuilder } from "./Script.ts"
-import { packedQuery, type Query, quote, type Stored } from "./sql.ts"
+import { packedQuery, type Query, quote, rowLimit, type Stored } from "./sql.ts"
 
 const names = (columns: ReadonlyArray<Column>): string => columns.map((column) => quote(column.name)).join(", ")
 
@@ -22,6 +22,7 @@ const sameState = (left: Cell.Row | null, right: Cell.Row | null): boolean =>
 /** A state table. Its methods read inside the caller's transaction, and write to a script. */
 export class Table {
   readonly schema: TableSchema.TableSchema
+  readonly countUpTo: (limit: number) => number
   readonly #path: string
   readonly #codec: RowCodec
   readonly #scanner: Scanner
@@ -36,6 +37,8 @@ export class Table {
     const { columns, keys, values } = this.#codec
     const table = `${connection.schema}.${quote(sqlName)}`
     this.#scanner = new Scanner(connection, table, this.#codec)
+    const counting = `SELECT count(*) FROM (SELECT 1 FROM ${table} LIMIT ?)`
+    this.countUpTo = (limit) => Number(connection.rows(counting, [rowLimit(limit)])[0][0])
 
     const found = [`v.column${keys.length + 1}`, ...values.map((column) => column.sql)]
     const matches = keys.map((column, index) => `${column.sql} = ${given(column, index)}`).join(" AND ")

@@ -99,6 +99,7 @@ const serviceOf = (
     listTables: reading(() => catalog.paths()),
     lookup: (path, keys) => reading(() => catalog.get(path).lookup(keys)),
     scan: (path, { after, limit }) => reading(() => catalog.get(path).scan(after, limit)),
+    countRowsUpTo: (path, limit) => reading(() => catalog.get(path).countUpTo(limit)),
     write: (path, rows) =>
       writer.writeHere((script) => {
         soleWriters.noteWrite(undefined)
@@ -113,6 +114,7 @@ const serviceOf = (
     readCheckpoint: (shard) => reading(() => shards.readCheckpoint(shard)),
     readTimers: (shard, queue, { from, limit }) => reading(() => shards.readTimers(shard, queue, from, limit)),
     countTimers: (shard, queue) => reading(() => shards.countTimers(shard, queue)),
+    countTimersUpTo: (shard, queue, limit) => reading(() => shards.countTimersUpTo(shard, queue, limit)),
     readLog: (shard, log, { after, limit }) => reading(() => shards.readLog(shard, log, after, limit)),
     commit: (lease, commit) => {
       const plan = (script: ScriptBuilder): void => planCommit(script, lease, commit)

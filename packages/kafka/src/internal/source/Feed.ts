@@ -25,6 +25,8 @@ export class Feed {
   readonly news = new Signal()
   /** Where the next fetch begins. */
   offset: number
+  /** Where the partition ended at the last fetch. */
+  highWatermark: number | undefined
   /** Ends the reading, after the batches that are here. */
   failure: Fault | undefined
   onRoom: () => void = () => {}
@@ -69,6 +71,7 @@ export class Feed {
       this.#bytes += batch.end - batch.start
     }
     this.offset = next
+    this.highWatermark = highWatermark
     this.#atEndAsOf = next >= highWatermark ? askedAt : -Infinity
     if (hasMoved || this.isCaughtUp) this.news.notify()
     return hasMoved

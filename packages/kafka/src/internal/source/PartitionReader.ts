@@ -80,6 +80,12 @@ export class PartitionReader {
     })
   }
 
+  /** In offsets, so transaction markers count as rows. */
+  unread(): Source.Unread | undefined {
+    const end = Math.min(this.#feed.highWatermark ?? Infinity, this.#end)
+    return end === Infinity ? undefined : { count: Math.max(0, end - this.#offset), unit: "rows" }
+  }
+
   get #isDrained(): boolean {
     return this.#records === undefined && this.#feed.isEmpty
   }

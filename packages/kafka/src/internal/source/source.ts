@@ -71,6 +71,7 @@ const open = Effect.fnUntraced(function* (
           onSuccess: (chunk) => (partitionsChanged ? { ...chunk, partitionsChanged } : chunk),
           onFailure: ({ message }) => new InputError({ message }),
         }),
+      unread: () => reader.unread(),
       afterCommit: (position) => Effect.sync(() => mirror.note(index, positionFromText(position).offset)),
     }
   })

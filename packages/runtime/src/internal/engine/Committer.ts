@@ -1,7 +1,11 @@
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import type * as Scope from "effect/Scope"
 import type { OutputError, StoreError } from "../../Errors.ts"
+import type * as Store from "../../Store.ts"
+import type { Recorder } from "../status/Recorder.ts"
+import { inCommitSpan } from "../status/spans.ts"
 import type { Topology } from "./assemble.ts"
 import { Draft, type Ledger } from "./Ledger.ts"
 import type { Progress, Tally } from "./Tally.ts"
@@ -21,15 +25,27 @@ export class Committer {
   epochs = 0
   readonly #ledger: Ledger
   readonly #topology: Topology<unknown>
+  readonly #recorder: Recorder
   readonly #control: CommitControl
   readonly #scope: Scope.Scope
   #running: Fiber.Fiber<void, CommitError> | undefined
 
-  constructor(ledger: Ledger, topology: Topology<unknown>, control: CommitControl, scope: Scope.Scope) {
+  constructor(
+    ledger: Ledger,
+    topology: Topology<unknown>,
+    recorder: Recorder,
+    control: CommitControl,
+    scope: Scope.Scope,
+  ) {
     this.#ledger = ledger
     this.#topology = topology
+    this.#recorder = recorder
     this.#control = control
     this.#scope = scope
+  }
+
+  get shard(): Store.Shard {
+    return this.#ledger.lease
   }
 
   get isBusy(): boolean {
@@ -52,16 +68,21 @@ export class Committer {
       yield* this.finish()
       const { durables } = this.#topology
       const { tally } = this.#control
+      const nowMillis = yield* Clock.currentTimeMillis
       const draft = new Draft()
       for (const part of durables) part.flush(draft)
+      const onBegin = this.#recorder.flush(draft, this.epochs, nowMillis)
       const commit = this.#ledger.prepare(draft)
       if (commit === undefined) {
         for (const part of durables) part.committed?.()
+        yield* this.#recorder.noteIfDue(nowMillis)
         return false
       }
+      const onStored = onBegin()
+      const storing = inCommitSpan(this.shard, commit, this.epochs, this.#ledger.commit(commit))
       const progress = tally.propose(this.#topology, this.epochs)
       this.epochs = 0
-      const whole = Effect.andThen(this.#ledger.commit(commit), this.#afterCommit(progress, draft.afterwards))
+      const whole = Effect.andThen(storing, this.#afterCommit(progress, draft.afterwards, onStored))
       this.#running = yield* Effect.forkIn(whole, this.#scope, { startImmediately: true })
       return true
     })
@@ -75,9 +96,14 @@ export class Committer {
 
   readonly #afterCommit = Effect.fnUntraced(
     { self: this },
-    function* (progress: Progress, calls: Draft["afterwards"]): Effect.fn.Return<void, OutputError> {
+    function* (
+      progress: Progress,
+      calls: Draft["afterwards"],
+      onStored: (nowMillis: number) => void,
+    ): Effect.fn.Return<void, OutputError> {
       for (const part of this.#topology.durables) part.committed?.()
       this.#control.tally.accept(progress)
+      onStored(yield* Clock.currentTimeMillis)
       for (const outbox of this.#topology.outboxes) yield* outbox.publish()
       yield* Effect.all(calls, { concurrency: MOST_CALLS_AT_ONCE, discard: true })
       yield* this.#control.onProgress(progress)

@@ -4,6 +4,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import type { HandlerError, InputError, OutputError, StoreError } from "../../Errors.ts"
+import { inEpochSpan } from "../status/spans.ts"
 import { choosePartitions } from "./alignment.ts"
 import type { SizedBlueprint, Topology } from "./assemble.ts"
 import type { CommitControl, Committer } from "./Committer.ts"
@@ -89,7 +90,9 @@ export class EpochLoop<E> {
         const reads = this.#inputError === undefined && !this.isOutdated && (commits || urgency < 1)
         // The wait for a commit may have been long.
         const epochMillis = commits ? yield* Clock.currentTimeMillis : nowMillis
-        busy = (yield* this.#epoch(epochMillis, reads)) || this.#needingPages().length > 0
+        busy =
+          (yield* inEpochSpan(this.#committer.shard, this.#epoch(epochMillis, reads))) ||
+          this.#needingPages().length > 0
       }
       yield* this.#committer.settle()
       this.#lastCommit = yield* Clock.currentTimeMillis

@@ -42,6 +42,8 @@ export class Inbox implements Durable {
   readonly keyOf: (row: Cell.Row) => Key.Key
   readonly pendingBytes = 0
   size = 0
+  /** How many were taken out since the tally last looked. */
+  delivered = 0
   /** The watermark of the stream itself, which covers all that has been put in. */
   streamWatermark = 0
   readonly #options: InboxOptions
@@ -106,6 +108,7 @@ export class Inbox implements Durable {
       this.#taken = 0
     }
     this.size--
+    this.delivered++
     this.#handled = message.number
     return message
   }

@@ -26,6 +26,8 @@ export class PartitionCursor {
   waitingSince: number | undefined
   /** When it was last asked for rows, in milliseconds. Its silence is known only up to then. */
   lastAsked = 0
+  /** When its watermark last moved, in milliseconds. */
+  movedAt: number | undefined
   #promised: number | undefined
   #idleWatermark = 0
   #last: { readonly position: string } | undefined

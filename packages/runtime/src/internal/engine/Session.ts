@@ -6,6 +6,7 @@ import * as Scope from "effect/Scope"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
 import { claimMarks } from "../sharing/marks.ts"
+import { Recorder } from "../status/Recorder.ts"
 import { assemble, type Blueprint } from "./assemble.ts"
 import { Committer } from "./Committer.ts"
 import { EpochLoop, type LoopControl, type LoopError } from "./EpochLoop.ts"
@@ -37,6 +38,7 @@ interface Loaded<E> {
   readonly scope: Scope.Closeable
   readonly ledger: Ledger
   readonly loop: EpochLoop<E>
+  readonly recorder: Recorder
 }
 
 const warnOfLeftovers = ({ store, unclaimed }: Ledger): Effect.Effect<void> =>
@@ -58,6 +60,7 @@ export class Session<E> {
   readonly #scope: Scope.Scope
   readonly #throttle = new Throttle()
   #loaded: Loaded<E> | undefined
+  #runsByItself = false
 
   constructor(
     store: Store.Service,
@@ -120,21 +123,26 @@ export class Session<E> {
       const { isStopping, stopRequested } = this.#control
       const backoff = Math.min(...plan.steps.map((step) => Duration.toMillis(step.dynamic.empty_batch_backoff)))
       let announced = false
+      this.#runsByItself = true
+      if (this.#loaded !== undefined) this.#loaded.recorder.leavesNotes = true
       while (true) {
         const { inputEnded, wakeAt, ...progress } = yield* this.catchUp()
+        const { ledger, loop, recorder } = yield* this.#load()
+        const nowMillis = yield* Clock.currentTimeMillis
         if (isStopping() || (inputEnded && wakeAt === Infinity)) {
-          const { ledger, loop } = yield* this.#load()
           const closed = loop.topology.sources.every((stage) => stage.cursors.every((cursor) => cursor.closed))
           const status = isStopping() ? "stopped" : leaveOpen && !closed ? "open" : "complete"
+          yield* recorder.noteEnd(status, nowMillis)
           return { ...progress, status, waitingTimers: yield* waitingTimers(ledger, loop.topology) } as const
         }
-        const untilWake = wakeAt - (yield* Clock.currentTimeMillis)
+        const untilWake = wakeAt - nowMillis
         if (inputEnded && !announced && untilWake > 0) {
           announced = true
           const next = new Date(wakeAt).toISOString()
           yield* Effect.logInfo(`The input has ended. Waiting for wall-clock timers; the next is due at ${next}.`)
         }
         const pause = untilWake <= 0 ? backoff : inputEnded ? untilWake : Math.min(backoff, untilWake)
+        yield* Effect.onError(recorder.notePause(nowMillis, pause), () => this.unload())
         yield* Effect.raceFirst(Effect.sleep(Math.max(1, pause)), stopRequested)
       }
     })
@@ -180,11 +188,13 @@ export class Session<E> {
         Scope.provide(scope),
         Effect.onError(() => Scope.close(scope, Exit.void)),
       )
+      const recorder = yield* Scope.provide(Recorder.open(ledger, topology, blueprint), scope)
+      recorder.leavesNotes = this.#runsByItself
       yield* warnOfLeftovers(ledger)
-      const committer = new Committer(ledger, topology, this.#control, scope)
+      const committer = new Committer(ledger, topology, recorder, this.#control, scope)
       const loop = new EpochLoop(committer, blueprint, topology, this.#control, yield* Clock.currentTimeMillis)
       loop.lastsUntil = this.#throttle.growsAt
-      return (this.#loaded = { scope, ledger, loop })
+      return (this.#loaded = { scope, ledger, loop, recorder })
     })
   }
 }

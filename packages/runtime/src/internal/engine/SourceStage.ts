@@ -123,7 +123,9 @@ export class SourceStage<E> implements Durable {
         return yield* new InputError({ message: `${row.place}: ${row.reason} It is too large for a dead letter.` })
       }
       yield* this.run({ messages }, nowMillis)
+      const before = this.#watermarkOf(cursor)
       cursor.advance(chunk, this.worker.latestEventTime, nowMillis, this.#options.leaveOpen)
+      if (this.#watermarkOf(cursor) > before) cursor.movedAt = nowMillis
       this.rowsRead += messages.length + badRows.length
     },
   )
@@ -150,6 +152,16 @@ export class SourceStage<E> implements Durable {
 
   get #bound(): number {
     return seconds(this.worker.step.spec.watermark_strategy.watermark_generator!.out_of_orderness_bound)
+  }
+
+  #watermarkOf(cursor: PartitionCursor): number {
+    return cursor.watermark(this.#bound, this.#trusted.has(cursor.streamId))
+  }
+
+  /** Each partition with its own watermark, for the status. */
+  standings(nowMillis: number): Array<{ cursor: PartitionCursor; watermark: number; isIdle: boolean }> {
+    const idle = new Set(this.#idlePartitions(nowMillis))
+    return this.cursors.map((cursor) => ({ cursor, watermark: this.#watermarkOf(cursor), isIdle: idle.has(cursor) }))
   }
 
   /** Gives whether a watermark has moved. */

@@ -35,7 +35,7 @@ export class Tally {
   }
 
   /** Takes the counts out of the topology, and gives what the progress is once they are committed. */
-  propose({ sources, transforms, channels, box, replayer }: Topology<unknown>, epochs: number): Progress {
+  propose({ sources, transforms, channels, inboxes, box, replayer }: Topology<unknown>, epochs: number): Progress {
     const total = { ...this.#progress, streams: new Map(this.#progress.streams) }
     total.epochs += epochs
     total.commits++
@@ -58,6 +58,7 @@ export class Tally {
       total.streams.set(id, (total.streams.get(id) ?? 0) + channel.sent)
       channel.sent = 0
     }
+    for (const inbox of inboxes) inbox.delivered = 0
     return total
   }
 

@@ -7,6 +7,7 @@ import type { InputError, OutputError, StoreError } from "../../Errors.ts"
 import type * as Sink from "../../Sink.ts"
 import { Placement } from "../sharing/Placement.ts"
 import { portionOf, type Seat, type Series, seriesOf } from "../sharing/Seat.ts"
+import type { Monitor } from "../status/Monitor.ts"
 import { Channel, type Numbering } from "./Channel.ts"
 import { CommittedOutput } from "./CommittedOutput.ts"
 import { DeadLetterBox } from "./DeadLetterBox.ts"
@@ -31,6 +32,7 @@ export interface Blueprint<E> extends SourceOptions {
   readonly wiring: Wiring
   readonly processes: ReadonlyMap<string, Batch.Process<E, never>>
   readonly tables: ReadonlyMap<string, OpenedTable>
+  readonly monitor: Monitor
   readonly setsBadRowsAside: boolean
   readonly replay: ReplayOrder | undefined
 }

@@ -1,6 +1,6 @@
 // Serves the rows of a partition's files in chunks of any size.
 import type { Cell } from "@weir/core"
-import type { BadRow, Chunk } from "../../Source.ts"
+import type { BadRow, Chunk, Unread } from "../../Source.ts"
 import { FileReader, type Page, type ReaderOptions } from "./FileReader.ts"
 import { FileProblem } from "./io.ts"
 import type { Plan } from "./matching.ts"
@@ -99,6 +99,14 @@ export class FilePartition {
     queue[0]?.file.wake()
     const isCaughtUp = this.page === undefined && failure === undefined
     return new FileChunk(gathered, queue.length === 0 ? "end" : isCaughtUp ? "waiting" : "more", this.mark)
+  }
+
+  /** Unknown for a pipe, and for a file that is compressed or not in UTF-8. */
+  unread(): Unread | undefined {
+    if (this.queue.some(({ file }) => file.stats === undefined || file.packedSize !== undefined)) return undefined
+    const files = this.mark()
+    const left = this.queue.map(({ file, slot }) => Math.max(0, file.size - (files[slot]?.offset ?? 0)))
+    return { count: left.reduce((sum, bytes) => sum + bytes, 0), unit: "bytes" }
   }
 
   private gather(limit: Limit): void {

@@ -25,6 +25,10 @@ export class Table {
     this.#order = Key.order(TableSchema.keyOf(schema))
   }
 
+  get size(): number {
+    return this.#rows.size
+  }
+
   /** The table with these columns too, which are null in each row. */
   withColumns(columns: ReadonlyArray<TableSchema.ColumnSchema>): Table {
     const added = this.#rules.newColumns(columns)

@@ -7,12 +7,14 @@ const time = (seconds: number): string => UnixTime.format(seconds as UnixTime.Un
 const plural = (count: number, noun: string): string =>
   `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`
 
-const standing = ({ state, unread, latestEventTime }: Partition): string => {
+const standing = ({ state, unread, latestEventTime, movedAt }: Partition): string => {
+  const since = movedAt === null ? "" : ` since ${time(Math.floor(movedAt / 1000))}`
+  const still = since && `, and has not moved${since}`
   if (state === "reading")
-    return unread?.count ? `has ${plural(unread.count, unread.unit.slice(0, -1))} unread` : "is still being read"
-  if (latestEventTime === null) return "has had no row"
-  if (state === "ended") return "is read to its end and left open"
-  return state === "unknown" ? `has had no event after ${time(latestEventTime)}` : "has no new rows"
+    return `${unread?.count ? `has ${plural(unread.count, unread.unit.slice(0, -1))} unread` : "is not caught up"}${still}`
+  if (latestEventTime === null) return `has had no row${since}`
+  if (state === "ended") return `is read to its end and left open${still}`
+  return `has had no event after ${time(latestEventTime)}${still}`
 }
 
 export const describeHold = (hold: Hold): string => {
@@ -20,16 +22,17 @@ export const describeHold = (hold: Hold): string => {
   if (hold.kind === "backlog")
     return `${plural(hold.messages, "message")} of "${hold.streamId}" that "${hold.computationId}" has yet to handle`
   const { partition, alike, through } = hold
-  const since = partition.movedAt === null ? "" : ` since ${time(Math.floor(partition.movedAt / 1000))}`
-  const others = alike === 0 ? "" : ` (as far behind: ${plural(alike, "more partition")})`
-  return `${partition.name} (stream "${through[0]}")${since}, which ${standing(partition)}${others}`
+  const others = alike === 0 ? "" : `; as far behind: ${plural(alike, "more partition")}`
+  return `${partition.name} (stream "${through[0]}"), which ${standing(partition)}${others}`
 }
 
-const NOT_RUNNING: Partial<Record<Status["state"], string>> = {
-  silent: " The run has gone silent: it was killed, has failed, or is stuck.",
-  stopped: " The pipeline is not running.",
-  open: " The pipeline is not running.",
-  complete: " The pipeline is not running.",
+/** Without a run nothing fires, whatever the watermark. */
+const absence = ({ state: overall, shards, shardCount }: Status, { heldBy }: Timers): string => {
+  const own = shardCount === null ? undefined : shards.find(({ shard }) => shard === heldBy?.shard)
+  const state = own?.state ?? overall
+  const subject = own ? `Shard ${own.shard}` : shards.every((each) => each.state === state) ? "The pipeline" : "A shard"
+  if (state === "silent") return ` ${subject} has gone silent: its run was killed, has failed, or is stuck.`
+  return state === "stopped" || state === "open" || state === "complete" ? ` ${subject} is not running.` : ""
 }
 
 const reason = ({ timeType, dueThrough, heldBy }: Timers, nextTrigger: number): string => {
@@ -49,5 +52,5 @@ export const explainTimers = (status: Status, timers: Timers): string => {
     return `${pending === null ? `The timers of ${name} are not counted yet` : `No timer waits in ${name}`}.${held}`
   }
   const waiting = `${pending.atLeast ? "At least " : ""}${plural(pending.count, "timer")} ${pending.count === 1 ? "waits" : "wait"}`
-  return `${waiting} in ${name}, the first for ${time(nextTrigger)}. ${reason(timers, nextTrigger)}${NOT_RUNNING[status.state] ?? ""}`
+  return `${waiting} in ${name}, the first for ${time(nextTrigger)}. ${reason(timers, nextTrigger)}${absence(status, timers)}`
 }

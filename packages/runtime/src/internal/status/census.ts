@@ -1,0 +1,100 @@
+// Counts what a pipeline has in its store, each thing up to a bound.
+import { type Cell, TableSchema } from "@weir/core"
+import type { Plan } from "@weir/spec"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import type { StoreError } from "../../Errors.ts"
+import type * as Store from "../../Store.ts"
+import { pathOf } from "../engine/deadLetterTable.ts"
+import type { Count } from "./model.ts"
+
+export interface StoredTimers {
+  readonly shard: number
+  readonly computationId: string
+  readonly streamId: string
+  readonly pending: Count
+  readonly nextTrigger: number | null
+}
+
+export interface Census {
+  readonly countedAt: number
+  readonly timers: ReadonlyArray<StoredTimers>
+  /** By path. */
+  readonly tables: ReadonlyMap<string, Count | null>
+  readonly deadLetters: Count | null
+}
+
+export interface CensusOrder {
+  readonly store: Store.Service
+  readonly pipeline: string
+  readonly plan: Plan.Plan
+  readonly shards: ReadonlyArray<number>
+  readonly limit: number
+  /** Hears of a table that cannot be counted, which is no reason to keep the rest back. */
+  readonly onFailure: (path: string, error: StoreError) => Effect.Effect<void>
+}
+
+/** For a store that cannot count, and has to hand each one over. */
+const MOST_TO_READ = 10_000
+const ROWS_PER_SCAN = 1000
+
+const NONE: Count = { count: 0, atLeast: false }
+
+/** `found` was counted to one past the limit. */
+const upTo = (limit: number, found: number): Count => ({ count: Math.min(found, limit), atLeast: found > limit })
+
+const countRows = Effect.fnUntraced(function* (
+  store: Store.Service,
+  path: string,
+  limit: number,
+): Effect.fn.Return<Count | undefined, StoreError> {
+  const schema = yield* store.tableSchema(path)
+  if (Option.isNone(schema)) return undefined
+  if (store.countRowsUpTo) return upTo(limit, yield* store.countRowsUpTo(path, limit + 1))
+  const most = Math.min(limit, MOST_TO_READ)
+  const keyLength = TableSchema.keyOf(schema.value).columns.length
+  let found = 0
+  for (let after: Cell.Row | undefined; found <= most;) {
+    const wanted = Math.min(ROWS_PER_SCAN, most + 1 - found)
+    const rows: ReadonlyArray<Cell.Row> = yield* store.scan(path, { after, limit: wanted })
+    found += rows.length
+    if (rows.length < wanted) break
+    after = rows[rows.length - 1].slice(0, keyLength)
+  }
+  return upTo(most, found)
+})
+
+const countTimers = Effect.fnUntraced(function* (
+  { store, pipeline, shards, limit }: CensusOrder,
+  shard: number,
+  computationId: string,
+  streamId: string,
+): Effect.fn.Return<StoredTimers, StoreError> {
+  const [place, queue] = [{ pipeline, shard }, `timers/${computationId}/${streamId}`]
+  const { countTimersUpTo } = store
+  const most = Math.ceil((countTimersUpTo ? limit : Math.min(limit, MOST_TO_READ)) / shards.length)
+  const first = yield* store.readTimers(place, queue, { from: 0, limit: countTimersUpTo ? 1 : most + 1 })
+  const found = countTimersUpTo && first.length > 0 ? yield* countTimersUpTo(place, queue, most + 1) : first.length
+  const nextTrigger = found === 0 ? null : first[0].trigger
+  return { shard, computationId, streamId, pending: upTo(most, found), nextTrigger }
+})
+
+/** It asks one thing at a time, which leaves the store's connections to the pipeline. */
+export const takeCensus = Effect.fnUntraced(function* (order: CensusOrder): Effect.fn.Return<Census, StoreError> {
+  const { store, pipeline, plan, shards, limit, onFailure } = order
+  const countedAt = yield* Clock.currentTimeMillis
+  const rowsAt = (path: string, ifMissing: Count | null): Effect.Effect<Count | null> =>
+    countRows(store, path, limit).pipe(
+      Effect.map((count) => count ?? ifMissing),
+      Effect.catch((error) => Effect.as(onFailure(path, error), null)),
+    )
+  const timers: Array<StoredTimers> = []
+  const tables = new Map<string, Count | null>()
+  for (const step of plan.steps) {
+    for (const streamId of step.setup.timerStreams)
+      for (const shard of shards) timers.push(yield* countTimers(order, shard, step.id, streamId))
+    for (const { path } of step.tables) if (!tables.has(path)) tables.set(path, yield* rowsAt(path, null))
+  }
+  return { countedAt, timers, tables, deadLetters: yield* rowsAt(pathOf(pipeline), NONE) }
+})

@@ -1,0 +1,79 @@
+// What one shard knows of itself. A run takes it from memory, and keeps it in a mark for other processes.
+import * as Schema from "effect/Schema"
+
+export const STATUS_MARK = "status"
+
+const Time = Schema.NullOr(Schema.Number)
+
+const PartitionFacts = Schema.Struct({
+  computationId: Schema.String,
+  sourceId: Schema.String,
+  id: Schema.String,
+  name: Schema.String,
+  state: Schema.Literals(["reading", "waiting", "idle", "ended", "closed", "unknown"]),
+  watermark: Schema.Number,
+  latestEventTime: Schema.Number,
+  lastWritten: Schema.Number,
+  movedAt: Time,
+  unread: Schema.NullOr(Schema.Struct({ count: Schema.Number, unit: Schema.Literals(["bytes", "rows"]) })),
+})
+
+const local = { computationId: Schema.String, streamId: Schema.String, watermark: Schema.Number }
+
+/** A watermark of 0 stands for none. */
+const Facts = Schema.Struct({
+  state: Schema.Literals(["new", "starting", "running", "stopped", "open", "complete", "unknown"]),
+  observedAt: Time,
+  /** A run that is alive records its facts again before then. */
+  expectedBy: Time,
+  lastCommitAt: Time,
+  partitions: Schema.Array(PartitionFacts),
+  streams: Schema.Array(Schema.Struct({ id: Schema.String, watermark: Schema.Number })),
+  inputs: Schema.Array(Schema.Struct({ ...local, waiting: Schema.Number })),
+  timers: Schema.Array(Schema.Struct({ ...local, dueThrough: Schema.Number })),
+  /** Over all runs. */
+  counters: Schema.Record(Schema.String, Schema.Number),
+})
+
+export type Facts = typeof Facts.Type
+export type PartitionFacts = typeof PartitionFacts.Type
+export type Positions = Pick<Facts, "partitions" | "streams" | "inputs" | "timers">
+
+/** Nothing but the status depends on the mark, so one that does not fit is passed over. */
+export const isFacts: (mark: unknown) => mark is Facts = Schema.is(Facts)
+
+export const NO_FACTS: Facts = {
+  state: "new",
+  observedAt: null,
+  expectedBy: null,
+  lastCommitAt: null,
+  partitions: [],
+  streams: [],
+  inputs: [],
+  timers: [],
+  counters: {},
+}
+
+export const findLocal = <A extends { readonly computationId: string; readonly streamId: string }>(
+  list: ReadonlyArray<A>,
+  computationId: string,
+  streamId: string,
+): A | undefined => list.find((each) => each.computationId === computationId && each.streamId === streamId)
+
+export type CounterName = "commits" | "epochs" | "deadLetters" | `${"sent" | "taken" | "fired" | "late"}/${string}`
+
+/** `sent` is by stream, and the other names with an id are by computation. */
+export type Counters = Readonly<Partial<Record<CounterName, number>>>
+
+export const sumCounters = (parts: ReadonlyArray<Counters>): Counters => {
+  const sums: Record<string, number> = {}
+  for (const part of parts) for (const [name, count = 0] of Object.entries(part)) sums[name] = (sums[name] ?? 0) + count
+  return sums
+}
+
+/** The first of those with the lowest measure. */
+export const lowestBy = <A>(items: ReadonlyArray<A>, measure: (item: A) => number): A | undefined =>
+  items.reduce<A | undefined>(
+    (best, item) => (best === undefined || measure(item) < measure(best) ? item : best),
+    undefined,
+  )

@@ -1,0 +1,131 @@
+// Follows a watermark upstream to what holds it, by the rules with which the stages move it.
+import { Classes, type Plan } from "@weir/spec"
+import { type Facts, findLocal, lowestBy, type PartitionFacts } from "./facts.ts"
+import type { Hold, Partition } from "./model.ts"
+
+type Clock = "event_time" | "system_time"
+
+export const partitionOf = (shard: number, facts: PartitionFacts): Partition => ({
+  computationId: facts.computationId,
+  sourceId: facts.sourceId,
+  shard,
+  id: facts.id,
+  name: facts.name,
+  state: facts.state,
+  watermark: (facts.state !== "closed" && facts.watermark) || null,
+  latestEventTime: facts.latestEventTime || null,
+  movedAt: facts.movedAt,
+  unread: facts.unread,
+})
+
+/** An output that depends on another waits for what that one waits for. */
+export const parentsOf = (step: Plan.Step, streamId: string): Array<string> =>
+  step.spec.streams_dependency[streamId].flatMap((id) => (step.setup.outputs.has(id) ? parentsOf(step, id) : [id]))
+
+const passing = (hold: Hold | null, streamId: string): Hold | null =>
+  hold && { ...hold, through: [...hold.through, streamId] }
+
+/** The holds of one shard. `null` stands for the clock. */
+export class Holds {
+  readonly #plan: Plan.Plan
+  readonly #shard: number
+  readonly #facts: Facts
+
+  constructor(plan: Plan.Plan, shard: number, facts: Facts) {
+    this.#plan = plan
+    this.#shard = shard
+    this.#facts = facts
+  }
+
+  ofStream(streamId: string, clock: Clock = "event_time"): Hold | null {
+    const step = this.#plan.steps.find(({ setup }) => setup.outputs.has(streamId))!
+    const parents = parentsOf(step, streamId)
+    if (step.setup.isSource) return passing(this.#ofPartitions(step, parents, clock), streamId)
+    // Only a Swift computation passes the system times of its inputs on.
+    const isSwift = Classes.computation(step.spec.computation_class_name)?.family === "swiftMap"
+    if (clock === "system_time" && !isSwift) return null
+    return passing(this.#ofLowest(step, parents, clock, new Set()), streamId)
+  }
+
+  /** What keeps the timers of a stream from becoming due. */
+  ofTimers(step: Plan.Step, streamId: string, seen: ReadonlySet<string> = new Set()): Hold | null {
+    const clock = step.spec.timer_streams[streamId].time_type
+    if (clock === "current_time") return null
+    const delays = step.watched.get(streamId)!
+    return this.#ofLowest(step, [...delays.keys()], clock, new Set([...seen, streamId]), delays)
+  }
+
+  #ofPartitions(step: Plan.Step, sourceIds: ReadonlyArray<string>, clock: Clock): Hold | null {
+    const movesWithClock = ({ state }: PartitionFacts): boolean =>
+      state === "closed" || state === "idle" || (clock === "system_time" && state === "waiting")
+    const level = (each: PartitionFacts): number => (clock === "event_time" ? each.watermark : each.lastWritten)
+    const candidates = this.#facts.partitions.filter(
+      (each) => each.computationId === step.id && sourceIds.includes(each.sourceId) && !movesWithClock(each),
+    )
+    const lowest = lowestBy(candidates, level)
+    if (lowest === undefined || level(lowest) * 1000 > (this.#facts.observedAt ?? Infinity)) return null
+    const tied = candidates.filter((each) => level(each) === level(lowest))
+    const partition = partitionOf(
+      this.#shard,
+      lowestBy(tied, ({ movedAt }) => movedAt ?? 0)!,
+    )
+    return { kind: "partition", shard: this.#shard, through: [], partition, alike: tied.length - 1 }
+  }
+
+  /** `seen` has the timer streams on the way here, which may depend on each other. */
+  #ofLowest(
+    step: Plan.Step,
+    ids: ReadonlyArray<string>,
+    clock: Clock,
+    seen: ReadonlySet<string>,
+    delays?: ReadonlyMap<string, number>,
+  ): Hold | null {
+    const { inputs, timers } = this.#facts
+    const candidates = ids
+      .flatMap((id) => findLocal(inputs, step.id, id) ?? findLocal(timers, step.id, id) ?? [])
+      .map((facts) => ({ facts, level: facts.watermark - (delays?.get(facts.streamId) ?? 0) }))
+      // An input goes before a timer stream at the same level, which only follows it.
+      .sort(
+        (left, right) => left.level - right.level || Number("waiting" in right.facts) - Number("waiting" in left.facts),
+      )
+    for (const { facts } of candidates) {
+      const hold =
+        "waiting" in facts
+          ? this.#ofInput(facts, clock)
+          : clock === "event_time" && this.#ofTimerStream(step, facts, seen)
+      if (hold) return hold
+    }
+    return null
+  }
+
+  #ofInput({ computationId, streamId, watermark, waiting }: Facts["inputs"][number], clock: Clock): Hold | null {
+    const upstream = this.#facts.streams.find(({ id }) => id === streamId)?.watermark ?? 0
+    if (waiting > 0 && (clock === "system_time" || watermark < upstream))
+      return { kind: "backlog", shard: this.#shard, through: [streamId], computationId, streamId, messages: waiting }
+    return this.ofStream(streamId, clock)
+  }
+
+  /** Below its parents, a waiting timer holds it, and so does whatever that timer waits for. */
+  #ofTimerStream(step: Plan.Step, own: Facts["timers"][number], seen: ReadonlySet<string>): Hold | null {
+    const { computationId, streamId, watermark } = own
+    const { inputs, timers, observedAt } = this.#facts
+    if (seen.has(streamId)) return null
+    const parents = step.spec.streams_dependency[streamId].filter((id) => id !== streamId)
+    const levels = parents.map((id) => (findLocal(inputs, step.id, id) ?? findLocal(timers, step.id, id))?.watermark)
+    const ceiling = Math.min(
+      Math.floor((observedAt ?? Infinity) / 1000) - 1,
+      ...levels.map((level) => level ?? Infinity),
+    )
+    const hold =
+      watermark >= ceiling
+        ? this.#ofLowest(step, parents, "event_time", new Set([...seen, streamId]))
+        : (this.ofTimers(step, streamId, seen) ?? {
+            kind: "timer",
+            shard: this.#shard,
+            through: [],
+            computationId,
+            streamId,
+          })
+    return passing(hold, `${computationId}/${streamId}`)
+  }
+}
