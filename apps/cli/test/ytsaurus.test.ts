@@ -40,6 +40,10 @@ describe("--store yt://", () => {
     const keysIn = (text) => lines(text).map((line) => /"key":(\d+),"total_length":4\}/.exec(line)?.[1])
     expect(keysIn(await ok("table", "scan", TOTALS, ...store)).sort()).toEqual(KEYS.toSorted())
     expect(await ok("table", "list", ...store)).toContain(TOTALS)
+    expect(JSON.parse(await ok("status", APP, "--json", ...store))).toMatchObject({
+      state: "complete",
+      tables: expect.arrayContaining([expect.objectContaining({ path: TOTALS, rows: { count: 3, atLeast: false } })]),
+    })
 
     await ok("table", "delete", TOTALS, ...KEYS.map((key) => `{"key":${key}}`), ...store)
     await ok("table", "put", TOTALS, '{"key":1,"total_length":4}', ...store)

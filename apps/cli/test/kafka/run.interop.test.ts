@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import { describe, expect, it, onTestFailed, vi } from "vitest"
+import { partitionOf } from "../../../../packages/kafka/src/internal/keys.ts"
 import { kafka, noKafka, unique } from "../../../../packages/kafka/test/broker.ts"
 import { contentOf, schemaOf } from "../../../../packages/kafka/test/driving.ts"
 import { emptyDatabase, noPostgres } from "../../../../packages/store-postgres/test/support.ts"
@@ -25,6 +26,19 @@ const counting = (input: string, output: string) => {
     run: ["run", ".", ...store, "--create-tables", "--input", `event=${input}`, "--output", `count=${output}`],
   }
 }
+
+const hit = (id: string, time: number) => `{"hit_id":"${id}","hit_time":${time},"hit_payload":"p"}`
+const show = (id: string, time: number) => `{"hit_id":"${id}","hit_time":${time},"action_time":${time}}`
+
+const joining = (hits: string, actions: string, output: string, group: string) => [
+  ...Object.entries({ hit: hits, action: actions }).flatMap(([stream, topic]) => [
+    "--input",
+    `${stream}=${url(topic, `group=${group}`)}`,
+  ]),
+  "--create-tables",
+  "--output",
+  `joined_action=${url(output)}`,
+]
 
 describe.skipIf(noKafka || noPostgres)("weir run on Kafka and PostgreSQL", { timeout: 300_000 }, () => {
   it("takes its connectors from the spec, with TLS and SASL", async () => {
@@ -115,24 +129,49 @@ describe.skipIf(noKafka || noPostgres)("weir run on Kafka and PostgreSQL", { tim
     expect((await valuesIn(shared)).length).toBeLessThan(2)
   })
 
+  it.each([[[]], [["--share"]]])(
+    "F1: without idle_partitions, the status names the empty partition: %j",
+    async (flags) => {
+      const [hits, actions, output] = [await kafka.topic(2), await kafka.topic(2), await kafka.topic()]
+      const ids = [0, 1].map((partition) => [..."abcdefgh"].find((id) => partitionOf(id, 2) === partition)!)
+      await kafka.send(
+        hits,
+        ids.flatMap((id, partition) => [40, 100].map((time) => ({ partition, value: hit(id, time) }))),
+      )
+      await kafka.send(actions, [{ partition: 0, value: show(ids[0], 100) }])
+      const store = ["--store", emptyDatabase()]
+      const { start, ok } = workspace()
+      const running = start("run", JOIN, ...joining(hits, actions, output, unique("group")), ...store, ...flags)
+      const name = `topic ${actions}, partition 1`
+      const partition = { name, state: "waiting", watermark: null, unread: { count: 0, unit: "rows" } }
+      await vi.waitFor(async () => {
+        expect(JSON.parse(await ok("status", JOIN, ...store, "--json"))).toMatchObject({
+          state: "running",
+          shardCount: flags.length > 0 ? 2 : null,
+          // A shard has its own watermark, so the other one's first timer has fired.
+          timers: [{ nextTrigger: 50, pending: { count: flags.length > 0 ? 3 : 4 }, heldBy: { partition } }],
+        })
+      }, soon)
+      running.child.kill("SIGTERM")
+      await running.ended
+      const text = await ok("status", JOIN, ...store)
+      expect(text).toContain(`it is held by ${name} (stream "action"), which has had no row since`)
+      expect(text).toContain("is stopped.")
+    },
+  )
+
   it("F1, F2: a partition that is empty lets windows close, and one with hidden records does not", async () => {
     const [hits, actions, output] = [await kafka.topic(3), await kafka.topic(3), await kafka.topic()]
     const spec = readFileSync(`${JOIN}/pipeline.yson`, "utf8").replaceAll(
       'out_of_orderness_bound = "10s"',
       '$&; idle_partitions = {duration = "200ms"; max_ratio = 0.7}',
     )
-    const hit = (id: string, time: number) => `{"hit_id":"${id}","hit_time":${time},"hit_payload":"p"}`
-    const show = (id: string, time: number) => `{"hit_id":"${id}","hit_time":${time},"action_time":${time}}`
     const hidden = await kafka.begin(actions, [{ partition: 1, value: show("early", 10) }])
     await kafka.send(hits, [hit("early", 10), hit("later", 1000)])
     await kafka.send(actions, [show("later", 1000)])
     const group = unique("group")
-    const flags = Object.entries({ hit: hits, action: actions }).flatMap(([stream, topic]) => [
-      "--input",
-      `${stream}=${url(topic, `group=${group}`)}`,
-    ])
-    const rest = ["--store", emptyDatabase(), "--create-tables", "--output", `joined_action=${url(output)}`]
-    workspace({ "idle.yson": spec }).start("run", JOIN, "--spec", "idle.yson", ...flags, ...rest)
+    const flags = joining(hits, actions, output, group)
+    workspace({ "idle.yson": spec }).start("run", JOIN, "--spec", "idle.yson", ...flags, "--store", emptyDatabase())
     await vi.waitUntil(async () => (await kafka.progressOf(group)) > 0, soon)
     await sleep(1500)
     await hidden.commit()
