@@ -78,7 +78,7 @@ export const copyTables: (options: Options) => Effect.Effect<void, Failure> = Ef
   for (const copy of yield* prepare(sources, yield* open(options.to, true), options)) {
     const { written, same } = yield* copy.copyRows()
     const deleted = options.replace ? yield* copy.deleteOtherRows() : 0
-    const sentences = [`Copied ${plural(written, "row")} to ${copy.target.path} in ${copy.target.store.name}.`]
+    const sentences = [`Copied ${plural(written, "row")} to ${copy.target.path}.`]
     if (same > 0) sentences.push(`It had ${count(same)} already.`)
     if (deleted > 0) sentences.push(`Deleted ${count(deleted)} that the source lacks.`)
     yield* say(sentences.join(" "))

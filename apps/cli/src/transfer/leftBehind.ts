@@ -44,7 +44,7 @@ export const reportLeftBehind = Effect.fnUntraced(function* (
   pipelines: ReadonlyArray<string>,
 ): Effect.fn.Return<void, StoreError> {
   yield* say(
-    "Timers, source positions, unpublished output and dead letters are not copied. " +
+    "Timers, source positions, unpublished output and dead letters are not copied.\n" +
       "On the target a pipeline does not know what it has read, so give it only new input.",
   )
   for (const pipeline of new Set(pipelines)) {

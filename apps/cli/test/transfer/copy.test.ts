@@ -25,10 +25,10 @@ describe("weir table copy", () => {
     const { from, to, copy } = await stores(numbered(12_000))
     await fill(from, "//weir/internal/p/count/seen", PAIRS, [[null, null]])
     await fill(from, "//weir/internal/p/dead.letters", PAIRS, numbered(1))
-    expect(await copy()).toMatch(/Copied 12,000 rows to \/\/t .*Timers, source positions.* are not copied/s)
+    expect(await copy()).toMatch(/Copied 12,000 rows to \/\/t.*Timers, source positions.* are not copied/s)
     expect(await withStore(to, (store) => store.listTables)).toEqual(["//t", "//weir/internal/p/count/seen"])
     expect(await rowsOf(to, "//t")).toEqual(numbered(12_000))
-    expect(await copy()).toMatch(/Copied 0 rows to \/\/t .* It had 12,000 already/)
+    expect(await copy()).toMatch(/Copied 0 rows to \/\/t\. It had 12,000 already/)
   })
 
   it.each([
