@@ -34,7 +34,11 @@ const reportingClient = (origin: string): Layer.Layer<HttpClient.HttpClient> =>
         const isNews = problem !== undefined && !wasFailing
         wasFailing = problem !== undefined
         const warning = Effect.logWarning(`Cannot export spans to ${origin}: ${problem}. The run goes on without them.`)
-        return isNews ? Effect.provideService(warning, References.MinimumLogLevel, level) : Effect.void
+        if (!isNews) return Effect.void
+        return warning.pipe(
+          Effect.provideService(References.MinimumLogLevel, level),
+          Effect.provideService(References.CurrentLogAnnotations, {}),
+        )
       }
       const reporting = client.pipe(
         HttpClient.tap(({ status }) => note(status < 300 ? undefined : `it answers ${status}`)),

@@ -34,7 +34,7 @@ export class History {
     const sample: Sample = {
       at: status.takenAt,
       rowsPerSecond: Math.round(10 * rate(rowsRead, last, status)) / 10,
-      commitMillis: status.lastCommitAt === last.lastCommitAt ? null : status.lastCommitMillis,
+      commitMillis: status.commits === last.commits ? null : status.lastCommitMillis,
       lagSeconds: lags.length === 0 ? null : Math.max(0, ...lags),
     }
     this.#samples = [...this.#samples, sample].slice(-MOST_SAMPLES)

@@ -27,7 +27,9 @@ export const Header = ({ live, standing }: { live: Live | undefined; standing: S
       <img src="icon.svg" alt="Weir" width="36" height="36" />
       <div>
         <h1>{live?.pipeline ?? "Weir"}</h1>
-        <p class="muted">{live?.store}</p>
+        <p class="muted" title={live?.store ?? ""}>
+          {live?.store?.replace(/^\/.*\//, "")}
+        </p>
       </div>
       <span class={`pill ${standing}`}>{WORDS[standing].label}</span>
     </div>

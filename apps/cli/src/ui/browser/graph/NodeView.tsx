@@ -17,21 +17,23 @@ const figureOf = ({ kind }: GraphNode, activity: Activity | undefined): string =
 
 export const NodeView = ({ node, box, activity, next }: Props): JSX.Element => {
   const detail = activity?.detail ?? node.detail
-  const isCounted = node.kind === "timer" || node.kind === "table"
+  const isTight = box.width < 150
+  // A rate goes beside the kind where there is room. Any other figure takes the place of the detail.
+  const isBelow = isTight || activity?.perSecond === undefined
   const figure = figureOf(node, activity)
   // A path says most at its end.
   const name = node.kind === "table" ? node.name.split("/").at(-1) : node.name
   return (
     <li
-      class={`node ${node.kind} ${activity?.holds ? "holds" : ""}`}
+      class={`node ${node.kind} ${isTight ? "tight" : ""} ${activity?.holds ? "holds" : ""}`}
       style={Object.fromEntries(Object.entries(box).map(([side, pixels]) => [side, `${pixels}px`]))}
       title={`${node.name}\n${detail}`}
     >
       <span class="top">
-        <span class="kind">{node.kind}</span> {!isCounted && <span class="figure">{figure}</span>}
+        <span class="kind">{node.kind}</span> {!isBelow && <span class="figure">{figure}</span>}
       </span>{" "}
       <span class="name">{name}</span>{" "}
-      {isCounted && figure ? <span class="figure">{figure}</span> : <span class="detail">{detail}</span>}
+      {isBelow && figure ? <span class="figure">{figure}</span> : <span class="detail">{detail}</span>}
       <span class="for-readers">
         {activity?.holds && ". On the path that holds the timers"}
         {next.length > 0 && `. Leads to ${next.join(", ")}`}

@@ -24,10 +24,11 @@ interface Shape {
 
 const NODE_HEIGHT = 66
 const MARGIN = 4
+const BACK_EDGE_OFFSET = 20
 
 const SHAPES: ReadonlyArray<Shape> = [
-  ...[208, 184, 164, 144].map((nodeWidth) => ({ isAcross: true, nodeWidth })),
-  ...[208, 164, 132, 100].map((nodeWidth) => ({ isAcross: false, nodeWidth })),
+  ...[208, 184, 164, 144, 124].map((nodeWidth) => ({ isAcross: true, nodeWidth })),
+  ...[208, 164, 132, 104].map((nodeWidth) => ({ isAcross: false, nodeWidth })),
 ]
 
 /** A curve that leaves and meets each point along the flow. */
@@ -40,54 +41,52 @@ const curve = ([first, ...rest]: ReadonlyArray<Point>, isAcross: boolean): strin
 
 const arrange = ({ nodes, edges }: Graph, { isAcross, nodeWidth }: Shape): Layout => {
   const placed = new dagre.graphlib.Graph()
-  placed.setGraph({
-    rankdir: isAcross ? "LR" : "TB",
-    ranksep: 36,
-    nodesep: isAcross ? 14 : 8,
-    marginx: MARGIN,
-    marginy: MARGIN,
-  })
+  placed.setGraph({ rankdir: isAcross ? "LR" : "TB", ranksep: nodeWidth < 140 ? 24 : 36, nodesep: isAcross ? 14 : 8 })
   for (const { id } of nodes) placed.setNode(id, { width: nodeWidth, height: NODE_HEIGHT })
   for (const { from, to, kind } of edges) placed.setEdge(from, to, { weight: kind === "flow" ? 3 : 1 })
   dagre.layout(placed)
 
-  /** The middle of the node's side that faces the other one. */
-  const port = (id: string, other: string): Point => {
-    const [{ x, y }, far]: Array<Point> = [placed.node(id), placed.node(other)]
-    return isAcross
-      ? { x: x + (Math.sign(far.x - x) * nodeWidth) / 2, y }
-      : { x, y: y + (Math.sign(far.y - y) * NODE_HEIGHT) / 2 }
-  }
-  // Every other inner point is in a rank of nodes, where the edge must keep to its lane all the way through.
-  const lanes = ({ from, to }: GraphEdge): Array<Point> => {
-    const points: Array<Point> = placed.edge(from, to).points
-    const [start, end] = [points[0], points.at(-1)!]
-    const [dx, dy] = isAcross
-      ? [(Math.sign(end.x - start.x) * nodeWidth) / 2, 0]
-      : [0, (Math.sign(end.y - start.y) * NODE_HEIGHT) / 2]
-    return points
-      .slice(1, -1)
-      .filter((_, index) => index % 2 === 1)
-      .flatMap(({ x, y }) => [
-        { x: x - dx, y: y - dy },
-        { x: x + dx, y: y + dy },
-      ])
+  const [along, aside] = isAcross ? (["x", "y"] as const) : (["y", "x"] as const)
+  const moved = (point: Point, forward: number, sideways = 0): Point => ({
+    ...point,
+    [along]: point[along] + forward,
+    [aside]: point[aside] + sideways,
+  })
+
+  const route = ({ from, to }: GraphEdge): Array<Point> => {
+    const [start, end]: Array<Point> = [placed.node(from), placed.node(to)]
+    const reach = (Math.sign(end[along] - start[along]) * (isAcross ? nodeWidth : NODE_HEIGHT)) / 2
+    // Every other inner point is in a rank of nodes, where the edge must keep to its lane all the way through.
+    const inner: Array<Point> = placed.edge(from, to).points.slice(1, -1)
+    const lanes = inner.filter((_, index) => index % 2 === 1).flatMap((at) => [moved(at, -reach), moved(at, reach)])
+    // An edge that runs back would otherwise end where the others begin.
+    const offset = reach > 0 ? 0 : BACK_EDGE_OFFSET * (Math.sign((lanes.at(-1) ?? start)[aside] - end[aside]) || 1)
+    return [moved(start, reach, offset), ...lanes, moved(end, -reach, offset)]
   }
 
-  const boxes = nodes.map((node) => {
-    const { x, y }: Point = placed.node(node.id)
-    return { node, box: { left: x - nodeWidth / 2, top: y - NODE_HEIGHT / 2, width: nodeWidth, height: NODE_HEIGHT } }
+  const routes = edges.map(route)
+  const corners = nodes.map(({ id }): Point => {
+    const { x, y }: Point = placed.node(id)
+    return { x: x - nodeWidth / 2, y: y - NODE_HEIGHT / 2 }
   })
-  const along = isAcross ? "left" : "top"
+  // Dagre's own size leaves out an edge that passes outside the nodes.
+  const all = [...routes.flat(), ...corners, ...corners.map(({ x, y }) => ({ x: x + nodeWidth, y: y + NODE_HEIGHT }))]
+  const [xs, ys] = [all.map(({ x }) => x), all.map(({ y }) => y)]
+  const [left, top] = [Math.min(...xs) - MARGIN, Math.min(...ys) - MARGIN]
+
+  const boxes = nodes.map((node, index) => ({
+    node,
+    box: { left: corners[index].x - left, top: corners[index].y - top, width: nodeWidth, height: NODE_HEIGHT },
+  }))
   return {
-    width: placed.graph().width,
-    height: placed.graph().height,
+    width: Math.max(...xs) + MARGIN - left,
+    height: Math.max(...ys) + MARGIN - top,
     // A screen reader follows the flow.
-    nodes: boxes.toSorted((one, other) => one.box[along] - other.box[along]),
-    edges: edges.map((edge) => ({
-      edge,
-      path: curve([port(edge.from, edge.to), ...lanes(edge), port(edge.to, edge.from)], isAcross),
-    })),
+    nodes: boxes.toSorted((one, other) => (isAcross ? one.box.left - other.box.left : one.box.top - other.box.top)),
+    edges: edges.map((edge, index) => {
+      const points = routes[index].map(({ x, y }) => ({ x: x - left, y: y - top }))
+      return { edge, path: curve(points, isAcross) }
+    }),
   }
 }
 

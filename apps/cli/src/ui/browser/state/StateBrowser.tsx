@@ -30,7 +30,7 @@ export const StateBrowser = ({ tables, standing }: Props): JSX.Element | null =>
   )
   return (
     <Card title="State" class="state" aside={picker}>
-      <TableView key={table.path} path={table.path} standing={standing} />
+      <TableView key={table.path} {...table} standing={standing} />
     </Card>
   )
 }

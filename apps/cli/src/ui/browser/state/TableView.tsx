@@ -1,5 +1,6 @@
 import type { JSX } from "preact"
-import { useState } from "preact/hooks"
+import { useEffect, useState } from "preact/hooks"
+import type { Live } from "../../protocol.ts"
 import { isAtWork, type Standing } from "../useLive.ts"
 import { KeyForm } from "./KeyForm.tsx"
 import { RowTable } from "./RowTable.tsx"
@@ -32,10 +33,16 @@ const Pager = ({ cursors, next, onChange }: PagerProps): JSX.Element => (
   </>
 )
 
-export const TableView = ({ path, standing }: { path: string; standing: Standing }): JSX.Element => {
+type Props = Live["tables"][number] & { readonly standing: Standing }
+
+export const TableView = ({ path, size, standing }: Props): JSX.Element => {
   const isOpen = standing === "running"
   const [query, setQuery] = useState(FIRST_PAGE)
   const answer = useRows(path, query, isOpen)
+  // Rows stay as they were read, but "empty" must not stand beside a count that says otherwise.
+  useEffect(() => {
+    if (answer?.found?.rows.length === 0 && "cursors" in query) setQuery({ ...query })
+  }, [size?.count])
   const shown = answer?.query ?? query
   return (
     <>
