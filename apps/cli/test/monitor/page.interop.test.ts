@@ -26,7 +26,8 @@ const hit = (second: number): string =>
 const show = (second: number): string =>
   `${JSON.stringify({ hit_id: `hit-${second}`, hit_time: START + second, action_time: START + second, is_click: false })}\n`
 
-const textOf = (locator: Locator) => expect.poll(() => locator.innerText(), { timeout: 30_000 })
+const patiently = { timeout: 30_000 }
+const textOf = (locator: Locator) => expect.poll(() => locator.innerText(), patiently)
 
 describe.skipIf(executablePath === undefined)("the page", () => {
   it("names a stalled input, shows state as text, finds a key, and says when the run has ended", async () => {
@@ -72,7 +73,7 @@ describe.skipIf(executablePath === undefined)("the page", () => {
     expect(await page.locator("main img, main b").count()).toBe(0)
 
     await page.setViewportSize({ width: 360, height: 700 })
-    await expect.poll(() => page.evaluate("document.documentElement.scrollWidth")).toBe(360)
+    await expect.poll(() => page.evaluate("document.documentElement.scrollWidth"), patiently).toBe(360)
 
     appendFileSync(path("<b>actions.jsonl"), show(500))
     await textOf(region("What holds the timers")).toMatch(/held by \S*hits\.jsonl/)
