@@ -2,12 +2,15 @@
 import { join } from "node:path"
 import * as YtStandIn from "@weir/testing/YtStandIn"
 import { Effect } from "effect"
-import { describe, it } from "vitest"
+import { describe, it, vi } from "vitest"
 import { repository } from "../../../../test-support/files.ts"
 import { blocksOf, pages } from "./pages.ts"
 import { HIT, IMPRESSIONS, reader, SHOW } from "./reader.ts"
 
 const example = (name: string): string => `apps/examples/${name}/README.md`
+
+// Enough to fill the waits, without starving the other test files.
+vi.setConfig({ maxConcurrency: 3, testTimeout: 300_000 })
 
 describe.concurrent("the docs' commands", () => {
   // These two come first, since they mostly wait for their timers.
