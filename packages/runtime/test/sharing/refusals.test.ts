@@ -19,7 +19,7 @@ describe("F15: a row in another shard than its key", () => {
     const member = yield* cluster.start(job([reader("in"), noting], { batch: 1, commitMillis: 0 }), [0, 1])
     expect(yield* member.failure).toMatchObject({
       _tag: "InputError",
-      message: `in, partition 1, offset 1: the key (key="a") of "sum" belongs to shard 0, but the row is in shard 1, so the key's state would be split. ${ADVICE}`,
+      message: `in, partition 1, offset 1: the key (key="a") of "sum" belongs to shard 0, but the row is in shard 1, so the key's state would be split. ${ADVICE} To set such rows aside and go on, give --bad-rows dead-letter (the badRows option).`,
     })
     expect(seen).toEqual(["b"])
     expect(yield* cluster.store.scan("//state/sum", { limit: 9 })).toEqual([[expect.anything(), "b", 1]])

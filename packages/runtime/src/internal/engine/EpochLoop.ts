@@ -155,13 +155,13 @@ export class EpochLoop<E> {
     }
     for (const stage of sources) if (stage.advanceWatermarks(nowMillis)) moved = true
     for (const stage of transforms) {
-      if (placement?.refusal) break
+      if (placement.refusal) break
       if (stage.advanceWatermarks(now)) moved = true
       if (!(yield* stage.runBatch(nowMillis))) continue
       stage.advanceWatermarks(now)
       worked = true
     }
-    if (placement?.refusal) return yield* placement.refusal
+    if (placement.refusal) return yield* placement.refusal
     if (worked) this.#committer.epochs++
     return worked || moved
   })

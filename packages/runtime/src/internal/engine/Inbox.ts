@@ -29,8 +29,8 @@ export interface InboxOptions {
   readonly keys: Key.Layout
   /** With this many messages waiting, whatever feeds the stream pauses. */
   readonly capacity: number
-  /** Is shown each message that is put in. */
-  readonly watch?: ((message: Envelope) => void) | undefined
+  /** A message that this turns away is not put in. */
+  readonly admits?: ((message: Envelope) => boolean) | undefined
 }
 
 /**
@@ -88,7 +88,7 @@ export class Inbox implements Durable {
   }
 
   push(message: Envelope, systemWatermark = 0): void {
-    this.#options.watch?.(message)
+    if (this.#options.admits?.(message) === false) return
     const last = this.#runs[this.#runs.length - 1]
     // A run that is being read gets no more, or it might never end and be freed.
     if (last?.watermark === this.streamWatermark && (this.#taken === 0 || this.#runs.length > 1))

@@ -1,6 +1,7 @@
 import { type Batch, Cell, type Key, KeyMap, type TableSchema } from "@weir/core"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
+import { faultOf } from "./keyFaults.ts"
 import { rowBytes } from "./rowText.ts"
 
 interface Entry {
@@ -72,8 +73,11 @@ export class JoinerCache implements Batch.LoadedState {
         const key = keyOf(input)
         if (key === undefined || this.#batch.get(key) !== undefined) continue
         let entry = this.#cached.get(key)
-        if (entry === undefined || entry.expires <= nowMillis)
-          missing.push((entry = { key, row: null, loaded: nowMillis, expires: 0, bytes: 0 }))
+        if (entry === undefined || entry.expires <= nowMillis) {
+          entry = { key, row: null, loaded: nowMillis, expires: 0, bytes: 0 }
+          // No row can have a key that cannot be computed.
+          if (faultOf(key) === undefined) missing.push(entry)
+        }
         this.#batch.set(entry)
       }
     }

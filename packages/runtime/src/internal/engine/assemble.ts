@@ -51,8 +51,7 @@ export interface Topology<E> {
   readonly box: DeadLetterBox
   readonly replayer: Replayer<E> | undefined
   readonly durables: ReadonlyArray<Durable>
-  /** Set where instances share the work. */
-  readonly placement: Placement | undefined
+  readonly placement: Placement
 }
 
 const NUMBERING_MARK = "last-message"
@@ -71,7 +70,7 @@ const openTransform = Effect.fnUntraced(function* <E>(
   tables: Tables,
   worker: Worker<E>,
   channels: ReadonlyMap<string, Channel>,
-  placement: Placement | undefined,
+  placement: Placement,
 ): Effect.fn.Return<TransformStage<E>, StoreError> {
   const { step } = worker
   const inputs = []
@@ -83,7 +82,7 @@ const openTransform = Effect.fnUntraced(function* <E>(
       schema,
       keys: step.keys,
       capacity: step.dynamic.max_rows_per_batch,
-      watch: placement?.watcherOf(step),
+      admits: placement.gateOf(step),
     })
     const channel = channels.get(streamId)!
     channel.inboxes.push(inbox)
@@ -135,7 +134,7 @@ export const assemble = Effect.fnUntraced(function* <E>(
   const { plan, wiring, processes, setsBadRowsAside, replay, seat } = blueprint
   const box = new DeadLetterBox(ledger, seriesOf(seat))
   const numbering = openNumbering(ledger, seriesOf(seat))
-  const placement = seat && new Placement(seat)
+  const placement = new Placement(seat)
   const streamIds = plan.steps.flatMap((step) => step.spec.output_stream_ids)
   const channels = new Map(streamIds.map((id) => [id, new Channel(id, numbering)]))
 
@@ -148,6 +147,7 @@ export const assemble = Effect.fnUntraced(function* <E>(
     if (own.size === 0) transforms.push(yield* openTransform(ledger, tables, worker, channels, placement))
     else sources.push(yield* SourceStage.open(ledger, worker, new States(step, tables), own, blueprint))
   }
+  if (setsBadRowsAside) placement.setAsideIn(box)
   for (const stage of sources) stage.referencePath = referencePath(plan, stage.worker.step, channels)
   // Sinks come last, so that a run which is refused for its input leaves no output file behind.
   const outlets: Array<Outbox | CommittedOutput> = []
@@ -175,7 +175,7 @@ export const assemble = Effect.fnUntraced(function* <E>(
     ...tables.written.values(),
     ...outlets,
   ]
-  const replayed = [...sources, ...transforms.map((stage) => placement?.guardReplay(stage) ?? stage)]
+  const replayed = [...sources, ...transforms.map((stage) => placement.guardReplay(stage))]
   const replayer = replay && new Replayer(ledger, box, replay, replayed)
   return { sources, transforms, channels, inboxes, timers, visitors, outboxes, box, replayer, durables, placement }
 })

@@ -2,53 +2,74 @@ import { Key } from "@weir/core"
 import type { Plan } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import { InputError } from "../../Errors.ts"
+import type { DeadLetterBox } from "../engine/DeadLetterBox.ts"
 import type { Envelope } from "../engine/Envelope.ts"
+import { faultOf, mayFail } from "../engine/keyFaults.ts"
 import type { ReplayStage } from "../engine/Replayer.ts"
 import type { Seat } from "./Seat.ts"
 
+const WAY_ON = "To set such rows aside and go on, give --bad-rows dead-letter (the badRows option)."
+
 /**
- * Finds messages whose key belongs to another shard. They are looked at as they are sent, so none is ever committed in
- * an inbox, where no mended code could reach it.
+ * Finds messages whose key has no place here: it belongs to another shard, or cannot be computed. They are looked at as
+ * they are sent, so none is ever committed in an inbox, where no mended code could reach it.
  */
 export class Placement {
   /** Once this is set, no handler may run and nothing may be committed. */
   refusal: InputError | undefined
-  readonly #seat: Seat
+  readonly #seat: Seat | undefined
+  #box: DeadLetterBox | undefined
 
-  constructor(seat: Seat) {
+  constructor(seat: Seat | undefined) {
     this.#seat = seat
   }
 
-  /** Gives nothing for a computation without a key. */
-  watcherOf(step: Plan.Step): ((message: Envelope) => void) | undefined {
-    if (step.keys.plainSchema.columns.length === 0) return undefined
-    const { shard, membership } = this.#seat
+  /** Only once the inboxes are restored. A stored message stays in its log, and so would be set aside at each start. */
+  setAsideIn(box: DeadLetterBox): void {
+    this.#box = box
+  }
+
+  /** Makes the function that says whether a message may enter `step`. Gives nothing if every message may. */
+  gateOf(step: Plan.Step): ((message: Envelope) => boolean) | undefined {
+    const { keys } = step
+    if (keys.plainSchema.columns.length === 0 || (this.#seat === undefined && !mayFail(keys))) return undefined
     return (message) => {
-      const owner = membership.shardOf(message.key.plain[0])
-      if (owner !== shard) this.refusal ??= this.#describe(step, message, owner)
+      const problem = this.#problemOf(step, message.key)
+      if (problem === undefined) return true
+      if (this.#box?.addInput(step, "message", message, problem)) return false
+      const place = message.origin?.locate(message.sourceIndex) ?? `A message of "${message.streamId}"`
+      const advice = this.#box === undefined ? WAY_ON : "It is too large for a dead letter."
+      this.refusal ??= new InputError({ message: `${place}: ${problem} ${advice}` })
+      return false
     }
   }
 
   /** A dead letter passes no inbox, and its mended row may have another key. */
   guardReplay<E>(stage: ReplayStage<E>): ReplayStage<E> {
     const { worker } = stage
-    const watch = this.watcherOf(worker.step)
+    const admits = this.gateOf(worker.step)
+    if (admits === undefined) return stage
     return {
       worker,
       run: (inputs, nowMillis) => {
-        for (const message of inputs.messages) watch?.(message as Envelope)
-        return this.refusal === undefined ? stage.run(inputs, nowMillis) : Effect.fail(this.refusal)
+        // The replayer gives one letter at a time.
+        const isAdmitted = inputs.messages.every((message) => admits(message as Envelope))
+        if (this.refusal !== undefined) return Effect.fail(this.refusal)
+        return isAdmitted ? stage.run(inputs, nowMillis) : Effect.void
       },
     }
   }
 
-  #describe({ id }: Plan.Step, { origin, sourceIndex, streamId, key }: Envelope, owner: number): InputError {
+  #problemOf({ id }: Plan.Step, key: Key.Key): string | undefined {
+    const fault = faultOf(key)
+    if (fault !== undefined) return `the key of "${id}" cannot be computed. ${fault}.`
+    if (this.#seat === undefined) return undefined
     const { shard, membership } = this.#seat
-    const place = origin?.locate(sourceIndex) ?? `A message of "${streamId}"`
-    return new InputError({
-      message:
-        `${place}: the key ${Key.format(key)} of "${id}" belongs to shard ${owner}, but the row is in shard ${shard}, ` +
-        `so the key's state would be split. ${membership.placementAdvice}`,
-    })
+    const owner = membership.shardOf(key.plain[0])
+    if (owner === shard) return undefined
+    return (
+      `the key ${Key.format(key)} of "${id}" belongs to shard ${owner}, but the row is in shard ${shard}, ` +
+      `so the key's state would be split. ${membership.placementAdvice}`
+    )
   }
 }

@@ -84,11 +84,15 @@ const foreignReferenceData = (plan: Plan.Plan, source: Plan.Step): Array<Refusal
     return [[at(reader, section, table.stateName), message]]
   })
 
+/** The ratio is not raised for the user: it is what tells a silent partition from a producer that is down. */
 const warnOfIdleRatio = ({ config }: Plan.Plan, step: Plan.Step): Effect.Effect<void> => {
-  const ratio = step.spec.watermark_strategy.watermark_generator?.idle_partitions?.max_ratio ?? 1
-  if (!step.setup.isSource || ratio >= 1 || ratio <= 0) return Effect.void
+  const ratio = step.spec.watermark_strategy.watermark_generator?.idle_partitions?.max_ratio ?? 0
+  const partitionsInShard = Object.keys(step.spec.source_streams).length
+  if (!step.setup.isSource || ratio <= 0 || ratio * partitionsInShard >= 1) return Effect.void
   const path = at(step, "watermark_strategy", "watermark_generator", "idle_partitions")
-  const message = `A max_ratio of ${ratio} counts within each shard, so a shard's only partition is never passed over. If a silent one is not to hold the shard's timers back, set it to 1.`
+  const message =
+    `A max_ratio of ${ratio} counts within each shard, which has one partition of a topic, so none is ever passed over. ` +
+    "With 1, a silent partition's watermark follows the clock, and rows that a producer delays by more than out_of_orderness_bound are then late."
   return Effect.logWarning(Problem.format(Problem.warning(config, path, message)))
 }
 
