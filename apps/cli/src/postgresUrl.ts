@@ -9,9 +9,8 @@ export const withoutPassword = (word: string): string =>
         .replace(/^([^/]*\/\/[^:@]*):.*@/s, "$1@")
     : word
 
-/** A URL that was typed in the wrong place comes back in the message about that. */
-export const withoutOwnPasswords = (message: string): string =>
-  process.argv
-    .map((word) => word.replace(/^-[\w-]*=/, ""))
-    .filter(isPostgresUrl)
-    .reduce((text, url) => text.replaceAll(url, () => withoutPassword(url)), message)
+/** A line for the error about a missing table. PostgreSQL may well have the table, without Weir knowing its columns. */
+export const adoptionAdvice = (store: string): string =>
+  isPostgresUrl(store)
+    ? "\nFor the path //SCHEMA/NAME, either way adopts a table or view SCHEMA.NAME that exists already, and leaves it unchanged."
+    : ""

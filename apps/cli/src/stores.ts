@@ -15,8 +15,10 @@ export const storeLayer = (store: string, create: boolean): Layer.Layer<Store.St
     const postgres = Effect.promise(() => import("@weir/store-postgres"))
     return Layer.unwrap(Effect.map(postgres, ({ PostgresStore }) => PostgresStore.layer({ url: store, create })))
   }
-  // Only the scheme is shown, since the rest of a URL may hold a password.
-  const scheme = /^[a-z][\w+.-]+:\/\/|^:memory:$|^$/i.exec(store)?.[0]
+  // Only the start is shown, since the rest of a URL, or of libpq's list of settings, may hold a password.
+  const scheme = /^(jdbc:)?[a-z][\w+.-]+:\/\/|^(host|hostaddr|port|dbname|user|password)=|^:memory:$|^$/i.exec(
+    store,
+  )?.[0]
   if (scheme !== undefined) {
     const message = `Weir has no store for "${scheme}". Give --store the path of a SQLite file, postgres://HOST/DATABASE, yt://PROXY, or ${MEMORY}`
     return Layer.unwrap(Effect.fail(new CommandError({ message })))

@@ -5,7 +5,8 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Logger from "effect/Logger"
 import * as References from "effect/References"
-import { withoutOwnPasswords, withoutPassword } from "./postgresUrl.ts"
+import { withoutOwnPasswords } from "./passwords.ts"
+import { withoutPassword } from "./postgresUrl.ts"
 
 const CLEAR_LINE = "\r\u001b[2K"
 

@@ -122,6 +122,22 @@ describe.skipIf(noPostgres)("--store postgres://", () => {
     expect(psql(url, SPENT)).toBe("ann|1115\nbob|20")
   })
 
+  it("F17: says how to adopt a table, and starts without reading it, though it has no hash", async () => {
+    const [url, { weir, ok }] = [emptyDatabase(), workspace(totalsFiles())]
+    psql(
+      url,
+      `CREATE SCHEMA shop; CREATE TABLE shop.spent ("user" text PRIMARY KEY, total bigint);
+      INSERT INTO shop.spent SELECT generate_series(1, 5000), 1; INSERT INTO shop.spent VALUES ('ann', 5)`,
+    )
+    expect((await weir("run", "app", "--store", url, ...FILE_FLAGS)).stderr).toContain("adopts a table or view")
+    await ok(...runTotals(url))
+    const counted = (column) => Number(psql(url, `SELECT ${column} FROM pg_stat_user_tables WHERE relname = 'spent'`))
+    // A session reports its counts as it ends.
+    await vi.waitUntil(() => counted("n_tup_upd") > 0 && counted("seq_tup_read") > 0, { timeout: 30_000 })
+    expect(counted("seq_tup_read")).toBeLessThan(10)
+    expect(psql(url, `SELECT total FROM shop.spent WHERE "user" = 'ann'`)).toBe("120")
+  })
+
   it("never prints the password", async () => {
     const [url, { weir }] = [emptyDatabase(), workspace(totalsFiles())]
     const { password } = new URL(url)

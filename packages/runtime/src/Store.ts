@@ -128,7 +128,12 @@ export interface Service {
   /** Up to `limit` whole rows in key order, starting after the key `after`. */
   readonly scan: (
     path: string,
-    options: { readonly after?: Cell.Row | undefined; readonly limit: number },
+    options: {
+      readonly after?: Cell.Row | undefined
+      readonly limit: number
+      /** A hint, never given with `after`: any rows will do, so a store need not find the first ones. */
+      readonly inAnyOrder?: boolean | undefined
+    },
   ) => Effect.Effect<ReadonlyArray<Cell.Row>, StoreError>
   /** Writes rows from outside any pipeline, in order, all or none. A running pipeline takes it for an outside edit. */
   readonly write: (path: string, rows: ReadonlyArray<RowWrite>) => Effect.Effect<void, StoreError>

@@ -11,6 +11,7 @@ import { fileLayers, isFile, parseFileFlags, refuseClashes } from "../fileFlags.
 import { tuneHeap } from "../heap.ts"
 import { kafkaLayers } from "../kafkaLayers.ts"
 import { describeThrown, loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
+import { adoptionAdvice } from "../postgresUrl.ts"
 import type { ReadingFlags } from "../readingFlags.ts"
 import { stopSignal } from "../signals.ts"
 import { MEMORY, storeLayer } from "../stores.ts"
@@ -40,7 +41,7 @@ const withAdvice = (error: unknown, { dir, spec, store }: Options): unknown => {
     const specFlag = Option.isSome(spec) ? ["--spec", spec.value] : []
     const command = shellCommand(...selfCommand(), "table", "create", dir, ...specFlag, "--store", store)
     return new CommandError({
-      message: `${error.message}\nAdd --create-tables to this command, or first run:\n  ${command}`,
+      message: `${error.message}\nAdd --create-tables to this command, or first run:\n  ${command}${adoptionAdvice(store)}`,
     })
   }
   if (error instanceof StoreError && error.reason === "Fenced") {

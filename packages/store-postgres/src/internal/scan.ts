@@ -87,12 +87,21 @@ const leastOf = Effect.fnUntraced(function* (
 interface Bounds {
   readonly after?: Cell.Row | undefined
   readonly limit: number
+  readonly inAnyOrder?: boolean | undefined
 }
+
+const rowsOf = (database: Database, table: Table, query: Statement): Effect.Effect<Array<Cell.Row>, Failure> =>
+  Effect.map(database.rows(query), (rows) =>
+    rows.map((stored) => {
+      const key = table.decodeKey(stored)
+      return key.concat(table.decodeValues(key, stored, table.keys.length))
+    }),
+  )
 
 export const scan = Effect.fnUntraced(function* (
   database: Database,
   table: Table,
-  { after, limit }: Bounds,
+  { after, limit, inAnyOrder }: Bounds,
 ): Effect.fn.Return<Array<Cell.Row>, Failure> {
   if (after !== undefined) table.rules.checkKey(after)
   const sorted = sortedColumns(table)
@@ -101,15 +110,11 @@ export const scan = Effect.fnUntraced(function* (
     const first = `ORDER BY ${sorted.map(ordering).join(", ")} FETCH FIRST ${bound(left)} ROWS`
     const query = select(table, range, isGroup ? "" : `${first} ${isExact ? "ONLY" : "WITH TIES"}`)
     if (!isExact) return database.transaction((session) => leastOf(session, table, query, { after, limit: left }))
-    return Effect.map(database.rows(query), (rows) =>
-      rows.map((stored) => {
-        const key = table.decodeKey(stored)
-        return key.concat(table.decodeValues(key, stored, key.length))
-      }),
-    )
+    return rowsOf(database, table, query)
   }
 
   if (limit <= 0) return []
+  if (inAnyOrder) return yield* rowsOf(database, table, select(table, [], `LIMIT ${bound(limit)}`))
   if (sorted.length === 0) return yield* read([], limit, true)
   let rows = after === undefined || isExact ? [] : yield* read(equalTo(table, sorted, after), limit, true)
   for (const range of after === undefined ? [[]] : rangesAfter(table, sorted, after)) {

@@ -87,7 +87,7 @@ export class StateCache implements Batch.LoadedState, Durable {
     budget: () => number,
   ): Effect.Effect<StateCache, StoreError> {
     return Effect.map(
-      retrying(store.scan(path, { limit: 1 })),
+      retrying(store.scan(path, { limit: 1, inAnyOrder: true })),
       (rows) => new StateCache(store, path, table, budget, rows.length === 0),
     )
   }

@@ -1,0 +1,20 @@
+// A URL that was typed in the wrong place, or with the wrong scheme, comes back in the message about that.
+
+const IN_LOGIN = /:\/\/[^:/]*(:.+@)/s
+const AS_PARAMETER = /password=[^&]+/gi
+
+/** Each password with what marks it as one, so that a short one matches nothing else, and what to show instead. */
+const secretsIn = (word: string): Array<readonly [secret: string, shown: string]> => {
+  const login = IN_LOGIN.exec(word)?.[1]
+  const parameters = Array.from(word.matchAll(AS_PARAMETER), ([parameter]) => [parameter, "password=***"] as const)
+  return login === undefined ? parameters : [[login, "@"], ...parameters]
+}
+
+/** Takes the passwords of the command line out of a message, which may quote them as JSON. */
+export const withoutOwnPasswords = (message: string, words: ReadonlyArray<string> = process.argv): string =>
+  words
+    .flatMap(secretsIn)
+    .reduce(
+      (text, [secret, shown]) => text.replaceAll(secret, shown).replaceAll(JSON.stringify(secret).slice(1, -1), shown),
+      message,
+    )
