@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs"
 import { Names, Parameters } from "@weir/core"
 import type { Kafka, KafkaSink, KafkaSource } from "@weir/kafka"
-import type * as Duration from "effect/Duration"
+import * as Duration from "effect/Duration"
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
@@ -15,6 +15,9 @@ export const withoutSecrets = (text: string): string =>
   isKafkaUrl(text) ? text.replace(/\/\/.*@/s, "//").replace(/\?.*/s, "") : text
 
 const PASSWORD_VARIABLE = "KAFKA_PASSWORD"
+
+/** No pause would flood the broker, and Kafka's requests hold milliseconds in 31 bits. */
+const DURATIONS = { minimum: Duration.millis(1), maximum: Duration.days(7) }
 
 /** Each method throws a `CommandError`, which shows no value that might be a secret. */
 class Url {
@@ -64,8 +67,9 @@ class Url {
   duration(name: string): Duration.Duration | undefined {
     const value = this.text(name)
     if (value === undefined) return undefined
-    return Option.getOrElse(Schema.decodeUnknownOption(Parameters.Duration)(value), () =>
-      this.refuse(`"${name}" takes a duration such as 30s.`),
+    return Schema.decodeUnknownOption(Parameters.Duration)(value).pipe(
+      Option.filter(Duration.between(DURATIONS)),
+      Option.getOrElse(() => this.refuse(`"${name}" takes a duration such as 30s, from 1ms to 7d.`)),
     )
   }
 

@@ -104,8 +104,9 @@ describe.skipIf(noKafka)("a Kafka sink", () => {
   })
 
   it("partitions any bytes as the client's Java-compatible partitioner does", () => {
+    const keys = fc.oneof(...[0x7f, 0xff].map((max) => fc.uint8Array({ max, maxLength: 300, size: "max" })))
     fc.assert(
-      fc.property(fc.uint8Array({ maxLength: 300 }), fc.integer({ min: 1, max: 1000 }), (bytes, count) => {
+      fc.property(keys, fc.integer({ min: 1, max: 1000 }), (bytes, count) => {
         const expected = compatibilityPartitioner(undefined as never, Buffer.from(bytes)) % count
         expect(partitionOf(ByteString.fromBytes(bytes), count)).toBe(expected)
       }),

@@ -31,6 +31,8 @@ describe("a kafka:// URL", () => {
     ["kafka://a/t?format=avro", '"format" takes one of json, yson, raw'],
     ["kafka://a/t?group=a&group=b", '"group" is given twice'],
     ["kafka://a/t?session_timeout=soon", "takes a duration"],
+    ["kafka://a/t?session_timeout=30d", "from 1ms to 7d"],
+    ["kafka://a/t?partition_check_period=0s", "from 1ms to 7d"],
     ["kafka://a/t?tls_ca=absent.pem", "ENOENT"],
   ])("%s is refused, with no password shown", (url, reason) => {
     expect(() => sourceOptions("join", "hit", url)).toThrow(reason)

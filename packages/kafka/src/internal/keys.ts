@@ -6,7 +6,11 @@ import { ByteString } from "@weir/yson"
 const MULTIPLIER = 0x5bd1e995
 const SEED = 0x9747b28c
 
-/** The client has this hash too, on `bigint`, which is too slow for each message. A test holds the two together. */
+/**
+ * The client's `compatibilityPartitioner` computes this on `bigint`s that it never cuts to 32 bits. It takes 3 µs for a
+ * UUID, over ten times as long, and 5 ms for a key of 10 kB; and under sharing every message is hashed. Tests hold this
+ * against it, and against Java's producer.
+ */
 const murmur2 = (bytes: Uint8Array, length: number): number => {
   let hash = SEED ^ length
   let at = 0

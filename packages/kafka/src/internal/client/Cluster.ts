@@ -117,7 +117,8 @@ export class Cluster {
             return error.response as never
           }),
         )
-        this.#brokers = brokers
+        // A cluster whose brokers are all starting, or have stalled, names none.
+        if (brokers.length > 0) this.#brokers = brokers
         const [{ errorCode, topicId, partitions }] = topics
         if (errorCode === 0) {
           const leaders = partitions

@@ -48,22 +48,28 @@ export class Links {
   readonly #library: Library
   readonly #settings: Kafka.Connection
   readonly #links = new Map<string, Link>()
+  /** The addresses that the user gave, and those that have worked. */
+  readonly #familiar: Set<string>
   #isClosed = false
 
   constructor(library: Library, settings: Kafka.Connection) {
     this.#library = library
     this.#settings = settings
+    this.#familiar = new Set(settings.brokers.map(parseBroker).map(addressOf))
   }
 
   /** Rejects with a `Fault`. */
   async request<A>(broker: Broker, lane: Lane, send: (connection: Connection) => Promise<A>): Promise<A> {
     if (this.#isClosed) throw new Fault({ message: "The connection to Kafka is closed." })
+    const address = addressOf(broker)
     try {
       const { connection, ready } = this.#linkTo(broker, lane)
       await ready
+      this.#familiar.add(address)
       return await send(connection)
     } catch (error) {
-      throw faultOfError(this.#library, addressOf(broker), error)
+      const place = this.#familiar.has(address) ? address : `${address} (from the broker's advertised.listeners)`
+      throw faultOfError(this.#library, place, error)
     }
   }
 

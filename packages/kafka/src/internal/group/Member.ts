@@ -30,7 +30,8 @@ const REJOIN = new Set(["REBALANCE_IN_PROGRESS", "ILLEGAL_GENERATION", "UNKNOWN_
 const ADVICE: Record<string, string> = {
   INCONSISTENT_GROUP_PROTOCOL:
     "It has members that are not this pipeline's, or that read other topics. Give each pipeline a group of its own.",
-  INVALID_SESSION_TIMEOUT: "The broker does not allow this session timeout; see its group.min.session.timeout.ms.",
+  INVALID_SESSION_TIMEOUT:
+    "The broker does not allow this session timeout; see its group.min.session.timeout.ms and group.max.session.timeout.ms.",
 }
 
 let members = 0

@@ -1,6 +1,7 @@
 // Shard N is partition N of every source's topic, and a consumer group says which instance has it.
 import { InputError, type Sharing, type Source } from "@weir/runtime"
 import * as Deferred from "effect/Deferred"
+import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
@@ -49,12 +50,12 @@ const countAlike = (topics: ReadonlyArray<Topic>): Effect.Effect<number, Fault> 
 /** With another count, keys go to other partitions than those that hold their state. */
 const watchCount = Effect.fnUntraced(function* (
   cluster: Cluster,
-  { partitionCheckPeriod }: KafkaSource.Options,
+  period: Duration.Input,
   topics: ReadonlyArray<string>,
   count: number,
 ): Effect.fn.Return<never, Fault> {
   while (true) {
-    yield* Effect.sleep(millisOf(partitionCheckPeriod ?? "1 minute"))
+    yield* Effect.sleep(millisOf(period))
     for (const name of topics) {
       const { length } = (yield* cluster.persist(cluster.topic(name, 0))).leaders
       if (length > count) return yield* fail(`The topic ${name} has gone from ${count} partitions to ${length}.`)
@@ -77,17 +78,25 @@ const join = Effect.fnUntraced(function* (
   const count = yield* Effect.flatMap(Effect.forEach(all, describe), countAlike)
   const { group } = options
   const topics = [...new Set(all.map((sharer) => sharer.options.topic))]
-  const sessionMillis = millisOf(options.sessionTimeout ?? "10 seconds")
+  const given = (name: "sessionTimeout" | "partitionCheckPeriod"): Duration.Input | undefined =>
+    all.map((sharer) => sharer.options[name]).find((duration) => duration !== undefined)
+  const sessionMillis = millisOf(given("sessionTimeout") ?? "10 seconds")
   const verdicts = yield* SubscriptionRef.make<Verdict | undefined>(undefined)
   const member = new Member(cluster, { group, topics, count, sessionMillis }, verdicts)
   const seated = all.filter((sharer) => sharer.options.group === group)
+  if (seated.length < all.length) {
+    yield* Effect.logInfo(`The sources name several groups. Instances meet in "${group}", that of ${options.topic}.`)
+  }
   for (const sharer of seated) sharer.seat = () => member.seat
   yield* Effect.addFinalizer(() => {
     for (const sharer of seated) sharer.seat = () => undefined
     return Effect.ignore(Effect.timeout(Effect.interruptible(member.leave()), LEAVE_MILLIS))
   })
   const ended = yield* Deferred.make<never, InputError>()
-  const work = Effect.raceFirst(member.run(), watchCount(cluster, options, topics, count))
+  const work = Effect.raceFirst(
+    member.run(),
+    watchCount(cluster, given("partitionCheckPeriod") ?? "1 minute", topics, count),
+  )
   yield* Effect.forkScoped(Deferred.into(Effect.mapError(work, toError), ended))
   const heard = SubscriptionRef.changes(verdicts).pipe(
     Stream.filter((verdict) => verdict !== undefined),
