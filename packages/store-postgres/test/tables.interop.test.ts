@@ -212,6 +212,8 @@ describe.skipIf(noPostgres)("the format", () => {
       expect(yield* store.readCheckpoint(SHARD)).toEqual({ commitId: Option.some("c"), marks: new Map([["m", "1"]]) })
       expect(yield* store.readTimers(SHARD, "q", { from: 0, limit: 9 })).toEqual([
         { trigger: 2, key: "k", eventTime: 1 },
+        { trigger: 3, key: "a", eventTime: 1 },
+        { trigger: 3, key: "b", eventTime: 2 },
       ])
       expect(yield* store.readLog(SHARD, "l", { after: 0, limit: 9 })).toEqual([{ last: 3, messages: "page" }])
       const lease = yield* store.acquire(SHARD)

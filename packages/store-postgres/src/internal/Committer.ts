@@ -5,9 +5,11 @@ import { type Catalog, isCurrent } from "./Catalog.ts"
 import type { Database, Session, Statement } from "./Database.ts"
 import { describe, type Failure, failure, reasonOf, sqlState } from "./failures.ts"
 import { FENCED } from "./format.ts"
-import { shardStatements } from "./shards.ts"
+import { logStatements, markStatements } from "./shards.ts"
 import { BY_INDEX } from "./sql.ts"
-import { asExpected, type Step, trustingSteps, writeChecked } from "./writes.ts"
+import { runSteps, type Step } from "./steps.ts"
+import { timerStatements } from "./timers.ts"
+import { trustingSteps, writeChecked } from "./writes.ts"
 
 /** Identifies a transaction on the server. Its number alone could be given out again after a crash. */
 interface Transaction {
@@ -22,11 +24,22 @@ const begin = ({ pipeline, shard, fence }: Store.Lease, id: string): Statement =
   params: [pipeline, String(shard), String(fence), id],
 })
 
+/** All of a commit but its id and its tables. */
+function* shardSteps(shard: Store.Shard, { timers, logs, marks }: Store.Commit): Generator<Step> {
+  for (const [queue, changes] of timers) yield* timerStatements(shard, queue, changes)
+  for (const [log, changes] of logs) yield* logStatements(shard, log, changes)
+  yield* markStatements(shard, marks)
+}
+
+function* inTurn(parts: ReadonlyArray<Iterable<Step>>): Generator<Step> {
+  for (const part of parts) yield* part
+}
+
 const SURPRISE = failure("Conflict", "a row or a table is not as it was last seen")
 
 /**
- * A commit first trusts that the rows are as the writer saw them, which takes one batch and a `COMMIT`. If the server
- * says otherwise, it starts again and reads them first, so that it can name the row at fault, or find that none is.
+ * A commit first trusts that the rows are as the writer saw them, which needs no read. If the server says otherwise, it
+ * starts again and reads them first, so that it can name the row at fault, or find that none is.
  */
 export class Committer {
   readonly #database: Database
@@ -66,17 +79,15 @@ export class Committer {
 
   #trusting(lease: Store.Lease, commit: Store.Commit): Effect.Effect<unknown, Failure> {
     return Effect.gen({ self: this }, function* () {
-      const steps: Array<Step> = [begin(lease, commit.id), BY_INDEX]
+      const parts: Array<Iterable<Step>> = [[begin(lease, commit.id), BY_INDEX]]
       for (const [path, changes] of commit.tables) {
         const table = yield* this.#catalog.remembered(path)
-        const writes = trustingSteps(table, changes)
-        if (writes === undefined) return yield* SURPRISE
-        steps.push({ ...isCurrent(table), rowCount: 1 }, ...writes)
+        parts.push([{ ...isCurrent(table), rowCount: 1 }], trustingSteps(table, changes))
       }
-      const all = steps.concat(shardStatements(lease, commit))
+      parts.push(shardSteps(lease, commit))
       return yield* this.#transaction(lease, (session) =>
-        Effect.flatMap(session.batch(all), (results) =>
-          asExpected(all, results) ? Effect.succeed(results[0].rows[0]) : Effect.fail(SURPRISE),
+        Effect.flatMap(runSteps(session, inTurn(parts)), (results) =>
+          results === undefined ? Effect.fail(SURPRISE) : Effect.succeed(results[0].rows[0]),
         ),
       )
     })
@@ -89,7 +100,7 @@ export class Committer {
         for (const [path, changes] of commit.tables) {
           yield* writeChecked(session, yield* this.#catalog.current(path, session), changes)
         }
-        yield* session.batch(shardStatements(lease, commit))
+        yield* runSteps(session, shardSteps(lease, commit))
         return begun.rows[0]
       }),
     )

@@ -1,15 +1,16 @@
-// The only module that talks to the driver. It keeps nothing in a session: no setting, lock or prepared statement.
+// The only module that calls the driver. It keeps nothing in a session: no setting, lock or prepared statement.
 import type { PgConnection } from "@effect/sql-pg"
 import * as PgPool from "@effect/sql-pg/PgPool"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { Address } from "./Address.ts"
+import { arrayTypes, type BinaryArray } from "./arrays.ts"
 import { describe, type Failure, failure, reasonOf } from "./failures.ts"
 
 export interface Statement {
   readonly sql: string
-  /** Each is the text of a value, whose type the statement gives. */
-  readonly params?: ReadonlyArray<string | null> | undefined
+  /** A string is the text of a value, whose type the statement gives. */
+  readonly params?: ReadonlyArray<string | BinaryArray | null> | undefined
 }
 
 /** Select only what no setting of the session can change the form of: text, booleans, `integer` and `float8`. */
@@ -90,6 +91,7 @@ const MOST_MESSAGE_BYTES = 2 ** 30
 const open = (config: PgPool.Config): Effect.Effect<Database, Failure, Scope.Scope> =>
   PgPool.make({
     ...config,
+    types: arrayTypes(),
     keepAlive: "10 seconds",
     maxMessageSize: MOST_MESSAGE_BYTES,
     startupParameters: { client_encoding: "UTF8" },

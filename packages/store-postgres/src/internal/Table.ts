@@ -5,7 +5,8 @@ import { type Codec, codecsOf, decoderOf } from "./codecs.ts"
 import type { Row } from "./Database.ts"
 import { qualified, type TableName } from "./names.ts"
 import type { Relation, UniqueIndex } from "./Relation.ts"
-import { quote, vector, type Vector } from "./sql.ts"
+import { quote, type Vector } from "./sql.ts"
+import { Tuples } from "./Tuples.ts"
 
 /** A row of `weir_store.tables`. */
 export interface Entry {
@@ -75,17 +76,9 @@ export class Table {
     rows: ReadonlyArray<A>,
     cellsOf: (row: A) => Cell.Row | null,
   ): Array<Vector> {
-    return columns.map(({ index, codec: { type, encode }, schema }) => {
-      const elements = rows.map((row) => {
-        const cell = cellsOf(row)?.[index] ?? null
-        try {
-          return cell === null ? "NULL" : encode(cell)
-        } catch (error) {
-          throw this.#misfit(this.rules.formatKey(row.key), schema, error)
-        }
-      })
-      return vector(`${prefix}${index}`, type, elements)
-    })
+    const tuples = new Tuples(this, columns)
+    for (const row of rows) tuples.add(row.key, cellsOf(row))
+    return tuples.vectors(prefix)
   }
 
   /** Whether the SQL types of the key can hold it. If not, no row has it. */
@@ -105,7 +98,7 @@ export class Table {
       try {
         return decode(stored[start + index])
       } catch (error) {
-        throw this.#misfit(this.rules.formatKey(key), schema, error)
+        throw this.misfit(this.rules.formatKey(key), schema, error)
       }
     })
   }
@@ -116,10 +109,14 @@ export class Table {
       try {
         return decode(stored[index])
       } catch (error) {
-        throw this.#misfit(JSON.stringify(stored.slice(0, this.keys.length)), schema, error)
+        throw this.misfit(JSON.stringify(stored.slice(0, this.keys.length)), schema, error)
       }
     })
     return this.#completeKey(cells)
+  }
+
+  misfit(key: string, { name }: TableSchema.ColumnSchema, error: unknown): Error {
+    return this.rules.invalid(`key ${key}, column ${JSON.stringify(name)}: ${(error as Error).message}`)
   }
 
   #bind(schema: TableSchema.ColumnSchema, index: number, { attributes }: Relation): Column {
@@ -137,10 +134,6 @@ export class Table {
     const codec = codecs[found.type]
     const sql = `t.${quote(schema.name)}`
     return { schema, index, sql, notNull: found.notNull, codec, decode: decoderOf(schema, codec) }
-  }
-
-  #misfit(key: string, { name }: TableSchema.ColumnSchema, error: unknown): Error {
-    return this.rules.invalid(`key ${key}, column ${JSON.stringify(name)}: ${(error as Error).message}`)
   }
 }
 

@@ -1,15 +1,16 @@
 // Which SQL types can hold each column type, and how. This is part of the format.
 import { Cell, LogicalType, type TableSchema } from "@weir/core"
 import { ByteString, Yson } from "@weir/yson"
+import type { Element, Wire } from "./arrays.ts"
 import { escape, unescape } from "./escapes.ts"
 import { isSpellable } from "./names.ts"
-import { element } from "./sql.ts"
 
 export interface Codec {
   /** The type of the parameter. */
   readonly type: string
-  /** Gives an element of an array's literal for a cell that is not null. Throws if the SQL type cannot hold it. */
-  readonly encode: (cell: any) => string | number
+  readonly wire: Wire
+  /** Gives an array's element for a cell that is not null. Throws if the SQL type cannot hold it. */
+  readonly encode: (cell: any) => Element
   readonly select: (column: string) => string
   /** Turns what was selected into what `Cell.fromValue` takes. */
   readonly decode: (stored: any) => unknown
@@ -23,7 +24,8 @@ const refuse = (problem: string): never => {
 
 const codec = (type: string, parts: Partial<Codec>): Codec => ({
   type,
-  encode: (cell) => cell,
+  wire: "text",
+  encode: String,
   select: (column) => `${column}::text`,
   decode: (stored) => stored,
   compared: "",
@@ -39,14 +41,19 @@ const integers = (type: string, bits: number): Codec => {
   const limit = 2 ** (bits - 1)
   const encode = (cell: number): number =>
     cell >= -limit && cell < limit ? cell : refuse(`${cell} is outside the range of the SQL type ${type}`)
-  return codec(type, { encode, decode: readInteger })
+  return codec(type, { wire: "bigint", encode, decode: readInteger })
 }
 
 const INTEGERS = {
   smallint: integers("smallint", 16),
   integer: integers("integer", 32),
   bigint: integers("bigint", 64),
-  numeric: codec("numeric", { select: (column) => `trim_scale(${column})::text`, decode: readInteger }),
+  numeric: codec("numeric", {
+    wire: "numeric",
+    encode: (cell) => cell,
+    select: (column) => `trim_scale(${column})::text`,
+    decode: readInteger,
+  }),
 }
 
 const MICROS_IN_A_SECOND = 1_000_000
@@ -68,7 +75,10 @@ const timestamps = (microsInUnit: number): Codecs => ({
 })
 
 const floats = (type: string): Codec =>
-  codec(type, { encode: (cell) => (Object.is(cell, -0) ? "-0" : cell), select: (column) => `${column}::float8` })
+  codec(type, {
+    encode: (cell) => (Object.is(cell, -0) ? "-0" : String(cell)),
+    select: (column) => `${column}::float8`,
+  })
 
 const DECIMALS = codec("numeric", { decode: (text: string) => text.replace("Infinity", "inf") })
 
@@ -80,25 +90,18 @@ const UUIDS = codec("uuid", {
 })
 
 const BYTES = codec("bytea", {
-  encode: (cell: string) => `"\\\\x${Buffer.from(ByteString.toBytes(cell)).toString("hex")}"`,
+  encode: (cell: string) => `\\x${Buffer.from(ByteString.toBytes(cell)).toString("hex")}`,
   select: (column) => `encode(${column}, 'hex')`,
   decode: (hex: string) => Buffer.from(hex, "hex"),
 })
 
 const BY_BYTES = ' COLLATE "C"'
 
-/** Printable ASCII without a quote or a backslash, which most strings are. */
-const PLAIN = /^[ !#-[\]-~]*$/
-
-const ESCAPED_TEXT = codec("text", {
-  encode: (cell: string) => (PLAIN.test(cell) ? `"${cell}"` : element(escape(cell))),
-  decode: unescape,
-  compared: BY_BYTES,
-})
+const ESCAPED_TEXT = codec("text", { encode: escape, decode: unescape, compared: BY_BYTES })
 
 const TEXT = codec("text", {
   encode: (cell: string) =>
-    isSpellable(cell) ? element(cell) : refuse("the SQL type cannot hold NUL or bytes that are not UTF-8. Use bytea"),
+    isSpellable(cell) ? cell : refuse("the SQL type cannot hold NUL or bytes that are not UTF-8. Use bytea"),
   compared: BY_BYTES,
 })
 

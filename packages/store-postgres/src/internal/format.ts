@@ -39,10 +39,15 @@ const DEFINITIONS = [
   `CREATE TABLE weir_store.timers (
     trigger_time bigint, event_time bigint NOT NULL, queue_id integer, key text COLLATE "C",
     PRIMARY KEY (queue_id, trigger_time, key)) WITH (${vacuumSettings("")})`,
+  `CREATE TABLE weir_store.timer_packs (
+    trigger_time bigint, queue_id integer, number integer, size integer NOT NULL,
+    keys text NOT NULL, event_times text NOT NULL,
+    PRIMARY KEY (queue_id, trigger_time, number)) WITH (${vacuumSettings("")}, ${vacuumSettings("toast.")})`,
   `CREATE TABLE weir_store.pages (
     shard_id integer, log text COLLATE "C", last bigint, messages text NOT NULL,
     PRIMARY KEY (shard_id, log, last)) WITH (${vacuumSettings("")}, ${vacuumSettings("toast.")})`,
-  // Compressing a page takes longer than writing it.
+  // Compressing a pack or a page takes longer than writing it.
+  `ALTER TABLE weir_store.timer_packs ALTER keys SET STORAGE EXTERNAL, ALTER event_times SET STORAGE EXTERNAL`,
   `ALTER TABLE weir_store.pages ALTER messages SET STORAGE EXTERNAL`,
   `CREATE FUNCTION weir_store.begin_commit(text, bigint, bigint, text) RETURNS void LANGUAGE plpgsql AS $$
   BEGIN

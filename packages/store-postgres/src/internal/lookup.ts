@@ -14,8 +14,9 @@ interface Wanted {
 const vectorsOf = (table: Table, group: ReadonlyArray<Wanted>): Array<Vector> => [
   vector(
     "place",
-    "integer",
+    "bigint",
     group.map(({ place }) => place),
+    "integer",
   ),
   ...table.vectors("k", table.keys, group, ({ key }) => key),
 ]

@@ -9,8 +9,9 @@ import { aboutTable, explained, type Failure } from "./failures.ts"
 import { lookup } from "./lookup.ts"
 import { inRealTime } from "./realTime.ts"
 import { scan } from "./scan.ts"
-import { countTimers, readCheckpoint, readLog, readTimers } from "./shards.ts"
+import { readCheckpoint, readLog } from "./shards.ts"
 import type { Table } from "./Table.ts"
+import { countTimers, readTimers } from "./timers.ts"
 import { overwrite } from "./writes.ts"
 
 export const makeService = (name: string, database: Database): Store.Service => {
@@ -23,6 +24,7 @@ export const makeService = (name: string, database: Database): Store.Service => 
 
   return {
     name,
+    takesPackedRows: true,
     createTable: (path, schema) => call(catalog.create(path, schema)),
     addColumns: (path, columns) => call(catalog.addColumns(path, columns)),
     tableSchema: (path) => call(Effect.map(catalog.find(path), (table) => Option.fromUndefinedOr(table?.entry.schema))),

@@ -1,24 +1,21 @@
 // The two ways for a user's text into a statement: as a quoted name, or as a parameter.
+import { type BinaryArray, binaryArray, type Element, type Wire } from "./arrays.ts"
 import type { Statement } from "./Database.ts"
 
 export const quote = (name: string): string => `"${name.replaceAll('"', '""')}"`
-
-const SPECIAL = /["\\]/
-
-/** Text as an element of an array's literal. */
-export const element = (text: string): string => `"${SPECIAL.test(text) ? text.replace(/["\\]/g, "\\$&") : text}"`
 
 /** One column of many rows, as one parameter. */
 export interface Vector {
   readonly name: string
   readonly type: string
-  readonly literal: string
+  readonly literal: BinaryArray
 }
 
-export const vector = (name: string, type: string, elements: ReadonlyArray<string | number>): Vector => ({
+/** The server casts it from `wire` to `type`. */
+export const vector = (name: string, wire: Wire, elements: ReadonlyArray<Element>, type: string = wire): Vector => ({
   name,
   type,
-  literal: `{${elements.join(",")}}`,
+  literal: binaryArray(wire, elements),
 })
 
 /** A bound for a `bigint` column or a `LIMIT`, which may be infinite. */
@@ -26,10 +23,10 @@ export const bound = (value: number): string => String(Math.max(-(2 ** 62), Math
 
 /** Collects the parameters of one statement. */
 export class Parameters {
-  readonly #values: Array<string | null> = []
+  readonly #values: Array<string | BinaryArray | null> = []
 
-  add(value: string | number | null, type: string): string {
-    return `$${this.#values.push(value === null ? null : String(value))}::${type}`
+  add(value: string | number | BinaryArray | null, type: string): string {
+    return `$${this.#values.push(typeof value === "number" ? String(value) : value)}::${type}`
   }
 
   /** A query of the rows that the vectors make up. Hiding their number keeps the planner from compiling the statement. */

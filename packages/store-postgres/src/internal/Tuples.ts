@@ -1,0 +1,40 @@
+import type { Cell } from "@weir/core"
+import { ArrayWriter } from "./arrays.ts"
+import type { Vector } from "./sql.ts"
+import type { Column, Table } from "./Table.ts"
+
+/** Gathers some columns of many rows as vectors. It keeps no row, so that rows die young. */
+export class Tuples {
+  readonly #table: Table
+  readonly #columns: ReadonlyArray<Column>
+  readonly #arrays: ReadonlyArray<ArrayWriter>
+
+  constructor(table: Table, columns: ReadonlyArray<Column>) {
+    this.#table = table
+    this.#columns = columns
+    this.#arrays = columns.map(({ codec }) => new ArrayWriter(codec.wire))
+  }
+
+  /** `key` names the row in an error. */
+  add(key: Cell.Row, cells: Cell.Row | null): void {
+    const columns = this.#columns
+    let place = 0
+    try {
+      for (; place < columns.length; place++) {
+        const cell = cells === null ? null : (cells[columns[place].index] ?? null)
+        this.#arrays[place].add(cell === null ? null : columns[place].codec.encode(cell))
+      }
+    } catch (error) {
+      throw this.#table.misfit(this.#table.rules.formatKey(key), columns[place].schema, error)
+    }
+  }
+
+  /** One for each column, called `prefix` and its index. */
+  vectors(prefix: string): Array<Vector> {
+    return this.#columns.map(({ index, codec: { type } }, place) => ({
+      name: `${prefix}${index}`,
+      type,
+      literal: this.#arrays[place].finish(),
+    }))
+  }
+}

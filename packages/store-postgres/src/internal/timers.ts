@@ -1,0 +1,165 @@
+// The statements for timers. A timer is a row of `timers`, or lies in a pack with many others of its trigger, which
+// costs a small part as much to write and to delete. One that is in several places counts once, with its least event time.
+import type { Store } from "@weir/runtime"
+import * as Effect from "effect/Effect"
+import type { Wire } from "./arrays.ts"
+import type { Database, Statement } from "./Database.ts"
+import type { Failure } from "./failures.ts"
+import { shardId } from "./shards.ts"
+import { bound, type Parameters, probes, statement, vector, type Vector } from "./sql.ts"
+import { portionsOf } from "./steps.ts"
+
+type Timers = ReadonlyArray<Store.Timer>
+
+/** Gives the expression for a queue's id. */
+type QueueId = (parameters: Parameters) => string
+
+const SMALLEST_PACK = 256
+
+/** A packed timer may have to become a row, so its key must be sure to fit the index. */
+const LONGEST_PACKED_KEY = 800
+
+/** A pack is read whole, and does not notice a repeated timer. So a trigger's further timers become rows. */
+const PACKS_OF_A_TRIGGER = 4
+
+const queueId =
+  (shard: Store.Shard, queue: string): QueueId =>
+  (p) =>
+    `(SELECT id FROM weir_store.timer_queues WHERE shard_id = ${shardId(p, shard)} AND name = ${p.add(queue, "text")})`
+
+/** The timers `u` of the pack `p`. */
+const UNPACKED = `LATERAL (SELECT json_array_elements_text(p.keys::json) COLLATE "C" AS key,
+  json_array_elements_text(p.event_times::json)::bigint AS event_time) AS u`
+
+const IS_SAME_TRIGGER = `${probes("t.queue_id", "u.queue_id")} AND t.trigger_time = u.trigger_time`
+
+const upsert = (rows: string): string => `INSERT INTO weir_store.timers AS t (trigger_time, key, event_time, queue_id)
+  ${rows} ON CONFLICT (queue_id, trigger_time, key)
+  DO UPDATE SET event_time = excluded.event_time WHERE excluded.event_time < t.event_time`
+
+const column = (name: string, wire: Wire, timers: Timers, field: keyof Store.Timer): Vector =>
+  vector(
+    name,
+    wire,
+    timers.map((timer) => timer[field]),
+  )
+
+const identities = (timers: Timers): Array<Vector> => [
+  column("trigger_time", "bigint", timers, "trigger"),
+  column("key", "text", timers, "key"),
+]
+
+const deleteBefore = (table: string, id: QueueId, trigger: number): Statement =>
+  statement(
+    (p) => `DELETE FROM ${table} WHERE queue_id = ${id(p)} AND trigger_time < ${p.add(bound(trigger), "bigint")}`,
+  )
+
+/** What is left of the packs of their triggers becomes rows. */
+const deleteEach = (id: QueueId, timers: Timers): Statement =>
+  statement(
+    (p) => `WITH fired AS (${p.rows(identities(timers))}, ${id(p)} AS queue_id),
+      deleted AS (DELETE FROM weir_store.timers AS t USING fired AS u WHERE ${IS_SAME_TRIGGER} AND t.key = u.key),
+      p AS (DELETE FROM weir_store.timer_packs AS t USING (SELECT DISTINCT queue_id, trigger_time FROM fired) AS u
+        WHERE ${IS_SAME_TRIGGER} RETURNING t.*)
+      ${upsert(`SELECT trigger_time, key, min(event_time), queue_id FROM p, ${UNPACKED}
+        WHERE (trigger_time, key) NOT IN (SELECT trigger_time, key FROM fired) GROUP BY 1, 2, 4`)}`,
+  )
+
+const addRows = (id: QueueId, timers: Timers): Statement =>
+  statement((p) =>
+    upsert(`${p.rows([...identities(timers), column("event_time", "bigint", timers, "eventTime")])}, ${id(p)}`),
+  )
+
+/** The timers have one trigger. */
+const addPack = (id: QueueId, timers: Timers, keyTexts: ReadonlyArray<string>): Statement =>
+  statement((p) => {
+    const [queue, trigger] = [id(p), p.add(timers[0].trigger, "bigint")]
+    const keys = p.add(JSON.stringify(keyTexts), "text")
+    const eventTimes = p.add(JSON.stringify(timers.map(({ eventTime }) => eventTime)), "text")
+    // A trigger's packs are deleted all at once, so their count is the next number.
+    return `WITH packed AS (INSERT INTO weir_store.timer_packs
+        SELECT ${trigger}, ${queue}, count(*), ${p.add(timers.length, "integer")}, ${keys}, ${eventTimes}
+        FROM weir_store.timer_packs WHERE queue_id = ${queue} AND trigger_time = ${trigger}
+        HAVING count(*) < ${PACKS_OF_A_TRIGGER} RETURNING 1)
+      ${upsert(`SELECT ${trigger}, key, event_time, ${queue}
+        FROM (SELECT ${keys} AS keys, ${eventTimes} AS event_times) AS p, ${UNPACKED}
+        WHERE NOT EXISTS (SELECT FROM packed)`)}`
+  })
+
+// `ON CONFLICT` would use up an id at each commit.
+const addQueue = (shard: Store.Shard, queue: string): Statement =>
+  statement(
+    (p) => `INSERT INTO weir_store.timer_queues (shard_id, name)
+      SELECT ${shardId(p, shard)}, ${p.add(queue, "text")} WHERE ${queueId(shard, queue)(p)} IS NULL`,
+  )
+
+const byTrigger = (timers: Timers): Iterable<Timers> => {
+  const groups = new Map<number, Array<Store.Timer>>()
+  for (const timer of timers) {
+    const group = groups.get(timer.trigger)
+    if (group === undefined) groups.set(timer.trigger, [timer])
+    else group.push(timer)
+  }
+  return groups.values()
+}
+
+export function* timerStatements(
+  shard: Store.Shard,
+  queue: string,
+  { fired, firedBefore = -Infinity, set }: Store.TimerChanges,
+): Generator<Statement> {
+  const id = queueId(shard, queue)
+  const single = fired.filter(({ trigger }) => trigger >= firedBefore)
+  if (single.length < fired.length) {
+    yield deleteBefore("weir_store.timers", id, firedBefore)
+    yield deleteBefore("weir_store.timer_packs", id, firedBefore)
+  }
+  for (const portion of portionsOf(single)) yield deleteEach(id, portion)
+
+  if (set.length > 0) yield addQueue(shard, queue)
+  const loose: Array<Store.Timer> = []
+  for (const group of byTrigger(set)) {
+    for (const portion of portionsOf(group)) {
+      const keys = portion.length < SMALLEST_PACK ? undefined : portion.map(({ key }) => key)
+      if (keys?.every((key) => key.length <= LONGEST_PACKED_KEY)) yield addPack(id, portion, keys)
+      else loose.push(...portion)
+    }
+  }
+  for (const portion of portionsOf(loose)) yield addRows(id, portion)
+}
+
+export const readTimers = (
+  database: Database,
+  shard: Store.Shard,
+  queue: string,
+  { from, limit }: { readonly from: number; readonly limit: number },
+): Effect.Effect<Array<Store.Timer>, Failure> => {
+  const query = statement((p) => {
+    const isWanted = `queue_id = ${queueId(shard, queue)(p)} AND trigger_time >= ${p.add(bound(from), "bigint")}`
+    const most = p.add(bound(limit), "bigint")
+    // A trigger has at least as many timers as its largest pack, so packs after `enough` are not needed.
+    return `WITH totals AS (SELECT trigger_time, sum(max(size)) OVER (ORDER BY trigger_time) AS total
+        FROM weir_store.timer_packs WHERE ${isWanted} GROUP BY 1),
+      enough AS (SELECT coalesce(min(trigger_time) FILTER (WHERE total >= ${most}), max(trigger_time)) FROM totals)
+      SELECT t.trigger_time::float8, t.key, min(t.event_time)::float8 FROM (
+        (SELECT trigger_time, key, event_time FROM weir_store.timers WHERE ${isWanted} ORDER BY 1, 2 LIMIT ${most})
+        UNION ALL SELECT trigger_time, key, event_time FROM weir_store.timer_packs AS p, ${UNPACKED}
+          WHERE ${isWanted} AND trigger_time <= (TABLE enough)) AS t
+      GROUP BY t.trigger_time, t.key ORDER BY t.trigger_time, t.key LIMIT ${most}`
+  })
+  return Effect.map(database.rows(query), (rows) =>
+    rows.map(([trigger, key, eventTime]) => ({ trigger, key, eventTime }) as Store.Timer),
+  )
+}
+
+export const countTimers = (database: Database, shard: Store.Shard, queue: string): Effect.Effect<number, Failure> => {
+  const query = statement((p) => {
+    const isOwn = `queue_id = ${queueId(shard, queue)(p)}`
+    const isSame = `${isOwn} AND trigger_time = triggers.trigger_time`
+    return `SELECT ((SELECT count(*) FROM weir_store.timers WHERE ${isOwn}) + count(*))::float8
+      FROM (SELECT DISTINCT trigger_time FROM weir_store.timer_packs WHERE ${isOwn}) AS triggers,
+      LATERAL (SELECT key FROM weir_store.timer_packs AS p, ${UNPACKED} WHERE ${isSame}
+        EXCEPT SELECT key FROM weir_store.timers WHERE ${isSame}) AS only_packed`
+  })
+  return Effect.map(database.rows(query), ([[count]]) => count as number)
+}
