@@ -71,7 +71,7 @@ export const openSink = async (
     sink.open({ schema: NUMBERS, position: Option.fromUndefinedOr(position), pending: numbered(1, 0), ...opening }),
   )
   const publish = (batch: Sink.Batch) => Effect.runPromise(value.writer.publish(batch))
-  return { position: value.position, publish, close }
+  return { position: value.position, publish, asBytes: value.writer.asBytes!, close }
 }
 
 /** All committed rows, partition after partition. */

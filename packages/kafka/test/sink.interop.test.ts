@@ -1,5 +1,6 @@
 import { compatibilityPartitioner } from "@platformatic/kafka"
 import { ByteString } from "@weir/yson"
+import * as Effect from "effect/Effect"
 import * as fc from "fast-check"
 import { describe, expect, it } from "vitest"
 import { partitionOf } from "../src/internal/keys.ts"
@@ -20,6 +21,17 @@ describe.skipIf(noKafka)("a Kafka sink", () => {
     const next = await openSink(topic, {}, { position, pending: numbered(6, 15) })
     await next.publish(numbered(16, 17))
     expect(await numbersIn(topic)).toEqual(range(1, 17))
+  })
+
+  it("numbers encoded rows on from the pending ones, so that a restart writes none of them twice", async () => {
+    const topic = await kafka.topic()
+    const { asBytes, position, close } = await openSink(topic, { maxTransactionRows: 3 }, { pending: numbered(1, 2) })
+    const piece = (first, last) => asBytes.encode(numbered(first, last).rows)
+    await Effect.runPromise(asBytes.publish([piece(3, 4), piece(5, 9)]))
+    await Effect.runPromise(asBytes.publish([piece(10, 11)]))
+    await close()
+    await openSink(topic, {}, { position, pending: numbered(10, 13) })
+    expect(await numbersIn(topic)).toEqual(range(1, 13))
   })
 
   it("hides what a failed transaction had written, and names a row that is too large", async () => {

@@ -1,5 +1,4 @@
 import { Buffer } from "node:buffer"
-import { ByteString } from "@weir/yson"
 import type * as KafkaSink from "../../KafkaSink.ts"
 import * as Layout from "../client/batchLayout.ts"
 import type { Library } from "../client/library.ts"
@@ -13,10 +12,8 @@ export interface Stamp {
 
 type Field = string | Uint8Array | null
 
-/** Bytes that are not UTF-8 are lone surrogates in a cell, which `Buffer` would replace. */
-const fieldOf = (text: string | null): Field => (text === null || text.isWellFormed() ? text : ByteString.toBytes(text))
-
-const lengthOf = (field: Field): number => (field === null ? -1 : Buffer.byteLength(field))
+const lengthOf = (field: Field): number =>
+  field === null ? -1 : typeof field === "string" ? Buffer.byteLength(field) : field.length
 
 const varintSize = (value: number): number => (value < 64 ? 1 : Math.ceil((33 - Math.clz32(value)) / 7))
 
@@ -32,9 +29,7 @@ export class BatchWriter {
     return this.#at
   }
 
-  add(keyText: string | null, valueText: string | null, header?: readonly [name: string, value: string]): void {
-    const key = fieldOf(keyText)
-    const value = fieldOf(valueText)
+  add(key: Field, value: Field, header?: readonly [name: string, value: string]): void {
     const keyLength = lengthOf(key)
     const valueLength = lengthOf(value)
     const headerSize = header === undefined ? 0 : fieldSize(lengthOf(header[0])) + fieldSize(lengthOf(header[1]))

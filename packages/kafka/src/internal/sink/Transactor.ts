@@ -2,11 +2,11 @@
 // Taking the id fences every other holder and settles what it left open, so the number read next is exact, and stays so
 // until this holder is fenced in turn. All recovery is therefore the same: take the id again, and read the number.
 import type { Connection } from "@platformatic/kafka"
-import type { Sink } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import { millisOf } from "../client/Cluster.ts"
 import { Fault } from "../client/Fault.ts"
 import { groupOffsetOf } from "../client/offsets.ts"
+import type { Parcel } from "./pieces.ts"
 import { type Load, loadOf, type Outlet, produce } from "./produce.ts"
 
 interface Hold {
@@ -50,15 +50,15 @@ export class Transactor {
   }
 
   /** Writes the rows that Kafka lacks. With no rows it records the number again, which keeps it from expiring. */
-  publish(batch: Sink.Batch): Effect.Effect<void, Fault> {
+  publish(parcel: Parcel): Effect.Effect<void, Fault> {
     const { cluster, options } = this.#outlet
-    const last = batch.first + batch.rows.length - 1
+    const { first, last } = parcel
     const attempt = Effect.gen({ self: this }, function* () {
-      const hold = this.#hold ?? (yield* this.#take(batch))
+      const hold = this.#hold ?? (yield* this.#take(parcel))
       this.#hold = undefined
-      if (batch.rows.length === 0 || this.published < last) {
+      if (last < first || this.published < last) {
         const topic = yield* cluster.topic(options.topic)
-        yield* this.#commit(hold, loadOf(this.#outlet, topic, batch, this.published))
+        yield* this.#commit(hold, loadOf(this.#outlet, topic, parcel, this.published))
       }
       if ([...hold.sequences.values()].every((sequence) => sequence < MOST_SEQUENCE)) this.#hold = hold
     })
@@ -77,7 +77,7 @@ export class Transactor {
     return this.#unfinished === undefined ? Effect.void : this.#end(this.#unfinished, false)
   }
 
-  #take({ first, rows }: Sink.Batch): Effect.Effect<Hold, Fault> {
+  #take({ first, last }: Parcel): Effect.Effect<Hold, Fault> {
     return Effect.gen({ self: this }, function* () {
       const { cluster, options, id } = this.#outlet
       const timeout = millisOf(options.transactionTimeout ?? "1 minute")
@@ -87,9 +87,9 @@ export class Transactor {
       this.#unfinished = undefined
       const progress = yield* groupOffsetOf(cluster, id, options.topic, 0)
       const isKnown = progress?.metadata === PROGRESS_TAG && progress.offset >= first - 1
-      if (!isKnown && rows.length > 0 && !this.#mayLackProgress && !options.allowMissingProgress) {
+      if (!isKnown && last >= first && !this.#mayLackProgress && !options.allowMissingProgress) {
         const message =
-          `Rows ${first} to ${first + rows.length - 1} may be there already, and the group "${id}", which would tell, ` +
+          `Rows ${first} to ${last} may be there already, and the group "${id}", which would tell, ` +
           "has expired or was changed. To write them, perhaps twice, set allow_missing_progress_marker for one run."
         return yield* new Fault({ message })
       }

@@ -1,22 +1,19 @@
 // Sorts rows into batches, and sends those to the partitions' leaders.
 import type { Buffer } from "node:buffer"
 import type { Connection } from "@platformatic/kafka"
-import type { Sink } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import type * as KafkaSink from "../../KafkaSink.ts"
 import { type Cluster, leaderOf, type Topic } from "../client/Cluster.ts"
 import type { Fault } from "../client/Fault.ts"
 import type { Library } from "../client/library.ts"
 import type { Broker, Lane } from "../client/Links.ts"
-import { partitionOf } from "../keys.ts"
 import { BatchWriter, type Stamp } from "./BatchWriter.ts"
-import type { Encoder } from "./encoders.ts"
+import { type Parcel, visitRows } from "./pieces.ts"
 
 /** What one shard of a sink writes with. */
 export interface Outlet {
   readonly cluster: Cluster
   readonly options: KafkaSink.Options
-  readonly encoder: Encoder
   readonly shard: number
   readonly lane: Lane
   /** Its transactional id. */
@@ -37,28 +34,24 @@ const ALL_REPLICAS = -1
 const REPLICATION_MILLIS = 25_000
 
 /** The rows after number `done`, as many as one transaction may hold. */
-export const loadOf = (outlet: Outlet, topic: Topic, { first, rows }: Sink.Batch, done: number): Load => {
-  const { options, encoder, shard, id } = outlet
-  const { maxTransactionRows = 10_000, maxTransactionBytes = 16 * 1024 ** 2, idHeader } = options
-  const count = topic.leaders.length
-  const most = Math.min(first + rows.length - 1, done + Math.max(1, maxTransactionRows))
+export const loadOf = ({ options, shard, id }: Outlet, topic: Topic, parcel: Parcel, done: number): Load => {
+  const { maxTransactionRows = 10_000, maxTransactionBytes = 16 * 1024 ** 2, idHeader, keyColumn } = options
   const batches = new Map<number, Array<BatchWriter>>()
   let last = done
-  for (let bytes = 0; last < most && (bytes === 0 || bytes < maxTransactionBytes);) {
-    const row = rows[++last - first]
-    const key = encoder.key?.(row) ?? null
-    const value = encoder.value(row)
-    const partition = encoder.key === undefined ? shard % count : partitionOf(key, count)
+  let bytes = 0
+  visitRows(parcel, done, (hash, key, value) => {
+    const partition = (keyColumn === undefined ? shard : hash) % topic.leaders.length
     let own = batches.get(partition)
     if (own === undefined) batches.set(partition, (own = []))
-    // A character takes at most three bytes.
-    const longest = 3 * ((key?.length ?? 0) + (value?.length ?? 0))
-    if (own.length === 0 || own[own.length - 1].size + longest > BATCH_BYTES) own.push(new BatchWriter())
+    const size = (key?.length ?? 0) + (value?.length ?? 0)
+    if (own.length === 0 || own[own.length - 1].size + size > BATCH_BYTES) own.push(new BatchWriter())
     const batch = own[own.length - 1]
     const before = batch.size
+    last++
     batch.add(key, value, idHeader === undefined ? undefined : [idHeader, `${id}:${last}`])
     bytes += batch.size - before
-  }
+    return last - done < maxTransactionRows && bytes < maxTransactionBytes
+  })
   return { topic, last, batches }
 }
 

@@ -7,24 +7,28 @@ import * as Semaphore from "effect/Semaphore"
 import type * as KafkaSink from "../../KafkaSink.ts"
 import { Cluster } from "../client/Cluster.ts"
 import { type Fault, refusing } from "../client/Fault.ts"
-import { makeEncoder } from "./encoders.ts"
+import { type Encoder, makeEncoder } from "./encoders.ts"
+import { type Parcel, parcelOf, pieceOf, piecesOf } from "./pieces.ts"
 import { loadOf, type Outlet, produce } from "./produce.ts"
 import { Transactor } from "./Transactor.ts"
 
-type Publish = (batch: Sink.Batch) => Effect.Effect<void, Fault>
+type Publish = (parcel: Parcel) => Effect.Effect<void, Fault>
+
+interface Opened {
+  readonly encoder: Encoder
+  readonly publish: Publish
+  readonly position: string
+}
 
 /** Connections to each broker, which the shards share. */
 const LANES = 4
 const RENEWAL_PERIOD = "1 hour"
 const ABANDON_MILLIS = 2000
 
-const publishAtLeastOnce = Effect.fnUntraced(function* (
-  outlet: Outlet,
-  batch: Sink.Batch,
-): Effect.fn.Return<void, Fault> {
+const publishAtLeastOnce = Effect.fnUntraced(function* (outlet: Outlet, parcel: Parcel): Effect.fn.Return<void, Fault> {
   const { cluster, options } = outlet
-  for (let done = batch.first - 1; done < batch.first + batch.rows.length - 1;) {
-    const load = Effect.map(cluster.topic(options.topic), (topic) => loadOf(outlet, topic, batch, done))
+  for (let done = parcel.first - 1; done < parcel.last;) {
+    const load = Effect.map(cluster.topic(options.topic), (topic) => loadOf(outlet, topic, parcel, done))
     done = (yield* cluster.persist(Effect.tap(load, (each) => produce(outlet, each)))).last
   }
 })
@@ -33,29 +37,29 @@ const publishAtLeastOnce = Effect.fnUntraced(function* (
 const openTransactor = Effect.fnUntraced(function* (
   outlet: Outlet,
   isNew: boolean,
-  pending: Sink.Batch,
+  pending: Parcel,
 ): Effect.fn.Return<Publish | undefined, Fault, Scope.Scope> {
   const transactor = new Transactor(outlet, isNew)
   yield* Effect.addFinalizer(() =>
     Effect.ignore(Effect.timeout(Effect.interruptible(transactor.abandon()), ABANDON_MILLIS)),
   )
   yield* transactor.publish(pending)
-  if (transactor.published >= pending.first + pending.rows.length) return undefined
+  if (transactor.published > pending.last) return undefined
   const turn = Semaphore.makeUnsafe(1)
-  const renew = turn.withPermit(Effect.suspend(() => transactor.publish({ first: transactor.published + 1, rows: [] })))
+  const renew = turn.withPermit(Effect.suspend(() => transactor.publish(parcelOf(transactor.published + 1, []))))
   yield* Effect.forkScoped(Effect.forever(Effect.delay(Effect.ignore(renew), RENEWAL_PERIOD)))
-  return (batch) => turn.withPermit(transactor.publish(batch))
+  return (parcel) => turn.withPermit(transactor.publish(parcel))
 })
 
 const open = Effect.fnUntraced(function* (
   options: KafkaSink.Options,
   { schema, position, pending, shard = 0 }: Sink.OpenOptions,
-): Effect.fn.Return<{ readonly publish: Publish; readonly position: string }, Fault, Scope.Scope> {
+): Effect.fn.Return<Opened, Fault, Scope.Scope> {
   const encoder = yield* refusing(() => makeEncoder(options, schema))
   const cluster = yield* Cluster.acquire(options.connection)
   const topic = yield* cluster.persist(cluster.topic(options.topic))
   const outletFor = (id: string): Outlet => {
-    return { cluster, options, encoder, shard, id, lane: { name: `write ${shard % LANES}` } }
+    return { cluster, options, shard, id, lane: { name: `write ${shard % LANES}` } }
   }
   const idFrom = (seed: string): string =>
     `${options.transactionalIdPrefix ?? "weir"}-${shard}-${createHash("sha256").update(seed).digest("hex").slice(0, 16)}`
@@ -68,17 +72,18 @@ const open = Effect.fnUntraced(function* (
   // After a change of sink the id must not be random, as pending rows are published before the store has it.
   const isChanged = stored !== undefined && pending.rows.length > 0
   const id = known ?? idFrom(isChanged ? `${head}${stored} ${pending.first}` : randomUUID())
+  const parcel = parcelOf(pending.first, piecesOf(encoder, pending.rows))
   if (options.delivery === "atLeastOnce") {
-    yield* publishAtLeastOnce(outletFor(id), pending)
-    return { publish: (batch) => publishAtLeastOnce(outletFor(id), batch), position: head + id }
+    yield* publishAtLeastOnce(outletFor(id), parcel)
+    return { encoder, publish: (next) => publishAtLeastOnce(outletFor(id), next), position: head + id }
   }
-  const publish = yield* openTransactor(outletFor(id), known === undefined, pending)
-  if (publish !== undefined) return { publish, position: head + id }
+  const publish = yield* openTransactor(outletFor(id), known === undefined, parcel)
+  if (publish !== undefined) return { encoder, publish, position: head + id }
   yield* Effect.logWarning(
     `The topic ${topic.name} has rows that this run's store does not know of. Either another run has taken over, ` +
       "or the store was put back from a backup, and then the rows that are computed again are written again.",
   )
-  const rest = { first: pending.first + pending.rows.length, rows: [] }
+  const rest = { first: parcel.last + 1, rows: [] }
   return yield* open(options, { schema, shard, position: Option.none(), pending: rest })
 })
 
@@ -90,12 +95,25 @@ export const makeSink = (options: KafkaSink.Options): Sink.Sink => {
     open: (opening) =>
       Effect.mapBoth(open(options, opening), {
         onFailure: toError,
-        onSuccess: ({ publish, position }) => ({
-          position,
-          writer: {
-            publish: (batch) => Effect.mapBoth(publish(batch), { onFailure: toError, onSuccess: () => position }),
-          },
-        }),
+        onSuccess: ({ encoder, publish, position }) => {
+          let next = opening.pending.first + opening.pending.rows.length
+          const send = (parcel: Parcel): Effect.Effect<string, OutputError> =>
+            Effect.mapBoth(publish(parcel), {
+              onFailure: toError,
+              onSuccess: () => {
+                next = parcel.last + 1
+                return position
+              },
+            })
+          const writer: Sink.Writer = {
+            publish: ({ first, rows }) => Effect.suspend(() => send(parcelOf(first, piecesOf(encoder, rows)))),
+            asBytes: {
+              encode: (rows) => pieceOf(encoder, rows),
+              publish: (pieces) => Effect.suspend(() => send(parcelOf(next, pieces))),
+            },
+          }
+          return { position, writer }
+        },
       }),
   }
 }

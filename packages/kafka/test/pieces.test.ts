@@ -1,0 +1,32 @@
+import { ByteString } from "@weir/yson"
+import * as fc from "fast-check"
+import { expect, it } from "vitest"
+import { partitionOf } from "../src/internal/keys.ts"
+import { parcelOf, pieceOf, visitRows } from "../src/internal/sink/pieces.ts"
+
+const field = fc.option(
+  fc.oneof(
+    fc.string({ unit: "grapheme" }),
+    fc.uint8Array().map(ByteString.fromBytes),
+    fc.constant(`${"語".repeat(5000)}\udcff`),
+  ),
+)
+
+const encoder = { key: ([key]) => key, value: ([, value]) => value }
+
+const textOf = (bytes) => bytes && ByteString.fromBytes(bytes)
+
+it("pieces give back the keys, values and partitions of the rows after any number", () => {
+  fc.assert(
+    fc.property(fc.array(fc.array(fc.tuple(field, field))), fc.nat(30), (groups, skipped) => {
+      const rows = groups.flat()
+      const pieces = groups.map((group) => pieceOf(encoder, group))
+      const parcel = parcelOf(8, pieces)
+      const seen = []
+      visitRows(parcel, 7 + skipped, (hash, key, value) => seen.push([textOf(key), textOf(value), hash % 12]) > 0)
+      expect(parcel.last).toBe(7 + rows.length)
+      expect(seen).toEqual(rows.slice(skipped).map(([key, value]) => [key, value, partitionOf(key, 12)]))
+    }),
+    { numRuns: 50 },
+  )
+})
