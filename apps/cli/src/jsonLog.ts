@@ -1,6 +1,6 @@
 // `--log-format json`: every line on standard error is one JSON object.
 import { inspect } from "node:util"
-import { withoutOwnPasswords } from "./postgresUrl.ts"
+import { withoutOwnPasswords } from "./passwords.ts"
 
 /** The fields of Effect's structured logger, of which a plain message has only the first two. */
 export interface LogRecord {

@@ -135,7 +135,12 @@ export interface Service {
   /** Up to `limit` whole rows in key order, starting after the key `after`. */
   readonly scan: (
     path: string,
-    options: { readonly after?: Cell.Row | undefined; readonly limit: number },
+    options: {
+      readonly after?: Cell.Row | undefined
+      readonly limit: number
+      /** A hint, never given with `after`: any rows will do, so a store need not find the first ones. */
+      readonly inAnyOrder?: boolean | undefined
+    },
   ) => Effect.Effect<ReadonlyArray<Cell.Row>, StoreError>
   /** For the status: counts a table's rows, and stops at `limit`. Without it, fewer are counted, with `scan`. */
   readonly countRowsUpTo?: ((path: string, limit: number) => Effect.Effect<number, StoreError>) | undefined

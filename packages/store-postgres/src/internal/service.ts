@@ -4,14 +4,15 @@ import * as Option from "effect/Option"
 import { acquire } from "./acquire.ts"
 import { Catalog } from "./Catalog.ts"
 import { Committer, lostReply } from "./Committer.ts"
-import { countRowsUpTo, countTimersUpTo } from "./counts.ts"
+import { countRowsUpTo } from "./counts.ts"
 import type { Database } from "./Database.ts"
 import { aboutTable, explained, type Failure } from "./failures.ts"
 import { lookup } from "./lookup.ts"
 import { inRealTime } from "./realTime.ts"
 import { scan } from "./scan.ts"
-import { countTimers, readCheckpoint, readLog, readTimers } from "./shards.ts"
+import { readCheckpoint, readLog } from "./shards.ts"
 import type { Table } from "./Table.ts"
+import { countTimers, readTimers } from "./timers.ts"
 import { overwrite } from "./writes.ts"
 
 export const makeService = (name: string, database: Database): Store.Service => {
@@ -24,6 +25,7 @@ export const makeService = (name: string, database: Database): Store.Service => 
 
   return {
     name,
+    takesPackedRows: true,
     createTable: (path, schema) => call(catalog.create(path, schema)),
     addColumns: (path, columns) => call(catalog.addColumns(path, columns)),
     tableSchema: (path) => call(Effect.map(catalog.find(path), (table) => Option.fromUndefinedOr(table?.entry.schema))),
@@ -42,7 +44,7 @@ export const makeService = (name: string, database: Database): Store.Service => 
     readCheckpoint: (shard) => call(Effect.andThen(committer.settle(shard), readCheckpoint(database, shard))),
     readTimers: (shard, queue, options) => call(readTimers(database, shard, queue, options)),
     countTimers: (shard, queue) => call(countTimers(database, shard, queue)),
-    countTimersUpTo: (shard, queue, limit) => call(countTimersUpTo(database, shard, queue, limit)),
+    countTimersUpTo: (shard, queue, limit) => call(countTimers(database, shard, queue, limit)),
     readLog: (shard, log, options) => call(readLog(database, shard, log, options)),
     commit: (lease, commit) => call(committer.commit(lease, commit)),
   }
