@@ -1,6 +1,7 @@
 packages:
   - packages/*
   - apps/*
+  - scripts
 
 # Every @effect/* package must have the very version of effect.
 catalog:

@@ -4,10 +4,10 @@ import { companion, deploy } from "./grammar/cluster.ts"
 import { letterGroup } from "./grammar/deadLetters.ts"
 import { run, simulate } from "./grammar/run.ts"
 import { specGroup } from "./grammar/spec.ts"
-import { demo } from "./grammar/start.ts"
+import { demo, init } from "./grammar/start.ts"
 import { hash, tableGroup } from "./grammar/table.ts"
 
 export const weir = Command.make("weir").pipe(
   Command.withDescription("Keyed, stateful, exactly-once stream processing"),
-  Command.withSubcommands([run, simulate, deploy, companion, specGroup, tableGroup, letterGroup, hash, demo]),
+  Command.withSubcommands([run, simulate, deploy, companion, specGroup, tableGroup, letterGroup, hash, init, demo]),
 )

@@ -10,7 +10,9 @@ const examples = join(repository, "apps/examples")
 
 const pages = [
   "README.md",
+  "apps/cli/README.md",
   "apps/examples/README.md",
+  ...readdirSync(join(repository, "packages")).map((name) => `packages/${name}/README.md`),
   ...readdirSync(join(repository, "docs")).map((name) => `docs/${name}`),
   ...readdirSync(examples).map((name) => `apps/examples/${name}/README.md`),
 ].filter((page) => page.endsWith(".md") && existsSync(join(repository, page)))

@@ -1,6 +1,12 @@
 import * as Command from "effect/cli/Command"
 import * as Flag from "effect/cli/Flag"
-import { lazily, positive } from "./parts.ts"
+import { argument, lazily, positive } from "./parts.ts"
+
+export const init = Command.make(
+  "init",
+  { dir: argument("DIR", "The folder to write to, which is made if it is missing") },
+  lazily(async () => (await import("../commands/init.ts")).init),
+).pipe(Command.withDescription("Write a small project: a pipeline, its config, sample input and a test"))
 
 export const demo = Command.make(
   "demo",

@@ -1,0 +1,55 @@
+// Builds, checks and packs the packages, and shows what npm would publish. Only --publish sends anything.
+import { readdirSync } from "node:fs"
+import { join } from "node:path"
+import { parseArgs } from "node:util"
+import { output, pnpm, root, run } from "./packaging/workspace.js"
+
+const USAGE = "Usage: npm run release [-- --dry-run | --publish [--from PACKAGE]]"
+
+const refuse = (lines, code) => {
+  console.error(lines.join("\n"))
+  process.exit(code)
+}
+
+const readFlags = () => {
+  const options = { "dry-run": { type: "boolean" }, publish: { type: "boolean" }, from: { type: "string" } }
+  try {
+    return parseArgs({ options }).values
+  } catch (error) {
+    return refuse([`error: ${error.message}`, USAGE], 2)
+  }
+}
+
+const flags = readFlags()
+// npm keeps a --dry-run that comes before the `--` for itself.
+const isReal = flags.publish && !flags["dry-run"] && process.env.npm_config_dry_run !== "true"
+
+const obstacles = [
+  output("git", ["status", "--porcelain"]) !== "" && "There are changes that are not committed.",
+  readdirSync(join(root, ".changeset")).some((name) => name.endsWith(".md")) &&
+    "There are changesets that are not applied. Run `npm run release:version`, and commit.",
+].filter(Boolean)
+if (isReal && obstacles.length > 0) {
+  refuse(
+    obstacles.map((obstacle) => `error: ${obstacle}`),
+    1,
+  )
+}
+
+pnpm("install", "--frozen-lockfile")
+run("npm", ["run", "--silent", "api:check"])
+run("npm", ["run", "--silent", "pack:check"])
+
+const { registryTarballs } = await import("./packaging/tarballs.js")
+const tarballs = registryTarballs()
+const first = flags.from === undefined ? 0 : tarballs.findIndex(({ name }) => name === flags.from)
+if (first < 0) refuse([`error: There is no package ${flags.from}.`, USAGE], 2)
+
+for (const { file } of tarballs.slice(first)) {
+  run("npm", ["publish", file, ...(isReal ? [] : ["--dry-run", "--offline", "--loglevel=error"])])
+}
+
+for (const obstacle of obstacles) console.error(`warning: ${obstacle}`)
+console.log(
+  isReal ? `Published. Now run: git tag v${tarballs[0].version}` : "This was a dry run: nothing was published.",
+)
