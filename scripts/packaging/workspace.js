@@ -17,11 +17,14 @@ export const shortName = (name) => name.slice("@weir/".length)
 /** As npm and pnpm name it. */
 export const tarballName = ({ name, version }) => `weir-${shortName(name)}-${version}.tgz`
 
-/** The manifests of the packages that are given out, each after those that it depends on. */
-export const publicPackages = () => {
-  const manifests = ["packages", "apps"]
+export const packageFolders = (...parents) =>
+  parents
     .flatMap((parent) => readdirSync(join(root, parent)).map((name) => join(root, parent, name)))
     .filter((folder) => existsSync(join(folder, "package.json")))
+
+/** The manifests of the packages that are given out, each after those that it depends on. */
+export const publicPackages = () => {
+  const manifests = packageFolders("packages", "apps")
     .map(readManifest)
     .filter((manifest) => !manifest.private)
   const ordered = new Set()
