@@ -21,6 +21,7 @@ export default {
     "apps/cli": {
       entry: [
         "src/{main,deploy/entry,loader/hooks}.ts",
+        "src/ui/browser/main.tsx",
         "template/*.{ts,js}",
         "test/fixtures/*/*.js",
         "test/**/*.test.ts",
