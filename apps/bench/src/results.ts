@@ -24,7 +24,7 @@ export interface Figure {
   readonly unit: "ms" | "MB" | "times" | "events/s"
 }
 
-export interface Setup {
+interface Setup {
   readonly version: string
   readonly settings: string
   readonly hardware: string

@@ -10,6 +10,7 @@ import { serve } from "./internal/process/serve.ts"
 import { Resources } from "./internal/Resources.ts"
 import { makeService } from "./internal/service.ts"
 
+/** Where to listen. */
 export interface Options {
   /** With 0, any free port. */
   readonly port: number
@@ -17,6 +18,7 @@ export interface Options {
   readonly host?: string | undefined
 }
 
+/** It is already taking calls. `port` is the one that was bound, also where 0 was asked for. */
 export interface Server {
   readonly port: number
 }

@@ -8,6 +8,7 @@ import { requireComputedKeys } from "./internal/launch/keys.ts"
 import { completeManagers } from "./internal/launch/managers.ts"
 import { completeVanilla, usesVanilla } from "./internal/launch/vanilla.ts"
 
+/** What to ship, and what to put in place of the config's own values. */
 export interface Options {
   /** How a worker starts the companion. Relative paths are in the job's folder. */
   readonly entrypoint: { readonly executable: string; readonly args: ReadonlyArray<string> }
@@ -25,6 +26,7 @@ export interface Options {
   readonly image?: string | undefined
 }
 
+/** Nothing has been written or started yet: `config` is for the caller to hand to the runner. */
 export interface Launch {
   readonly config: Config.Config
   /** False when nothing is shipped: the config has its own entrypoint, or no companion. */

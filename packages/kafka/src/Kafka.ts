@@ -14,6 +14,7 @@ export interface Tls {
   readonly key?: Redacted.Redacted<string> | undefined
 }
 
+/** Without `tls`, `PLAIN` sends the password in the clear. */
 export interface Sasl {
   readonly mechanism: "PLAIN" | "SCRAM-SHA-256" | "SCRAM-SHA-512"
   readonly username: string

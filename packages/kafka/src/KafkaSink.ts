@@ -5,6 +5,7 @@ import type * as Layer from "effect/Layer"
 import type * as Kafka from "./Kafka.ts"
 import { makeSink } from "./internal/sink/sink.ts"
 
+/** The topic must exist: Weir creates none. */
 export interface Options {
   readonly connection: Kafka.Connection
   readonly topic: string
@@ -31,6 +32,7 @@ export interface Options {
   readonly allowMissingProgress?: boolean | undefined
 }
 
+/** Connects only when the engine opens it. */
 export const make: (options: Options) => Sink.Sink = makeSink
 
 /** Sends the stream to the topic, in place of the sinks that the spec names for it. */

@@ -5,6 +5,7 @@ import type * as Layer from "effect/Layer"
 import type * as Kafka from "./Kafka.ts"
 import { makeSource } from "./internal/source/source.ts"
 
+/** The topic must exist: Weir creates none. */
 export interface Options {
   readonly connection: Kafka.Connection
   readonly topic: string
@@ -30,6 +31,7 @@ export interface Options {
   readonly sessionTimeout?: Duration.Input | undefined
 }
 
+/** Connects only when the engine opens it. */
 export const make: (options: Options) => Source.Source = makeSource
 
 /** Puts the topic in place of the stream's source. */

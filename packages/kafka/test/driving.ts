@@ -14,7 +14,7 @@ export const schemaOf = (columns: Record<string, string>): TableSchema.TableSche
     })) as never,
   )
 
-export const NUMBERS = schemaOf({ n: "uint64" })
+const NUMBERS = schemaOf({ n: "uint64" })
 
 export const range = (from: number, to: number): Array<number> =>
   Array.from({ length: to - from + 1 }, (_, index) => from + index)

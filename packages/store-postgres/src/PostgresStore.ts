@@ -12,6 +12,7 @@ import { openFormat } from "./internal/format.ts"
 import { inRealTime } from "./internal/realTime.ts"
 import { makeService } from "./internal/service.ts"
 
+/** The server must be PostgreSQL 15 or later, and the database in UTF8. */
 export interface Options {
   /** `postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=…`. What it leaves out comes from `PGPASSWORD` and the like. */
   readonly url: string | Redacted.Redacted<string>
@@ -43,5 +44,6 @@ export const make = Effect.fnUntraced(function* (
   return makeService(address.name, database)
 }, inRealTime)
 
+/** Connects as it is built, and tries for a few seconds if the server is out of reach. */
 export const layer = (options: Options): Layer.Layer<Store.Store, StoreError> =>
   Layer.effect(Store.Store, make(options))

@@ -8,6 +8,7 @@ import { Clusters } from "./internal/Clusters.ts"
 import { connectorLayers } from "./internal/connectors/layers.ts"
 import { makeService } from "./internal/service.ts"
 
+/** The inherited fields are for the cluster of every path that names none. */
 export interface ClusterOptions extends YtHttp.Options {
   /**
    * How to reach each other cluster that a spec's paths name, as in `<cluster=name>//path`. Those in the variable
@@ -16,6 +17,7 @@ export interface ClusterOptions extends YtHttp.Options {
   readonly clusters?: Readonly<Record<string, YtHttp.Options>> | undefined
 }
 
+/** The store's commits go to the cluster at `proxy`. State tables on any other are only read. */
 export interface Options extends ClusterOptions {
   /** The directory of Weir's own tables: checkpoints, timers, logs and internal state. The default is `//home/weir`. */
   readonly home?: string | undefined

@@ -12,6 +12,7 @@ import { Failure, type Report, search, type Search } from "./internal/simulator/
 export { Failure }
 export type { Input, Report, TableRows }
 
+/** Every seed holds all the rows in memory, so give a sample: a source may have 100,000 in a partition. */
 export interface Options extends Search {
   /** Several for one stream are its partitions. A source that has none is empty. */
   readonly inputs: ReadonlyArray<Input>

@@ -22,6 +22,7 @@ export interface Backing {
   readonly connect: Effect.Effect<Store.Service, StoreError, Scope.Scope>
 }
 
+/** The tests run on the real clock, and each has two minutes. */
 export interface Options {
   /** Makes a new, empty backing. Each test runs it once. */
   readonly open: Effect.Effect<Backing, unknown, Scope.Scope>

@@ -30,30 +30,35 @@ import {
   tableOf,
 } from "./internal/arguments.ts"
 
+/** Made by `message`. The payload is checked when the batch runs. */
 export interface MessageInput {
   readonly stream: FlowStreams.FlowStream
   readonly payload: unknown
   readonly eventTime: number
 }
 
+/** For `Given.messages`. `eventTime` is in Unix seconds, and is also the message's system time. */
 export const message = <A>(
   stream: FlowStreams.FlowStream<string, A>,
   payload: NoInfer<A>,
   eventTime = 1,
 ): MessageInput => ({ stream, payload, eventTime })
 
+/** Made by `state`. The value is checked when the batch runs. */
 export interface StateInput {
   readonly descriptor: StateDescriptors.Any
   readonly key: KeyValues
   readonly value: unknown
 }
 
+/** For `Given.states`: what the key holds before the batch. */
 export const state = <D extends StateDescriptors.Any>(
   descriptor: D,
   key: KeyValues,
   value: StateDescriptors.Value<D>,
 ): StateInput => ({ descriptor, key, value })
 
+/** One batch. Its messages are handled first, then its timers, then its visits. Times are Unix seconds. */
 export interface Given {
   readonly messages?: ReadonlyArray<MessageInput>
   readonly timers?: ReadonlyArray<{

@@ -37,6 +37,7 @@ import { setWallTime, wallTimeAfter } from "./internal/wallClock.ts"
 
 export type { ConfigInput, KeyValues }
 
+/** `batchSize`, `cacheBytes` and `badRows` are as for `Engine.run`. */
 export interface Options {
   /** How many partitions each input has, by stream. By default one. */
   readonly partitions?: Readonly<Record<string, number>> | undefined
@@ -45,17 +46,20 @@ export interface Options {
   readonly badRows?: Engine.Options["badRows"]
 }
 
+/** `eventTime` is in Unix seconds. Partitions count from 0, which is the default. */
 export interface SendOptions {
   /** For a source that takes its event time from no column. By default it is the wall clock's. */
   readonly eventTime?: number | undefined
   readonly partition?: number | undefined
 }
 
+/** Says whose table is meant. */
 export interface StateOptions {
   /** Needed only where several computations have a state of this name. */
   readonly computation?: string | undefined
 }
 
+/** It is committed, and has not fired. */
 export interface PendingTimer {
   readonly computationId: string
   readonly streamId: string
@@ -68,6 +72,7 @@ type Step<A, E> = Effect.Effect<A, Engine.RunError<E> | IllegalArgument>
 
 type Value<D> = StateDescriptors.Value<D>
 
+/** It has one source for each in the config, and records every output stream. Both outlive `restart`. */
 export interface TestPipeline<E, LayerE = never> {
   /** Gives the rows to the stream's source, as one batch if they fit. */
   send<A>(
@@ -135,6 +140,7 @@ const NO_PROGRESS: Engine.Progress = {
 const MOST_TIMERS = 1_000_000
 const MOST_TIMER_GENERATIONS = 1000
 
+/** Creates the tables and starts the engine, until the scope closes. The config's sources and sinks are replaced. */
 export const make = Effect.fnUntraced(function* <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
   configInput: ConfigInput,

@@ -6,6 +6,7 @@ import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type { YtError } from "./YtError.ts"
 
+/** By default a missing parent, or a node that is already there, is an error. */
 export interface CreateOptions {
   /** YSON values: an integer is a `bigint`, and a `number` is a double. */
   readonly attributes?: Readonly<Record<string, Yson.Value>> | undefined
@@ -17,11 +18,13 @@ export interface CreateOptions {
   readonly force?: boolean | undefined
 }
 
+/** When the time is up the call fails, but the cluster goes on with the change. */
 export interface WaitOptions {
   /** How long to wait for the tablets. The default is one minute. */
   readonly timeout?: Duration.Input | undefined
 }
 
+/** `dynamic`, `schema` and `tablet_count` are set from these, over any in `attributes`. */
 export interface CreateTableOptions extends CreateOptions, WaitOptions {
   /** The default is "sorted" for a schema with a key, and "queue" for one without. */
   readonly kind?: "sorted" | "queue" | "static" | undefined
@@ -31,6 +34,7 @@ export interface CreateTableOptions extends CreateOptions, WaitOptions {
   readonly mount?: boolean | undefined
 }
 
+/** Both are false by default. */
 export interface ChangeOptions {
   /** `set` creates missing parents; `remove` removes a node that has children. */
   readonly recursive?: boolean | undefined
@@ -38,6 +42,7 @@ export interface ChangeOptions {
   readonly force?: boolean | undefined
 }
 
+/** A change carries a mutation id, so a retry after a lost reply does not repeat it. */
 export interface Service {
   /** Creates a node, such as a "map_node" or a "document", and gives its id. */
   readonly create: (type: string, path: string, options?: CreateOptions) => Effect.Effect<string, YtError>
@@ -74,4 +79,5 @@ export interface Service {
   readonly unmount: (path: string, options?: WaitOptions) => Effect.Effect<void, YtError>
 }
 
+/** Provided by `YtHttp.layer` or `YtWrapper.layer`. */
 export class Cypress extends Context.Service<Cypress, Service>()("@weir/yt-client/Cypress") {}

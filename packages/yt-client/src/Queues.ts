@@ -10,6 +10,7 @@ import type * as Cypress from "./Cypress.ts"
 import type { Fields, Indexed, PartialRow } from "./Tables.ts"
 import type { YtError } from "./YtError.ts"
 
+/** A pull reads one partition, and does not wait for rows to come. */
 export interface PullOptions {
   readonly partition: number
   /** The index of the first row wanted. If that row was trimmed, the result begins later. */
@@ -20,11 +21,13 @@ export interface PullOptions {
   readonly maxDataWeight?: number | undefined
 }
 
+/** An `offset` here leaves the consumer's own as it is. */
 export interface ConsumerPullOptions extends Omit<PullOptions, "offset"> {
   /** The default is the consumer's stored offset. */
   readonly offset?: number | undefined
 }
 
+/** Without `oldOffset`, the offset is set wherever it stood. */
 export interface AdvanceOptions {
   readonly partition: number
   /** The index of the next unread row: one more than the last `rowIndex`. */
@@ -40,6 +43,7 @@ export interface Partition {
   readonly end: number
 }
 
+/** Made by `createProducerSession`, and good until the next call with the same `sessionId`. */
 export interface ProducerSession {
   readonly producerPath: string
   readonly queuePath: string
@@ -49,18 +53,21 @@ export interface ProducerSession {
   readonly sequenceNumber: bigint
 }
 
+/** Sequence numbers must rise. A row whose number is not above the last that was written is dropped. */
 export interface PushOptions {
   /** That of the first row; the others count up from it. Without it, each row needs a `$sequence_number` column. */
   readonly sequenceNumber?: number | bigint | undefined
   readonly requireSyncReplica?: boolean | undefined
 }
 
+/** Over all the requests that the push was split into. */
 export interface Pushed {
   readonly lastSequenceNumber: bigint
   /** How many rows were dropped because their numbers had been written before. */
   readonly skippedRows: number
 }
 
+/** A method whose name ends in `Cells` deals in arrays in the order of a schema, and its twin in YSON maps. */
 export interface Service {
   readonly pull: (queuePath: string, options: PullOptions) => Effect.Effect<Array<Indexed<Yson.Dictionary>>, YtError>
   /** Gives the columns of `schema`, by name. One that the queue lacks is null. */
@@ -119,4 +126,5 @@ export interface Service {
   readonly partitions: (queuePath: string, indexes?: ReadonlyArray<number>) => Effect.Effect<Array<Partition>, YtError>
 }
 
+/** Provided by `YtHttp.layer`. */
 export class Queues extends Context.Service<Queues, Service>()("@weir/yt-client/Queues") {}

@@ -24,13 +24,14 @@ export type Input<C extends Column.Columns> = Pick<Column.Row<C>, RequiredNames<
 
 type CreateOptions = Omit<Cypress.CreateTableOptions, "kind">
 
-export interface Handle {
+interface Handle {
   readonly path: string
   readonly schema: TableSchema.TableSchema
   /** Creates the table, and mounts a dynamic one. */
   readonly create: (options?: CreateOptions) => Effect.Effect<void, YtError, Cypress.Cypress>
 }
 
+/** Made by `sorted`. `K` must have every key column of the table that is not computed. */
 export interface Sorted<K extends Column.Columns, V extends Column.Columns> extends Handle {
   /** One row, or null, for each key, in order. */
   readonly lookup: (
@@ -55,6 +56,7 @@ export interface Sorted<K extends Column.Columns, V extends Column.Columns> exte
   ) => Stream.Stream<Column.Row<K & V>, YtError, Tables.Tables>
 }
 
+/** Made by `queue`. Rows keep their order within a partition. */
 export interface Queue<C extends Column.Columns> extends Handle {
   /** Without a partition, the cluster picks one. */
   readonly append: (
@@ -70,6 +72,7 @@ export interface Queue<C extends Column.Columns> extends Handle {
   ) => Effect.Effect<Array<Tables.Indexed<Column.Row<C>>>, YtError, Queues.Queues>
 }
 
+/** Made by `staticTable`. A read never joins a transaction. */
 export interface Static<C extends Column.Columns> extends Handle {
   readonly read: (options?: Tables.ReadOptions) => Stream.Stream<Column.Row<C>, YtError, Tables.Tables>
 }

@@ -23,6 +23,7 @@ export interface Indexed<A> {
   readonly timestamp: bigint | null
 }
 
+/** By default a lookup gives the latest rows, or in a transaction those at its start. */
 export interface LookupOptions {
   /** The columns to give, in this order. The default is all. */
   readonly columns?: ReadonlyArray<string> | undefined
@@ -30,16 +31,19 @@ export interface LookupOptions {
   readonly timestamp?: bigint | undefined
 }
 
+/** Inserts, updates and appends take these too. */
 export interface DeleteOptions {
   /** For a replicated table. The cluster's default is true. */
   readonly requireSyncReplica?: boolean | undefined
 }
 
+/** For `insert` and `update`. */
 export interface WriteOptions extends DeleteOptions {
   /** Combines values with those in aggregate columns, instead of replacing them. */
   readonly aggregate?: boolean | undefined
 }
 
+/** For the methods that take cells. */
 export interface KeyOptions {
   /**
    * Checks, with one cached request, that the schema has every key column of the table. The cluster would take a
@@ -48,6 +52,7 @@ export interface KeyOptions {
   readonly checkKey?: boolean | undefined
 }
 
+/** By default a result that reaches either row limit is an error. */
 export interface SelectOptions {
   /** Values for each `{name}` in the query. */
   readonly placeholders?: Fields | undefined
@@ -68,11 +73,13 @@ export interface RowRange {
   readonly to?: number | undefined
 }
 
+/** A static table is streamed, so no row limit applies. */
 export interface ReadOptions {
   /** Read one after another. The default is the whole table. */
   readonly ranges?: ReadonlyArray<RowRange> | undefined
 }
 
+/** A method whose name ends in `Cells` deals in arrays in the order of a schema, and its twin in YSON maps. */
 export interface Service {
   /** One row, or null, for each key, in order. */
   readonly lookup: (
@@ -135,4 +142,5 @@ export interface Service {
   ) => Stream.Stream<Indexed<Cell.Row>, YtError>
 }
 
+/** Provided by `YtHttp.layer`. */
 export class Tables extends Context.Service<Tables, Service>()("@weir/yt-client/Tables") {}

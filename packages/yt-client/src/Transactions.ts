@@ -9,6 +9,7 @@ import type * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import type { YtError } from "./YtError.ts"
 
+/** It stays on one data proxy. Once it has ended, its commands fail with "Invalid". */
 export interface Transaction {
   readonly id: string
   /** Makes the row commands of `effect` part of this transaction. They may run concurrently. */
@@ -20,6 +21,7 @@ export interface Transaction {
   readonly commit: Effect.Effect<void, YtError>
 }
 
+/** Whatever they say, a cluster ends a transaction that is a minute old. */
 export interface Options {
   /** The cluster aborts the transaction after this long without a ping. The default is 30 seconds. */
   readonly timeout?: Duration.Input | undefined
@@ -27,11 +29,13 @@ export interface Options {
   readonly prerequisites?: ReadonlyArray<string> | undefined
 }
 
+/** With `retries`, the effect must be safe to run again. */
 export interface RunOptions extends Options {
   /** How many times to run the effect again, in a new transaction, after an error that `isRetryable`. The default is 0. */
   readonly retries?: number | undefined
 }
 
+/** Use `run`, unless the commit must be apart from the work. */
 export interface Service {
   /**
    * Runs the effect in a transaction, and commits if it succeeds. Failure or interruption aborts. Inside another
@@ -47,4 +51,5 @@ export interface Service {
   readonly current: Effect.Effect<Option.Option<Transaction>>
 }
 
+/** Provided by `YtHttp.layer`. */
 export class Transactions extends Context.Service<Transactions, Service>()("@weir/yt-client/Transactions") {}

@@ -1,6 +1,7 @@
 import type { Yson } from "@weir/yson"
 import * as Data from "effect/Data"
 
+/** What a caller can act on. "Failed" is all else, and there `find` gives the cluster's own codes. */
 export type YtErrorReason =
   /** The token is missing or wrong. */
   | "Unauthenticated"

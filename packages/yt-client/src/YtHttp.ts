@@ -18,6 +18,7 @@ import { makeQueues } from "./internal/queues.ts"
 import { makeTables } from "./internal/tables.ts"
 import { makeTransactions } from "./internal/transactions.ts"
 
+/** `make` reads the environment, and fails with "Invalid" at a value that it cannot use. */
 export interface Options {
   /** `host`, `host:port`, or a URL with `http` (the default) or `https`. The default is `YT_PROXY`. */
   readonly proxy?: string | undefined

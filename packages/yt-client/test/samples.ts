@@ -7,7 +7,7 @@ const optional = (item) => `{type_name=optional;item=${item}}`
 const members = `members=[{name=id;type=uuid};{name=price;type=${optional(DECIMAL)}}]`
 
 /** A column of each kind of type, with cells that are easily got wrong. */
-export const SAMPLES = [
+const SAMPLES = [
   ["int8", "-128;127"],
   ["int64", "-9223372036854775808;9223372036854775807;-9007199254740991;4503599627370496;281474976710656;-1"],
   ["uint64", "18446744073709551615u;9007199254740991u;9007199254740992u;562949953421312u;0u"],

@@ -13,7 +13,7 @@ import { YtHttp } from "../src/index.ts"
 export const withEnvironment = (variables = {}) =>
   Effect.provideService(ConfigProvider.ConfigProvider, ConfigProvider.fromEnv({ env: variables }))
 
-export const quickRetries = { attempts: 3, baseDelay: 1, maxDelay: 2 }
+const quickRetries = { attempts: 3, baseDelay: 1, maxDelay: 2 }
 
 export const connect = (proxy: string, options: YtHttp.Options = {}) =>
   YtHttp.make({ proxy, retry: quickRetries, ...options }).pipe(withEnvironment())

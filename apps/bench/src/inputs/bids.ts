@@ -1,7 +1,7 @@
 // Bids in Nexmark's proportions, at its default rate of 10,000 events a second, of which 46 in 50 are bids.
 import { seededRandom, writeLines } from "./lines.ts"
 
-export const SIDE_ROWS = 10_000
+const SIDE_ROWS = 10_000
 
 const START = 1_714_215_000
 const BIDS_PER_SECOND = 9200

@@ -12,7 +12,7 @@ import { type Input, inputOf, type Workload } from "../workloads.ts"
 export const DEFAULT_EVENTS = 10_000_000
 const STARTUP_EVENTS = 100
 
-export const freshJob = (scratch: string, input: Input, parallelism = 1): Job => {
+const freshJob = (scratch: string, input: Input, parallelism = 1): Job => {
   const [stateFolder, outputFolder] = ["state", "output"].map((name) => join(scratch, name))
   for (const folder of [stateFolder, outputFolder]) {
     rmSync(folder, { recursive: true, force: true })

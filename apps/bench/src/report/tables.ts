@@ -2,7 +2,7 @@
 import { type Figure, isRate, type Rate, type Result } from "../results.ts"
 import { median } from "../statistics.ts"
 
-export const formatted = (value: number, digits = 0): string =>
+const formatted = (value: number, digits = 0): string =>
   value.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })
 
 /** Three digits, as more would be noise. */

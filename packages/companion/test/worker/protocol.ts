@@ -52,7 +52,7 @@ export type Proto = Record<string, any>
 export const Status = { ok: 0, error: 1, jobNotFound: 2, resourceNotInitialized: 4 }
 
 /** A reply that would fail the job, or abort the worker. */
-export class Violation extends Error {}
+class Violation extends Error {}
 
 export function rule(holds: unknown, broken: string): asserts holds {
   if (!holds) throw new Violation(broken)

@@ -5,7 +5,7 @@ import { type Proto, rule } from "./protocol.ts"
 import { type Batch, type Input, inputsOf, jobStreams, type Shape, sortedByName, type Stored } from "./request.ts"
 import { checkValue, decodeRow, encodeRow, LARGEST_VALUE, lengthOf, type Row } from "./rows.ts"
 
-export interface Output {
+interface Output {
   readonly stream: string
   readonly row: Row
   readonly eventTime: number
@@ -13,20 +13,20 @@ export interface Output {
   readonly suffix: OutputCollector.IdSuffix
 }
 
-export interface NewTimer {
+interface NewTimer {
   readonly stream: string
   readonly key: Row
   readonly trigger: number
   readonly eventTime: number
 }
 
-export interface Group {
+interface Group {
   readonly parents: ReadonlyArray<Input>
   readonly messages: ReadonlyArray<Output>
   readonly timers: ReadonlyArray<NewTimer>
 }
 
-export interface Change {
+interface Change {
   readonly state: string
   readonly key: Row
   /** `null` where the value is cleared. */

@@ -12,6 +12,7 @@ export type Test = (
   body: (connect: Connect) => Generator<Effect.Effect<unknown, unknown, Scope.Scope>, void, never>,
 ) => void
 
+/** Something that the suite tries, and that a store may refuse with the reason `Invalid`. */
 export type Restriction = "descendingKeys" | "nanKeys" | "tablesOfKeysAlone" | "relativePaths" | "scansAfterNestedKeys"
 
 /** How many changes the tests of large commits make. */

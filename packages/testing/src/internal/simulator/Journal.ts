@@ -13,7 +13,7 @@ export interface Read {
   readonly to: number
 }
 
-export interface Lookup {
+interface Lookup {
   readonly stateName: string
   readonly key: Batch.Input["key"]
   readonly row: Cell.Row | null

@@ -20,7 +20,7 @@ import { inletsOf, outputsOf, pathOf, type Subject } from "./Subject.ts"
 /** For the simulator's own tests: puts a bug between the engine of one process and its store or sinks. */
 export type Sabotage = (ports: Ports) => Ports
 
-export interface Ports {
+interface Ports {
   readonly store: Store.Service
   readonly sinks: ReadonlyMap<string, Sink.Sink>
 }

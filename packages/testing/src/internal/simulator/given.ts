@@ -20,10 +20,12 @@ import { type Feed, type Inlet, inletsOf, readTable, rowCount, type Subject, typ
 
 export type GivenError = IllegalArgument | InputError | StoreError
 
+/** Made by `input` or `inputFrom`. */
 export type Input =
   | { readonly stream: FlowStreams.FlowStream; readonly rows: ReadonlyArray<unknown> }
   | { readonly name: string; readonly source: Source.Source }
 
+/** Made by `table` or `tableFrom`. */
 export type TableRows =
   | {
       readonly descriptor: StateDescriptors.Any

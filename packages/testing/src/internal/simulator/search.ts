@@ -23,6 +23,7 @@ export class Failure extends Data.TaggedError("SimulationFailure")<{
   readonly message: string
 }> {}
 
+/** Of a search in which every seed passed. */
 export interface Report {
   readonly seeds: number
   /** How often each kind has struck, over all seeds. */

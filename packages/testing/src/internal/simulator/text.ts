@@ -42,7 +42,7 @@ export const responseText = (
 const MOST_SHOWN = 3
 
 /** The lines of `lines` that `others` lacks, with repeats counted. */
-export const without = (lines: ReadonlyArray<string>, others: ReadonlyArray<string>): Array<string> => {
+const without = (lines: ReadonlyArray<string>, others: ReadonlyArray<string>): Array<string> => {
   const counts = new Map<string, number>()
   for (const line of others) counts.set(line, (counts.get(line) ?? 0) + 1)
   return lines.filter((line) => {

@@ -3,6 +3,7 @@ import type { Yson } from "@weir/yson"
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 
+/** `make` dies with `IllegalArgument` at a count that is not a whole number from 1 up. */
 export interface Options {
   /**
    * The number of data proxies. With one, the default, it is the entry proxy. With more, the entry proxy is a further
@@ -36,6 +37,7 @@ export interface Limits {
   readonly transactionLifetime?: Duration.Input | undefined
 }
 
+/** As a proxy received it, before its token is checked and any fault strikes. */
 export interface Request {
   /** The `host:port` that received it. */
   readonly proxy: string
@@ -50,6 +52,7 @@ export interface Request {
   readonly headers: Readonly<Record<string, string>>
 }
 
+/** What becomes of a request that a `Rule` strikes. */
 export type Fault =
   /** The command takes effect, then the connection is closed with no reply. */
   | { readonly kind: "replyLost" }
@@ -88,6 +91,7 @@ export interface Rule {
   readonly times?: number | undefined
 }
 
+/** A `Rule` that is in force until it has struck `times` requests, or is released. */
 export interface Injection {
   /** How many requests it has struck. */
   readonly hits: Effect.Effect<number>

@@ -12,7 +12,7 @@ import type { Split } from "../rowWriter.ts"
 import { checked, millis, refuse, wholeNumber } from "../values.ts"
 import { parseAddress } from "./address.ts"
 
-export interface Token {
+interface Token {
   readonly secret: Redacted.Redacted<string>
   /** Where it came from, for messages. */
   readonly source: string

@@ -11,7 +11,7 @@ export const toPosition = (consumer: Consumer, offset: number): string => `${off
 
 export const offsetIn = (position: string): number => Number.parseInt(position, 10)
 
-export const partitionLabel = ({ queue }: Consumer, index: number): string => `Partition ${index} of ${queue.label}`
+const partitionLabel = ({ queue }: Consumer, index: number): string => `Partition ${index} of ${queue.label}`
 
 export const trimmed = (consumer: Consumer, index: number, from: number, to: number): Effect.Effect<never, Unfit> =>
   unfit(

@@ -2,7 +2,7 @@ import { ByteString, Yson } from "@weir/yson"
 import { at, fail, notModelled, quote } from "../errors.ts"
 import { show } from "../values.ts"
 
-export interface Step {
+interface Step {
   readonly name: string
   /** False after `&`, which names a link itself. */
   readonly follow: boolean

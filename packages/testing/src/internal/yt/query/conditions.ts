@@ -8,7 +8,7 @@ import { compare, integerOf, show, type Values } from "../values.ts"
 import type { Condition, Operand, Operator } from "./parse.ts"
 
 /** A column's position, or a constant of the type of what it is compared with. */
-export type Term = { readonly index: number } | { readonly value: Yson.Value }
+type Term = { readonly index: number } | { readonly value: Yson.Value }
 
 export type Filter = Condition<ReadonlyArray<Term>>
 
