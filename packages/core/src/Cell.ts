@@ -16,6 +16,7 @@ import { checkValueSize } from "./internal/sizes.ts"
 import { storedForm } from "./internal/storedForm.ts"
 import { stringsAsText } from "./internal/textForms.ts"
 
+/** `null`, a boolean, a number, a bigint or a string. Each value of a type has exactly one cell. */
 export type Cell = Scalar
 
 /** One cell for each column of a schema, in its order. */
@@ -24,12 +25,14 @@ export type Row = ReadonlyArray<Cell>
 /** The cell of an integer. */
 export const integer: (value: bigint) => number | bigint = narrowInteger
 
+/** Compares cell by cell with `Object.is`, so NaN equals NaN, and -0 differs from 0. */
 export const sameRows = (left: Row, right: Row): boolean => {
   if (left.length !== right.length) return false
   for (let index = 0; index < left.length; index++) if (!Object.is(left[index], right[index])) return false
   return true
 }
 
+/** For a state, such a row means the same as no row. It holds for a row of no cells. */
 export const isAllNull = (row: Row): boolean => {
   for (let index = 0; index < row.length; index++) if (row[index] !== null) return false
   return true
@@ -74,6 +77,7 @@ export const fromValue = (type: LogicalType.LogicalType): ((value: unknown) => C
     : (fromYson(type) as (value: unknown) => Cell)
 }
 
+/** Makes the inverse of `fromYson`. A uuid or a decimal stays text. */
 export const toYson = (type: LogicalType.LogicalType): ((cell: Cell) => Yson.Value) => {
   if (holdsYson(type)) return (cell) => (cell === null ? null : Yson.parseUnsafe(cell as string))
   const wire = LogicalType.wireType(type)

@@ -11,6 +11,7 @@ import { TESTS, withAsIs } from "./internal/asIs.ts"
 import { at, expected, refuse } from "./internal/failures.ts"
 import { needsBigint } from "./internal/scalars.ts"
 
+/** A YTsaurus type, with the way between its cells and the `A` that handlers see. */
 export interface Column<out A, out Required extends boolean = boolean> {
   readonly type: LogicalType.LogicalType
   readonly isRequired: Required
@@ -20,6 +21,7 @@ export interface Column<out A, out Required extends boolean = boolean> {
   readonly encode: (value: unknown) => Cell.Cell
 }
 
+/** What every column is at first. Writing `undefined` stores null. */
 export interface Nullable<A> extends Column<A | null, false> {
   /** The same column, refusing null. */
   readonly required: Column<A, true>
@@ -27,10 +29,13 @@ export interface Nullable<A> extends Column<A | null, false> {
   readonly withDefault: (value: A) => Column<A, false>
 }
 
+/** The value that a handler gets from column `C`. */
 export type Type<C> = C extends Column<infer A> ? A : never
 
+/** By name, in the order of the schema. */
 export type Columns = Readonly<Record<string, Column<unknown>>>
 
+/** A plain object with one read-only field for each column. */
 export type Row<C extends Columns> = { readonly [Name in keyof C]: Type<C[Name]> } & {}
 
 const nullable = <A>(
@@ -72,13 +77,21 @@ const exactNumber = (name: LogicalType.SimpleName): Nullable<number> => {
   return nullable(LogicalType.simple(name), exact, (value) => exact(check(value)))
 }
 
+/** From -128 to 127. */
 export const Int8: Nullable<number> = plain("int8")
+/** From -32,768 to 32,767. */
 export const Int16: Nullable<number> = plain("int16")
+/** From -2^31 to 2^31 - 1. */
 export const Int32: Nullable<number> = plain("int32")
+/** From -2^63 to 2^63 - 1, as a `bigint`. `Int64Number` is quicker where values are small. */
 export const Int64: Nullable<bigint> = big("int64")
+/** From 0 to 255. */
 export const Uint8: Nullable<number> = plain("uint8")
+/** From 0 to 65,535. */
 export const Uint16: Nullable<number> = plain("uint16")
+/** From 0 to 2^32 - 1. */
 export const Uint32: Nullable<number> = plain("uint32")
+/** From 0 to 2^64 - 1, as a `bigint`. `Uint64Number` is quicker where values are small. */
 export const Uint64: Nullable<bigint> = big("uint64")
 
 /** An int64 as a `number`. A value past 2^53 is refused, never rounded. */
@@ -94,8 +107,11 @@ export const UnixTime: Nullable<Time.UnixTime> = withAsIs(
   nullable(LogicalType.simple("uint64"), readTime, readTime),
 )
 
+/** Rounded to 32 bits as it is written. A finite number that is too large for that is refused. */
 export const Float: Nullable<number> = plain("float")
+/** Any `number`, NaN and the infinities included. */
 export const Double: Nullable<number> = withAsIs(TESTS.double, plain("double"))
+/** Only `true` and `false`: 0 and 1 are refused. */
 export const Boolean: Nullable<boolean> = withAsIs(TESTS.boolean, plain("boolean"))
 
 /** A string of any bytes. Those that are not UTF-8 are kept, as `ByteString` describes. */
@@ -105,9 +121,11 @@ export const Bytes: Nullable<Uint8Array> = nullable(
   LogicalType.simple("string"),
   (cell): Uint8Array => new Uint8Array(ByteString.toBytes(cell as string)),
 )
+/** As `String`, but bytes that are not UTF-8 are refused. */
 export const Utf8: Nullable<string> = withAsIs(TESTS.string, plain("utf8"))
 /** The text of a JSON value. */
 export const Json: Nullable<string> = plain("json")
+/** Text such as `123e4567-e89b-12d3-a456-426614174000`. It is read back in lower case. */
 export const Uuid: Nullable<string> = plain("uuid")
 
 /** An exact decimal as text, such as `"12.50"`. */
@@ -166,6 +184,7 @@ const composite = <A>(type: LogicalType.LogicalType, { read, write }: Nested): N
 
 const arrayOf = (value: unknown): ReadonlyArray<unknown> => (Array.isArray(value) ? value : expected("an array", value))
 
+/** An array. Its items may be null unless `item` is `.required`. */
 export const List = <A>(item: Column<A>): Nullable<ReadonlyArray<A>> => {
   const { read, write } = nested(item)
   return composite(
@@ -177,6 +196,7 @@ export const List = <A>(item: Column<A>): Nullable<ReadonlyArray<A>> => {
   )
 }
 
+/** An array of a fixed length, with a type for each place. */
 export const Tuple = <const C extends ReadonlyArray<Column<unknown>>>(
   ...elements: C
 ): Nullable<{ readonly [Index in keyof C]: Type<C[Index]> }> => {
@@ -194,6 +214,7 @@ export const Tuple = <const C extends ReadonlyArray<Column<unknown>>>(
   )
 }
 
+/** A `Map`, whose order is kept. YTsaurus stores it as a list of pairs. */
 export const Dict = <K, V>(key: Column<K>, value: Column<V>): Nullable<ReadonlyMap<K, V>> => {
   const pairs = nested(List(Tuple(key, value).required).required)
   return composite(
@@ -205,6 +226,7 @@ export const Dict = <K, V>(key: Column<K>, value: Column<V>): Nullable<ReadonlyM
   )
 }
 
+/** A nested object. A member that is left out is null, and an unknown one is refused. */
 export const Struct = <C extends Columns>(members: C): Nullable<Row<C>> => {
   const parts = new Map(Object.entries(members).map(([name, column]) => [name, nested(column)]))
   return composite(
@@ -225,6 +247,7 @@ export const Struct = <C extends Columns>(members: C): Nullable<Row<C>> => {
   )
 }
 
+/** The schema has no key. Throws `IllegalArgument` for an empty name, or a value that is not a column. */
 export const toSchema = (columns: Columns): TableSchema.TableSchema =>
   TableSchema.make(
     Object.entries(columns).map(([name, column]) =>

@@ -63,17 +63,22 @@ export interface Computation<out E = never, out R = never> {
   readonly timerNeeds?: ReadonlyArray<TimerNeed> | undefined
 }
 
+/** A computation with whatever errors and services. */
 export type Any = Computation<unknown, unknown>
 
+/** What the handlers of `C` fail with, besides a `UsageError`. */
 export type Error<C> = C extends Computation<infer E, unknown> ? E : never
 
+/** What the pipeline must provide for the handlers of `C`. */
 export type Services<C> = C extends Computation<unknown, infer R> ? R : never
 
+/** The messages of the streams `S` with the key `K`: a union that `streamId` narrows. */
 export type MessageOf<S, K> = S extends FlowStream<infer Id, infer A> ? Message<Id, A, K> : never
 
 // While the compiler types a handler, an option that was left out shows as `never`, and not yet as its default.
 type OrUndefined<A> = [A] extends [never] ? undefined : A
 
+/** The type of `input.key`: a row of the columns `C`, or a `Payload` where none are declared. */
 export type KeyOf<C> = OrUndefined<C> extends infer Given extends Column.Columns ? Column.Row<Given> : Payload
 
 // A name that is only known at run time is checked then.

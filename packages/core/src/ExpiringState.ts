@@ -12,6 +12,7 @@ import * as UnixTime from "./UnixTime.ts"
 import { lengthOf } from "./internal/durations.ts"
 import { refuse } from "./internal/failures.ts"
 
+/** `after` is how long a value lives from its last use, in whole seconds and at least one. */
 export interface Options {
   readonly after: Duration.Input
   /** With `wall`, the timer stream must have `time_type = current_time`. By default it is event time. */
@@ -40,6 +41,7 @@ export interface Accessor<A, R> {
 
 const DEADLINE = { expires_at: Column.UnixTime }
 
+/** As `StateDescriptors.external`. Throws `IllegalArgument` for a bad option, or a column named `expires_at`. */
 export const make = <const Name extends string, C extends StateDescriptors.StateColumns>(
   name: StateDescriptors.ExternalName<Name>,
   columns: C,

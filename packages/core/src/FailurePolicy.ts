@@ -9,6 +9,7 @@ import { at, describe, refuse } from "./internal/failures.ts"
 
 export type { DeadLetterStream }
 
+/** With nothing set there is no retry, and the first failure stops the run. */
 export interface FailurePolicy {
   /** Calls the handler again while this goes on. Its input is what the handler failed with, or threw. */
   readonly retry?: Schedule.Schedule<unknown, any> | undefined

@@ -7,6 +7,7 @@ import { at, refuse } from "./internal/failures.ts"
 
 declare const RowType: unique symbol
 
+/** A stream's id in the spec, with the type `A` of its payloads. */
 export interface FlowStream<out Id extends string = string, out A = unknown> {
   readonly id: Id
   /** Unset for a raw stream. */
@@ -16,6 +17,7 @@ export interface FlowStream<out Id extends string = string, out A = unknown> {
   readonly [RowType]?: { readonly row: A }
 }
 
+/** The payload type of stream `S`. */
 export type Row<S> = S extends FlowStream<string, infer A> ? A : never
 
 const checkId = <Id extends string>(id: Id): Id =>

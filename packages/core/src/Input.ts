@@ -13,11 +13,13 @@ export interface Keyed<out K = unknown> {
   readonly systemTime: UnixTime
 }
 
+/** One row of an input stream. Where there are several, `streamId` narrows `payload`. */
 export interface Message<out Id extends string = string, out A = unknown, out K = Payload> extends Keyed<K> {
   readonly streamId: Id
   readonly payload: A
 }
 
+/** A timer that has come due. Its `streamId` is its entry in `timer_streams`. */
 export interface Timer<out K = Payload> extends Keyed<K> {
   readonly trigger: UnixTime
 }

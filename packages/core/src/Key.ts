@@ -8,6 +8,7 @@ import { attempt, refuse, rethrowAt } from "./internal/failures.ts"
 import { hashCodeOf } from "./internal/hashCode.ts"
 import { cellOrder } from "./internal/order.ts"
 
+/** Keys of one layout are equal when their `plain` cells are. A `Layout` makes them. */
 export interface Key {
   readonly layout: Layout
   /** For `KeyMap`. It differs between processes. */

@@ -4,6 +4,7 @@
  */
 import type { Key } from "./Key.ts"
 
+/** Each value carries its own key. All keys must have one layout. */
 export interface KeyMap<A extends { readonly key: Key }> {
   get(key: Key): A | undefined
   /** Replaces the value with an equal key, if there is one. */

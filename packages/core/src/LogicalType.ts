@@ -40,8 +40,10 @@ const WIRE_TYPES = {
   any: "any",
 } as const satisfies Record<string, WireType>
 
+/** A type that takes no parameters, as `type` spells it: `boolean` and `any`, not `bool` and `yson`. */
 export type SimpleName = keyof typeof WIRE_TYPES
 
+/** A field of a struct, or an alternative of a named variant. */
 export interface Member {
   readonly name: string
   readonly type: LogicalType
@@ -57,12 +59,15 @@ export type LogicalType =
   | { readonly kind: "tuple" | "variant"; readonly elements: ReadonlyArray<LogicalType> }
   | { readonly kind: "dict"; readonly key: LogicalType; readonly value: LogicalType }
 
+/** It excludes null, but for `null` and `void`. Wrap it in `optional` to allow it. */
 export const simple = (name: SimpleName): LogicalType => ({ kind: "simple", name })
 
+/** Allows null. It does not collapse: an optional of an optional is a composite type. */
 export const optional = (item: LogicalType): LogicalType => ({ kind: "optional", item })
 
 const MOST_DECIMAL_DIGITS = 76
 
+/** `precision` digits in all, up to 76, and `scale` of them after the point. Throws `IllegalArgument`. */
 export const decimal = (precision: number, scale: number): LogicalType => {
   if (!Number.isInteger(precision) || precision < 1 || precision > MOST_DECIMAL_DIGITS) {
     refuse(`a decimal's precision must be from 1 to ${MOST_DECIMAL_DIGITS}, not ${precision}`)
@@ -75,6 +80,7 @@ export const decimal = (precision: number, scale: number): LogicalType => {
 
 const untagged = (type: LogicalType): LogicalType => (type.kind === "tagged" ? untagged(type.item) : type)
 
+/** True of `optional`, `null` and `void`, under any tags. */
 export const isNullable = (type: LogicalType): boolean => {
   const bare = untagged(type)
   return bare.kind === "optional" || (bare.kind === "simple" && WIRE_TYPES[bare.name] === "null")
@@ -86,6 +92,7 @@ export const base = (type: LogicalType): LogicalType => {
   return bare.kind === "optional" && !isNullable(bare.item) ? untagged(bare.item) : bare
 }
 
+/** That of the type's `base`, so tags and an outer `optional` make no difference. */
 export const wireType = (type: LogicalType): WireType => {
   const bare = base(type)
   if (bare.kind === "simple") return WIRE_TYPES[bare.name]

@@ -20,6 +20,7 @@ export type Parents = Keyed | ReadonlyArray<Keyed>
 /** How a Flow worker ends the id of a Swift output: by its place among its parent's outputs, by its payload, or as given. */
 export type IdSuffix = "sequenceNumber" | "payloadHash" | { readonly text: string }
 
+/** A row handler seldom needs these, since an output takes its parent and its time from the input. */
 export interface MessageOptions {
   /** Weir's engine numbers all messages itself, so this matters only on a cluster. By default `sequenceNumber`. */
   readonly idSuffix?: IdSuffix | undefined
@@ -30,6 +31,7 @@ export interface MessageOptions {
   readonly eventTime?: UnixTime | undefined
 }
 
+/** It has no key or payload of its own: keep what `onTimer` needs in the key's state. */
 export interface NewTimer {
   /** The timer fires in a later epoch, once its clock has reached this time. */
   readonly trigger: UnixTime
@@ -41,6 +43,7 @@ export interface NewTimer {
   readonly streamId?: string | undefined
 }
 
+/** Each call of a handler has its own, which fails with `IllegalState` once that call has ended. */
 export interface Service {
   addMessage<Id extends string, A>(
     stream: FlowStream<Id, A>,
@@ -51,6 +54,7 @@ export interface Service {
   addTimer(timer: NewTimer): Effect.Effect<void, IllegalArgument | IllegalState>
 }
 
+/** Provided to every handler, so a pipeline needs no layer for it. */
 export class OutputCollector extends Context.Service<OutputCollector, Service>()("@weir/core/OutputCollector") {}
 
 const callAddMessage = <Id extends string, A>(
@@ -63,6 +67,7 @@ const callAddMessage = <Id extends string, A>(
 const callAddTimer = (collector: Service, timer: NewTimer): Effect.Effect<void, IllegalArgument | IllegalState> =>
   collector.addTimer(timer)
 
+/** Sends a row to one of the computation's `outputs`. A row that does not fit fails at once. */
 export const addMessage = <Id extends string, A>(
   stream: FlowStream<Id, A>,
   payload: NoInfer<A>,
@@ -70,6 +75,7 @@ export const addMessage = <Id extends string, A>(
 ): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector | Emits<Id>> =>
   using(OutputCollector, callAddMessage<Id, A>, stream, payload, options)
 
+/** Has `onTimer` called for the input's key. By default, timers with one key and trigger collapse into one. */
 export const addTimer: {
   (trigger: UnixTime, eventTime?: UnixTime): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector>
   (timer: NewTimer): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector>

@@ -16,6 +16,7 @@ export interface Payload {
   toRecord(): Record<string, unknown>
 }
 
+/** Mutable, and can be used again after `finish`. `set` throws `IllegalArgument` for a bad column or value. */
 export interface Builder {
   /** Any column takes null here. Required ones are checked when the row is stored or sent. */
   set(column: string | number, value: unknown): Builder
@@ -136,18 +137,22 @@ class RowBuilder implements Builder {
 /** A row of nulls. */
 export const empty = (schema: TableSchema.TableSchema): Payload => fromRow(schema, shapeOf(schema).nulls)
 
+/** It starts with every column null. */
 export const builder = (schema: TableSchema.TableSchema): Builder => empty(schema).toBuilder()
 
+/** Columns that are not given are null. Throws `IllegalArgument` for an unknown one, or a value that does not fit. */
 export const make = (schema: TableSchema.TableSchema, values: Readonly<Record<string, unknown>>): Payload =>
   Object.entries(values)
     .reduce((row, [column, value]) => row.set(column, value), builder(schema))
     .finish()
 
+/** True only of what this module made, and not of a typed row. */
 export const isPayload = (value: unknown): value is Payload => value instanceof PayloadRow
 
 /** Wraps encoded cells, which must fit the schema. */
 export const fromRow = (schema: TableSchema.TableSchema, row: Cell.Row): Payload => new PayloadRow(shapeOf(schema), row)
 
+/** The encoded cells, in the schema's order. They are not a copy. */
 export const toRow = (payload: Payload): Cell.Row => (payload as PayloadRow).cells
 
 /** Whether the rows have the same columns, in the same order, with the same values. */

@@ -29,8 +29,10 @@ export interface Pipeline<out E = never, out R = never, out LayerE = never> exte
   readonly layer: Layer.Layer<never, LayerE, R>
 }
 
+/** A pipeline with whatever errors and requirements. */
 export type Any = Pipeline<unknown, unknown, unknown>
 
+/** Also true of one that another copy of this package made. */
 export const isPipeline = (value: unknown): value is Any => Predicate.hasProperty(value, TypeId)
 
 /** Throws `IllegalArgument` if two computations have one id. */

@@ -10,6 +10,7 @@ import type { IllegalArgument } from "./Errors.ts"
 import { attempt, refuse } from "./internal/failures.ts"
 import { decodeSettings } from "./internal/settings.ts"
 
+/** As for a `Layer`: it gives `Out`, may fail with `E` as it opens, and needs `In`. */
 export interface Resource<in Out, out E = never, out In = never> {
   /** What the spec gives as `companion_resource_class`. */
   readonly className: string
@@ -18,6 +19,7 @@ export interface Resource<in Out, out E = never, out In = never> {
   readonly layer: (settings: Settings) => Layer.Layer<Out, E, In>
 }
 
+/** A resource with whatever services and errors. */
 export type Any = Resource<never, unknown, unknown>
 
 /** The layer is opened for each entry of `resources` with this class, and again when its parameters change. */

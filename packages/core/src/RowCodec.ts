@@ -37,6 +37,7 @@ const positionsIn = (schema: TableSchema.TableSchema, own: TableSchema.TableSche
 
 const columnPlace = (name: string): string => `Column ${JSON.stringify(name)}`
 
+/** They bear on `encode` alone. */
 export interface Options {
   /** Lets a row of nulls through even where columns are required, since for a state it means no row. */
   readonly allowAllNull?: boolean | undefined

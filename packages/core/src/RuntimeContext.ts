@@ -26,8 +26,10 @@ interface Accessors<A> {
   readonly joinedInternal: ReadOnlyStateAccessor<A>
 }
 
+/** What `getState` gives for descriptor `D`. For a joined state it has no `set` or `clear`. */
 export type AccessorOf<D extends StateDescriptors.Any> = Accessors<StateDescriptors.Value<D>>[D["kind"]]
 
+/** The part of the context that reaches state, for helpers that need no more. */
 export interface StatefulContext {
   /** The accessor for the key of a message, timer or visit of this batch. */
   getState<D extends StateDescriptors.Any>(
@@ -41,6 +43,7 @@ export interface StatefulContext {
   ): Effect.Effect<StateAccessor<Payload.Payload>, IllegalArgument | IllegalState>
 }
 
+/** Each call of a handler has its own. Its accessors fail with `IllegalState` once that call has ended. */
 export interface Service extends StatefulContext {
   /** The lowest watermark of the input and timer streams. A message with an earlier event time is late. */
   readonly epochInputEventWatermark: UnixTime
@@ -55,6 +58,7 @@ export interface Service extends StatefulContext {
   createMessageBuilder(streamId: string): Effect.Effect<Payload.Builder, IllegalArgument>
 }
 
+/** Provided to every handler, so a pipeline needs no layer for it. */
 export class RuntimeContext extends Context.Service<RuntimeContext, Service>()("@weir/core/RuntimeContext") {}
 
 const callGetState = <D extends StateDescriptors.Any>(
@@ -65,33 +69,39 @@ const callGetState = <D extends StateDescriptors.Any>(
 
 const inputWatermarkOf = (context: Service): UnixTime => context.epochInputEventWatermark
 
+/** The accessor for the key of `keyed`, which must be the very message, timer or visit that the handler got. */
 export const getState = <D extends StateDescriptors.Any>(
   descriptor: D,
   keyed: Keyed,
 ): Effect.Effect<AccessorOf<D>, IllegalArgument | IllegalState, RuntimeContext | Uses<D["name"]>> =>
   using(RuntimeContext, callGetState<D>, descriptor, keyed)
 
+/** As `getState`, untyped, for any manager or joiner in the spec. The name's leading `/` may be left out. */
 export const getExternalStateAccessor = (
   name: string,
   keyed: Keyed,
 ): Effect.Effect<StateAccessor<Payload.Payload>, IllegalArgument | IllegalState, RuntimeContext> =>
   using(RuntimeContext, (context) => context.getExternalStateAccessor(name, keyed))
 
+/** The lowest watermark of the input and timer streams. It stays the same for the whole batch. */
 export const getEpochInputEventWatermark: Effect.Effect<UnixTime, never, RuntimeContext> = using(
   RuntimeContext,
   (context) => immediate(inputWatermarkOf, context),
 )
 
+/** None unless the stream is an input or a timer stream of this computation. */
 export const getEpochEventWatermark = (
   streamId: string,
 ): Effect.Effect<Option.Option<UnixTime>, never, RuntimeContext> =>
   RuntimeContext.useSync((context) => Option.fromUndefinedOr(context.epochEventWatermarks.get(streamId)))
 
+/** As `getEpochEventWatermark`, for the time at which rows entered the stream. */
 export const getEpochSystemWatermark = (
   streamId: string,
 ): Effect.Effect<Option.Option<UnixTime>, never, RuntimeContext> =>
   RuntimeContext.useSync((context) => Option.fromUndefinedOr(context.epochSystemWatermarks.get(streamId)))
 
+/** For the rows of a raw stream. Fails unless the stream is one of the computation's outputs. */
 export const createMessageBuilder = (
   streamId: string,
 ): Effect.Effect<Payload.Builder, IllegalArgument, RuntimeContext> =>

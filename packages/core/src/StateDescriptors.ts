@@ -16,6 +16,7 @@ export interface Codec<A> {
   decode(bytes: Uint8Array): A
 }
 
+/** What the functions here make. It holds no state: `RuntimeContext.getState` turns it into an accessor. */
 export interface Descriptor<out Kind extends string, out Name extends string, out A> {
   readonly kind: Kind
   readonly name: Name
@@ -40,8 +41,10 @@ export type Joined<Name extends string = string, A = unknown> = Descriptor<"join
 /** A value in tables that are made automatically, and are not meant for other programs. It is change-tracked. */
 export type Internal<Name extends string = string, A = unknown> = Descriptor<"internal", Name, A>
 
+/** A descriptor of whatever kind, name and value. */
 export type Any = External | Joined | Internal
 
+/** The type that the accessor of descriptor `D` reads. */
 export type Value<D> = D extends { readonly [ValueType]?: { readonly value: infer A } } ? A : never
 
 type Corrected<Name extends string> = Name extends `${string}//${string}` | `${string}/`

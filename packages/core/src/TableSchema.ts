@@ -3,6 +3,7 @@ import * as Result from "effect/Result"
 import * as LogicalType from "./LogicalType.ts"
 import { attempt, describe, expected, refuse } from "./internal/failures.ts"
 
+/** A column is required unless its `type` is nullable. */
 export interface ColumnSchema {
   readonly name: string
   readonly type: LogicalType.LogicalType
@@ -19,6 +20,7 @@ export interface TableSchema {
   readonly uniqueKeys: boolean
 }
 
+/** A strict schema without unique keys. The columns are not checked. */
 export const make = (columns: ReadonlyArray<ColumnSchema>): TableSchema => ({
   columns,
   strict: true,
@@ -32,12 +34,15 @@ export const sorted = (key: ReadonlyArray<ColumnSchema>, values: ReadonlyArray<C
   uniqueKeys: true,
 })
 
+/** The columns that have a sort order, computed ones included. */
 export const keyOf = (schema: TableSchema): TableSchema =>
   make(schema.columns.filter((column) => column.sortOrder !== undefined))
 
+/** The columns that have no sort order. */
 export const valuesOf = (schema: TableSchema): TableSchema =>
   make(schema.columns.filter((column) => column.sortOrder === undefined))
 
+/** In the order of a row's cells. */
 export const names = (schema: TableSchema): Array<string> => schema.columns.map((column) => column.name)
 
 /** The column's position, or -1. */
@@ -191,6 +196,7 @@ const columnToYson = ({ name, type, expression, sortOrder }: ColumnSchema): Yson
   return node
 }
 
+/** As YTsaurus shows a schema: each column has `type`, `required` and `type_v3`. */
 export const toYson = (schema: TableSchema): Yson.Value =>
   new Yson.Attributed(
     new Map([

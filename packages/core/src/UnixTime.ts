@@ -5,6 +5,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { expected, refuse } from "./internal/failures.ts"
 
+/** A whole number of seconds from 0 to `max`. The brand keeps milliseconds out. */
 export type UnixTime = number & Brand.Brand<"UnixTime">
 
 /** Stands for "not set", and is where every watermark starts. */
@@ -37,6 +38,7 @@ export const make = (seconds: number | bigint): UnixTime => {
   return Number.isInteger(number) && number >= 0 && number <= max ? ((number + 0) as UnixTime) : explain(seconds)
 }
 
+/** Rounds down to a whole second. Throws `IllegalArgument` outside the range of `make`. */
 export const fromMillis = (millis: number | bigint): UnixTime => make(Math.floor(Number(millis) / 1000))
 
 const ISO_8601 =

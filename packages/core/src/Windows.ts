@@ -24,6 +24,7 @@ export interface Window<out K> extends Span {
   readonly key: K
 }
 
+/** What `tumbling` and `session` share: `add` folds each message into a window, and `emit` closes it. */
 export interface Options<In, Out, Name extends string, C extends StateColumns, KeyColumns> {
   readonly input: FlowStream<string, In>
   readonly output: FlowStream<string, Out>

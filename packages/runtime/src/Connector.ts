@@ -32,6 +32,7 @@ export class ParameterError extends Data.TaggedError("ParameterError")<{
   readonly inResource?: boolean | undefined
 }> {}
 
+/** Makes a source or sink `A` for each entry with its class name, and says which parameters it reads. */
 export interface Class<A> {
   /** Parameters that it cannot do without. */
   readonly required: ReadonlyArray<string>

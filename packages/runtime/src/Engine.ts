@@ -29,6 +29,7 @@ import { Monitor } from "./internal/status/Monitor.ts"
 
 export type { Migration, Progress, Replay, Report, Standing, StoredTimer, WaitingTimers }
 
+/** For one run. None of them is stored, so the next run may give others. */
 export interface Options {
   /** Creates the state tables that are missing. */
   readonly createTables?: boolean | undefined
@@ -54,6 +55,7 @@ export interface Options {
   readonly onStatus?: ((status: Status) => Effect.Effect<void>) | undefined
 }
 
+/** What `run` takes beyond what `start` does. */
 export interface RunOptions extends Options {
   /**
    * Shares the work with the other instances on this store: the run joins its sources' group, and handles the shards
@@ -62,6 +64,7 @@ export interface RunOptions extends Options {
   readonly share?: boolean | undefined
 }
 
+/** `E` is what the handlers fail with. After any of these, the next run goes on from the last commit. */
 export type RunError<E> = SpecError | StoreError | InputError | OutputError | HandlerError<E>
 
 const withFixedBatches = <E>(plan: Plan.Plan<E>, size: number | undefined): Plan.Plan<E> => {

@@ -1,6 +1,7 @@
 import type { Computation } from "@weir/core"
 import * as Data from "effect/Data"
 
+/** It tells the engine whether to try again, to go back to the last commit, or to stop. */
 export type StoreErrorReason =
   /** Another process has taken the lease. Nothing was committed. */
   | "Fenced"
@@ -19,6 +20,7 @@ export type StoreErrorReason =
   | "Format"
   | "Failed"
 
+/** The one error of every store. Its `reason` says whether anything was committed. */
 export class StoreError extends Data.TaggedError("StoreError")<{
   readonly reason: StoreErrorReason
   readonly message: string

@@ -5,6 +5,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 
+/** A batch function that has its services already. */
 export type Process = Batch.Process<unknown, never>
 
 /** Called once as a run starts. It gives what the engine calls in place of a step's own batch function. */

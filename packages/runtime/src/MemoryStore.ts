@@ -88,4 +88,5 @@ export const make: Effect.Effect<Service> = Effect.sync(() => {
   }
 })
 
+/** Each build of it gives a new, empty store. */
 export const layer: Layer.Layer<Store> = Layer.effect(Store, make)

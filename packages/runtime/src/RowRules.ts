@@ -4,6 +4,7 @@ import * as Result from "effect/Result"
 import { StoreError } from "./Errors.ts"
 import type { RowChange, RowWrite } from "./Store.ts"
 
+/** The checks for one table. Keys have their computed cells. */
 export interface RowRules {
   readonly checkKey: (key: Cell.Row) => void
   readonly checkWrite: (row: RowWrite) => void

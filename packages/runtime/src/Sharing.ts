@@ -8,6 +8,7 @@ import type * as Scope from "effect/Scope"
 import type * as Stream from "effect/Stream"
 import type { InputError } from "./Errors.ts"
 
+/** This instance's place in a group, for as long as the scope of `join` is open. */
 export interface Membership {
   /** Shards are numbered from 0 to one below this. */
   readonly count: number
@@ -21,6 +22,7 @@ export interface Membership {
   readonly confirm: (shard: number) => Effect.Effect<boolean, InputError>
 }
 
+/** What a source gives the engine so that instances can share it. A run joins it once. */
 export interface Group {
   /** Closing the scope leaves the group. */
   readonly join: Effect.Effect<Membership, InputError, Scope.Scope>

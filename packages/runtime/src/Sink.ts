@@ -11,12 +11,14 @@ import type { OutputError } from "./Errors.ts"
 import type { Rider } from "./Store.ts"
 import { makeBindings } from "./internal/bindings.ts"
 
+/** Committed rows of one stream, in order. */
 export interface Batch {
   /** The number of the first row. A stream's rows are numbered from 1, without gaps, across all runs. */
   readonly first: number
   readonly rows: ReadonlyArray<Cell.Row>
 }
 
+/** An open sink. The engine makes one call to publish at a time, each after its commit. */
 export interface Writer {
   /** Publishes the rows durably, and gives the position after them. */
   readonly publish: (batch: Batch) => Effect.Effect<string, OutputError>
@@ -24,6 +26,7 @@ export interface Writer {
   readonly asBytes?: ByteWriter | undefined
 }
 
+/** Publishing in two steps. A commit's rows are encoded in pieces, while an earlier commit may be publishing. */
 export interface ByteWriter {
   /** It cannot fail, and has no effect: the rows may never be committed. */
   readonly encode: (rows: ReadonlyArray<Cell.Row>) => Uint8Array
@@ -31,6 +34,7 @@ export interface ByteWriter {
   readonly publish: (pieces: ReadonlyArray<Uint8Array>) => Effect.Effect<string, OutputError>
 }
 
+/** What a sink needs to go on exactly where the last run stopped. */
 export interface OpenOptions {
   readonly schema: TableSchema.TableSchema
   /** The last position that was committed. */
@@ -44,12 +48,14 @@ export interface OpenOptions {
   readonly shard?: number | undefined
 }
 
+/** A sink that has caught up with the store. */
 export interface Opened {
   readonly writer: Writer
   /** The position after the pending rows. */
   readonly position: string
 }
 
+/** A run may open it again, after going back to its last commit. */
 export interface Sink {
   /** Whether it can be opened for many shards at once, in many processes. */
   readonly takesShards?: boolean | undefined

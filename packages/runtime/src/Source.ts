@@ -16,6 +16,7 @@ export interface BadRow {
   readonly reason: string
 }
 
+/** What one `read` gives. It may have no rows. */
 export interface Chunk {
   readonly rows: ReadonlyArray<Cell.Row>
   /** When each row was written, in Unix seconds, if the source knows. Otherwise it is the time of reading. */
@@ -52,6 +53,7 @@ export interface Unread {
   readonly unit: "bytes" | "rows"
 }
 
+/** An ordered part of a source, with a position and a watermark of its own. */
 export interface Partition {
   /** The same in every run. */
   readonly id: string
@@ -70,6 +72,7 @@ export interface Partition {
   readonly afterCommit?: ((position: string) => Effect.Effect<void>) | undefined
 }
 
+/** What a source needs to go on exactly where the last commit stopped. */
 export interface OpenOptions {
   /** The columns to give. A source may hold others. */
   readonly schema: TableSchema.TableSchema
@@ -83,6 +86,7 @@ export interface OpenOptions {
   readonly shard?: number | undefined
 }
 
+/** From one position it must always give the same rows. A run may open it more than once. */
 export interface Source {
   /** Whether its chunks can have a `watermark`. Otherwise `use_source_watermark` is passed over. */
   readonly givesWatermarks?: boolean | undefined

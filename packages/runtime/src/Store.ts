@@ -19,6 +19,7 @@ export interface Lease extends Shard {
   readonly fence: number
 }
 
+/** A shard's last commit. Before the first, it has no id and no marks. */
 export interface Checkpoint {
   /** The id of the last commit, which settles a commit whose outcome is unknown. */
   readonly commitId: Option.Option<string>
@@ -26,6 +27,7 @@ export interface Checkpoint {
   readonly marks: ReadonlyMap<string, string>
 }
 
+/** Replaces or deletes one whole row. */
 export interface RowWrite {
   /** All key cells, the computed ones included. */
   readonly key: Cell.Row
@@ -33,6 +35,7 @@ export interface RowWrite {
   readonly values: Cell.Row | null
 }
 
+/** A write in a commit, which fails with `Conflict` if an outside edit has made `before` untrue. */
 export interface RowChange extends RowWrite {
   /** The value cells that the writer last saw; `null` for no row or a row of nulls. */
   readonly before: Cell.Row | null
@@ -53,6 +56,7 @@ export interface TimerRange {
   readonly limit: number
 }
 
+/** What one commit does to one timer queue. */
 export interface TimerChanges {
   /** Removed before `set` is applied. One that is not stored is ignored. */
   readonly fired: ReadonlyArray<Timer>
@@ -72,6 +76,7 @@ export interface Page {
   readonly messages: string
 }
 
+/** What one commit does to one log. */
 export interface LogChanges {
   /** Pages whose `last` is at most this are removed, even if this commit appends them. */
   readonly trimThrough: number
@@ -100,6 +105,7 @@ export interface Commit {
   readonly riders?: ReadonlyArray<Rider> | undefined
 }
 
+/** Calls may overlap: the engine goes on reading while a commit is on its way. */
 export interface Service {
   /** What messages call this store, such as its file. It never holds a secret. */
   readonly name: string
@@ -176,4 +182,5 @@ export interface Service {
   readonly commit: (lease: Lease, commit: Commit) => Effect.Effect<void, StoreError>
 }
 
+/** The store of a run. Each backend has a layer for it, such as `MemoryStore.layer`. */
 export class Store extends Context.Service<Store, Service>()("@weir/runtime/Store") {}

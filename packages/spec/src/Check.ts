@@ -15,6 +15,7 @@ import { checkTimers } from "./internal/check/timers.ts"
 import { checkWriters } from "./internal/check/writers.ts"
 import type { Problem } from "./Problem.ts"
 
+/** Without any, the config is judged by itself, as for a cluster. */
 export interface Options {
   /**
    * The schemas that code supplies, or `undefined` for one that Weir cannot see. With this, any other stream that has no

@@ -1,6 +1,7 @@
 /** What the class names in a config stand for. */
 import { COMPUTATIONS, FLOW } from "./internal/computationClasses.ts"
 
+/** The `family` decides which of sources, inputs, timers, state and sinks a computation may have. */
 export interface ComputationClass {
   readonly family: "transform" | "swiftMap" | "swiftSource" | "transformSource"
   /** Hands each message on as it is, with no user code. */

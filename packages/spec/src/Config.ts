@@ -11,6 +11,7 @@ import { show } from "./internal/show.ts"
 import type * as Model from "./Model.ts"
 import { SpecError } from "./SpecError.ts"
 
+/** A config that has parsed as YSON, and may still be wrong in any other way. */
 export interface Config {
   readonly file: string | undefined
   /** All that was written, unknown fields included. A bare static spec is put under `spec`. */

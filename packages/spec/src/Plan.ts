@@ -22,6 +22,7 @@ import { resolveStreams, unfilled } from "./internal/plan/streams.ts"
 export type { PlannedResource, Step, Table, Visitor }
 export { isWritten }
 
+/** It has no errors, only warnings. `E` is what the handlers fail with. */
 export interface Plan<out E = unknown> {
   readonly config: Config.Config
   /** One for each computation, with producers before their consumers. */

@@ -2,6 +2,7 @@
 import type { Config } from "./Config.ts"
 import { locate } from "./internal/document.ts"
 
+/** Only an error keeps a config from running. Lines and columns count from 1. */
 export interface Problem {
   readonly severity: "error" | "warning"
   readonly message: string

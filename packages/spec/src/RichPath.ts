@@ -4,6 +4,7 @@ import { Yson } from "@weir/yson"
 import * as Result from "effect/Result"
 import { describe, quote } from "./internal/wording.ts"
 
+/** Of the attributes, only those that name clusters are kept. */
 export interface RichPath {
   /** All that follows the attributes. */
   readonly path: string

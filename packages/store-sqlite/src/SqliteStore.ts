@@ -9,6 +9,7 @@ import { explained, patience } from "./internal/attempt.ts"
 import { openStore } from "./internal/open.ts"
 import { makeService } from "./internal/service.ts"
 
+/** Only `file` is needed. Its folder must exist, on a local disk. */
 export interface Options {
   /** A path. Nothing in it has a special meaning, so `:memory:` and `file:x` name files too. */
   readonly file: string
@@ -31,5 +32,6 @@ export const make = Effect.fnUntraced(function* (
   return yield* makeService(file, connection, { patiently })
 })
 
+/** Keeps the file open for as long as the layer lasts. */
 export const layer = (options: Options): Layer.Layer<Store.Store, StoreError> =>
   Layer.effect(Store.Store, make(options))

@@ -18,6 +18,7 @@ export { Positions } from "./internal/Positions.ts"
 export type { Bare, Dictionary, List, Value } from "./internal/Value.ts"
 export { Attributed, isList, isMap, Uint64, withoutAttributes } from "./internal/Value.ts"
 
+/** By default a value takes one line, with no spaces. */
 export interface WriteOptions {
   /** Indents, with one item a line. */
   readonly pretty?: boolean | undefined
@@ -68,15 +69,18 @@ export const toText = (value: Value, options?: WriteOptions): string =>
 export const toTextListFragment = (items: List, options?: WriteOptions): string =>
   new TextWriter(options?.pretty === true).write("listFragment", items).text
 
+/** Writes `k=v;` and a newline for each entry, without braces. */
 export const toTextMapFragment = (entries: Dictionary, options?: WriteOptions): string =>
   new TextWriter(options?.pretty === true).write("mapFragment", entries).text
 
+/** Binary scalars between the same brackets as text has. The result shares its memory with nothing. */
 export const toBinary = (value: Value): Uint8Array => new BinaryWriter().write("node", value).toBytes()
 
 /** Each item ends with `;`, so fragments can be joined end to end. */
 export const toBinaryListFragment = (items: List): Uint8Array =>
   new BinaryWriter().write("listFragment", items).toBytes()
 
+/** Writes `k=v;` for each entry, without braces. */
 export const toBinaryMapFragment = (entries: Dictionary): Uint8Array =>
   new BinaryWriter().write("mapFragment", entries).toBytes()
 

@@ -6,6 +6,7 @@ import { YsonError } from "./YsonError.ts"
 
 export type { Item } from "./internal/RowReader.ts"
 
+/** The limits apply to each item, and not to the whole input. */
 export interface Options {
   /** A longer item is an error. The default is 64 MiB. */
   readonly maxItemBytes?: number | undefined
@@ -15,6 +16,7 @@ export interface Options {
   readonly start?: { readonly offset: number; readonly line: number } | undefined
 }
 
+/** Synchronous: push a chunk, take the items that it completes, and repeat. */
 export interface Reader {
   /** Adds input. The chunk is copied, so it can be reused. Call `next` until it gives nothing before pushing more. */
   push(chunk: Uint8Array): void
@@ -26,6 +28,7 @@ export interface Reader {
   readonly pending: boolean
 }
 
+/** For callers that need each item's place; `decode` is simpler. Throws a `YsonError` if `maxItemBytes` is below 1. */
 export const makeReader = (options?: Options): Reader => {
   const maxItemBytes = options?.maxItemBytes ?? 64 * 1024 * 1024
   if (!(maxItemBytes >= 1)) throw new YsonError({ reason: `maxItemBytes must be at least 1, but is ${maxItemBytes}` })

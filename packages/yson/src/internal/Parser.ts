@@ -6,6 +6,7 @@ import type { Positions } from "./Positions.ts"
 import * as S from "./syntax.ts"
 import { Attributed, type Bare, type Dictionary, type List, type Value } from "./Value.ts"
 
+/** For tools that report on a file. Without them, no position is kept and a repeated key is an error. */
 export interface ParseOptions {
   /** Filled with the position of every key and value. */
   readonly positions?: Positions | undefined

@@ -7,6 +7,7 @@ import { advance, type Position } from "./Position.ts"
 import * as S from "./syntax.ts"
 import type { Value } from "./Value.ts"
 
+/** One value of a list fragment, with the place at which reading can resume after it. */
 export interface Item {
   readonly value: Value
   /** The line on which the item begins. */

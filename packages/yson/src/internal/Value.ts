@@ -9,8 +9,10 @@ export type Value = Bare | Attributed
 /** A value without attributes. */
 export type Bare = null | boolean | bigint | Uint64 | number | string | List | Dictionary
 
+/** A plain array. */
 export type List = ReadonlyArray<Value>
 
+/** A YSON map, in the order in which its keys were written. */
 export type Dictionary = ReadonlyMap<string, Value>
 
 /** An unsigned integer, which YSON keeps apart from a signed one of the same size. */
@@ -38,10 +40,13 @@ export class Attributed {
   }
 }
 
+/** True of any array. The items are not looked at, and a list with attributes is an `Attributed`. */
 export const isList = (value: unknown): value is List => Array.isArray(value)
 
+/** True of any `Map`. The entries are not looked at, and a map with attributes is an `Attributed`. */
 export const isMap = (value: unknown): value is Dictionary => value instanceof Map
 
+/** Drops the value's own attributes, and keeps those of the values inside it. */
 export const withoutAttributes = (value: Value): Bare => (value instanceof Attributed ? value.value : value)
 
 export const isUint64 = (value: unknown): boolean => typeof value === "bigint" && BigInt.asUintN(64, value) === value

@@ -7,6 +7,7 @@ import type { IdSuffix } from "../../OutputCollector.ts"
 import type { TableSchema } from "../../TableSchema.ts"
 import type { UnixTime } from "../../UnixTime.ts"
 
+/** A read-only state, with its `join_on`: the `key_schema_override` and the `key_provider_streams`. */
 export interface Joiner {
   /** Whether it is one of `state_joiners`, which read internal state. */
   readonly isInternal: boolean
@@ -34,6 +35,7 @@ export interface Setup {
   readonly dynamicParameters: Yson.Dictionary
 }
 
+/** What messages, timers and visits share. A visit has nothing more. */
 export interface Input {
   readonly id: string
   readonly streamId: string
@@ -42,10 +44,12 @@ export interface Input {
   readonly systemTime: UnixTime
 }
 
+/** Its `row` has the columns of its stream in `Setup.inputs`. */
 export interface Message extends Input {
   readonly row: Cell.Row
 }
 
+/** One that is due. The host decides that, and removes it afterwards. */
 export interface Timer extends Input {
   readonly trigger: UnixTime
 }
@@ -57,6 +61,7 @@ export interface LoadedState {
   readonly get: (key: Key.Key) => Cell.Row | null
 }
 
+/** One batch, with all the state that its handlers may read. */
 export interface Request {
   readonly messages: ReadonlyArray<Message>
   readonly timers: ReadonlyArray<Timer>
@@ -71,6 +76,7 @@ export interface Request {
   readonly timeoutMillis?: number | undefined
 }
 
+/** Its `row` has the columns of its stream in `Setup.outputs`, and has been checked. */
 export interface OutputMessage {
   readonly streamId: string
   readonly row: Cell.Row
@@ -80,6 +86,7 @@ export interface OutputMessage {
   readonly idSuffix?: IdSuffix | undefined
 }
 
+/** One to be set. Equal ones are not collapsed here. */
 export interface OutputTimer {
   readonly streamId: string
   readonly key: Key.Key
@@ -87,6 +94,7 @@ export interface OutputTimer {
   readonly eventTime: UnixTime
 }
 
+/** Outputs and timers that have the same parents, in the order in which the handler gave them. */
 export interface Group {
   readonly parents: ReadonlyArray<Input>
   readonly messages: ReadonlyArray<OutputMessage>
@@ -102,12 +110,14 @@ export interface Failure<out E> {
   readonly cause: Cause.Cause<E>
 }
 
+/** The last value that a batch gave to one key. */
 export interface StateChange {
   readonly key: Key.Key
   /** All value cells, or `null` where the row is to be deleted. */
   readonly row: Cell.Row | null
 }
 
+/** All that the host must commit together. */
 export interface Response<out E> {
   /** In the order of the inputs. An input that gave nothing has no group. */
   readonly groups: ReadonlyArray<Group>

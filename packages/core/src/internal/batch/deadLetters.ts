@@ -22,6 +22,7 @@ export const DEAD_LETTER_COLUMNS = {
   error: Column.String.required,
 }
 
+/** Has a row for each failed input, with its key, payload and error. */
 export type DeadLetterStream<Id extends string = string> = FlowStream<Id, Column.Row<typeof DEAD_LETTER_COLUMNS>>
 
 const LONGEST_ERROR = 10_000

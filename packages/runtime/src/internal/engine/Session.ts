@@ -15,6 +15,7 @@ import { commitBudget, fitBatches, Throttle } from "./limits.ts"
 import type { Progress } from "./Tally.ts"
 import { type StoredTimer, storedTimers, type WaitingTimers, waitingTimers } from "./timerReports.ts"
 
+/** How a run ended. Its counts leave out earlier runs on the same store. */
 export interface Report extends Progress {
   /** `complete`: the input has ended for good. `open`: it has ended for now, with `leaveOpen`. `stopped`: by `stop`. */
   readonly status: "complete" | "open" | "stopped"

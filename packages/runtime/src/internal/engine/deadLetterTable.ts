@@ -6,6 +6,7 @@ import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
 import { decoding, retrying } from "./Ledger.ts"
 
+/** An input that was set aside, with its error and all that a replay needs. */
 export interface DeadLetter {
   readonly shard: number
   /** Counts from 1, and is never used again, in any shard. */

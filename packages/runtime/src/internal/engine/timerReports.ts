@@ -8,6 +8,7 @@ import { type Ledger, retrying } from "./Ledger.ts"
 import { rowFromText } from "./rowText.ts"
 import { SERIAL_SEPARATOR } from "./TimerBucket.ts"
 
+/** The committed timers of one timer stream, of which there is at least one. */
 export interface WaitingTimers {
   readonly computationId: string
   readonly streamId: string
@@ -16,6 +17,7 @@ export interface WaitingTimers {
   readonly nextTrigger: UnixTime.UnixTime
 }
 
+/** One that is committed, and has not fired. */
 export interface StoredTimer {
   readonly computationId: string
   readonly streamId: string

@@ -10,6 +10,7 @@ import { declaration, internalStatesOf, isWritten, keySchemaOf, type Table, tabl
 import { type Visitor, visitorsOf } from "./visitors.ts"
 import { checkTime, watchedStreams } from "./time.ts"
 
+/** One computation, with its code and all that the spec says about it. */
 export interface Step<out E = unknown> {
   readonly id: string
   readonly spec: Model.ComputationSpec

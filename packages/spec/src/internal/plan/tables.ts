@@ -295,4 +295,5 @@ export const tablesOf = (subject: Subject): Array<Table> => {
   return tables
 }
 
+/** Whether the table's computation writes it, and does not only join it. */
 export const isWritten = ({ kind }: Table): boolean => kind === "external" || kind === "internal"
