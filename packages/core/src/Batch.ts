@@ -27,6 +27,8 @@ type Handler = (input: any, settings: Computation.Settings) => Effect.Effect<unk
 
 const HANDLERS = { message: "onMessage", timer: "onTimer", visit: "onVisit" } as const
 
+const HANDLER_ADVICE = "Write it as Effect.fnUntraced(function* (input) { … }), with yield* in place of await"
+
 /** The calls for these inputs. A batch handler has a second way, with one input in each call. */
 const callsOf = <In extends Input>(
   computation: Computation.Any,
@@ -44,7 +46,7 @@ const callsOf = <In extends Input>(
     const result = handler(argument, settings)
     return Effect.isEffect(result)
       ? result
-      : refuse(`${batch.bindings.place}: ${name}${forAll ? "s" : ""} must return an Effect`)
+      : refuse(`${batch.bindings.place}: ${name}${forAll ? "s" : ""} must return an Effect. ${HANDLER_ADVICE}`)
   }
   const each = { kind, count: inputs.length, parentsOf: (index: number) => [inputs[index]] }
   if (forAll === undefined) return { calls: { ...each, call: (index) => call(new View(inputs[index], batch)) } }

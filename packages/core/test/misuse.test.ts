@@ -26,7 +26,7 @@ describe("a handler", () => {
     ["a generator", function* () {}],
   ])("that returns %s is told to return an Effect", async (_, onMessage) => {
     const { failures } = await run(Computation.make("count", { inputs: [Event], onMessage: onMessage as () => never }))
-    expect(failures).toEqual([expect.stringMatching(/Computation "count".*onMessage.*Effect/)])
+    expect(failures).toEqual([expect.stringMatching(/Computation "count".*onMessage.*Effect.fnUntraced/)])
   })
 
   it("R9: deletes the row by writing nulls, also where the table has a required column", async () => {
