@@ -21,6 +21,15 @@ it("reports an event time from a missing column once", () => {
   ])
 })
 
+it("says which columns fit which format of an event time", () => {
+  const text = pipeline({ reader: "watermark_strategy={event_timestamp_assigner={column=time; format=iso8601}}" })
+  const config = load(text.replace("name=time; type=uint64", "name=time; type=datetime"))
+  const problems = Plan.check(Pipeline.make("test", { computations: [count] }), config)
+  expect(problems.filter(({ severity }) => severity === "error").map(({ message }) => message)).toEqual([
+    expect.stringMatching(/is datetime, which does not fit .*Column.Datetime with format = seconds/),
+  ])
+})
+
 it("reports a misspelt required parameter once", () => {
   expect(
     messages({ count: "parameters={wiat=1}" }, { parameters: Schema.Struct({ wait: Parameters.Duration }) }),

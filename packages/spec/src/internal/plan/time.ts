@@ -16,10 +16,14 @@ const checkAssigner = (spec: Model.ComputationSpec, setup: Batch.Setup, report: 
     }
     const wire = LogicalType.wireType(found.type)
     if (format === "iso8601" ? wire !== "string" : wire !== "int64" && wire !== "uint64") {
-      const mend = wire === "string" ? " For dates as text, set format = iso8601." : ""
+      const type = LogicalType.format(LogicalType.base(found.type))
+      const mend =
+        wire === "string"
+          ? "For dates as text, set format = iso8601."
+          : "Use Column.String with format = iso8601, or Column.UnixTime or Column.Datetime with format = seconds."
       report.error(
         path,
-        `Column ${JSON.stringify(column)} of "${id}" is ${wire}, which does not fit the format ${format}.${mend}`,
+        `Column ${JSON.stringify(column)} of "${id}" is ${type}, which does not fit the format ${format}. ${mend}`,
       )
     }
   }
