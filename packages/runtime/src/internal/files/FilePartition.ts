@@ -68,6 +68,8 @@ const withProgress = (files: ReadonlyArray<Progress>, slot: number, progress: Pr
 export class FilePartition {
   private readonly options: ReaderOptions
   private readonly queue: Array<Plan["queue"][number]>
+  /** The files that have left the queue with a last row that waits for its end. */
+  private readonly unfinished: Array<Plan["queue"][number]> = []
   /** The files as they stood before the one at the head of the queue was begun. */
   private files: ReadonlyArray<Progress>
   /** The files as they stand after the last row that was given. */
@@ -103,9 +105,10 @@ export class FilePartition {
 
   /** Unknown for a pipe, and for a file that is compressed or not in UTF-8. */
   unread(): Unread | undefined {
-    if (this.queue.some(({ file }) => file.stats === undefined || file.packedSize !== undefined)) return undefined
+    const open = [...this.unfinished, ...this.queue]
+    if (open.some(({ file }) => file.stats === undefined || file.packedSize !== undefined)) return undefined
     const files = this.mark()
-    const left = this.queue.map(({ file, slot }) => Math.max(0, file.size - (files[slot]?.offset ?? 0)))
+    const left = open.map(({ file, slot }) => Math.max(0, file.size - (files[slot]?.offset ?? 0)))
     return { count: left.reduce((sum, bytes) => sum + bytes, 0), unit: "bytes" }
   }
 
@@ -163,6 +166,7 @@ export class FilePartition {
     this.files = files
     this.mark = () => files
     this.reader = undefined
-    this.queue.shift()
+    const finished = this.queue.shift()!
+    if (progress.end === undefined) this.unfinished.push(finished)
   }
 }
