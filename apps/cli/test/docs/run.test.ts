@@ -40,7 +40,7 @@ describe.concurrent("the docs' commands", () => {
     write("vitest.config.js", 'export default { test: { include: ["carts/*.test.ts"] } }')
     const vitest = `NO_COLOR=1 ${join(repository, "node_modules/.bin/vitest")}`
     context
-      .expect(await run("docs/tutorial.md", "vitest", { replacing: { "npx vitest": vitest, "../..": "." } }))
+      .expect(await run("docs/tutorial.md", "npm test", { replacing: { "npm test": `${vitest} run` } }))
       .toContain("1 passed")
   })
 
