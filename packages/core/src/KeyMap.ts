@@ -17,7 +17,10 @@ const FREE = -1
 const sameKeys = (left: Key, right: Key): boolean => {
   const cells = left.plain
   const others = right.plain
-  for (let index = 0; index < cells.length; index++) if (cells[index] !== others[index]) return false
+  for (let index = 0; index < cells.length; index++) {
+    // As in a sorted table, -0 equals 0 and NaN equals NaN.
+    if (cells[index] !== others[index] && !Object.is(cells[index], others[index])) return false
+  }
   return true
 }
 

@@ -35,9 +35,9 @@ it("a packed key matches only its equal", () =>
     fc.property(cell, cell, (left, right) => {
       const memory = new Memory(mostBytesOf([left, 1]))
       packRow(memory, 0, [left, 1])
-      expect(holdsRow(memory, 0, [left, 1])).toBe(!Number.isNaN(left))
+      expect(holdsRow(memory, 0, [left, 1])).toBe(true)
       expect(holdsRow(memory, 0, [left, 2])).toBe(false)
-      expect(holdsRow(memory, 0, [right, 1])).toBe(left === right)
+      expect(holdsRow(memory, 0, [right, 1])).toBe(left === right || Object.is(left, right))
     }),
   ))
 

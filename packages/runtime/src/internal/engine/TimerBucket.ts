@@ -82,7 +82,8 @@ export class TimerBucket {
   #hasKey(timer: number, { plain }: Key.Key): boolean {
     const start = timer * this.#stride + KEY
     for (let column = 0; column < plain.length; column++) {
-      if (this.#fields[start + column] !== plain[column]) return false
+      const cell = this.#fields[start + column]
+      if (cell !== plain[column] && !(Number.isNaN(cell) && Number.isNaN(plain[column]))) return false
     }
     return true
   }

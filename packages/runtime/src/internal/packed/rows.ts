@@ -127,14 +127,14 @@ export const unpackRow = (memory: Memory, start: number): Cell.Row => {
   return row
 }
 
-/** As comparing the cells by `===`, but no string is made for that. */
+/** As comparing the cells by `===`, but NaN equals NaN, and no string is made for that. */
 export const holdsRow = (memory: Memory, start: number, row: Cell.Row): boolean => {
   const { bytes } = memory
   for (let index = 0, at = start + COUNT_BYTES; index < row.length; index++, at = passCell(memory, at)) {
     const cell = row[index]
     if (typeof cell === "string" && bytes[at] === SHORT_LATIN1 + cell.length) {
       for (let unit = 0; unit < cell.length; unit++) if (bytes[at + 1 + unit] !== cell.charCodeAt(unit)) return false
-    } else if (cellAt(memory, at) !== cell) return false
+    } else if (cellAt(memory, at) !== cell && !Object.is(cellAt(memory, at), cell)) return false
   }
   return true
 }
