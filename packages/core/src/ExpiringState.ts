@@ -9,7 +9,7 @@ import * as OutputCollector from "./OutputCollector.ts"
 import * as RuntimeContext from "./RuntimeContext.ts"
 import * as StateDescriptors from "./StateDescriptors.ts"
 import * as UnixTime from "./UnixTime.ts"
-import { lengthOf } from "./internal/durations.ts"
+import { secondsOf } from "./internal/durations.ts"
 import { refuse } from "./internal/failures.ts"
 
 /** `after` is how long a value lives from its last use, in whole seconds and at least one. */
@@ -48,7 +48,7 @@ export const make = <const Name extends string, C extends StateDescriptors.State
   options: Options,
 ): ExpiringState<Name, Column.Row<C>> => {
   const { after, clock = "event", timerStream } = options
-  const seconds = lengthOf(`The lifetime of the state "${name}"`, after)
+  const seconds = secondsOf(`The lifetime of the state "${name}"`, after)
   if (clock !== "event" && clock !== "wall") refuse(`The clock of the state "${name}" must be "event" or "wall"`)
   if (Object.hasOwn(columns, "expires_at"))
     refuse(`State "${name}" keeps its deadline in "expires_at"; rename that column`)

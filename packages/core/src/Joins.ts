@@ -10,9 +10,10 @@ import * as RuntimeContext from "./RuntimeContext.ts"
 import type * as StateDescriptors from "./StateDescriptors.ts"
 import * as UnixTime from "./UnixTime.ts"
 import type { Window } from "./Windows.ts"
-import { lengthOf } from "./internal/durations.ts"
+import { secondsOf } from "./internal/durations.ts"
 import { refuse } from "./internal/failures.ts"
-import { requireFunctions, type Span, tumblingSpan, windowed as makeWindowed } from "./internal/windowing.ts"
+import { requireFunctions, tumblingSpan, windowed as makeWindowed } from "./internal/windowing.ts"
+import type { Span } from "./internal/windowState.ts"
 
 const rowsOf = (id: string, { id: streamId, columns }: FlowStream): Column.Column<ReadonlyArray<unknown>, false> =>
   Column.List(
@@ -50,7 +51,7 @@ export const windowed = <
   },
 ): Computation.Computation => {
   const { left, right, output, key, state, start, late, join } = options
-  const size = lengthOf(`The window size of "${id}"`, options.size)
+  const size = secondsOf(`The window size of "${id}"`, options.size)
   requireFunctions(id, { join })
   const startingAt = (from: UnixTime.UnixTime, time: UnixTime.UnixTime): Span | undefined =>
     time >= from && time < from + size ? { start: from, end: UnixTime.make(from + size) } : undefined

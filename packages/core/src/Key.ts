@@ -24,10 +24,11 @@ export interface Layout {
   readonly schema: TableSchema.TableSchema
   /** The columns that have no expression. */
   readonly plainSchema: TableSchema.TableSchema
+  /** Takes the cells of `plainSchema`, unchecked and without a copy. */
   readonly fromPlain: (plain: Row) => Key
   /** Takes the computed cells as given. */
   readonly fromCells: (cells: Row) => Key
-  /** Gives all cells of a key. */
+  /** As `fromPlain(plain).cells`, without making a key. Throws `IllegalArgument` if an expression fails. */
   readonly complete: (plain: Row) => Row
 }
 

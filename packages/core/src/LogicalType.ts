@@ -134,7 +134,7 @@ const V3_SPELLINGS = new Map<string, SimpleName>([
 ])
 
 /** Reads a simple type's name, in the spelling of `type` or of `type_v3`. */
-export const fromName = (name: string): LogicalType => {
+const fromName = (name: string): LogicalType => {
   const known = V3_SPELLINGS.get(name) ?? name
   if (Object.hasOwn(WIRE_TYPES, known)) return simple(known as SimpleName)
   return refuse(`there is no type ${JSON.stringify(name)}. ${Names.hint(name, Object.keys(WIRE_TYPES))}`)
@@ -180,7 +180,7 @@ const membersOf = (map: Yson.Value): ReadonlyArray<Member> => {
 const elementsOf = (map: Yson.Value): ReadonlyArray<LogicalType> =>
   listField(map, "elements").map((element) => typeField(element, "type"))
 
-/** Reads a `type_v3`. Throws `IllegalArgument`. */
+/** Reads a `type_v3`, or a simple type's name as `type` spells it. Throws `IllegalArgument`. */
 export const fromYson = (value: Yson.Value): LogicalType => {
   const node = Yson.withoutAttributes(value)
   if (typeof node === "string") return fromName(node)

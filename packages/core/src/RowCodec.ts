@@ -139,7 +139,7 @@ export const typed = <C extends Column.Columns>(
 }
 
 /** For `Payload`. A payload of another schema is taken if its columns are among these. */
-export const untyped = (schema: TableSchema.TableSchema, options?: Options): RowCodec<Payload.Payload> => {
+const untyped = (schema: TableSchema.TableSchema, options?: Options): RowCodec<Payload.Payload> => {
   const checkRequired = requiredCheck(schema, options)
   const bindings = new WeakMap<TableSchema.TableSchema, ReadonlyArray<number>>()
   return {
@@ -157,7 +157,7 @@ export const untyped = (schema: TableSchema.TableSchema, options?: Options): Row
   }
 }
 
-/** `typed` where there are columns, and otherwise `untyped`. */
+/** As `typed` where there are columns. Without them, the values are `Payload`s with any of the schema's columns. */
 export const make = <A = unknown>(
   columns: Column.Columns | undefined,
   schema: TableSchema.TableSchema,

@@ -9,15 +9,9 @@ import type { FlowStream } from "./FlowStreams.ts"
 import type { Message } from "./Input.ts"
 import type { ExternalName, StateColumns } from "./StateDescriptors.ts"
 import * as UnixTime from "./UnixTime.ts"
-import { lengthOf } from "./internal/durations.ts"
-import {
-  optionalRow,
-  requireFunctions,
-  type Span,
-  tumblingSpan,
-  windowed,
-  type Windowing,
-} from "./internal/windowing.ts"
+import { secondsOf } from "./internal/durations.ts"
+import { requireFunctions, tumblingSpan, windowed, type Windowing } from "./internal/windowing.ts"
+import type { Span } from "./internal/windowState.ts"
 
 /** It holds the event times from `start` up to, but without, `end`. */
 export interface Window<out K> extends Span {
@@ -55,7 +49,10 @@ const make = (
     columns,
     late: new Map(late && [[input.id, late]]),
     add: (value, [message]) => add(value, message as never),
-    emit: (value, window) => optionalRow(emit(value, window as never)),
+    emit: (value, window) => {
+      const row = emit(value, window as never)
+      return row === undefined ? [] : [row]
+    },
     ...spans,
   })
 }
@@ -71,7 +68,7 @@ export const tumbling = <
   id: string,
   options: Options<In, Out, Name, C, KeyColumns> & { readonly size: Duration.Input },
 ): Computation => {
-  const size = lengthOf(`The window size of "${id}"`, options.size)
+  const size = secondsOf(`The window size of "${id}"`, options.size)
   return make(id, options, { spanOf: (message) => tumblingSpan(message.eventTime, size) })
 }
 
@@ -90,7 +87,7 @@ export const session = <
     readonly merge: NoInfer<(earlier: Column.Row<C>, later: Column.Row<C>) => Column.Row<C>>
   },
 ): Computation => {
-  const gap = lengthOf(`The session gap of "${id}"`, options.gap)
+  const gap = secondsOf(`The session gap of "${id}"`, options.gap)
   requireFunctions(id, { merge: options.merge })
   return make(id, options, {
     spanOf: ({ eventTime }) => ({ start: eventTime, end: UnixTime.make(eventTime + gap) }),

@@ -6,6 +6,7 @@ import { fingerprint64 } from "farmhash"
 import fc from "fast-check"
 import { noSharedData, sharedData } from "../../../test-support/files.ts"
 import { Cell, FarmHash, Key } from "../src/index.ts"
+import { combine, fingerprint } from "../src/internal/fingerprints.ts"
 import { refusal, schemaOf, yson } from "./support.ts"
 
 describe("FarmHash", () => {
@@ -29,14 +30,14 @@ describe("FarmHash", () => {
   })
 
   it("hashes null, false and 0 alike, and tells the two zeros of a double apart", () => {
-    expect([null, false, 0n, 0].map(FarmHash.fingerprint)).toEqual([0n, 0n, 0n, 0n])
-    expect(FarmHash.fingerprint(-0)).toBe(FarmHash.fingerprint(new Yson.Uint64(2n ** 63n)))
+    expect([null, false, 0n, 0].map(fingerprint)).toEqual([0n, 0n, 0n, 0n])
+    expect(fingerprint(-0)).toBe(fingerprint(new Yson.Uint64(2n ** 63n)))
   })
 
   it("hashes the very bytes of a string that is not UTF-8", () => {
     fc.assert(
       fc.property(fc.uint8Array({ maxLength: 200, size: "max" }), (bytes) => {
-        expect(FarmHash.fingerprint(ByteString.fromBytes(bytes))).toBe(fingerprint64(Buffer.from(bytes)))
+        expect(fingerprint(ByteString.fromBytes(bytes))).toBe(fingerprint64(Buffer.from(bytes)))
       }),
     )
   })
@@ -88,8 +89,8 @@ const KINDS: Record<string, (vector: Vector) => bigint> = {
   farm_hash_of_any_to_yson_string: ({ args }) =>
     throughKey(args, (column) => `farm_hash(any_to_yson_string(${column}))`),
   row_fingerprint: ({ args }) => FarmHash.hash(args.map(valueOf)),
-  value_fingerprint: ({ args }) => FarmHash.fingerprint(valueOf(args[0])),
-  pair_fingerprint: ({ args }) => FarmHash.combine(BigInt(args[0].value!), BigInt(args[1].value!)),
+  value_fingerprint: ({ args }) => fingerprint(valueOf(args[0])),
+  pair_fingerprint: ({ args }) => combine(BigInt(args[0].value!), BigInt(args[1].value!)),
 }
 
 describe.skipIf(noSharedData)("upstream's vectors", () => {

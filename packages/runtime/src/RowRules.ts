@@ -2,6 +2,7 @@
 import { Cell, IllegalArgument, Key, LogicalType, TableSchema } from "@weir/core"
 import * as Result from "effect/Result"
 import { StoreError } from "./Errors.ts"
+import { holdsYson } from "./internal/holdsYson.ts"
 import type { RowChange, RowWrite } from "./Store.ts"
 
 /** The checks for one table. Keys have their computed cells. */
@@ -16,8 +17,6 @@ export interface RowRules {
   readonly invalid: (problem: string) => StoreError
   readonly formatKey: (key: Cell.Row) => string
 }
-
-const holdsYson = (type: LogicalType.LogicalType): boolean => ["any", "composite"].includes(LogicalType.wireType(type))
 
 /** Makes the function that throws `IllegalArgument` for a cell that does not fit. YSON text is taken on trust. */
 const cellCheck = (type: LogicalType.LogicalType): ((cell: Cell.Cell) => Cell.Cell) => {

@@ -22,7 +22,7 @@ export interface Batch {
 export interface Writer {
   /** Publishes the rows durably, and gives the position after them. */
   readonly publish: (batch: Batch) => Effect.Effect<string, OutputError>
-  /** If set, the engine uses it in place of `publish`, and so need not keep the rows until their commit. */
+  /** Saves memory. If set, the engine never calls `publish`: it encodes rows as they come, and keeps only the bytes. */
   readonly asBytes?: ByteWriter | undefined
 }
 
@@ -30,7 +30,7 @@ export interface Writer {
 export interface ByteWriter {
   /** It cannot fail, and has no effect: the rows may never be committed. */
   readonly encode: (rows: ReadonlyArray<Cell.Row>) => Uint8Array
-  /** As `Writer.publish`, for the rows that gave these pieces. */
+  /** As `Writer.publish`, for the rows that gave these pieces, in order. */
   readonly publish: (pieces: ReadonlyArray<Uint8Array>) => Effect.Effect<string, OutputError>
 }
 

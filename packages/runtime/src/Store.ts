@@ -112,8 +112,8 @@ export interface Service {
   /** The most rows, timers and pages that one commit may change. The engine sizes its commits by it. */
   readonly mostRowsInCommit?: number | undefined
   /**
-   * Set by a store that reads each field of a commit's rows and timers about once, and never spreads them. It gets
-   * getters that unpack them, so that they are never all in memory as objects.
+   * Saves memory. If set, the fields of a commit's rows and timers may be inherited getters that decode on every read.
+   * The store must read each about once, and never spread or clone them. Otherwise they are plain objects.
    */
   readonly takesPackedRows?: boolean | undefined
   /** The path by which this store reads a table that a spec places on `cluster`. Unset if it knows no clusters. */

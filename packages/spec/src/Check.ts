@@ -13,6 +13,7 @@ import { checkStates } from "./internal/check/states.ts"
 import { checkLocalStreams, checkProducers } from "./internal/check/streams.ts"
 import { checkTimers } from "./internal/check/timers.ts"
 import { checkWriters } from "./internal/check/writers.ts"
+import { byPosition } from "./internal/plan/Findings.ts"
 import type { Problem } from "./Problem.ts"
 
 /** Without any, the config is judged by itself, as for a cluster. */
@@ -45,5 +46,5 @@ export const check = (config: Config, options: Options = {}): ReadonlyArray<Prob
   checkWriters(checker)
   checkResources(checker)
   checkDynamic(checker)
-  return checker.problems.toSorted((left, right) => left.line - right.line || left.column - right.column)
+  return checker.problems.toSorted(byPosition)
 }

@@ -1,5 +1,5 @@
 /** What the class names in a config stand for. */
-import { COMPUTATIONS, FLOW } from "./internal/computationClasses.ts"
+import { COMPUTATIONS, FLOW } from "./internal/classNames.ts"
 
 /** The `family` decides which of sources, inputs, timers, state and sinks a computation may have. */
 export interface ComputationClass {
@@ -12,18 +12,6 @@ export interface ComputationClass {
 
 /** Describes one of Flow's computation classes, or gives `undefined` for a user's own. */
 export const computation = (className: string): ComputationClass | undefined => COMPUTATIONS.get(className)
-
-/** The default external state manager. */
-export const SIMPLE_MANAGER = `${FLOW}TSimpleExternalStateManager`
-
-/** The default external state joiner. */
-export const SIMPLE_JOINER = `${FLOW}TSimpleExternalStateJoiner`
-
-/** The manager of external state that holds protobuf messages. */
-export const PROFILE_MANAGER = `${FLOW}NProfileState::TProfileStateManager`
-
-/** The joiner of such state. */
-export const PROFILE_JOINER = `${FLOW}NProfileState::TProfileStateJoiner`
 
 /** A resource that the pipeline's own code serves. */
 export const COMPANION_RESOURCE = `${FLOW}NCompanion::TCompanionResource`

@@ -6,8 +6,9 @@ import * as Config from "./Config.ts"
 import { holdCode } from "./internal/cluster/code.ts"
 import { reportEngineOnly } from "./internal/cluster/engineOnly.ts"
 import { withRootAttributes } from "./internal/document.ts"
+import { keepingAttributes } from "./internal/paths.ts"
 import { completeDocument } from "./internal/plan/complete.ts"
-import { findings } from "./internal/plan/Findings.ts"
+import { findings, isError } from "./internal/plan/Findings.ts"
 import type { Problem } from "./Problem.ts"
 import { SpecError } from "./SpecError.ts"
 
@@ -26,11 +27,8 @@ export const complete = (
   Effect.suspend(() => {
     const { steps, streams, problems: found } = holdCode(pipeline, config)
     const problems = [...found, ...warnings(config, pipeline)]
-    if (problems.some(({ severity }) => severity === "error")) return Effect.fail(new SpecError({ problems }))
+    if (problems.some(isError)) return Effect.fail(new SpecError({ problems }))
     const document = completeDocument(pipeline, { config, steps, streams })
-    const root = withRootAttributes(config.document)
-    const bytes = Yson.toBinary(
-      root instanceof Yson.Attributed ? new Yson.Attributed(root.attributes, document) : document,
-    )
+    const bytes = Yson.toBinary(keepingAttributes(withRootAttributes(config.document), document))
     return Effect.map(Config.parse(bytes), (completed) => ({ config: completed, warnings: problems }))
   })

@@ -6,7 +6,6 @@ import { readBounded } from "./internal/configBytes.ts"
 import * as Document from "./internal/document.ts"
 import { runner, writtenRunner } from "./internal/model/runner.ts"
 import { makeNotes } from "./internal/model/shape.ts"
-import { valueAt } from "./internal/paths.ts"
 import { show } from "./internal/show.ts"
 import type * as Model from "./Model.ts"
 import { SpecError } from "./SpecError.ts"
@@ -55,10 +54,6 @@ export const locate = (
   config: Config,
   path: ReadonlyArray<string | number>,
 ): { readonly line: number; readonly column: number } => Document.locate(config.document, path)
-
-/** Whether `path` was written in the file, rather than filled in. */
-export const has = (config: Config, path: ReadonlyArray<string | number>): boolean =>
-  valueAt(config.document, path) !== undefined
 
 /** The document as indented text, which loads to an equal document. */
 export const toYson = ({ document }: Config): string =>

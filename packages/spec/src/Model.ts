@@ -6,8 +6,9 @@ import type { Yson } from "@weir/yson"
 import type * as Schema from "effect/Schema"
 import * as Dynamic from "./internal/model/dynamic.ts"
 import { runner } from "./internal/model/runner.ts"
-import { toSchema, type TypeOf } from "./internal/model/shape.ts"
+import type { TypeOf } from "./internal/model/shape.ts"
 import * as Static from "./internal/model/static.ts"
+import { toSchema } from "./internal/model/toSchema.ts"
 
 /** A whole config file. Every computation of `spec` has an entry in `dynamic_spec.computations`. */
 export interface RunnerConfig extends TypeOf<typeof runner> {}

@@ -7,14 +7,15 @@ import * as Schema from "effect/Schema"
 import * as Check from "./Check.ts"
 import * as Classes from "./Classes.ts"
 import * as Config from "./Config.ts"
+import { declaration } from "./internal/plan/declarations.ts"
 import * as Problem from "./Problem.ts"
 import { SpecError } from "./SpecError.ts"
-import { valueAt } from "./internal/paths.ts"
+import { startsWith, valueAt } from "./internal/paths.ts"
 import { inFlowOrder, planStep, type Step } from "./internal/plan/computations.ts"
 import { completeDocument } from "./internal/plan/complete.ts"
-import { declaration, isWritten, type Table } from "./internal/plan/tables.ts"
+import { isWritten, type Table } from "./internal/plan/tables.ts"
 import type { Visitor } from "./internal/plan/visitors.ts"
-import { type Findings, findings, startsWith } from "./internal/plan/Findings.ts"
+import { byPosition, type Findings, findings, isError, repeats } from "./internal/plan/Findings.ts"
 import { holdsOwnResources, type PlannedResource, planResources } from "./internal/plan/resources.ts"
 import { unhonouredSettings } from "./internal/plan/settings.ts"
 import { resolveStreams, unfilled } from "./internal/plan/streams.ts"
@@ -89,17 +90,8 @@ const pathOf = ({ kind, computationId, stateName }: Table): Problem.Problem["pat
   ...declaration(kind, stateName),
 ]
 
-const byPosition = (left: Problem.Problem, right: Problem.Problem): number =>
-  left.line - right.line || left.column - right.column
-
-const isError = (problem: Problem.Problem): boolean => problem.severity === "error"
-
 const samePlace = (left: Problem.Problem, right: Problem.Problem): boolean =>
   left.path.length === right.path.length && startsWith(left.path, right.path)
-
-/** Whether Flow's own rules have found a fault there already, which a second message would only repeat. */
-const repeats = (problem: Problem.Problem, known: ReadonlyArray<Problem.Problem>): boolean =>
-  problem.path.length > 3 && known.some((other) => isError(other) && startsWith(other.path, problem.path))
 
 /** What is only a warning for a cluster can be an error for the engine. */
 const merge = (flow: ReadonlyArray<Problem.Problem>, own: ReadonlyArray<Problem.Problem>): Array<Problem.Problem> => [

@@ -7,7 +7,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { noSharedData, scratchFolder, sharedData } from "../../../test-support/files.ts"
-import { Check, Classes, Config, Model, SpecError } from "../src/index.ts"
+import { Check, Config, Model, SpecError } from "../src/index.ts"
 import { flow, load, pipeline } from "./checking.ts"
 
 const failureOf = (effect: Effect.Effect<Config.Config, SpecError>): Promise<SpecError> =>
@@ -56,7 +56,7 @@ describe("loading", () => {
     const path = ["spec", "computations", "join", "external_state_managers"]
     const { external_state_managers, group_by_schema } = config.value.spec.computations.join
     expect(external_state_managers["/join-state"]).toEqual({
-      external_state_manager_class_name: Classes.SIMPLE_MANAGER,
+      external_state_manager_class_name: "NYT::NFlow::TSimpleExternalStateManager",
       auto_preload: true,
       parameters: new Map([["path", "//state"]]),
     })
@@ -76,7 +76,6 @@ describe("loading", () => {
     const inputs = ["spec", "computations", "a", "input_stream_ids"]
     expect(Config.locate(config, [...inputs, 1])).toEqual({ line: 4, column: 4 })
     expect(Config.locate(config, ["spec", "computations", "a", "sinks", "s"])).toEqual({ line: 3, column: 3 })
-    expect([1, 2].map((index) => Config.has(config, [...inputs, index]))).toEqual([true, false])
   })
 })
 
@@ -195,7 +194,7 @@ describe.skipIf(noSharedData)("upstream's configs", () => {
 
   it("the wait-click join has no problem on the engine, given its streams", async () => {
     const columns = Object.entries({ hit_id: "string", hit_time: "uint64", action_time: "uint64" })
-    const schema = TableSchema.make(columns.map(([name, type]) => ({ name, type: LogicalType.fromName(type) })))
+    const schema = TableSchema.make(columns.map(([name, type]) => ({ name, type: LogicalType.fromYson(type) })))
     const streams = new Map(["hit", "action", "joined_action"].map((id) => [id, schema]))
     expect(Check.check(await loadShared("java-wait_click_join.yson"), { streams, engine: true })).toEqual([])
   })

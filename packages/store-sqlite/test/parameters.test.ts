@@ -1,6 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import fc from "fast-check"
-import { Packer, ParameterList, type ParameterSink, Unpacker } from "../src/internal/parameters.ts"
+import { Packer, Unpacker } from "../src/internal/packing.ts"
+import { ParameterList, type ParameterSink } from "../src/internal/parameters.ts"
 
 type Addition = (into: ParameterSink) => void
 

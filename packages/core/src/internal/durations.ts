@@ -3,8 +3,8 @@ import * as Option from "effect/Option"
 import * as UnixTime from "../UnixTime.ts"
 import { describe, refuse } from "./failures.ts"
 
-/** Whole seconds, at least one. */
-export const lengthOf = (what: string, given: Duration.Input): number => {
+/** A user's duration in whole seconds, at least one. `what` starts the message of a refusal. */
+export const secondsOf = (what: string, given: Duration.Input): number => {
   const seconds = Math.floor(Option.match(Duration.fromInput(given), { onNone: () => 0, onSome: Duration.toSeconds }))
   if (seconds >= 1 && seconds <= UnixTime.max) return seconds
   const shown = Duration.isDuration(given) ? Duration.format(given) : describe(given)

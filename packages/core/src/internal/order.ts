@@ -17,7 +17,7 @@ const typeRank = (value: Yson.Value): number => {
 }
 
 /** YTsaurus's order of values: by type first, and never by value across types. */
-export const compareValues = (left: Yson.Value, right: Yson.Value): number => {
+const compareValues = (left: Yson.Value, right: Yson.Value): number => {
   const byType = typeRank(left) - typeRank(right)
   if (byType !== 0 || left === null) return Math.sign(byType)
   if (typeof left === "string") return Math.sign(ByteString.compare(left, right as string))

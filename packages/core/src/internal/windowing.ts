@@ -2,7 +2,7 @@
 // end of each window. It uses only what a Flow cluster offers too.
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import * as Column from "../Column.ts"
+import type * as Column from "../Column.ts"
 import * as Computation from "../Computation.ts"
 import type { FlowStream } from "../FlowStreams.ts"
 import type { Keyed, Message, Timer } from "../Input.ts"
@@ -10,21 +10,12 @@ import type * as Key from "../Key.ts"
 import * as KeyMap from "../KeyMap.ts"
 import * as OutputCollector from "../OutputCollector.ts"
 import * as RuntimeContext from "../RuntimeContext.ts"
-import * as StateDescriptors from "../StateDescriptors.ts"
+import type * as StateDescriptors from "../StateDescriptors.ts"
 import * as UnixTime from "../UnixTime.ts"
 import { using } from "./batch/effects.ts"
 import { KeyedInput } from "./batch/inputs.ts"
 import { refuse } from "./failures.ts"
-
-/** The half-open span of event time that a window covers. */
-export interface Span {
-  readonly start: UnixTime.UnixTime
-  readonly end: UnixTime.UnixTime
-}
-
-type Value = Readonly<Record<string, unknown>>
-
-type Window = Value & { readonly window_start: UnixTime.UnixTime; readonly window_end: UnixTime.UnixTime }
+import { layoutOf, type Span, spanning, type Value, valueOf, type Window, windowOf } from "./windowState.ts"
 
 type AnyMessage = Message<string, unknown, unknown>
 
@@ -52,49 +43,9 @@ type Needs =
   | OutputCollector.OutputCollector
   | OutputCollector.Emits<string>
 
-const SPAN = { window_start: Column.UnixTime, window_end: Column.UnixTime }
-
-/**
- * The latest window is in plain columns, which are quick and readable. Earlier ones that are still open, because the
- * watermark is behind, are in a list that most messages never touch.
- */
-const layoutOf = ({ state, columns }: Windowing) => {
-  const taken = [...Object.keys(SPAN), "earlier_windows"].find((name) => Object.hasOwn(columns, name))
-  if (taken !== undefined) refuse(`State "${state}" keeps its windows in "${taken}"; rename that column`)
-  const window = { ...SPAN, ...columns }
-  const earlier = { earlier_windows: Column.List(Column.Struct(window).required) }
-  return {
-    whole: StateDescriptors.external(state, { ...window, ...earlier }),
-    latest: StateDescriptors.external(state, window) as StateDescriptors.External<string, Window>,
-    earlier: StateDescriptors.external(state, earlier) as StateDescriptors.External<
-      string,
-      { readonly earlier_windows: ReadonlyArray<Window> | null }
-    >,
-  }
-}
-
-/** A rest pattern would take several times as long. */
-const valueOf = (window: Window): Value => {
-  const value: Record<string, unknown> = {}
-  for (const name in window) if (name !== "window_start" && name !== "window_end") value[name] = window[name]
-  return value
-}
-
-/** Adding fields to a spread copy would take longer than all else that a message needs. */
-const windowOf = (value: Value, { start, end }: Span): Window => {
-  const window: Record<string, unknown> = { window_start: start, window_end: end }
-  for (const name in value) if (name !== "window_start" && name !== "window_end") window[name] = value[name]
-  return window as Window
-}
-
-const spanning = (span: Span, windows: ReadonlyArray<Window>): Span => ({
-  start: Math.min(span.start, ...windows.map((window) => window.window_start)) as UnixTime.UnixTime,
-  end: Math.max(span.end, ...windows.map((window) => window.window_end)) as UnixTime.UnixTime,
-})
-
 export const windowed = (id: string, windowing: Windowing): Computation.Computation => {
   const { inputs, output, columns, late, spanOf, add, merge, emit } = windowing
-  const states = layoutOf(windowing)
+  const states = layoutOf(windowing.state, columns)
   const inputIds = inputs.map((stream) => stream.id)
   const empty = (): Value =>
     Object.fromEntries(Object.entries(columns).map(([name, column]) => [name, column.decode(null)]))
@@ -216,5 +167,3 @@ export const tumblingSpan = (time: UnixTime.UnixTime, seconds: number): Span => 
   const start = UnixTime.make(time - (time % seconds))
   return { start, end: UnixTime.make(start + seconds) }
 }
-
-export const optionalRow = (row: unknown): ReadonlyArray<unknown> => (row === undefined ? [] : [row])

@@ -1,16 +1,16 @@
-// Each stream's source or sink is a service of its own, so that their layers merge in any order.
+// Each source, sink and connector class is a service of its own, so that their layers merge in any order.
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 
 export interface Bindings<A> {
-  readonly layer: (stream: string, value: A) => Layer.Layer<never>
-  /** All that are provided, by stream. */
+  readonly layer: (name: string, value: A) => Layer.Layer<never>
+  /** All that are provided, by stream or by class name. */
   readonly all: Effect.Effect<ReadonlyMap<string, A>>
 }
 
 export const makeBindings = <A>(prefix: string): Bindings<A> => ({
-  layer: (stream, value) => Layer.succeed(Context.Service<never, A>(prefix + stream), value),
+  layer: (name, value) => Layer.succeed(Context.Service<never, A>(prefix + name), value),
   all: Effect.map(Effect.context<never>(), (context) => {
     const provided = [...context.mapUnsafe].filter(([key]) => key.startsWith(prefix))
     return new Map(provided.map(([key, value]) => [key.slice(prefix.length), value as A]))

@@ -23,7 +23,7 @@ interface Key {
 }
 
 export type Message = MessageOf<string, Key & { readonly time: number; readonly value: number }, Key>
-export type Timer = TimerOf<Key>
+type Timer = TimerOf<Key>
 type Work = Effect.Effect<unknown, unknown, unknown>
 
 export const Total = StateDescriptors.external("/total", { total: Column.Int64Number })

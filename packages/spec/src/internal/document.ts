@@ -2,7 +2,7 @@
 import { Yson, type YsonError } from "@weir/yson"
 import * as Result from "effect/Result"
 import { plainSource } from "./configBytes.ts"
-import { childOf, type Path } from "./paths.ts"
+import { childOf, keepingAttributes, type Path } from "./paths.ts"
 import { describe } from "./wording.ts"
 
 export interface Place {
@@ -112,7 +112,5 @@ export const repeatsOf = (document: Yson.Dictionary): ReadonlyArray<Repeat> => {
 }
 
 /** Restores the attributes that the file had before its opening brace. */
-export const withRootAttributes = (document: Yson.Dictionary): Yson.Value => {
-  const root = origins.get(document)?.root
-  return root instanceof Yson.Attributed ? new Yson.Attributed(root.attributes, document) : document
-}
+export const withRootAttributes = (document: Yson.Dictionary): Yson.Value =>
+  keepingAttributes(origins.get(document)?.root, document)

@@ -13,3 +13,7 @@ export const valueAt = (root: Yson.Value, path: Path): Yson.Value | undefined =>
   path.reduce<Yson.Value | undefined>(childOf, root)
 
 export const startsWith = (path: Path, prefix: Path): boolean => prefix.every((step, index) => path[index] === step)
+
+/** `bare` in the place of `node`, whose attributes it takes over. */
+export const keepingAttributes = (node: Yson.Value | undefined, bare: Yson.Bare): Yson.Value =>
+  node instanceof Yson.Attributed ? new Yson.Attributed(node.attributes, bare) : bare

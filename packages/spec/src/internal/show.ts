@@ -4,10 +4,7 @@ import type { Config } from "../Config.ts"
 import { classUses, readParameters } from "./classes/uses.ts"
 import { runner } from "./model/runner.ts"
 import { makeNotes } from "./model/shape.ts"
-import type { Path } from "./paths.ts"
-
-const keepingAttributes = (node: Yson.Value, bare: Yson.Bare): Yson.Value =>
-  node instanceof Yson.Attributed ? new Yson.Attributed(node.attributes, bare) : bare
+import { keepingAttributes, type Path } from "./paths.ts"
 
 const replace = (node: Yson.Value, [step, ...rest]: Path, value: Yson.Bare): Yson.Value => {
   const bare = Yson.withoutAttributes(node)

@@ -1,4 +1,4 @@
-import type { Unpacker } from "./parameters.ts"
+import type { Unpacker } from "./packing.ts"
 
 const FEWEST_TO_SORT = 1024
 

@@ -1,7 +1,8 @@
 // Writes are checked and packed into a script first, which either thread can then run.
 import { Batches, valuesList } from "./batches.ts"
 import type { Connection, Parameter } from "./Connection.ts"
-import { Packer, ParameterList, type ParameterSink, Unpacker } from "./parameters.ts"
+import { Packer, Unpacker } from "./packing.ts"
+import { ParameterList, type ParameterSink } from "./parameters.ts"
 import { RowOrder } from "./RowOrder.ts"
 
 /** A statement for many rows: `head`, a `valuesList` of rows of `width` parameters, and `tail`. */

@@ -8,37 +8,13 @@ import type { Connection } from "./Connection.ts"
 import { checkVersion } from "./format.ts"
 import type { ScriptBuilder } from "./Script.ts"
 import { Shards } from "./Shards.ts"
+import { SoleWriters } from "./SoleWriters.ts"
 import { Writer } from "./Writer.ts"
 
 export interface ServiceOptions {
   readonly patiently: Patience
   /** The size from which a commit goes to the writing thread. */
   readonly rowsForThread?: number
-}
-
-/** Knows for which leases no one else can have written a row, so that their commits need not compare. */
-class SoleWriters {
-  readonly #writer: Writer
-  /** By shard id. */
-  readonly #leases = new Map<bigint, { readonly fence: number; readonly outsideWrites: number }>()
-
-  constructor(writer: Writer) {
-    this.#writer = writer
-  }
-
-  add(shardId: bigint, fence: number): void {
-    this.#leases.set(shardId, { fence, outsideWrites: this.#writer.outsideWrites })
-  }
-
-  has(shardId: bigint, fence: number): boolean {
-    const lease = this.#leases.get(shardId)
-    return lease?.fence === fence && lease.outsideWrites === this.#writer.outsideWrites
-  }
-
-  /** Rows are being written through this store, which is an outside edit to every shard but the writer. */
-  noteWrite(writer: bigint | undefined): void {
-    for (const shardId of this.#leases.keys()) if (shardId !== writer) this.#leases.delete(shardId)
-  }
 }
 
 /** A smaller commit takes a few milliseconds, which are not worth a thread. */

@@ -61,7 +61,7 @@ const packed = (name: string): string =>
 const isExact = (value: Stored): boolean => typeof value !== "number" || Number.isSafeInteger(value)
 
 /**
- * As `query`, for a bounded number of rows, which come back as one JSON text. That is half as fast again, but carries
+ * As `query`, for a bounded number of rows, which come back as one JSON text. That is 1.5 times as fast, but carries
  * only short texts and small integers: from the first other value on, this is `query`.
  */
 export const packedQuery = (connection: Connection, columns: ReadonlyArray<string>, rest: string): Query => {

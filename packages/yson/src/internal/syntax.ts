@@ -15,7 +15,7 @@ export const HASH = 0x23
 export const PERCENT = 0x25
 export const APOSTROPHE = 0x27
 export const ASTERISK = 0x2a
-export const PLUS = 0x2b
+const PLUS = 0x2b
 export const COMMA = 0x2c
 export const MINUS = 0x2d
 export const DOT = 0x2e
@@ -29,7 +29,7 @@ export const CLOSE_ATTRIBUTES = 0x3e
 export const OPEN_LIST = 0x5b
 export const BACKSLASH = 0x5c
 export const CLOSE_LIST = 0x5d
-export const UNDERSCORE = 0x5f
+const UNDERSCORE = 0x5f
 export const OPEN_MAP = 0x7b
 export const CLOSE_MAP = 0x7d
 
@@ -39,7 +39,7 @@ export const isSpace = (byte: number): boolean => byte === 0x20 || (byte >= 0x09
 
 export const isDigit = (byte: number): boolean => byte >= ZERO && byte <= 0x39
 
-export const isLetter = (byte: number): boolean => (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a
+const isLetter = (byte: number): boolean => (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a
 
 export const isMarker = (byte: number): boolean => byte >= STRING_MARKER && byte <= UINT64_MARKER
 

@@ -4,8 +4,9 @@ import * as Predicate from "effect/Predicate"
 import * as Key from "../../Key.ts"
 import type { Failure } from "./data.ts"
 
-export interface Circumstances {
+interface Circumstances {
   readonly computationId: string
+  /** Not for a source, whose key is only its partition. */
   readonly showKey: boolean
   /** Where that input came from, such as a line of a file. */
   readonly origin?: string | undefined

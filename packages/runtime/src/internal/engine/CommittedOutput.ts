@@ -2,7 +2,7 @@ import type { Cell } from "@weir/core"
 import type * as Sink from "../../Sink.ts"
 import type { Channel, Outlet } from "./Channel.ts"
 import type { Draft, Durable } from "./Ledger.ts"
-import { rowBytes } from "./rowText.ts"
+import { rowBytes } from "./rowBytes.ts"
 
 /** A stream's rows on their way to a sink that writes them in the commit itself, so that nothing is logged. */
 export class CommittedOutput implements Durable, Outlet {

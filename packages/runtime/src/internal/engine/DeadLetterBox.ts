@@ -7,7 +7,7 @@ import type { Series } from "../sharing/Seat.ts"
 import { type DeadLetter, keyOf, pathOf, type StoredLetter, toMap, valuesOf } from "./deadLetterTable.ts"
 import { Envelope } from "./Envelope.ts"
 import type { Draft, Durable, Ledger } from "./Ledger.ts"
-import { rowBytes } from "./rowText.ts"
+import { rowBytes } from "./rowBytes.ts"
 
 const MARK = "last-dead-letter"
 

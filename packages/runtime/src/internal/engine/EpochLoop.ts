@@ -9,7 +9,7 @@ import { choosePartitions } from "./alignment.ts"
 import type { SizedBlueprint, Topology } from "./assemble.ts"
 import type { CommitControl, Committer } from "./Committer.ts"
 import type { KeyVisitor } from "./KeyVisitor.ts"
-import type { CommitBudget } from "./limits.ts"
+import type { CommitBudget } from "./commitBudget.ts"
 
 export type LoopError<E> = HandlerError<E> | InputError | OutputError | StoreError
 

@@ -2,7 +2,7 @@ import { type Batch, Cell, type Key, KeyMap, type TableSchema } from "@weir/core
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import { faultOf } from "./keyFaults.ts"
-import { rowBytes } from "./rowText.ts"
+import { rowBytes } from "./rowBytes.ts"
 
 interface Entry {
   readonly key: Key.Key

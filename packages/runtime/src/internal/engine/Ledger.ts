@@ -17,6 +17,7 @@ export interface Durable {
   committed?(): void
 }
 
+/** A commit in the making, to which each `Durable` adds its changes. */
 export class Draft {
   readonly tables = new Map<string, ReadonlyArray<Store.RowChange>>()
   readonly timers = new Map<string, Store.TimerChanges>()
@@ -55,6 +56,7 @@ const retrySchedule = Schedule.min([Schedule.exponential("100 millis"), Schedule
   Schedule.while(({ attempt, elapsed }) => attempt <= LEAST_RETRIES || elapsed < PATIENCE_MILLIS),
 )
 
+/** Repeats a call to the store while that is `Unavailable`, for about a minute. */
 export const retrying = <A>(call: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> =>
   Effect.retry(call, { while: (error) => error.isRetryable, schedule: retrySchedule })
 

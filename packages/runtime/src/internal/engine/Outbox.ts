@@ -6,7 +6,8 @@ import { type OutputError, StoreError } from "../../Errors.ts"
 import type * as Sink from "../../Sink.ts"
 import type * as Store from "../../Store.ts"
 import { decoding, type Draft, type Durable, type Ledger, retrying } from "./Ledger.ts"
-import { pageFromText, pageToText, rowBytes } from "./rowText.ts"
+import { rowBytes } from "./rowBytes.ts"
+import { pageFromText, pageToText } from "./rowText.ts"
 
 interface Mark {
   /** How many rows the sink had published, for good, at `position`. */

@@ -11,7 +11,7 @@ import { assemble, type Blueprint } from "./assemble.ts"
 import { Committer } from "./Committer.ts"
 import { EpochLoop, type LoopControl, type LoopError } from "./EpochLoop.ts"
 import { Ledger } from "./Ledger.ts"
-import { commitBudget, fitBatches, Throttle } from "./limits.ts"
+import { commitBudget, fitBatches, Throttle } from "./commitBudget.ts"
 import type { Progress } from "./Tally.ts"
 import { type StoredTimer, storedTimers, type WaitingTimers, waitingTimers } from "./timerReports.ts"
 

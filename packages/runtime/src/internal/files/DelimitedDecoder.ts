@@ -184,6 +184,7 @@ export class DelimitedDecoder implements Decoder {
       const filled = this.columns.filter((_, index) => row[index] !== null)
       return filled.length > 1 || header.names.length === 1 || filled.some((column) => !column.isText)
     } catch (error) {
+      // It throws again unless the error is a refusal.
       reasonOf(error)
       return false
     }

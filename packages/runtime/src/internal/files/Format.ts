@@ -40,7 +40,7 @@ export interface Decoded {
   readonly failure?: Failure | undefined
 }
 
-export interface Failure {
+interface Failure {
   readonly line: number
   readonly reason: string
   /** Where the bad row ends, if that is beyond doubt. */

@@ -6,7 +6,7 @@ import { Input } from "./Input.ts"
 import type { Opening } from "./InputFile.ts"
 import { fail } from "./io.ts"
 import { StreamWindow } from "./StreamWindow.ts"
-import { type Chunks, encodingOf, impatient, unpack } from "./unpacking.ts"
+import { type Chunks, encodingOf, NOTHING_YET, unpack } from "./unpacking.ts"
 
 /** Its name in messages, and its path in positions, where no file's can be the same. */
 export const STANDARD_INPUT = "standard input"
@@ -18,6 +18,34 @@ async function* piped(): Chunks {
     yield* process.stdin
   } catch (error) {
     fail(`Cannot read standard input: ${(error as Error).message}`)
+  }
+}
+
+const PATIENCE_MILLIS = 20
+
+/** Puts in an empty chunk whenever `chunks` has kept its reader waiting for a while in all. */
+async function* impatient(chunks: Chunks): Chunks {
+  let waited = 0
+  while (true) {
+    const next = chunks.next()
+    // One listener for the whole wait. A race for each pause would pile them up.
+    const arrival = { isHere: false, wake: (): void => {} }
+    const arrive = (): void => {
+      arrival.isHere = true
+      arrival.wake()
+    }
+    next.then(arrive, arrive)
+    while (!arrival.isHere) {
+      const started = performance.now()
+      let timer: NodeJS.Timeout | undefined
+      await new Promise<void>((resolve) => (timer = setTimeout((arrival.wake = resolve), PATIENCE_MILLIS - waited)))
+      clearTimeout(timer)
+      waited = arrival.isHere ? Math.min(PATIENCE_MILLIS, waited + performance.now() - started) : 0
+      if (!arrival.isHere) yield NOTHING_YET
+    }
+    const { done, value } = await next
+    if (done) return
+    yield value
   }
 }
 

@@ -1,7 +1,8 @@
 // Writes rows only if they can be read back as they are.
 import { Buffer } from "node:buffer"
-import { Cell, LogicalType, type TableSchema } from "@weir/core"
+import { Cell, type TableSchema } from "@weir/core"
 import { ByteString, Yson } from "@weir/yson"
+import { holdsYson } from "../holdsYson.ts"
 import { quote } from "./columns.ts"
 import { type Format, refuse } from "./Format.ts"
 import { MOST_ROW_BYTES } from "./limits.ts"
@@ -16,7 +17,7 @@ const makeNestedCheck = (
   header: string,
 ): ((row: Cell.Row, text: string) => void) => {
   const nested = schema.columns.flatMap(({ name, type }, index) =>
-    ["any", "composite"].includes(LogicalType.wireType(type)) ? [{ name, index, toCell: Cell.fromYson(type) }] : [],
+    holdsYson(type) ? [{ name, index, toCell: Cell.fromYson(type) }] : [],
   )
   const decoder = format.decoder(schema, () => {})
   if (decoder.needsHeader) decoder.decode({ bytes: toBytes(header), line: 1, follows: "nothing", until: "end" })

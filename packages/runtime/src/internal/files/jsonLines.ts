@@ -2,7 +2,8 @@ import type { Buffer } from "node:buffer"
 import type { Cell, TableSchema } from "@weir/core"
 import { ByteString } from "@weir/yson"
 import { fenceAdvice } from "./columns.ts"
-import { findDoubtfulNumbers, parseBounded } from "./exactJson.ts"
+import { findDoubtfulNumbers } from "./doubtfulNumbers.ts"
+import { parseBounded } from "./exactJson.ts"
 import {
   type Block,
   BLOCK_BYTES,

@@ -1,5 +1,6 @@
 // Cells to and from the fields of CSV and TSV. Null is the caller's business.
 import { Cell, LogicalType } from "@weir/core"
+import { holdsYson } from "../holdsYson.ts"
 import { typeName } from "./columns.ts"
 import { toIso } from "./dates.ts"
 import { parseExact } from "./exactJson.ts"
@@ -20,8 +21,6 @@ export const guardFormula = (text: string): string => {
 
 export const unguardFormula = (text: string): string =>
   text.charCodeAt(0) === APOSTROPHE && FORMULA.test(text) ? text.slice(1) : text
-
-const holdsYson = (type: LogicalType.LogicalType): boolean => ["any", "composite"].includes(LogicalType.wireType(type))
 
 export const cellFromText = (
   type: LogicalType.LogicalType,

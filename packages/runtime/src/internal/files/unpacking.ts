@@ -108,31 +108,3 @@ export async function* unpack(chunks: Chunks, options: Unpacking, isInsideGzip =
   if (isInsideGzip) fail(`${options.name} is compressed twice. Unpack it first`)
   yield* unpack(gunzip(all, options), options, true)
 }
-
-const PATIENCE_MILLIS = 20
-
-/** Puts in an empty chunk whenever `chunks` has kept its reader waiting for a while in all. */
-export async function* impatient(chunks: Chunks): Chunks {
-  let waited = 0
-  while (true) {
-    const next = chunks.next()
-    // One listener for the whole wait. A race for each pause would pile them up.
-    const arrival = { isHere: false, wake: (): void => {} }
-    const arrive = (): void => {
-      arrival.isHere = true
-      arrival.wake()
-    }
-    next.then(arrive, arrive)
-    while (!arrival.isHere) {
-      const started = performance.now()
-      let timer: NodeJS.Timeout | undefined
-      await new Promise<void>((resolve) => (timer = setTimeout((arrival.wake = resolve), PATIENCE_MILLIS - waited)))
-      clearTimeout(timer)
-      waited = arrival.isHere ? Math.min(PATIENCE_MILLIS, waited + performance.now() - started) : 0
-      if (!arrival.isHere) yield NOTHING_YET
-    }
-    const { done, value } = await next
-    if (done) return
-    yield value
-  }
-}

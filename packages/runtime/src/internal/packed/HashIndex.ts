@@ -1,6 +1,9 @@
 export const FREE = -1
 
-/** Numbers by hash code, with linear probing. A slot is a hash code and its number side by side, to be read at once. */
+/**
+ * Numbers by hash code, with linear probing. A slot is a hash code and its number side by side, to be read at once.
+ * Unlike core's `KeyMap` it holds no objects for the collector to visit, and leaves comparing keys to its caller.
+ */
 export class HashIndex {
   #slots = new Int32Array(32).fill(FREE)
   #size = 0

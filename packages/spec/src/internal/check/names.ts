@@ -2,7 +2,7 @@
 import { Names } from "@weir/core"
 import { distance } from "fastest-levenshtein"
 import { type ClassUse, classUses, REGISTRIES } from "../classes/uses.ts"
-import { FLOW } from "../computationClasses.ts"
+import { FLOW } from "../classNames.ts"
 import type { Path } from "../paths.ts"
 import { quote } from "../wording.ts"
 import type { Checker } from "./Checker.ts"

@@ -1,8 +1,8 @@
 // State managers, joiners, and the key visitors that sweep them.
 import { LogicalType, Names, TableSchema } from "@weir/core"
 import type * as Model from "../../Model.ts"
-import { FLOW } from "../computationClasses.ts"
 import { joiners } from "../classes/builtIn.ts"
+import { VISITOR_JOINER } from "../classNames.ts"
 import type { Path } from "../paths.ts"
 import { quote } from "../wording.ts"
 import type { Checker, Computation } from "./Checker.ts"
@@ -11,8 +11,6 @@ import { checkStateName } from "./names.ts"
 import { checkStreamAmong } from "./streams.ts"
 
 export const STATE_FIELDS = ["external_state_managers", "external_state_joiners", "state_joiners"] as const
-
-const VISITOR_JOINER = `${FLOW}TStaticTableKeyVisitorJoiner`
 
 const KEY_PROVIDERS = ["input_stream_ids", "source_streams", "timer_streams", "key_visitor_streams"] as const
 

@@ -1,6 +1,6 @@
 // The parameters of Flow's computations, state managers, joiners and resources.
 import type { ComputationClass } from "../../Classes.ts"
-import { COMPUTATIONS } from "../computationClasses.ts"
+import { COMPUTATIONS } from "../classNames.ts"
 import { cache } from "../model/dynamic.ts"
 import { atLeast, duration, flag, integer, names, oneOf, richPath, size, text, where } from "../model/scalars.ts"
 import { expected, type Fields, list, optional, record, required, struct } from "../model/shape.ts"

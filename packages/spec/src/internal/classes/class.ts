@@ -1,6 +1,6 @@
 import { anything } from "../model/scalars.ts"
 import { type Fields, type Shape, struct } from "../model/shape.ts"
-import { FLOW } from "../computationClasses.ts"
+import { FLOW } from "../classNames.ts"
 
 /** What is known about one of Flow's classes. */
 export interface KnownClass {

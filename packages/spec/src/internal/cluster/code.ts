@@ -5,18 +5,13 @@ import * as Classes from "../../Classes.ts"
 import type { Config } from "../../Config.ts"
 import type * as Model from "../../Model.ts"
 import type { Problem } from "../../Problem.ts"
-import { startsWith } from "../paths.ts"
+import { PROFILE_JOINER, PROFILE_MANAGER, SIMPLE_JOINER, SIMPLE_MANAGER } from "../classNames.ts"
 import { planStep, type Step } from "../plan/computations.ts"
-import { type Findings, findings } from "../plan/Findings.ts"
+import { type Findings, findings, repeats } from "../plan/Findings.ts"
 import { planResources } from "../plan/resources.ts"
 import { resolveStreams } from "../plan/streams.ts"
 
-const ENGINE_STATE_CLASSES = [
-  Classes.SIMPLE_MANAGER,
-  Classes.SIMPLE_JOINER,
-  Classes.PROFILE_MANAGER,
-  Classes.PROFILE_JOINER,
-]
+const ENGINE_STATE_CLASSES = [SIMPLE_MANAGER, SIMPLE_JOINER, PROFILE_MANAGER, PROFILE_JOINER]
 
 /** Its logic is compiled into the worker. */
 const isForeign = ({ computation_class_name }: Model.ComputationSpec): boolean => {
@@ -73,14 +68,12 @@ export const holdCode = (
   const ofOtherCode = steps.flatMap((step) => (isForeign(step.spec) ? step.spec.output_stream_ids : []))
   const supplied = [...streams.keys(), ...ofOtherCode].filter((id) => spec.streams[id] === undefined)
   const flow = Check.check(config, { streams: new Map(supplied.map((id) => [id, streams.get(id)])) })
-  const isRepeat = ({ path }: Problem): boolean =>
-    path.length > 3 && flow.some((other) => other.severity === "error" && startsWith(other.path, path))
   return {
     steps: steps.map((step) => ({
       ...step,
       spec: { ...step.spec, output_stream_ids: step.spec.output_stream_ids.filter((id) => streams.has(id)) },
     })),
     streams,
-    problems: [...flow, ...own.filter((problem) => !isRepeat(problem) && !isWorkersAffair(spec, problem))],
+    problems: [...flow, ...own.filter((problem) => !repeats(problem, flow) && !isWorkersAffair(spec, problem))],
   }
 }

@@ -2,15 +2,14 @@
 import type { Pipeline } from "@weir/core"
 import * as Classes from "../../Classes.ts"
 import type * as Model from "../../Model.ts"
-import { FLOW } from "../computationClasses.ts"
+import { FLOW, PROFILE_JOINER, PROFILE_MANAGER, VISITOR_JOINER } from "../classNames.ts"
 import { valueAt } from "../paths.ts"
+import { internalStatesOf } from "../plan/declarations.ts"
 import type { Findings } from "../plan/Findings.ts"
-import { internalStatesOf } from "../plan/tables.ts"
 import { quote } from "../wording.ts"
 import { reportFailurePolicy } from "./failurePolicy.ts"
 
 const TRANSFORM = `${FLOW}NCompanion::TTransformCompanionComputation`
-const VISITOR_JOINER = `${FLOW}TStaticTableKeyVisitorJoiner`
 
 /** What a class accepts in its spec and never sends to a companion. What it refuses is an error of `Check`. */
 const NEVER_SENT = {
@@ -59,10 +58,10 @@ const reportProtobuf = (spec: Model.ComputationSpec, report: Findings): void => 
       `On a cluster, the protobuf state ${quote(name)} needs a class that is not in Flow's public source. With the open-source flow_server, keep rows in it.`,
     )
   for (const [name, manager] of Object.entries(spec.external_state_managers)) {
-    if (manager.external_state_manager_class_name === Classes.PROFILE_MANAGER) warn("external_state_managers", name)
+    if (manager.external_state_manager_class_name === PROFILE_MANAGER) warn("external_state_managers", name)
   }
   for (const [name, joiner] of Object.entries(spec.external_state_joiners)) {
-    if (joiner.external_state_joiner_class_name === Classes.PROFILE_JOINER) warn("external_state_joiners", name)
+    if (joiner.external_state_joiner_class_name === PROFILE_JOINER) warn("external_state_joiners", name)
   }
 }
 

@@ -2,10 +2,7 @@
 // can look at the rest of it. A shape therefore pairs the Schema of a value with a reader that notes a fault and goes on.
 import { Names } from "@weir/core"
 import { Yson } from "@weir/yson"
-import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import * as SchemaGetter from "effect/SchemaGetter"
-import * as SchemaIssue from "effect/SchemaIssue"
 import type { Path } from "../paths.ts"
 import { capitalize, describe, nameOf, quote } from "../wording.ts"
 
@@ -135,6 +132,7 @@ export const record = <A>(item: Shape<A>): Shape<Readonly<Record<string, A>>> =>
 
 export type Fields = Readonly<Record<string, Shape<any>>>
 
+/** @public The declarations that the compiler infers for the model name it. */
 export type StructOf<F extends Fields> = { readonly [Name in keyof F]: TypeOf<F[Name]> }
 
 export interface Struct<F extends Fields> extends Shape<StructOf<F>> {
@@ -210,21 +208,3 @@ export const AnyYson: Schema.Codec<Yson.Value> = Schema.declare(
   (value: unknown): value is Yson.Value => value !== undefined,
   { expected: "YSON" },
 )
-
-/** The strict form: decoding fails with every invalid value. */
-export const toSchema = <A>(shape: Shape<A>): Schema.Codec<A, Yson.Value> =>
-  AnyYson.pipe(
-    Schema.decodeTo(shape.type, {
-      decode: SchemaGetter.transformEffect((value: Yson.Value) => {
-        const notes = makeNotes()
-        const result = shape.read(value, [], notes)
-        const [first, ...rest] = notes.findings
-          .filter(({ kind }) => kind === "invalid")
-          .map(({ path, message }) => new SchemaIssue.Pointer(path, new SchemaIssue.InvalidValue({ message })))
-        return first === undefined
-          ? Effect.succeed(result)
-          : Effect.fail(new SchemaIssue.Composite(shape.type.ast, [first, ...rest]))
-      }),
-      encode: SchemaGetter.transform(shape.write),
-    }),
-  )

@@ -1,5 +1,5 @@
 // The static spec: the pipeline's topology.
-import { SIMPLE_JOINER, SIMPLE_MANAGER } from "../../Classes.ts"
+import { SIMPLE_JOINER, SIMPLE_MANAGER } from "../classNames.ts"
 import {
   atLeast,
   between,

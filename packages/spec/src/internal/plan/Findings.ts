@@ -1,7 +1,6 @@
 import type { Config } from "../../Config.ts"
 import * as Problem from "../../Problem.ts"
-
-export type Path = Problem.Problem["path"]
+import { type Path, startsWith } from "../paths.ts"
 
 /** Collects problems under one part of a config. */
 export interface Findings {
@@ -16,4 +15,11 @@ export const findings = (config: Config, problems: Array<Problem.Problem>, prefi
   under: (...path) => findings(config, problems, [...prefix, ...path]),
 })
 
-export const startsWith = (path: Path, prefix: Path): boolean => prefix.every((part, index) => path[index] === part)
+export const isError = (problem: Problem.Problem): boolean => problem.severity === "error"
+
+export const byPosition = (left: Problem.Problem, right: Problem.Problem): number =>
+  left.line - right.line || left.column - right.column
+
+/** Whether Flow's own rules have found a fault there already, which a second message would only repeat. */
+export const repeats = (problem: Problem.Problem, known: ReadonlyArray<Problem.Problem>): boolean =>
+  problem.path.length > 3 && known.some((other) => isError(other) && startsWith(other.path, problem.path))

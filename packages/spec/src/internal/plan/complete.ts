@@ -5,8 +5,8 @@ import { type Pipeline, TableSchema } from "@weir/core"
 import { ByteString, Yson } from "@weir/yson"
 import type { Config } from "../../Config.ts"
 import type { Step } from "./computations.ts"
-import { valueAt } from "../paths.ts"
-import { declaration } from "./tables.ts"
+import { keepingAttributes, valueAt } from "../paths.ts"
+import { declaration } from "./declarations.ts"
 
 /** The message's file and all that it imports, each after its own imports. */
 const descriptorSet = (message: DescMessage): Uint8Array => {
@@ -30,7 +30,7 @@ const withValue = (
   const bare = Yson.withoutAttributes(node ?? null)
   const map = new Map(Yson.isMap(bare) ? bare : [])
   map.set(String(path[0]), withValue(map.get(String(path[0])), path.slice(1), value))
-  return node instanceof Yson.Attributed ? new Yson.Attributed(node.attributes, map) : map
+  return keepingAttributes(node, map)
 }
 
 export const completeDocument = (

@@ -3,9 +3,10 @@ import { Names, type Pipeline, type Resource } from "@weir/core"
 import { Yson } from "@weir/yson"
 import * as Classes from "../../Classes.ts"
 import type * as Model from "../../Model.ts"
+import type { Path } from "../paths.ts"
 import { quote } from "../wording.ts"
 import { checkParameters } from "./code.ts"
-import type { Findings, Path } from "./Findings.ts"
+import type { Findings } from "./Findings.ts"
 
 /** An entry of `resources` that the pipeline's own code serves. */
 export interface PlannedResource {

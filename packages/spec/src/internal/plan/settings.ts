@@ -1,7 +1,7 @@
 // Which settings Weir's engine honours. The list names what it does honour, so a setting that Flow adds later is
 // reported too.
 import { Yson } from "@weir/yson"
-import type { Path } from "./Findings.ts"
+import type { Path } from "../paths.ts"
 
 /**
  * `true`: honoured, with all inside it. `"changes results"`: not honoured, and running without it would give other

@@ -3,8 +3,8 @@ import * as Duration from "effect/Duration"
 import type * as Model from "../../Model.ts"
 import { keyVisitor } from "../model/dynamic.ts"
 import { quote } from "../wording.ts"
+import { internalStatesOf } from "./declarations.ts"
 import type { Findings } from "./Findings.ts"
-import { internalStatesOf } from "./tables.ts"
 
 /** One entry of `key_visitor_streams`. */
 export interface Visitor {

@@ -3,6 +3,21 @@ import type { ComputationClass } from "../Classes.ts"
 /** The namespace of Flow's own classes. */
 export const FLOW = "NYT::NFlow::"
 
+/** The default external state manager. */
+export const SIMPLE_MANAGER = `${FLOW}TSimpleExternalStateManager`
+
+/** The default external state joiner. */
+export const SIMPLE_JOINER = `${FLOW}TSimpleExternalStateJoiner`
+
+/** The manager of external state that holds protobuf messages. */
+export const PROFILE_MANAGER = `${FLOW}NProfileState::TProfileStateManager`
+
+/** The joiner of such state. */
+export const PROFILE_JOINER = `${FLOW}NProfileState::TProfileStateJoiner`
+
+/** A joiner that follows the keys of a key visitor. */
+export const VISITOR_JOINER = `${FLOW}TStaticTableKeyVisitorJoiner`
+
 type Logic = "companion" | "function" | "passthrough"
 
 const family = (
