@@ -6,7 +6,7 @@ import type { Config } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { CommandError } from "./CommandError.ts"
-import { isKafkaUrl, withoutSecrets } from "./kafkaUrl.ts"
+import { isKafkaUrl, withoutSecrets } from "./urls/kafkaUrl.ts"
 import { type ReadingFlags, readingOptions } from "./readingFlags.ts"
 
 export interface FileFlag {

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { CommandError } from "./CommandError.ts"
 import { type FileFlag, isFile } from "./fileFlags.ts"
-import { sinkOptions, sourceOptions } from "./kafkaUrl.ts"
+import { sinkOptions, sourceOptions } from "./urls/kafkaUrl.ts"
 
 const namesKafka = ({ value }: Config.Config): boolean =>
   Object.values(value.spec.computations).some(

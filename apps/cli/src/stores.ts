@@ -2,10 +2,22 @@ import { MemoryStore, type Store, type StoreError } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { CommandError } from "./CommandError.ts"
-import { isPostgresUrl } from "./postgresUrl.ts"
-import { isYtUrl, ytLayer } from "./ytUrl.ts"
+import { isPostgresUrl } from "./urls/postgresUrl.ts"
+import { isYtUrl, ytLayer } from "./urls/ytUrl.ts"
 
 export const MEMORY = "memory:"
+
+/** Another system's URL, a mistyped one, or libpq's list of settings. */
+const NOT_A_PATH =
+  /^\s*((jdbc:)?[a-z][\w+.-]+:\/\/?|postgres(ql)?(:|\/\/))|^(host|hostaddr|port|dbname|user|password)=|^:memory:$|^$/i
+const BARE_LOGIN = /^[^:/\\]+:(?![/\\]).*@/s
+
+/** Names what is not meant as a file's path. Only its start is shown, since the rest may hold a password. */
+const mistakeIn = (store: string): string | undefined => {
+  const start = NOT_A_PATH.exec(store)?.[0]
+  if (start !== undefined) return `"${start}"`
+  return BARE_LOGIN.test(store) ? "USER:PASSWORD@HOST without a scheme" : undefined
+}
 
 /** The layer for the value of `--store`. Without `create`, a missing file is an error. */
 export const storeLayer = (store: string, create: boolean): Layer.Layer<Store.Store, StoreError | CommandError> => {
@@ -15,12 +27,9 @@ export const storeLayer = (store: string, create: boolean): Layer.Layer<Store.St
     const postgres = Effect.promise(() => import("@weir/store-postgres"))
     return Layer.unwrap(Effect.map(postgres, ({ PostgresStore }) => PostgresStore.layer({ url: store, create })))
   }
-  // Only the start is shown, since the rest of a URL, or of libpq's list of settings, may hold a password.
-  const scheme = /^(jdbc:)?[a-z][\w+.-]+:\/\/|^(host|hostaddr|port|dbname|user|password)=|^:memory:$|^$/i.exec(
-    store,
-  )?.[0]
-  if (scheme !== undefined) {
-    const message = `Weir has no store for "${scheme}". Give --store the path of a SQLite file, postgres://HOST/DATABASE, yt://PROXY, or ${MEMORY}`
+  const mistake = mistakeIn(store)
+  if (mistake !== undefined) {
+    const message = `Weir has no store for ${mistake}. Give the path of a SQLite file, postgres://HOST/DATABASE, yt://PROXY, or ${MEMORY}`
     return Layer.unwrap(Effect.fail(new CommandError({ message })))
   }
   const sqlite = Effect.promise(() => import("@weir/store-sqlite"))

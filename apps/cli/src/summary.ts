@@ -2,7 +2,7 @@
 import { UnixTime } from "@weir/core"
 import type { Engine } from "@weir/runtime"
 import type { FileFlag } from "./fileFlags.ts"
-import { withoutSecrets } from "./kafkaUrl.ts"
+import { withoutSecrets } from "./urls/kafkaUrl.ts"
 import { count, plural } from "./terminal.ts"
 
 export const progressLine = (progress: Engine.Progress, outputs: ReadonlyArray<FileFlag>, seconds: number): string =>

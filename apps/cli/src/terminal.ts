@@ -1,13 +1,10 @@
 // Data goes to standard output; progress and messages go to standard error.
 import { basename, delimiter, dirname, relative } from "node:path"
-import { inspect } from "node:util"
-import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
-import * as Logger from "effect/Logger"
-import * as References from "effect/References"
-import { asksForJsonLog, writeRecord } from "./jsonLog.ts"
-import { withoutOwnPasswords } from "./passwords.ts"
-import { withoutPassword } from "./postgresUrl.ts"
+import { inert, printable } from "./messages/inert.ts"
+import { asksForJsonLog, writeRecord } from "./messages/jsonLog.ts"
+import { withoutOwnPasswords } from "./messages/passwords.ts"
+import { withoutPassword } from "./urls/postgresUrl.ts"
 
 const CLEAR_LINE = "\r\u001b[2K"
 
@@ -19,10 +16,6 @@ const clearStatus = (): void => {
   if (statusShown) process.stderr.write(CLEAR_LINE)
   statusShown = false
 }
-
-/** Messages quote users' data, which must not be able to steer their terminal. */
-const printable = (text: string): string =>
-  text.replaceAll(/[^\P{Cc}\n\t]/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`)
 
 /** A message of several lines is as grave as its gravest. */
 const levelOf = (message: string): string =>
@@ -40,39 +33,23 @@ export const say = (message: string): Effect.Effect<void> => Effect.sync(() => s
 export const showStatus = (line: string): Effect.Effect<void> =>
   Effect.sync(() => {
     if (!process.stderr.isTTY || logsJson) return
-    process.stderr.write(CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1))
+    process.stderr.write(CLEAR_LINE + inert(line).slice(0, (process.stderr.columns || 80) - 1))
     statusShown = true
   })
 
-/** Waits until the lines are taken, so that a slow reader holds a scan back. */
+/** Waits until the data is taken, so that a slow reader holds a scan back. */
+export const writeOut = (data: string | Uint8Array): Effect.Effect<void> =>
+  Effect.callback((resume) => {
+    clearStatus()
+    process.stdout.write(data, (error?: NodeJS.ErrnoException | null) => {
+      // A reader such as `head` has seen enough.
+      if (error?.code === "EPIPE") process.exit(0)
+      resume(Effect.void)
+    })
+  })
+
 export const print = (lines: ReadonlyArray<string>): Effect.Effect<void> =>
-  lines.length === 0
-    ? Effect.void
-    : Effect.callback((resume) => {
-        clearStatus()
-        process.stdout.write(`${lines.join("\n")}\n`, (error?: NodeJS.ErrnoException | null) => {
-          // A reader such as `head` has seen enough.
-          if (error?.code === "EPIPE") process.exit(0)
-          resume(Effect.void)
-        })
-      })
-
-const asText = (value: unknown): string => (typeof value === "string" ? value : inspect(value))
-
-const textLogger: Logger.Logger<unknown, void> = Logger.make(({ cause, fiber, logLevel, message }) => {
-  const annotations = Object.entries(fiber.getRef(References.CurrentLogAnnotations))
-  const text = [
-    ...(Array.isArray(message) ? message : [message]).map(asText),
-    ...annotations.map(([name, value]) => `${name}=${asText(value)}`),
-    ...(cause.reasons.length > 0 ? [Cause.pretty(cause)] : []),
-  ].join(" ")
-  const label = logLevel === "Warn" ? "warning: " : logLevel === "Error" || logLevel === "Fatal" ? "error: " : ""
-  sayNow(text.includes(label) ? text : label + text)
-})
-
-export const logger: Logger.Logger<unknown, void> = logsJson
-  ? Logger.map(Logger.formatStructured, writeRecord)
-  : textLogger
+  lines.length === 0 ? Effect.void : writeOut(`${lines.join("\n")}\n`)
 
 export const count = (value: number): string => Math.round(value).toLocaleString("en-US")
 

@@ -1,7 +1,10 @@
 import { Effect, Layer } from "effect"
 import { expect, it } from "vitest"
-import { withoutOwnPasswords } from "../src/passwords.ts"
+import { withoutOwnPasswords } from "../src/messages/passwords.ts"
 import { storeLayer } from "../src/stores.ts"
+
+const refusalOf = async (store) =>
+  (await Effect.runPromise(Effect.flip(Effect.scoped(Layer.build(storeLayer(store, false)))))).message
 
 it.each([
   ["kafka://me:hunter2@a/t", "kafka://me@a/t"],
@@ -16,7 +19,17 @@ it.each([
 it.each([
   ["jdbc:postgresql://a/db?password=hunter2", "jdbc:postgresql://"],
   ["host=a password=hunter2", "host="],
+  ["postgres:/me:hunter2@a/db", "postgres:/"],
+  ["postgres//me:hunter2@a/db", "postgres//"],
+  ["postgresql:me:hunter2@a/db", "postgresql:"],
+  [" postgres://me:hunter2@a/db", " postgres://"],
 ])("the store %s is not taken for a SQLite file", async (store, start) => {
-  const { message } = await Effect.runPromise(Effect.flip(Effect.scoped(Layer.build(storeLayer(store, false)))))
+  const message = await refusalOf(store)
   expect(message).toContain(`Weir has no store for "${start}".`)
+  expect(message).not.toContain("hunter2")
+})
+
+it("a login without a scheme is not taken for a SQLite file, unless it is written as a path", async () => {
+  expect(await refusalOf("me:hunter2@a")).toMatch(/^Weir has no store for USER:PASSWORD@HOST without a scheme\. Give/)
+  expect(await refusalOf("./at-12:30@home.db")).toMatch(/^SQLite store .* no such file/)
 })

@@ -1,6 +1,11 @@
+import pipeline from "@weir/examples/wait-click-join"
+import { MemoryStore, Status } from "@weir/runtime"
+import { Config } from "@weir/spec"
+import { Effect } from "effect"
 import { describe, expect, it, vi } from "vitest"
 import { repository } from "../../../test-support/files.ts"
 import { grid, sentences, span } from "../src/status/layout.ts"
+import { statusLines } from "../src/status/report.ts"
 import { workspace } from "./weir.ts"
 
 const JOIN = `${repository}apps/examples/wait-click-join`
@@ -43,6 +48,13 @@ describe("weir status", () => {
     expect(text).toMatch(/^hits\.jsonl +hit_reader +waiting +1970-01-01T00:33:10Z .* ago +0 bytes$/m)
     expect(text).not.toMatch(UNSAFE)
   }, 90_000)
+
+  it("speaks of no last commit where a run has left only notes", async () => {
+    const config = await Effect.runPromise(Config.load(`${JOIN}/pipeline.yson`))
+    const fresh = await Effect.runPromise(Effect.provide(Status.read(pipeline, config), MemoryStore.layer))
+    const [, ages] = statusLines({ ...fresh, state: "running", observedAt: fresh.takenAt - 5000 })
+    expect(ages).toBe("Watermarks and counters are from 5 s ago.")
+  })
 
   it("lays out columns, sentences and spans of time", () => {
     expect(

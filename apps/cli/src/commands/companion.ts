@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { loadPipeline } from "../loader/loadPipeline.ts"
-import { serve } from "../serve.ts"
+import { serve } from "../process/serve.ts"
 
 export const companion = (options: {
   readonly dir: string

@@ -7,7 +7,7 @@ import type * as Scope from "effect/Scope"
 import { CommandError } from "../CommandError.ts"
 import { loadPipeline } from "../loader/loadPipeline.ts"
 import { schemaAt } from "../StateTable.ts"
-import { storeLayer } from "../stores.ts"
+import { MEMORY, storeLayer } from "../stores.ts"
 import { count, plural, say } from "../terminal.ts"
 import { holdsDeadLetters, pipelinesNamedIn, reportLeftBehind } from "../transfer/leftBehind.ts"
 import type { Table } from "../transfer/pages.ts"
@@ -27,6 +27,7 @@ type Failure = CommandError | StoreError
 
 const misuse = ({ paths, store, to, as, merge, replace }: Options): string | undefined => {
   if (merge && replace) return "Give --merge or --replace, not both."
+  if (to === MEMORY) return `--to ${MEMORY} would lose the rows as the command ends. Give a store that lasts.`
   if (Option.isSome(as) && paths.length !== 1) return "--as needs exactly one PATH."
   if (store === to && Option.getOrElse(as, () => paths[0]) === paths[0]) {
     return "--to is the store that is copied from. To copy a table within a store, give it a new path with --as."

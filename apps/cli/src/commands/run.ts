@@ -12,9 +12,9 @@ import { tuneHeap } from "../heap.ts"
 import { kafkaLayers } from "../kafkaLayers.ts"
 import { describeThrown, loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
 import { type MonitorFlags, openMonitor } from "../monitor/Monitor.ts"
-import { adoptionAdvice } from "../postgresUrl.ts"
+import { ADOPTS, isPostgresUrl } from "../urls/postgresUrl.ts"
 import type { ReadingFlags } from "../readingFlags.ts"
-import { stopSignal } from "../signals.ts"
+import { stopSignal } from "../process/signals.ts"
 import { MEMORY, storeLayer } from "../stores.ts"
 import { progressLine, summary } from "../summary.ts"
 import { say, selfCommand, shellCommand, showStatus } from "../terminal.ts"
@@ -41,8 +41,9 @@ const withAdvice = (error: unknown, { dir, spec, store }: Options): unknown => {
   if (error instanceof StoreError && error.reason === "NoSuchTable") {
     const specFlag = Option.isSome(spec) ? ["--spec", spec.value] : []
     const command = shellCommand(...selfCommand(), "table", "create", dir, ...specFlag, "--store", store)
+    const adoption = isPostgresUrl(store) ? `\nFor the path //SCHEMA/NAME, either way ${ADOPTS}` : ""
     return new CommandError({
-      message: `${error.message}\nAdd --create-tables to this command, or first run:\n  ${command}${adoptionAdvice(store)}`,
+      message: `${error.message}\nAdd --create-tables to this command, or first run:\n  ${command}${adoption}`,
     })
   }
   if (error instanceof StoreError && error.reason === "Fenced") {

@@ -1,12 +1,7 @@
 // Lays text out for a terminal.
+import { inert } from "../messages/inert.ts"
+
 const WIDTH = 100
-
-/** What could steer a terminal, begin a line, or turn the text around. */
-const UNSAFE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu
-
-/** It writes them as JSON does, so it leaves a line of JSON with the same meaning. */
-export const inert = (text: string): string =>
-  text.replaceAll(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`)
 
 /** A cell that is a number, with commas. */
 const isNumeric = (cell: string): boolean => /^[\d,]+$/.test(cell)

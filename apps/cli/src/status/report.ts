@@ -1,8 +1,9 @@
 // A pipeline's status, as `weir status` prints it.
 import { UnixTime } from "@weir/core"
 import { Status } from "@weir/runtime"
+import { inert } from "../messages/inert.ts"
 import { count, plural } from "../terminal.ts"
-import { grid, inert, sentences, span } from "./layout.ts"
+import { grid, sentences, span } from "./layout.ts"
 
 const NOTHING = "-"
 const MOST_PARTITIONS = 20
@@ -38,15 +39,12 @@ const heading = (status: Status.Status): Array<string> => {
   const states = [...new Set(shards.map((shard) => shard.state))]
   const shardsThatAre = (wanted: Status.State): string =>
     `${wanted}: ${shards.flatMap((each) => (each.state === wanted ? each.shard : [])).join(", ")}`
+  const lastCommit = lastCommitAt === null ? "" : ` The last commit was ${ago(status, lastCommitAt)}.`
   return [
     states.length > 1
       ? `The pipeline "${pipeline}" has ${shardCount} shards; ${states.map(shardsThatAre).join("; ")}.`
       : `The pipeline "${pipeline}"${shardCount === null ? "" : `, of ${plural(shardCount, "shard")},`} ${STATES[state]}.`,
-    ...(observedAt === null
-      ? []
-      : [
-          `Watermarks and counters are from ${ago(status, observedAt)}. The last commit was ${ago(status, lastCommitAt)}.`,
-        ]),
+    ...(observedAt === null ? [] : [`Watermarks and counters are from ${ago(status, observedAt)}.${lastCommit}`]),
   ].map(inert)
 }
 

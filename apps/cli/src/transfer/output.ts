@@ -7,6 +7,7 @@ import { dirname, join } from "node:path"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { CommandError } from "../CommandError.ts"
+import { writeOut } from "../terminal.ts"
 
 export interface Output {
   readonly write: (bytes: Uint8Array) => Effect.Effect<void, CommandError>
@@ -15,17 +16,7 @@ export interface Output {
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const
 
-const standardOutput: Output = {
-  write: (bytes) =>
-    Effect.callback((resume) => {
-      process.stdout.write(bytes, (error?: NodeJS.ErrnoException | null) => {
-        // A reader such as `head` has seen enough.
-        if (error?.code === "EPIPE") process.exit(0)
-        resume(Effect.void)
-      })
-    }),
-  finish: Effect.void,
-}
+const standardOutput: Output = { write: writeOut, finish: Effect.void }
 
 /** Removes the file when the scope closes, or when a signal ends the process. */
 const removeAtEnd = (path: string): Effect.Effect<void, never, Scope.Scope> =>

@@ -9,7 +9,7 @@ import * as Semaphore from "effect/Semaphore"
 import * as Stream from "effect/Stream"
 import { CommandError } from "../CommandError.ts"
 import { plainText, type Routes } from "../monitor/server.ts"
-import { withoutOwnPasswords } from "../passwords.ts"
+import { withoutOwnPasswords } from "../messages/passwords.ts"
 import type { Live } from "./protocol.ts"
 import { lookUp, readPage } from "./rows.ts"
 

@@ -1,7 +1,7 @@
 import { basename } from "node:path"
 import { type FileFlag, isFile } from "../fileFlags.ts"
 import type { Graph, GraphEdge, GraphNode } from "../graph/Graph.ts"
-import { withoutSecrets } from "../kafkaUrl.ts"
+import { withoutSecrets } from "../urls/kafkaUrl.ts"
 
 /** The graph of this run: each `--output` takes the place of its stream's sinks. */
 export const withOutputs = ({ nodes, edges }: Graph, outputs: ReadonlyArray<FileFlag>): Graph => {

@@ -1,7 +1,7 @@
 // A pipeline that counts the events of each key, and emits each count.
 import { workspace } from "../weir.ts"
 
-export const CODE = `
+const CODE = `
 import { existsSync, rmSync } from "node:fs"
 import { Column, Computation, FlowStreams, OutputCollector, Pipeline, RuntimeContext, StateDescriptors } from "@weir/core"
 import * as Effect from "effect/Effect"
@@ -38,7 +38,7 @@ export interface Declared {
 }
 
 /** With connectors that have these parameters. */
-export const specOf = ({ client, source, sink, required = "KafkaClient = {}" }: Declared): string => `{
+const specOf = ({ client, source, sink, required = "KafkaClient = {}" }: Declared): string => `{
 spec = {
   resources = {KafkaClient = {resource_class_name = "NYT::NFlow::TKafkaClient"; parameters = {${client}}}};
   computations = {

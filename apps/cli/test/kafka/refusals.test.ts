@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest"
-import { sinkOptions, sourceOptions, withoutSecrets } from "../../src/kafkaUrl.ts"
+import { sinkOptions, sourceOptions, withoutSecrets } from "../../src/urls/kafkaUrl.ts"
 import { counter } from "./counter.ts"
 
 const RUN = ["run", ".", "--store", "memory:"]

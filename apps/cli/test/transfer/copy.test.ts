@@ -90,6 +90,11 @@ describe("weir table copy", () => {
     expect(existsSync(to)).toBe(false)
   })
 
+  it("refuses a target that would forget the rows", async () => {
+    const { from } = await stores(numbered(1))
+    await expect(table("copy", "--store", from, "--to", "memory:")).rejects.toThrow(/would lose the rows/)
+  })
+
   it("warns of waiting timers, and the pipeline finds its state in the target", async () => {
     const app = `${repository}/apps/examples/wait-click-join`
     const { ok, weir, read } = workspace({

@@ -9,7 +9,7 @@ import { vi } from "vitest"
 import { SAMPLES } from "../../../../packages/testing/src/internal/conformance/samples.ts"
 import { tableGroup } from "../../src/grammar/table.ts"
 import { storeLayer } from "../../src/stores.ts"
-import { logger } from "../../src/terminal.ts"
+import { logger } from "../../src/messages/logger.ts"
 
 /** Gives all that the command says, or rejects with its error. */
 export const table = async (...args: Array<string>): Promise<string> => {

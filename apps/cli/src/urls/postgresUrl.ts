@@ -9,8 +9,5 @@ export const withoutPassword = (word: string): string =>
         .replace(/^([^/]*\/\/[^:@]*):.*@/s, "$1@")
     : word
 
-/** A line for the error about a missing table. PostgreSQL may well have the table, without Weir knowing its columns. */
-export const adoptionAdvice = (store: string): string =>
-  isPostgresUrl(store)
-    ? "\nFor the path //SCHEMA/NAME, either way adopts a table or view SCHEMA.NAME that exists already, and leaves it unchanged."
-    : ""
+/** PostgreSQL may well have a table that is reported missing, without Weir knowing its columns. */
+export const ADOPTS = "adopts a table or view SCHEMA.NAME that exists already, and leaves it unchanged."

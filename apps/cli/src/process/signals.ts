@@ -2,7 +2,7 @@ import { constants } from "node:os"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { sayNow } from "./terminal.ts"
+import { sayNow } from "../terminal.ts"
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const
 

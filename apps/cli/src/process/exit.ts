@@ -5,9 +5,10 @@ import * as CliError from "effect/cli/CliError"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Logger from "effect/Logger"
-import { CommandError } from "./CommandError.ts"
-import { wrapStandardError } from "./jsonLog.ts"
-import { logger, logsJson, sayNow } from "./terminal.ts"
+import { CommandError } from "../CommandError.ts"
+import { wrapStandardError } from "../messages/jsonLog.ts"
+import { logger } from "../messages/logger.ts"
+import { logsJson, sayNow } from "../terminal.ts"
 
 /** Says what went wrong, and gives the exit code. */
 const explain = (cause: Cause.Cause<unknown>): number => {

@@ -1,5 +1,6 @@
 // `--log-format json`: every line on standard error is one JSON object.
 import { inspect } from "node:util"
+import { inert } from "./inert.ts"
 import { withoutOwnPasswords } from "./passwords.ts"
 
 /** The fields of Effect's structured logger, of which a plain message has only the first two. */
@@ -37,13 +38,8 @@ const stringify = (record: LogRecord): string => {
   }
 }
 
-/** JSON allows these as they are, but a terminal obeys some, and some readers split lines at them. */
-const CONTROLS = /[\p{Cc}\u2028\u2029]/gu
-
-const toLine = (record: LogRecord): string =>
-  `${stringify(record)
-    .replaceAll(MARKED, "$1")
-    .replaceAll(CONTROLS, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`)}\n`
+/** JSON allows some characters as they are that a terminal obeys, or at which some readers split lines. */
+const toLine = (record: LogRecord): string => `${inert(stringify(record).replaceAll(MARKED, "$1"))}\n`
 
 export const writeRecord = (record: LogRecord): void => void writeAsIs(toLine(record))
 

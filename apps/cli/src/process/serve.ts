@@ -2,9 +2,9 @@
 import { constants } from "node:os"
 import * as Companion from "@weir/companion/Companion"
 import * as Effect from "effect/Effect"
-import { CommandError } from "./CommandError.ts"
-import { tuneHeap } from "./heap.ts"
-import type { LoadedPipeline } from "./loader/loadPipeline.ts"
+import { CommandError } from "../CommandError.ts"
+import { tuneHeap } from "../heap.ts"
+import type { LoadedPipeline } from "../loader/loadPipeline.ts"
 
 const STOP_MILLIS = 10_000
 

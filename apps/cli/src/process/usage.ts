@@ -3,7 +3,7 @@ import * as CliConfig from "effect/cli/CliConfig"
 import * as CliOutput from "effect/cli/CliOutput"
 import * as GlobalFlag from "effect/cli/GlobalFlag"
 import * as Layer from "effect/Layer"
-import { say } from "./terminal.ts"
+import { say } from "../terminal.ts"
 
 const presenter: CliOutput.Presenter = {
   present: (event) =>

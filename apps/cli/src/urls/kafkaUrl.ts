@@ -6,7 +6,7 @@ import * as Duration from "effect/Duration"
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import { CommandError } from "./CommandError.ts"
+import { CommandError } from "../CommandError.ts"
 
 export const isKafkaUrl = (text: string): boolean => /^kafka:\/\//i.test(text)
 

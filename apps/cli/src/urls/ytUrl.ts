@@ -4,7 +4,7 @@ import type { YtStore } from "@weir/store-ytsaurus"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Result from "effect/Result"
-import { CommandError } from "./CommandError.ts"
+import { CommandError } from "../CommandError.ts"
 
 const URL_PARTS = /^yt(?<tls>\+https)?:\/\/(?<proxy>[^/?]*)(?<home>[^?]*)(?:\?(?<query>.*))?$/s
 
