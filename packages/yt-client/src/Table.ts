@@ -10,8 +10,8 @@ import * as Query from "./Query.ts"
 import * as Queues from "./Queues.ts"
 import * as Tables from "./Tables.ts"
 import type { YtError } from "./YtError.ts"
+import { checked, refuse, wholeNumber } from "./internal/checks.ts"
 import { typedRows } from "./internal/typedRows.ts"
-import { checked, refuse, wholeNumber } from "./internal/values.ts"
 
 type RequiredNames<C extends Column.Columns> = {
   [Name in keyof C]: C[Name]["isRequired"] extends true ? Name : never

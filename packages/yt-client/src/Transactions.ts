@@ -5,7 +5,6 @@
 import * as Context from "effect/Context"
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
-import type * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import type { YtError } from "./YtError.ts"
 
@@ -25,8 +24,6 @@ export interface Transaction {
 export interface Options {
   /** The cluster aborts the transaction after this long without a ping. The default is 30 seconds. */
   readonly timeout?: Duration.Input | undefined
-  /** Ids of master transactions. The commit fails unless they are alive. */
-  readonly prerequisites?: ReadonlyArray<string> | undefined
 }
 
 /** With `retries`, the effect must be safe to run again. */
@@ -47,8 +44,6 @@ export interface Service {
   ) => Effect.Effect<A, E | YtError, R>
   /** Starts a new transaction, which is pinged until the scope closes, and then aborted unless it was committed. */
   readonly begin: (options?: Options) => Effect.Effect<Transaction, YtError, Scope.Scope>
-  /** The transaction that commands would join here. */
-  readonly current: Effect.Effect<Option.Option<Transaction>>
 }
 
 /** Provided by `YtHttp.layer`. */

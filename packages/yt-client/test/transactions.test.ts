@@ -1,5 +1,5 @@
 import { expect, it } from "@effect/vitest"
-import { Deferred, Effect, Fiber, Option } from "effect"
+import { Deferred, Effect, Fiber } from "effect"
 import { cluster, messageOf, reasonOf } from "./cluster.ts"
 import { EVENTS, USERS } from "./support.ts"
 
@@ -14,8 +14,8 @@ it.live("commits concurrent writes to several tables together, through one data 
       Effect.gen(function* () {
         yield* Effect.all([put(yt, 1), append(yt, "a"), append(yt, "a")], { concurrency: 3 })
         expect([yield* visits(yt), yield* yt.texts]).toEqual([0, []])
-        expect(yield* yt.transactions.current).toEqual(Option.some(transaction))
-        return yield* yt.transactions.run((inner) => Effect.succeed(inner.id))
+        expect(yield* yt.transactions.run((inner) => Effect.succeed(inner.id))).toBe(transaction.id)
+        return transaction.id
       }),
     )
     const requests = (yield* yt.standIn.requests).filter(({ command }) => command !== "hosts")

@@ -4,10 +4,10 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import type * as Cypress from "../Cypress.ts"
 import type { YtError } from "../YtError.ts"
+import { asList, asText, checked, field, fromReply, int64, millis, refuse } from "./checks.ts"
 import { type Command, type Execute, type Label, type Parameters, toDictionary } from "./driver.ts"
 import { localError } from "./errors.ts"
 import { pause } from "./retry.ts"
-import { asList, asText, checked, field, fromReply, int64, millis, refuse } from "./values.ts"
 
 const FIRST_POLL_MILLIS = 10
 const LAST_POLL_MILLIS = 500

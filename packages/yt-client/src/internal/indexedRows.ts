@@ -2,9 +2,9 @@
 import { type Cell, LogicalType, type TableSchema } from "@weir/core"
 import type { Yson } from "@weir/yson"
 import type { Indexed } from "../Tables.ts"
+import { asCount, asInteger, field, refuse } from "./checks.ts"
 import type { Decoder } from "./driver.ts"
 import { cellsReader, readMap, rowDecoder } from "./rowReader.ts"
-import { asCount, asInteger, field, refuse } from "./values.ts"
 
 const SYSTEM_COLUMNS: ReadonlyArray<TableSchema.ColumnSchema> = [
   { name: "$row_index", type: LogicalType.optional(LogicalType.simple("int64")) },

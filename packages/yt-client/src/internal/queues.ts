@@ -2,13 +2,13 @@ import * as Effect from "effect/Effect"
 import type * as Cypress from "../Cypress.ts"
 import type * as Queues from "../Queues.ts"
 import type { YtError } from "../YtError.ts"
+import { asCount, asInteger, asList, checked, field, fromReply, int64, refuse, wholeNumber } from "./checks.ts"
 import type { Decoder, Driver } from "./driver.ts"
 import { indexedCells, indexedMaps } from "./indexedRows.ts"
 import { writeParts } from "./parts.ts"
 import { cellRows, fieldRows, type Input } from "./rowInput.ts"
 import type { Split } from "./rowWriter.ts"
 import { type Router, sendWrite } from "./transactions.ts"
-import { asCount, asInteger, asList, checked, field, fromReply, int64, refuse, wholeNumber } from "./values.ts"
 
 const required = (name: string, value: number): bigint => BigInt(wholeNumber(name, value))
 

@@ -2,8 +2,8 @@
 import { TableSchema } from "@weir/core"
 import { Yson } from "@weir/yson"
 import type { Fields, KeyOptions, PartialRow } from "../Tables.ts"
+import { refuse } from "./checks.ts"
 import { cellsWriter, isWritable, type Part, type Split, toParts, writeFields } from "./rowWriter.ts"
-import { refuse } from "./values.ts"
 
 export interface Input {
   readonly toParts: (split: Split) => Array<Part>

@@ -2,10 +2,10 @@
 import { Cell, LogicalType, type TableSchema } from "@weir/core"
 import { ByteString, Yson, YsonError } from "@weir/yson"
 import type { Buffer } from "node:buffer"
+import { rethrowAt } from "./checks.ts"
 import type { Decoder } from "./driver.ts"
 import { endOfValue, itemDecoder } from "./framing.ts"
 import * as M from "./markers.ts"
-import { rethrowAt } from "./values.ts"
 
 /** Reads one item. Null is a key that a lookup did not find. */
 export type RowReader<A> = (bytes: Buffer, start: number, end: number) => A | null

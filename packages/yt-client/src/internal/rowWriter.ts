@@ -1,11 +1,11 @@
 // Rows as binary YSON, cut into parts. Cells are written directly, without a map for each row.
 import { Cell, LogicalType, type TableSchema } from "@weir/core"
 import { Yson } from "@weir/yson"
-import { Buffer } from "node:buffer"
 import type { Fields, PartialRow } from "../Tables.ts"
+import { BinaryWriter } from "./BinaryWriter.ts"
+import { refuse, rethrowAt } from "./checks.ts"
 import * as M from "./markers.ts"
 import { namedForm } from "./namedForm.ts"
-import { refuse, rethrowAt } from "./values.ts"
 
 export interface Split {
   readonly rows: number
@@ -20,77 +20,15 @@ export interface Part {
   readonly count: number
 }
 
-/** The longest string whose length takes one byte. */
-const SHORT_STRING = 63
 /** Below this, a number stays exact when it is doubled. */
 const DIRECT_INTEGER = 2 ** 52
 
-class Output {
-  buffer = Buffer.allocUnsafe(1024)
-  size = 0
-
-  byte(byte: number): void {
-    this.reserve(1)
-    this.buffer[this.size++] = byte
-  }
-
-  bytes(bytes: Uint8Array): void {
-    this.reserve(bytes.length)
-    this.buffer.set(bytes, this.size)
-    this.size += bytes.length
-  }
-
-  varint(marker: number, value: number): void {
-    this.reserve(10)
-    this.buffer[this.size++] = marker
-    for (; value > 0x7f; value = Math.floor(value / 0x80)) this.buffer[this.size++] = (value & 0x7f) | 0x80
-    this.buffer[this.size++] = value
-  }
-
-  double(value: number): void {
-    this.reserve(9)
-    this.buffer[this.size] = M.DOUBLE
-    this.size = this.buffer.writeDoubleLE(value, this.size + 1)
-  }
-
-  string(text: string): void {
-    if (text.length <= SHORT_STRING && this.shortAscii(text)) return
-    if (!text.isWellFormed()) return this.bytes(Yson.toBinary(text))
-    const length = Buffer.byteLength(text)
-    this.varint(M.STRING, 2 * length)
-    this.reserve(length)
-    this.size += this.buffer.write(text, this.size, length)
-  }
-
-  private shortAscii(text: string): boolean {
-    this.reserve(2 + text.length)
-    const { buffer } = this
-    let at = this.size
-    buffer[at++] = M.STRING
-    buffer[at++] = 2 * text.length
-    for (let index = 0; index < text.length; index++) {
-      const unit = text.charCodeAt(index)
-      if (unit >= 0x80) return false
-      buffer[at++] = unit
-    }
-    this.size = at
-    return true
-  }
-
-  private reserve(count: number): void {
-    if (this.size + count <= this.buffer.length) return
-    const larger = Buffer.allocUnsafe(2 * (this.size + count))
-    this.buffer.copy(larger, 0, 0, this.size)
-    this.buffer = larger
-  }
-}
-
-export type RowWriter<A> = (output: Output, row: A) => void
+export type RowWriter<A> = (output: BinaryWriter, row: A) => void
 
 /** Writes every row first, so that a bad one is refused before any is sent. */
 export const toParts = <A>(rows: ReadonlyArray<A>, write: RowWriter<A>, split: Split): Array<Part> => {
   const parts: Array<Part> = []
-  let output = new Output()
+  let output = new BinaryWriter()
   let start = 0
   for (let index = 0; index < rows.length; index++) {
     try {
@@ -102,7 +40,7 @@ export const toParts = <A>(rows: ReadonlyArray<A>, write: RowWriter<A>, split: S
     const count = index + 1 - start
     if (count < split.rows && output.size < split.bytes && index + 1 < rows.length) continue
     parts.push({ bytes: output.buffer.subarray(0, output.size), start, count })
-    output = new Output()
+    output = new BinaryWriter()
     start = index + 1
   }
   return parts

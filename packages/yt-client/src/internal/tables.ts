@@ -5,6 +5,7 @@ import { identity } from "effect/Function"
 import * as Stream from "effect/Stream"
 import type * as Tables from "../Tables.ts"
 import type { YtError } from "../YtError.ts"
+import { checked, int64, refuse, uint64 } from "./checks.ts"
 import { type Decoder, type Driver, type Parameters, toDictionary } from "./driver.ts"
 import { localError } from "./errors.ts"
 import { itemDecoder } from "./framing.ts"
@@ -16,7 +17,6 @@ import { type Input, cellKeys, cellRows, fieldRows } from "./rowInput.ts"
 import { cellsReader, readMap, rowDecoder, type RowReader } from "./rowReader.ts"
 import { type Split, toMap } from "./rowWriter.ts"
 import { type Route, type Router, sendWrite } from "./transactions.ts"
-import { checked, int64, refuse, uint64 } from "./values.ts"
 
 const LOOKUPS_AT_ONCE = 4
 

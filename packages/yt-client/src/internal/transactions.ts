@@ -7,10 +7,10 @@ import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
 import type * as Transactions from "../Transactions.ts"
 import { YtError } from "../YtError.ts"
-import type { Command, Driver, Label, Parameters, Safety } from "./driver.ts"
+import { asText, checked, field, fromReply, millis, wholeNumber } from "./checks.ts"
+import type { Command, Driver, Label, Safety } from "./driver.ts"
 import { amend, localError } from "./errors.ts"
 import { backOff, pause, type RetryPolicy } from "./retry.ts"
-import { asText, checked, field, fromReply, millis, wholeNumber } from "./values.ts"
 
 /** Where a command goes: into the caller's transaction, or to any proxy. */
 export interface Route {
@@ -63,8 +63,8 @@ const begin = Effect.fnUntraced(function* (
   const [reply, driver] = yield* anyProxy.executeAndPin({ ...start, safety: "read", parameters })
   const id = yield* fromReply(start, () => asText(field(reply, "transaction_id")))
   const route: Route = { driver, transactionId: id }
-  const control = (name: string, safety: Safety, more?: Parameters): Effect.Effect<Yson.Value, YtError> =>
-    driver.execute({ name, safety, parameters: { transaction_id: id, ...more } })
+  const control = (name: string, safety: Safety): Effect.Effect<Yson.Value, YtError> =>
+    driver.execute({ name, safety, parameters: { transaction_id: id } })
 
   yield* Effect.addFinalizer(() => {
     if (state === "committed") return Effect.void
@@ -95,7 +95,7 @@ const begin = Effect.fnUntraced(function* (
       if (firstFault !== undefined) {
         return Effect.fail(amend(firstFault, { message: `Not committed, since a write failed: ${firstFault.message}` }))
       }
-      return control("commit_transaction", "commit", { prerequisite_transaction_ids: options?.prerequisites }).pipe(
+      return control("commit_transaction", "commit").pipe(
         Effect.map(() => void (state = "committed")),
         Effect.uninterruptible,
       )
@@ -164,7 +164,6 @@ export const makeTransactions = (
     transactions: {
       run,
       begin: (options) => begin(driver, current, options),
-      current: Effect.map(current, (open) => Option.fromUndefinedOr(open?.transaction)),
     },
     router: {
       read: (label) => Effect.flatMap(current, (open) => open?.read(label) ?? Effect.succeed(alone)),

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import type { Indexed, PartialRow } from "../Tables.ts"
 import type { YtError } from "../YtError.ts"
-import { checked, refuse, rethrowAt } from "./values.ts"
+import { checked, refuse, rethrowAt } from "./checks.ts"
 
 /** Between a handle's objects and cells. `name` is the command that errors name. */
 export interface TypedRows<A> {

@@ -6,10 +6,10 @@ import { readFile } from "node:fs/promises"
 import { join } from "node:path"
 import type { YtError } from "../../YtError.ts"
 import type { Options } from "../../YtHttp.ts"
+import { checked, millis, refuse, wholeNumber } from "../checks.ts"
 import { localError } from "../errors.ts"
 import { defaultRetry, type RetryPolicy } from "../retry.ts"
 import type { Split } from "../rowWriter.ts"
-import { checked, millis, refuse, wholeNumber } from "../values.ts"
 import { parseAddress } from "./address.ts"
 
 interface Token {
