@@ -7,9 +7,10 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import { addColumns } from "./addColumns.ts"
 import type { Clusters } from "./Clusters.ts"
-import { checking, ifPresent } from "./failures.ts"
+import { checking } from "./failures.ts"
 import { type Home, SCHEMAS } from "./Home.ts"
-import { type Location, Table } from "./Table.ts"
+import { attributesOf, escapeName, isNodePath, kindOf, type Place } from "./places.ts"
+import { Table } from "./Table.ts"
 
 type Failure = YtError | StoreError
 
@@ -17,9 +18,7 @@ type Failure = YtError | StoreError
 const INTERNAL = "//weir/internal/"
 
 const MOST_LISTED = 100_000
-
-/** A name in a path, with the characters that mean something there escaped. */
-const literal = (name: string): string => name.replaceAll(/[\\/@&*[{]/g, "\\$&")
+const DESCRIBED = ["type", "dynamic", "sorted", "tablet_state"]
 
 const invalid = (message: string): Effect.Effect<never, StoreError> =>
   Effect.fail(new StoreError({ reason: "Invalid", message }))
@@ -33,9 +32,6 @@ const asCreatable = (schema: TableSchema.TableSchema): TableSchema.TableSchema =
       : { ...column, type: LogicalType.optional(column.type) },
   ),
 })
-
-/** Unescaped, some characters would name an attribute, a range or some columns of a table. */
-export const isNodePath = (path: string): boolean => /^\/(\/(\\.|[^\\/@&*[{])+)+$/s.test(path)
 
 /** Finds and makes the tables that hold state. */
 export class Catalog {
@@ -59,16 +55,16 @@ export class Catalog {
   /** Also mounts a table that is there: an earlier call may have died between the two steps. */
   create(name: string, schema: TableSchema.TableSchema): Effect.Effect<boolean, Failure> {
     return Effect.gen({ self: this }, function* () {
-      const location = yield* this.#locate(name)
-      const { cluster, path } = location
+      const place = yield* this.#locate(name)
+      const { cluster, path } = place
       // A table on another cluster is only ever read.
       if (cluster !== this.#clusters.own) return false
-      const found = yield* this.#describe(location)
+      const found = yield* attributesOf(place, DESCRIBED)
       if (found !== undefined) {
         if (found.get("tablet_state") === "unmounted") yield* cluster.cypress.mount(path)
         return false
       }
-      yield* checking(() => new Table(name, location, schema))
+      yield* checking(() => new Table(name, place, schema))
       yield* this.#home.make()
       const listing = cluster.tables.insertCells(this.#home.pathOf("tables"), SCHEMAS.tables, [[name, true]])
       yield* Effect.retry(listing, {
@@ -89,15 +85,14 @@ export class Catalog {
 
   addColumns(name: string, columns: ReadonlyArray<TableSchema.ColumnSchema>): Effect.Effect<void, Failure> {
     return Effect.gen({ self: this }, function* () {
-      const location = yield* this.#locate(name)
-      if (location.cluster !== this.#clusters.own)
-        return yield* invalid(`${name} is on another cluster, and only read.`)
+      const place = yield* this.#locate(name)
+      if (place.cluster !== this.#clusters.own) return yield* invalid(`${name} is on another cluster, and only read.`)
       this.#opened.delete(name)
-      const found = yield* this.#describe(location)
+      const found = yield* attributesOf(place, DESCRIBED)
       // `open` says what is wrong with any other node.
       if (found?.get("dynamic") !== true || found.get("sorted") !== true) return void (yield* this.open(name))
       yield* Effect.ensuring(
-        addColumns(name, location, columns),
+        addColumns(name, place, columns),
         Effect.sync(() => this.#opened.delete(name)),
       )
     })
@@ -106,21 +101,20 @@ export class Catalog {
   /** Reads the schema anew, and refuses a node that cannot serve as a state table. */
   find(name: string): Effect.Effect<Table | undefined, Failure> {
     return Effect.gen({ self: this }, function* () {
-      const location = yield* this.#locate(name)
-      const { cluster, path } = location
-      const found = yield* this.#describe(location)
+      const place = yield* this.#locate(name)
+      const { cluster, path } = place
+      const found = yield* attributesOf(place, DESCRIBED)
       if (found === undefined) return undefined
-      const place = `${path} on ${cluster.proxy}`
-      if (found.get("dynamic") !== true || found.get("sorted") !== true) {
-        const what = found.get("dynamic") === true ? "queue" : found.has("dynamic") ? "static table" : found.get("type")
-        return yield* invalid(`${place} is a ${what}, and state needs a sorted dynamic table.`)
+      const label = `${path} on ${cluster.proxy}`
+      if (kindOf(found) !== "sorted dynamic table") {
+        return yield* invalid(`${label} is a ${kindOf(found)}, and state needs a sorted dynamic table.`)
       }
       if (found.get("tablet_state") === "unmounted") {
-        const message = `The table ${place} is not mounted. Mount it with "yt mount-table", or with "weir table create". If "weir table migrate" was interrupted, run it again.`
+        const message = `The table ${label} is not mounted. Mount it with "yt mount-table", or with "weir table create". If "weir table migrate" was interrupted, run it again.`
         return yield* new StoreError({ reason: "Failed", message })
       }
       const schema = yield* cluster.cypress.schema(path)
-      const table = yield* checking(() => new Table(name, location, schema))
+      const table = yield* checking(() => new Table(name, place, schema))
       this.#opened.set(name, table)
       return table
     })
@@ -152,18 +146,11 @@ export class Catalog {
     })
   }
 
-  #describe({ cluster, path }: Location): Effect.Effect<Yson.Dictionary | undefined, YtError> {
-    const attributes = ["type", "dynamic", "sorted", "tablet_state"]
-    return Effect.map(ifPresent(cluster.cypress.get(`${path}/@`, { attributes })), (found) =>
-      found === undefined ? undefined : (Yson.withoutAttributes(found) as Yson.Dictionary),
-    )
-  }
-
-  #locate(name: string): Effect.Effect<Location, StoreError> {
+  #locate(name: string): Effect.Effect<Place, StoreError> {
     if (name.startsWith(INTERNAL)) {
       const parts = name.slice(INTERNAL.length).split("/")
       // A part may be empty, which no node's name can be.
-      const path = [this.#home.path, "internal", ...parts.map((part) => literal(part) || "%")].join("/")
+      const path = [this.#home.path, "internal", ...parts.map((part) => escapeName(part) || "%")].join("/")
       return Effect.succeed({ cluster: this.#clusters.own, path })
     }
     const rich = RichPath.parse(name)

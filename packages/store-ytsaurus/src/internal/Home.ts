@@ -1,5 +1,5 @@
 // Weir's own tables. docs/ytsaurus.md describes their format.
-import { type Cell, LogicalType, TableSchema } from "@weir/core"
+import { type Cell, TableSchema } from "@weir/core"
 import { type Store, StoreError } from "@weir/runtime"
 import { Yson } from "@weir/yson"
 import { Query, type Tables, type YtError } from "@weir/yt-client"
@@ -7,31 +7,27 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import type { Cluster } from "./Clusters.ts"
 import { ifPresent } from "./failures.ts"
+import { optionalColumn } from "./optionalColumn.ts"
 
 const FORMAT_VERSION = 1n
 const FORMAT_ATTRIBUTE = "weir_format"
 
-const column = (name: string, type: LogicalType.SimpleName): TableSchema.ColumnSchema => ({
-  name,
-  type: LogicalType.optional(LogicalType.simple(type)),
-})
-
-const SHARD = [column("pipeline", "string"), column("shard", "int64")]
+const SHARD = [optionalColumn("pipeline", "string"), optionalColumn("shard", "int64")]
 
 export const SCHEMAS = {
-  tables: TableSchema.sorted([column("path", "string")], [column("listed", "boolean")]),
+  tables: TableSchema.sorted([optionalColumn("path", "string")], [optionalColumn("listed", "boolean")]),
   timers: TableSchema.sorted(
-    [...SHARD, column("queue", "string"), column("trigger", "int64"), column("key", "string")],
-    [column("event_time", "int64")],
+    [...SHARD, optionalColumn("queue", "string"), optionalColumn("trigger", "int64"), optionalColumn("key", "string")],
+    [optionalColumn("event_time", "int64")],
   ),
   logs: TableSchema.sorted(
-    [...SHARD, column("log", "string"), column("last", "int64"), column("part", "int64")],
-    [column("messages", "string")],
+    [...SHARD, optionalColumn("log", "string"), optionalColumn("last", "int64"), optionalColumn("part", "int64")],
+    [optionalColumn("messages", "string")],
   ),
   shards: TableSchema.sorted(SHARD, [
-    column("fence", "int64"),
-    column("commit_id", "string"),
-    column("marks", "string"),
+    optionalColumn("fence", "int64"),
+    optionalColumn("commit_id", "string"),
+    optionalColumn("marks", "string"),
   ]),
 }
 

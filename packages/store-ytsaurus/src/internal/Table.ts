@@ -6,12 +6,8 @@ import * as Stream from "effect/Stream"
 import type { Cluster } from "./Clusters.ts"
 import { checking } from "./failures.ts"
 import { NO_ROW_LIMITS } from "./Home.ts"
+import type { Place } from "./places.ts"
 import type { Writes } from "./Writes.ts"
-
-export interface Location {
-  readonly cluster: Cluster
-  readonly path: string
-}
 
 /** A sorted dynamic table that holds a state. Each method throws at once for a row that does not fit. */
 export class Table {
@@ -26,7 +22,7 @@ export class Table {
   readonly #required: ReadonlyArray<boolean>
 
   /** `name` is the path as the caller knows it. */
-  constructor(name: string, { cluster, path }: Location, schema: TableSchema.TableSchema) {
+  constructor(name: string, { cluster, path }: Place, schema: TableSchema.TableSchema) {
     const values = TableSchema.valuesOf(schema)
     this.schema = schema
     this.#rules = RowRules.make(name, schema)

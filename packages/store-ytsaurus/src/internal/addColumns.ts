@@ -7,7 +7,7 @@ import type { YtError } from "@weir/yt-client"
 import * as Effect from "effect/Effect"
 import { setTimeout } from "node:timers/promises"
 import { checking } from "./failures.ts"
-import type { Location } from "./Table.ts"
+import type { Place } from "./places.ts"
 
 const POLL_MILLISECONDS = 100
 const MOST_POLLS = 600
@@ -16,7 +16,7 @@ const MOST_POLLS = 600
 const settledState = Effect.fnUntraced(function* ({
   cluster,
   path,
-}: Location): Effect.fn.Return<Yson.Value, YtError | StoreError> {
+}: Place): Effect.fn.Return<Yson.Value, YtError | StoreError> {
   for (let polls = 0; polls < MOST_POLLS; polls++) {
     const state = yield* cluster.cypress.get(`${path}/@tablet_state`)
     if (state !== "transient") return state
@@ -37,12 +37,12 @@ const withColumns = (schema: Yson.Value, columns: ReadonlyArray<TableSchema.Colu
 /** `name` is the path as the caller knows it. The table is left mounted, even if the cluster refuses the change. */
 export const addColumns = Effect.fnUntraced(function* (
   name: string,
-  location: Location,
+  place: Place,
   columns: ReadonlyArray<TableSchema.ColumnSchema>,
 ): Effect.fn.Return<void, YtError | StoreError> {
-  const { cluster, path } = location
+  const { cluster, path } = place
   const { cypress } = cluster
-  const state = yield* settledState(location)
+  const state = yield* settledState(place)
   const schema = yield* cypress.schema(path)
   const added = yield* checking(() => RowRules.make(name, schema).newColumns(columns))
   if (added.length === 0) return state === "unmounted" ? yield* cypress.mount(path) : undefined

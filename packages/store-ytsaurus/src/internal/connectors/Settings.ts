@@ -7,10 +7,7 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import type { Clusters } from "../Clusters.ts"
-import type { Place } from "./nodes.ts"
-
-/** Unescaped, these would name an attribute, a range or some columns of a table. */
-const WHOLE_NODE = /^\/(\/(\\.|[^\\/@&*[{])+)+$/s
+import { isNodePath, type Place } from "../places.ts"
 
 export const refuse = (parameter: string, message: string): never => {
   throw new Connector.ParameterError({ parameter, message })
@@ -78,7 +75,7 @@ export class Settings {
   #toPlace(name: string, value: Yson.Value): Place {
     const rich = Result.getOrElse(RichPath.parse(value), (error) => refuse(name, `"${name}": ${error.message}.`))
     const { path, clusters = [] } = rich
-    if (!WHOLE_NODE.test(path)) {
+    if (!isNodePath(path)) {
       refuse(name, `${JSON.stringify(path)} is not the path of a whole node, such as //home/project/events.`)
     }
     if (clusters.length > 1) {

@@ -2,7 +2,7 @@
 import { type Cell, LogicalType, Names, TableSchema } from "@weir/core"
 import * as Effect from "effect/Effect"
 import { unfit, type Unfit } from "./faults.ts"
-import { sentence } from "./nodes.ts"
+import { capitalized } from "./nodes.ts"
 import { refuse, type Settings } from "./Settings.ts"
 
 type Columns = ReadonlyArray<TableSchema.ColumnSchema>
@@ -40,7 +40,7 @@ const check = (stream: Columns, { label, schema }: Labelled, flow: "reads" | "wr
     if (found === undefined) {
       if (!schema.strict) continue
       const hint = Names.hint(name, TableSchema.names(schema))
-      return unfit(`${sentence(label)} has no column ${quoted}, which the pipeline ${flow}. ${hint}`)
+      return unfit(`${capitalized(label)} has no column ${quoted}, which the pipeline ${flow}. ${hint}`)
     }
     if (flow === "reads" ? holds(type, found.type) : holds(found.type, type)) continue
     return unfit(

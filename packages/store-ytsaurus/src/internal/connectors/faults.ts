@@ -19,6 +19,7 @@ export const asInput = <A, R>(effect: Effect.Effect<A, Fault, R>): Effect.Effect
 export const asOutput = <A, R>(effect: Effect.Effect<A, Fault, R>): Effect.Effect<A, OutputError, R> =>
   Effect.mapError(effect, (cause) => new OutputError({ message: cause.message, cause }))
 
+/** For a write that rides in the store's commit, and so fails as the commit does. */
 export const asRiding = (effect: Effect.Effect<void, Fault>): Effect.Effect<void, StoreError> =>
   Effect.mapError(effect, (cause) =>
     cause._tag === "Unfit" ? new StoreError({ reason: "Invalid", message: cause.message }) : toStoreError(cause),

@@ -5,9 +5,10 @@ import { Yson } from "@weir/yson"
 import type { YtError } from "@weir/yt-client"
 import * as Effect from "effect/Effect"
 import { commitsTo } from "../Clusters.ts"
+import type { Place } from "../places.ts"
 import { checkGiven, checkWritable, columnOf, filteredColumns, isRequired, picker } from "./columns.ts"
 import { asOutput, asRiding, type Fault, patiently, unfit } from "./faults.ts"
-import { type DynamicTable, notInCommit, openDynamic, type Place } from "./nodes.ts"
+import { type DynamicTable, notInCommit, openDynamic } from "./nodes.ts"
 import { defineClass, refuse, type Settings } from "./Settings.ts"
 
 type Columns = ReadonlyArray<TableSchema.ColumnSchema>

@@ -1,20 +1,21 @@
-import { type Cell, LogicalType, TableSchema } from "@weir/core"
+import { type Cell, TableSchema } from "@weir/core"
 import { Yson } from "@weir/yson"
 import type { Queues, Tables, YtError } from "@weir/yt-client"
 import * as Effect from "effect/Effect"
 import { ifPresent } from "../../failures.ts"
+import { optionalColumn } from "../../optionalColumn.ts"
+import { clusterLabel, type Place } from "../../places.ts"
 import { checkReadable } from "../columns.ts"
 import { type Fault, Unfit } from "../faults.ts"
-import { clusterLabel, type DynamicTable, openDynamic, type Place, sentence } from "../nodes.ts"
-
-const column = (name: string, type: LogicalType.SimpleName): TableSchema.ColumnSchema => ({
-  name,
-  type: LogicalType.optional(LogicalType.simple(type)),
-})
+import { type DynamicTable, openDynamic, capitalized } from "../nodes.ts"
 
 const OFFSETS = TableSchema.sorted(
-  [column("queue_cluster", "string"), column("queue_path", "string"), column("partition_index", "uint64")],
-  [column("offset", "uint64")],
+  [
+    optionalColumn("queue_cluster", "string"),
+    optionalColumn("queue_path", "string"),
+    optionalColumn("partition_index", "uint64"),
+  ],
+  [optionalColumn("offset", "uint64")],
 )
 
 /** A consumer, as it stands to one queue. */
@@ -74,7 +75,7 @@ export class Consumer {
   explain(error: YtError): Fault {
     if (error.reason !== "AccessDenied") return error
     const message =
-      `${sentence(this.table.label)} may not read ${this.queue.label}. ` +
+      `${capitalized(this.table.label)} may not read ${this.queue.label}. ` +
       `If it is not registered, use "yt register-queue-consumer". ${error.message}`
     return new Unfit({ message })
   }

@@ -1,12 +1,13 @@
 // Appends to a queue in the store's commit.
-import { IllegalArgument, LogicalType, TableSchema } from "@weir/core"
+import { IllegalArgument, TableSchema } from "@weir/core"
 import type { Sink } from "@weir/runtime"
 import type { Tables } from "@weir/yt-client"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import { optionalColumn } from "../../optionalColumn.ts"
 import { checkWritable, picker } from "../columns.ts"
 import { asOutput, asRiding, type Fault, unfit } from "../faults.ts"
-import { sentence } from "../nodes.ts"
+import { capitalized } from "../nodes.ts"
 import { eventMeta, heartbeatMeta } from "./meta.ts"
 import type { Router } from "./routing.ts"
 import { openTarget, requiredOf, type Target } from "./target.ts"
@@ -19,14 +20,13 @@ export interface Setup extends Target {
   readonly recountMillis: number
 }
 
-const TABLET_INDEX = { name: "$tablet_index", type: LogicalType.optional(LogicalType.simple("int64")) }
-const ANY = LogicalType.optional(LogicalType.simple("any"))
+const TABLET_INDEX = optionalColumn("$tablet_index", "int64")
 
 const open = Effect.fnUntraced(function* (setup: Setup): Effect.fn.Return<Sink.TransactionalWriter, Fault> {
   const { stream, columns, router, metaColumn, requireSyncReplica } = setup
   const queue = yield* openTarget(setup)
   const { cluster, path, label } = queue
-  const meta = metaColumn === undefined ? [] : [{ name: metaColumn, type: ANY }]
+  const meta = metaColumn === undefined ? [] : [optionalColumn(metaColumn, "any")]
   yield* checkWritable(meta, queue)
   const [required] = requiredOf(queue)
   if (metaColumn !== undefined && required !== undefined) {
@@ -66,7 +66,7 @@ const open = Effect.fnUntraced(function* (setup: Setup): Effect.fn.Return<Sink.T
         return cluster.tables.insertCells(path, schema, toRows(batch, beats), { requireSyncReplica })
       } catch (error) {
         if (!(error instanceof IllegalArgument)) throw error
-        return unfit(`${sentence(label)} cannot take a row: ${error.message}.`)
+        return unfit(`${capitalized(label)} cannot take a row: ${error.message}.`)
       }
     })
 

@@ -7,9 +7,10 @@ import type { Sink } from "@weir/runtime"
 import type { Queues, YtError } from "@weir/yt-client"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import type { Place } from "../../places.ts"
 import { picker } from "../columns.ts"
 import { asOutput, type Fault, patiently } from "../faults.ts"
-import { openDynamic, type Place, sentence } from "../nodes.ts"
+import { openDynamic, capitalized } from "../nodes.ts"
 import { openTarget, type Target } from "./target.ts"
 
 export interface Setup extends Target {
@@ -48,14 +49,14 @@ const open = Effect.fnUntraced(function* (
   const committed = pending.first - 1 + pending.rows.length
   if (pushed > committed) {
     yield* Effect.logWarning(
-      `${sentence(queue.label)} has had ${pushed} rows from this store, which has committed only ${committed}: ` +
+      `${capitalized(queue.label)} has had ${pushed} rows from this store, which has committed only ${committed}: ` +
         "the store seems to be an older copy. Going on in a new session, so the queue may get rows twice.",
     )
     session = yield* begin(newId())
   } else {
     if (pushed < pending.first - 1 && pending.rows.length > 0) {
       yield* Effect.logWarning(
-        `${sentence(producer.label)} has lost this store's session, so the queue may get ${pending.rows.length} rows twice.`,
+        `${capitalized(producer.label)} has lost this store's session, so the queue may get ${pending.rows.length} rows twice.`,
       )
     }
     yield* push(pending)

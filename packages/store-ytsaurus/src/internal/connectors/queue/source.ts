@@ -8,8 +8,9 @@ import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
 import { commitsTo } from "../../Clusters.ts"
+import type { Place } from "../../places.ts"
 import { asInput, type Fault, PATIENCE_MILLIS, patiently, unfit } from "../faults.ts"
-import { openDynamic, type Place, sentence } from "../nodes.ts"
+import { openDynamic, capitalized } from "../nodes.ts"
 import { defineClass, refuse } from "../Settings.ts"
 import { Consumer } from "./Consumer.ts"
 import { DEFAULT_META_COLUMN } from "./meta.ts"
@@ -67,7 +68,7 @@ const open = Effect.fnUntraced(function* (
   const consumer = yield* Consumer.open(setup.consumer, queue)
   const chosen = (yield* chosenPartitions(setup)).filter(({ index }) => ends.size === 0 || ends.has(index))
   if (chosen.length === 0)
-    return yield* unfit(`${sentence(queue.label)} has no partition that partition_filter lets through.`)
+    return yield* unfit(`${capitalized(queue.label)} has no partition that partition_filter lets through.`)
   if (setup.finite && ends.size === 0) for (const { index, end } of chosen) ends.set(index, end)
   const offsets = yield* consumer.offsets(chosen.map(({ index }) => index))
 

@@ -1,9 +1,10 @@
 // The queue that a sink writes to.
 import type { TableSchema } from "@weir/core"
 import * as Effect from "effect/Effect"
+import type { Place } from "../../places.ts"
 import { checkGiven, checkWritable, isRequired } from "../columns.ts"
 import type { Fault } from "../faults.ts"
-import { type DynamicTable, openDynamic, type Place } from "../nodes.ts"
+import { type DynamicTable, openDynamic } from "../nodes.ts"
 
 export interface Target {
   readonly queue: Place

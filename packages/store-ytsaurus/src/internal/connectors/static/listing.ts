@@ -3,8 +3,8 @@ import { Parameters } from "@weir/core"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import { ifPresent } from "../../failures.ts"
+import { attributesOf, escapeName, kindOf, labelOf, type Place } from "../../places.ts"
 import { type Fault, patiently, unfit } from "../faults.ts"
-import { attributesOf, kindOf, labelOf, type Place } from "../nodes.ts"
 import { locate, type Locator } from "./locators.ts"
 
 export interface Selection {
@@ -66,7 +66,7 @@ const childrenOf = Effect.fnUntraced(function* (
     return yield* unfit(`The directory ${label} has too many nodes to list.`)
   return [...children].map(([name, child]) => ({
     cluster,
-    path: `${path}/${name.replaceAll(/[\\/@&*[{]/g, "\\$&")}`,
+    path: `${path}/${escapeName(name)}`,
     name,
     attributes: attributesOn(child),
   }))
