@@ -6,9 +6,11 @@ import type * as Scope from "effect/Scope"
 import { addedColumnTests } from "./internal/conformance/addedColumns.ts"
 import { commitTests } from "./internal/conformance/commits.ts"
 import { countTests } from "./internal/conformance/counts.ts"
+import { leaseTests } from "./internal/conformance/leases.ts"
 import { logTests } from "./internal/conformance/logs.ts"
 import { modelTests } from "./internal/conformance/model.ts"
 import { outsideEditTests } from "./internal/conformance/outsideEdits.ts"
+import { rowTests } from "./internal/conformance/rows.ts"
 import type { Restriction, Test } from "./internal/conformance/support.ts"
 import { tableTests } from "./internal/conformance/tables.ts"
 import { timerTests } from "./internal/conformance/timers.ts"
@@ -47,9 +49,11 @@ export const suite = (name: string, options: Options): void => {
   const refuses = new Set(options.refuses)
   describe(name, () => {
     describe("tables", () => tableTests(test, refuses))
+    describe("rows", () => rowTests(test, refuses))
     describe("added columns", () => addedColumnTests(test))
     describe("column types", () => typeTests(test, refuses))
-    describe("leases and commits", () => commitTests(test))
+    describe("leases", () => leaseTests(test))
+    describe("commits", () => commitTests(test))
     describe("outside edits", () => outsideEditTests(test))
     describe("timers", () => timerTests(test))
     describe("counts", () => countTests(test))

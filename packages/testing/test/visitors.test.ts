@@ -6,7 +6,7 @@ import { Deferred, Effect, Fiber, Schema } from "effect"
 import { TestClock } from "effect/testing"
 import fc from "fast-check"
 import { TestPipeline } from "../src/index.ts"
-import { ScriptedSource } from "../src/internal/ScriptedSource.ts"
+import { ScriptedSource } from "../src/internal/harness/ScriptedSource.ts"
 import {
   config,
   Event,

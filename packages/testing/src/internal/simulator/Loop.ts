@@ -9,10 +9,8 @@ import type * as Fiber from "effect/Fiber"
 import * as Logger from "effect/Logger"
 import * as Random from "effect/Random"
 import * as Scheduler from "effect/Scheduler"
+import { START_MILLIS } from "../startTime.ts"
 import { Dice } from "./Dice.ts"
-
-/** The start of 2050, as in `TestPipeline`: no watermark passes the clock. */
-export const START_MILLIS = 2_524_608_000_000
 
 /** Enough for finalizers, once a run has been given up. */
 const TASKS_TO_CLEAN_UP = 10_000

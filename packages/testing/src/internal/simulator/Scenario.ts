@@ -1,9 +1,8 @@
-// What a seed picks before the run begins, and the settings that it picks for each start of the engine.
+// What a seed picks before the run begins: its faults, and how its rows arrive.
 import { type Cell, Key } from "@weir/core"
-import { type Config, Plan } from "@weir/spec"
-import * as Duration from "effect/Duration"
+import { Plan } from "@weir/spec"
+import { START_MILLIS } from "../startTime.ts"
 import { Dice } from "./Dice.ts"
-import { START_MILLIS } from "./Loop.ts"
 import { type Feed, type Inlet, readersOf, rowCount, type Subject } from "./Subject.ts"
 import { keyText, rowText } from "./text.ts"
 
@@ -101,37 +100,4 @@ export const scenarioOf = ({ plan, feeds, scheduleIndependent }: Subject, seed: 
   })
   const named = partitions.map((each, index) => ({ ...each, name: `${each.inlet.names[0]} (partition ${index})` }))
   return { dice, partitions: named, chances, mostFaults, turnLength }
-}
-
-export interface Tuning {
-  readonly config: Config.Config
-  readonly cacheBytes?: number | undefined
-  readonly mostRowsInCommit?: number | undefined
-  readonly description: string
-}
-
-export const pickTuning = ({ config, steps }: Plan.Plan, dice: Dice | undefined): Tuning => {
-  if (dice === undefined) return { config, description: "its own settings" }
-  const usual = dice.pick([1, 2, 3, 7, 20, 1000])
-  const batches = steps.map(() => (dice.chance(0.25) ? dice.pick([1, 2, 5, 1000]) : usual))
-  const commitMillis = dice.pick([0, 10, 100, 1000])
-  const timerLimit = dice.pick([1, 2, 4, 10, 250_000])
-  const cacheBytes = dice.pick([0, 170, 700, 100_000_000])
-  const computations = steps.map(({ id, dynamic }, index) => [
-    id,
-    {
-      ...dynamic,
-      max_rows_per_batch: batches[index],
-      batch_duration: Duration.millis(commitMillis),
-      empty_batch_backoff: Duration.millis(250),
-      timer_store_count_limit: timerLimit,
-    },
-  ])
-  const dynamic_spec = { ...config.value.dynamic_spec, computations: Object.fromEntries(computations) }
-  return {
-    config: { ...config, value: { ...config.value, dynamic_spec } },
-    cacheBytes,
-    mostRowsInCommit: dice.pick([undefined, undefined, undefined, 40]),
-    description: `batches of ${batches.join("/")}, commits every ${commitMillis} ms, ${cacheBytes} bytes of cache, ${timerLimit} timers in memory`,
-  }
 }

@@ -1,9 +1,9 @@
 // The replay's timers and watermarks.
 import type { Batch } from "@weir/core"
 import type { Plan } from "@weir/spec"
+import { START_MILLIS } from "../startTime.ts"
 import { notExactlyOnce } from "./Finding.ts"
 import type { Handled } from "./Journal.ts"
-import { START_MILLIS } from "./Loop.ts"
 import { timerLine, timerName } from "./Outcome.ts"
 import { keyText } from "./text.ts"
 

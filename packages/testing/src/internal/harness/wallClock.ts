@@ -4,7 +4,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as TestClock from "effect/testing/TestClock"
-import { checked, refuse } from "./arguments.ts"
+import { checked, refuse } from "../arguments.ts"
 
 export const setWallTime = (millis: number): Effect.Effect<void, IllegalArgument> =>
   Clock.clockWith((clock) =>

@@ -1,7 +1,7 @@
 import { Sink, Source } from "@weir/runtime"
 import type { Config } from "@weir/spec"
 import * as Layer from "effect/Layer"
-import { named, refuse } from "./arguments.ts"
+import { named, refuse } from "../arguments.ts"
 import { RecordingSink } from "./RecordingSink.ts"
 import { ScriptedSource } from "./ScriptedSource.ts"
 

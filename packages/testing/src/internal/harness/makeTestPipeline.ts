@@ -1,0 +1,201 @@
+import {
+  type FlowStreams,
+  type IllegalArgument,
+  type Pipeline,
+  type StateDescriptors,
+  type TableSchema,
+  UnixTime,
+} from "@weir/core"
+import { DeadLetters, Engine, MemoryStore, Store } from "@weir/runtime"
+import { type Config, Plan } from "@weir/spec"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
+import * as Scope from "effect/Scope"
+import * as Stream from "effect/Stream"
+import type { Options, SendOptions, StateOptions, TestPipeline } from "../../TestPipeline.ts"
+import {
+  checked,
+  type ConfigInput,
+  decodeRows,
+  encodeRows,
+  type KeyValues,
+  loadConfig,
+  named,
+  refuse,
+  tableOf,
+} from "../arguments.ts"
+import { START_MILLIS } from "../startTime.ts"
+import { tableAccess } from "../TableAccess.ts"
+import { type Input, Ports } from "./Ports.ts"
+import { setWallTime, wallTimeAfter } from "./wallClock.ts"
+
+const NO_PROGRESS: Engine.Progress = {
+  epochs: 0,
+  commits: 0,
+  rowsRead: 0,
+  streams: new Map(),
+  timersFired: 0,
+  lateMessages: 0,
+  deadLetters: 0,
+  replayed: 0,
+}
+
+const MOST_TIMERS = 1_000_000
+const MOST_TIMER_GENERATIONS = 1000
+
+export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
+  pipeline: Pipeline.Pipeline<E, R, LayerE>,
+  configInput: ConfigInput,
+  options: Options = {},
+): Effect.fn.Return<TestPipeline<E, LayerE>, Engine.RunError<E> | LayerE | IllegalArgument, R | Scope.Scope> {
+  if ((yield* Clock.currentTimeMillis) === 0) yield* setWallTime(START_MILLIS)
+  const provided = yield* Effect.serviceOption(Store.Store)
+  const store = Option.isSome(provided) ? provided.value : yield* MemoryStore.make
+  const context = yield* Effect.context<R>()
+  const outerScope = yield* Effect.scope
+
+  const ports = new Ports(options.partitions ?? {})
+
+  const start = Effect.fnUntraced(function* (config: Config.Config) {
+    const { batchSize, cacheBytes } = options
+    const layers = yield* checked(() => ports.connect(config))
+    const scope = yield* Scope.fork(outerScope)
+    const engine = yield* Engine.start(pipeline, config, {
+      batchSize,
+      cacheBytes,
+      badRows: options.badRows,
+      createTables: true,
+    }).pipe(
+      Effect.provide(layers),
+      Effect.provideService(Store.Store, store),
+      Scope.provide(scope),
+      Effect.provideContext(context),
+      Effect.onError((cause) => Scope.close(scope, Exit.failCause(cause))),
+    ) as Effect.Effect<Engine.Running<E>, Engine.RunError<E> | LayerE>
+    return { scope, engine, stopped: false, wakeAt: Infinity, progress: NO_PROGRESS }
+  })
+
+  let run = yield* start(yield* loadConfig(configInput))
+  yield* checked(() => ports.checkPartitionNames())
+
+  const running = checked(() =>
+    run.stopped ? refuse("The pipeline is stopped, since its last restart failed. Restart it again.") : run.engine,
+  )
+
+  const catchUp = Effect.gen(function* () {
+    const { inputEnded: _, wakeAt, ...progress } = yield* (yield* running).catchUp
+    run = { ...run, wakeAt, progress }
+  })
+  yield* catchUp
+
+  const storedTimers = Effect.flatMap(running, (engine) => engine.timers(MOST_TIMERS))
+
+  const moveWallClock = Effect.fnUntraced(function* (target: number) {
+    for (let now = yield* Clock.currentTimeMillis; ;) {
+      // A timer that is due and still waits is held by a watermark, which moves a second at a time.
+      now = Math.min(target, run.wakeAt > now ? run.wakeAt : now + 1000)
+      yield* setWallTime(now)
+      yield* catchUp
+      if (now === target) return
+    }
+  })
+
+  const isOnWallClock = ({ computationId, streamId }: Engine.StoredTimer): boolean =>
+    run.engine.plan.config.value.spec.computations[computationId].timer_streams[streamId].time_type !== "event_time"
+
+  // It does not wait for the passes of a visitor that is not finite, which have no end.
+  const awaitWallTimers = Effect.gen(function* () {
+    for (let generations = 0, awaited = 0; generations < MOST_TIMER_GENERATIONS;) {
+      const last = (yield* storedTimers).findLast(isOnWallClock)
+      if (last === undefined) return
+      if (last.trigger > awaited) generations++
+      awaited = last.trigger
+      yield* moveWallClock(Math.max(awaited, (yield* UnixTime.now) + 1) * 1000)
+    }
+    yield* checked(() => refuse("Wall-clock timers keep setting new ones. Use advanceWallTime in place of finish."))
+  })
+
+  const sourceSchema = ({ computationId, sourceId }: Input): TableSchema.TableSchema =>
+    run.engine.plan.steps.find(({ id }) => id === computationId)!.setup.inputs.get(sourceId)!
+
+  const accessTo = <D extends StateDescriptors.Any>(descriptor: D, where: StateOptions | undefined) =>
+    Effect.flatMap(
+      checked(() => tableOf(run.engine.plan.steps, descriptor, where?.computation)),
+      (table) => Effect.map(tableAccess(store, table, descriptor), (access) => ({ ...access, table })),
+    )
+
+  const write = Effect.fnUntraced(function* <D extends StateDescriptors.Any>(
+    descriptor: D,
+    key: KeyValues,
+    value: Option.Option<StateDescriptors.Value<D>>,
+    where?: StateOptions,
+  ) {
+    const { put, table } = yield* accessTo(descriptor, where)
+    yield* put(key, value)
+    const writers = run.engine.plan.steps.flatMap((step) => step.tables).filter(Plan.isWritten)
+    if (writers.some(({ path }) => path === table.path)) yield* run.engine.reload
+  })
+
+  return {
+    send: Effect.fnUntraced(function* <A>(
+      stream: FlowStreams.FlowStream<string, A>,
+      rows: A | ReadonlyArray<A>,
+      how?: SendOptions,
+    ) {
+      const systemTime = yield* UnixTime.now
+      yield* running
+      yield* checked(() => {
+        const input = ports.input(stream.id)
+        const eventTime = UnixTime.make(how?.eventTime ?? systemTime)
+        const partition = ports.partition(input, how?.partition ?? 0)
+        const encoded = encodeRows(stream, sourceSchema(input), Array.isArray(rows) ? rows : [rows])
+        for (const row of encoded) partition.push({ row, eventTime, systemTime })
+      })
+      yield* catchUp
+    }),
+    advanceEventTime: Effect.fnUntraced(function* (to, only) {
+      const now = yield* UnixTime.now
+      yield* running
+      yield* checked(() => {
+        const watermark = UnixTime.make(to)
+        if (watermark > now)
+          refuse(`No watermark passes the wall clock, which is at ${now}. Advance the wall time first.`)
+        const partitions = (only?.stream ? [ports.input(only.stream.id)] : ports.inputs).flatMap((input) => {
+          const indexes = only?.partition === undefined ? [...input.source.partitions.keys()] : [only.partition]
+          return indexes.map((index) => ports.partition(input, index))
+        })
+        for (const partition of partitions) partition.push({ watermark })
+      })
+      yield* catchUp
+    }),
+    advanceWallTime: (by) =>
+      Effect.flatMap(wallTimeAfter(by), (target) => Effect.andThen(catchUp, moveWallClock(target))),
+    finish: Effect.gen(function* () {
+      yield* running
+      ports.end()
+      yield* catchUp
+      yield* awaitWallTimers
+    }),
+    restart: Effect.fnUntraced(function* (next) {
+      const config = next === undefined ? run.engine.plan.config : yield* loadConfig(next)
+      run.stopped = true
+      yield* Scope.close(run.scope, Exit.void)
+      run = yield* start(config)
+      yield* catchUp
+    }),
+    output: (stream) =>
+      checked(() => {
+        const schema = named("output stream", stream.id, run.engine.plan.streams)
+        return decodeRows(stream, schema, ports.sink(stream.id).rows)
+      }),
+    state: (descriptor, key, where) => Effect.flatMap(accessTo(descriptor, where), ({ get }) => get(key)),
+    states: (descriptor, where) => Effect.flatMap(accessTo(descriptor, where), ({ entries }) => entries),
+    seed: (descriptor, key, value, where) => write(descriptor, key, Option.some(value), where),
+    unseed: (descriptor, key, where) => write(descriptor, key, Option.none(), where),
+    timers: Effect.map(storedTimers, (timers) => timers.map((timer) => ({ ...timer, key: timer.key.toRecord() }))),
+    deadLetters: Effect.provideService(Stream.runCollect(DeadLetters.list(pipeline.name)), Store.Store, store),
+    progress: Effect.sync(() => run.progress),
+  }
+})
