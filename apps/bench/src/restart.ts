@@ -1,11 +1,13 @@
-// Fills a store with timers (F7) or rows (F17), and restarts on it under a small heap. Each is done at three sizes, so
-// that any cost that grows with the store shows.
+// Fills a store with timers or rows, and restarts on it under a small heap: F7 and F17 of docs/guarantees.md. Each is
+// done at three sizes, so that any cost that grows with the store shows.
 import { appendFileSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { cpus, tmpdir } from "node:os"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { parseArgs } from "node:util"
-import { digestOfLines, type Measurement, measureNode, median } from "./restart/measure.ts"
+import { writeLines } from "./inputs/lines.ts"
+import { digestOfLines, type Measurement, measureNode } from "./restart/measure.ts"
+import { median } from "./statistics.ts"
 
 const { values: flags } = parseArgs({
   options: {
@@ -22,7 +24,6 @@ if (![timers, rows, heap, runs].every((value) => Number.isInteger(value) && valu
 
 const START = 1_700_000_000
 const KEYS_PER_SECOND = 100
-const LINES_AT_ONCE = 100_000
 const SMALL_HEAP = [`--max-old-space-size=${heap}`]
 
 const pathOf = (specifier: string): string => fileURLToPath(import.meta.resolve(specifier))
@@ -45,13 +46,8 @@ const configWith = (part: string): string => `computations = {
   };
 }`
 
-const writeKeys = (file: string, keys: number): void => {
-  writeFileSync(file, "key,time\n")
-  for (let first = 0; first < keys; first += LINES_AT_ONCE) {
-    const some = Array.from({ length: Math.min(LINES_AT_ONCE, keys - first) }, (_, index) => first + index)
-    appendFileSync(file, some.map((key) => `key-${key},${timeOf(key)}\n`).join(""))
-  }
-}
+const writeKeys = (file: string, keys: number): void =>
+  writeLines(file, 1 + keys, (line) => (line === 0 ? "key,time" : `key-${line - 1},${timeOf(line - 1)}`))
 
 const figure = (value: number | undefined, digits: number, unit: string): string =>
   value === undefined ? "" : `${value.toFixed(digits).padStart(8)} ${unit}`

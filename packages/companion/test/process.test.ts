@@ -5,19 +5,10 @@ import { dirname, join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { scratchFolder } from "../../../test-support/files.ts"
+import { freePort } from "../../../test-support/ports.ts"
 import { automaticProcessCount } from "../src/internal/process/cpuQuota.ts"
 import { readSettings } from "../src/internal/process/settings.ts"
-import {
-  call,
-  eventually,
-  freePort,
-  isAlive,
-  keyed,
-  occupyPort,
-  row,
-  servingPids,
-  spawnCompanion,
-} from "./process/client.ts"
+import { call, eventually, isAlive, keyed, occupyPort, row, servingPids, spawnCompanion } from "./process/client.ts"
 
 const start = (settings: string, env = {}) =>
   spawnCompanion([process.execPath, join(import.meta.dirname, "process/program.js")], `{${settings}}`, { env })

@@ -1,8 +1,7 @@
 // One load generator sends the same batches to each companion in turn, and their replies must be equivalent.
-import { once } from "node:events"
-import { type AddressInfo, connect, createServer } from "node:net"
 import type { Options } from "../options.ts"
 import { inBench } from "../paths.ts"
+import { freePort, isListening, LOOPBACK } from "../ports.ts"
 import { type Measurement, run, secondsUntil, start } from "../processes.ts"
 import { type Rate, rateOf } from "../results.ts"
 import { median } from "../statistics.ts"
@@ -11,7 +10,6 @@ import type { Companion } from "../systems/System.ts"
 
 const DEFAULT_EVENTS = 2_000_000
 const BATCH_MESSAGES = 1000
-const LOOPBACK = "127.0.0.1"
 
 /** What `load.py` prints. */
 interface Load {
@@ -21,20 +19,6 @@ interface Load {
 }
 
 type Served = Load & Measurement & { readonly startupSeconds: number }
-
-const freePort = async (): Promise<number> => {
-  const server = createServer().listen(0, LOOPBACK)
-  await once(server, "listening")
-  const { port } = server.address() as AddressInfo
-  await once(server.close(), "close")
-  return port
-}
-
-const isListening = (port: number): Promise<boolean> =>
-  new Promise((resolve) => {
-    const socket = connect(port, LOOPBACK, () => resolve(Boolean(socket.destroy())))
-    socket.on("error", () => resolve(false))
-  })
 
 const serveLoad = async ({ serve }: Companion, batches: number): Promise<Served> => {
   const port = await freePort()

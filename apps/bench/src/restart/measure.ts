@@ -33,8 +33,3 @@ export const digestOfLines = async (file: string): Promise<string> => {
   }
   return `${lines} lines, sum ${sum.toString(16)}`
 }
-
-export const median = (values: ReadonlyArray<number>): number => {
-  const sorted = values.toSorted((left, right) => left - right)
-  return (sorted[Math.floor((sorted.length - 1) / 2)] + sorted[Math.floor(sorted.length / 2)]) / 2
-}

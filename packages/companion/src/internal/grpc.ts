@@ -7,6 +7,7 @@ import * as FiberSet from "effect/FiberSet"
 import * as Metric from "effect/Metric"
 import type * as Scope from "effect/Scope"
 import { CompanionError } from "../CompanionError.ts"
+import { addressOf } from "./address.ts"
 import { CallError } from "./CallError.ts"
 import * as Metrics from "./metrics.ts"
 import type { Service } from "./service.ts"
@@ -86,7 +87,7 @@ const unchanged = (bytes: Buffer): Buffer => bytes
 
 const bind = (server: grpc.Server, host: string, port: number): Effect.Effect<number, CompanionError> =>
   Effect.callback((resume) => {
-    const address = `${host.includes(":") ? `[${host}]` : host}:${port}`
+    const address = addressOf(host, port)
     const fail = (cause: unknown): void =>
       resume(
         Effect.fail(new CompanionError({ message: `Cannot listen on ${address}: ${(cause as Error).message}`, cause })),

@@ -1,13 +1,12 @@
 // Starts companions on loopback ports, and runs the Python clients against them.
 import { execFile, spawn, spawnSync } from "node:child_process"
 import { once } from "node:events"
-import { type AddressInfo, connect, createServer } from "node:net"
 import { join } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
 import { promisify } from "node:util"
 import { repository } from "../../../../test-support/files.ts"
+import { freePort, isListening } from "../../../../test-support/ports.ts"
 
-const LOOPBACK = "127.0.0.1"
 const START_MILLIS = 60_000
 const CLIENT_MILLIS = 280_000
 const LONGEST_LOG = 4000
@@ -32,20 +31,6 @@ export const weirCompanion = (dir: string): Entrypoint => ({
 })
 
 export const pythonCompanion = (name: string): Entrypoint => ({ executable: python, args: ["-B", script(name)] })
-
-const freePort = async (): Promise<number> => {
-  const server = createServer().listen(0, LOOPBACK)
-  await once(server, "listening")
-  const { port } = server.address() as AddressInfo
-  await once(server.close(), "close")
-  return port
-}
-
-const isListening = (port: number): Promise<boolean> =>
-  new Promise((resolve) => {
-    const socket = connect(port, LOOPBACK, () => resolve(Boolean(socket.destroy())))
-    socket.on("error", () => resolve(false))
-  })
 
 /** Starts it as a worker would, and kills it as a worker would once `use` is done. */
 export const withCompanion = async <A>(

@@ -16,12 +16,6 @@ export const occupyPort = async () => {
   return { port: (server.address() as AddressInfo).port, release: () => once(server.close(), "close") }
 }
 
-export const freePort = async () => {
-  const { port, release } = await occupyPort()
-  await release()
-  return port
-}
-
 /** A process that has ended, but that nobody has waited for, is not alive. */
 export const isAlive = (pid: number): boolean => {
   try {

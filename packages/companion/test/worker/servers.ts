@@ -1,12 +1,12 @@
 // The companions that a test worker can call.
 import { type ChildProcess, spawn } from "node:child_process"
 import { once } from "node:events"
-import { type AddressInfo, createServer } from "node:net"
 import type { Pipeline } from "@weir/core"
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
+import { freePort } from "../../../../test-support/ports.ts"
 import * as Companion from "../../src/Companion.ts"
 
 export interface Server {
@@ -39,14 +39,6 @@ export const serveHere = async (pipeline: Pipeline.Any, context: Context.Context
     },
     stop: () => running.stop(),
   }
-}
-
-const freePort = async (): Promise<number> => {
-  const probe = createServer().listen(0, "127.0.0.1")
-  await once(probe, "listening")
-  const { port } = probe.address() as AddressInfo
-  await once(probe.close(), "close")
-  return port
 }
 
 /** Node with these arguments, started as a worker starts a companion, and stopped as it does: with SIGKILL. */

@@ -3,8 +3,7 @@ import type { AddressInfo } from "node:net"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { CompanionError } from "../../CompanionError.ts"
-
-export const address = (host: string, port: number): string => `${host.includes(":") ? `[${host}]` : host}:${port}`
+import { addressOf } from "../address.ts"
 
 /** Gives the port. */
 export const listenHttp: (
@@ -18,7 +17,7 @@ export const listenHttp: (
   )
   return yield* Effect.callback<number, CompanionError>((resume) => {
     server.on("error", (cause) => {
-      const message = `Cannot listen on ${address(host, port)}: ${cause.message}`
+      const message = `Cannot listen on ${addressOf(host, port)}: ${cause.message}`
       resume(Effect.fail(new CompanionError({ message, cause })))
     })
     server.listen({ host, port, exclusive: true }, () => resume(Effect.succeed((server.address() as AddressInfo).port)))

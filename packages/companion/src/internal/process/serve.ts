@@ -6,9 +6,10 @@ import * as Effect from "effect/Effect"
 import * as Metric from "effect/Metric"
 import type * as Scope from "effect/Scope"
 import { CompanionError } from "../../CompanionError.ts"
+import { addressOf } from "../address.ts"
 import { childOrders, serveAsChild } from "./child.ts"
 import { automaticProcessCount } from "./cpuQuota.ts"
-import { address, listenHttp } from "./http.ts"
+import { listenHttp } from "./http.ts"
 import { ofProcess, serveMetrics, type Snapshots } from "./monitoring.ts"
 import { readSettings } from "./settings.ts"
 import { Slot } from "./Slot.ts"
@@ -55,7 +56,7 @@ export const serve: <R>(
   const announce = Effect.fnUntraced(function* (port: number, metrics: Effect.Effect<Snapshots>) {
     const metricsHost = process.env.WEIR_METRICS_HOST || host
     if (settings.monitoringPort !== 0) yield* serveMetrics(metricsHost, settings.monitoringPort, metrics)
-    yield* Effect.logInfo(`Serving on ${address(host, port)}, in ${count} ${count === 1 ? "process" : "processes"}.`)
+    yield* Effect.logInfo(`Serving on ${addressOf(host, port)}, in ${count} ${count === 1 ? "process" : "processes"}.`)
     return yield* Effect.never
   })
 
