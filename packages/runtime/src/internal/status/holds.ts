@@ -30,6 +30,10 @@ export class Holds {
   readonly #plan: Plan.Plan
   readonly #shard: number
   readonly #facts: Facts
+  /** By clock and stream. The routes to a stream can double with each computation. */
+  readonly #known = new Map<string, Hold | null>()
+  /** The timer streams on the way here. What they watch may lead back to them, also through other computations. */
+  readonly #followed = new Set<string>()
 
   constructor(plan: Plan.Plan, shard: number, facts: Facts) {
     this.#plan = plan
@@ -38,21 +42,31 @@ export class Holds {
   }
 
   ofStream(streamId: string, clock: Clock = "event_time"): Hold | null {
+    const id = `${clock}/${streamId}`
+    if (!this.#known.has(id)) this.#known.set(id, this.#ofWriter(streamId, clock))
+    return this.#known.get(id)!
+  }
+
+  /** What keeps the timers of a stream from becoming due. */
+  ofTimers(step: Plan.Step, streamId: string): Hold | null {
+    const clock = step.spec.timer_streams[streamId].time_type
+    const name = `${step.id}/${streamId}`
+    if (clock === "current_time" || this.#followed.has(name)) return null
+    const delays = step.watched.get(streamId)!
+    this.#followed.add(name)
+    const hold = this.#ofLowest(step, [...delays.keys()], clock, delays)
+    this.#followed.delete(name)
+    return hold
+  }
+
+  #ofWriter(streamId: string, clock: Clock): Hold | null {
     const step = this.#plan.steps.find(({ setup }) => setup.outputs.has(streamId))!
     const parents = parentsOf(step, streamId)
     if (step.setup.isSource) return passing(this.#ofPartitions(step, parents, clock), streamId)
     // Only a Swift computation passes the system times of its inputs on.
     const isSwift = Classes.computation(step.spec.computation_class_name)?.family === "swiftMap"
     if (clock === "system_time" && !isSwift) return null
-    return passing(this.#ofLowest(step, parents, clock, new Set()), streamId)
-  }
-
-  /** What keeps the timers of a stream from becoming due. */
-  ofTimers(step: Plan.Step, streamId: string, seen: ReadonlySet<string> = new Set()): Hold | null {
-    const clock = step.spec.timer_streams[streamId].time_type
-    if (clock === "current_time") return null
-    const delays = step.watched.get(streamId)!
-    return this.#ofLowest(step, [...delays.keys()], clock, new Set([...seen, streamId]), delays)
+    return passing(this.#ofLowest(step, parents, clock), streamId)
   }
 
   #ofPartitions(step: Plan.Step, sourceIds: ReadonlyArray<string>, clock: Clock): Hold | null {
@@ -72,12 +86,10 @@ export class Holds {
     return { kind: "partition", shard: this.#shard, through: [], partition, alike: tied.length - 1 }
   }
 
-  /** `seen` has the timer streams on the way here, which may depend on each other. */
   #ofLowest(
     step: Plan.Step,
     ids: ReadonlyArray<string>,
     clock: Clock,
-    seen: ReadonlySet<string>,
     delays?: ReadonlyMap<string, number>,
   ): Hold | null {
     const { inputs, timers } = this.#facts
@@ -90,9 +102,7 @@ export class Holds {
       )
     for (const { facts } of candidates) {
       const hold =
-        "waiting" in facts
-          ? this.#ofInput(facts, clock)
-          : clock === "event_time" && this.#ofTimerStream(step, facts, seen)
+        "waiting" in facts ? this.#ofInput(facts, clock) : clock === "event_time" && this.#ofTimerStream(step, facts)
       if (hold) return hold
     }
     return null
@@ -106,10 +116,9 @@ export class Holds {
   }
 
   /** Below its parents, a waiting timer holds it, and so does whatever that timer waits for. */
-  #ofTimerStream(step: Plan.Step, own: Facts["timers"][number], seen: ReadonlySet<string>): Hold | null {
+  #ofTimerStream(step: Plan.Step, own: Facts["timers"][number]): Hold | null {
     const { computationId, streamId, watermark } = own
     const { inputs, timers, observedAt } = this.#facts
-    if (seen.has(streamId)) return null
     const parents = step.spec.streams_dependency[streamId].filter((id) => id !== streamId)
     const levels = parents.map((id) => (findLocal(inputs, step.id, id) ?? findLocal(timers, step.id, id))?.watermark)
     const ceiling = Math.min(
@@ -118,8 +127,8 @@ export class Holds {
     )
     const hold =
       watermark >= ceiling
-        ? this.#ofLowest(step, parents, "event_time", new Set([...seen, streamId]))
-        : (this.ofTimers(step, streamId, seen) ?? {
+        ? this.#ofLowest(step, parents, "event_time")
+        : (this.ofTimers(step, streamId) ?? {
             kind: "timer",
             shard: this.#shard,
             through: [],
