@@ -25,6 +25,7 @@ import { readStatus } from "./internal/status/stored.ts"
 
 export type { Computation, Count, Hold, Partition, Shard, State, Status, Stream, Table, Timers }
 
+/** The options of `read`. */
 export interface ReadOptions {
   /** Where the count of each table and each timer stream stops. By default, a million. */
   readonly countLimit?: number | undefined

@@ -5,7 +5,8 @@ import type { Plugin } from "esbuild"
 const REASON =
   "FarmHash cannot hash a string in a bundle, which has no native code. Read the hash from the input's key, or put the pipeline in the workers' image and give the companion manager an entrypoint."
 
-const MODULE = /[/\\]dist[/\\]FarmHash\.js$/
+/** The module of `@weir/core` that loads it. */
+const MODULE = /[/\\]dist[/\\]internal[/\\]fingerprints\.js$/
 
 /** Puts the reason in the place of Node's "Cannot find module". */
 export const withoutAddon: Plugin = {
