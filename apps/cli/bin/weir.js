@@ -4,8 +4,11 @@ import { existsSync } from "node:fs"
 const asksForHelp = /^([a-z][a-z-]* )*(--help|-h|--version)$/.test(process.argv.slice(2).join(" "))
 const main = new URL(asksForHelp ? "../dist/help.js" : "../dist/main.js", import.meta.url)
 
-if (existsSync(main)) await import(main.href)
-else {
+if (existsSync(main)) {
+  // Loading the modules would already grow the heap past its limit.
+  if (process.argv[2] === "run" && !asksForHelp) (await import("../dist/heap.js")).tuneHeap()
+  await import(main.href)
+} else {
   console.error("error: Weir is not built yet. Run `npm run setup` in its folder.")
   process.exitCode = 1
 }

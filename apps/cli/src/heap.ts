@@ -4,8 +4,8 @@ import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8"
 
 const SLACK_BYTES = 80 * 1024 ** 2
 
-/** Of both halves of the young generation. Node 20 stops at half of this, and Node 24 would go on to twice as much. */
-const YOUNG_BYTES = 64 * 1024 ** 2
+/** Of both halves of the young generation. Node 20 stops here, and Node 24 would go on to four times as much. */
+const YOUNG_BYTES = 32 * 1024 ** 2
 
 const allowGrowth = (percent: number): void =>
   setFlagsFromString(`--heap-growing-percent=${Math.round(Math.min(300, Math.max(35, percent)))}`)
@@ -38,8 +38,12 @@ const limitHeap = (): void => {
   }).observe({ entryTypes: ["gc"] })
 }
 
+let isTuned = false
+
 /** For a process that does nothing but handle batches. */
 export const tuneHeap = (): void => {
+  if (isTuned) return
+  isTuned = true
   limitHeap()
   // V8 takes a batch's objects for long-lived, since they all live until its end, and would make them in the old space.
   setFlagsFromString("--no-allocation-site-pretenuring")
