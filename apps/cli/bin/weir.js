@@ -5,8 +5,7 @@ const asksForHelp = /^([a-z][a-z-]* )*(--help|-h|--version)$/.test(process.argv.
 const main = new URL(asksForHelp ? "../dist/help.js" : "../dist/main.js", import.meta.url)
 
 if (existsSync(main)) {
-  // Loading the modules would already grow the heap past its limit.
-  if (process.argv[2] === "run" && !asksForHelp) (await import("../dist/heap.js")).tuneHeap()
+  if (process.argv[2] === "run" && !asksForHelp) (await import("../dist/heap.js")).holdYoung()
   await import(main.href)
 } else {
   console.error("error: Weir is not built yet. Run `npm run setup` in its folder.")

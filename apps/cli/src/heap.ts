@@ -7,6 +7,8 @@ const SLACK_BYTES = 80 * 1024 ** 2
 /** Of both halves of the young generation. Node 20 stops here, and Node 24 would go on to four times as much. */
 const YOUNG_BYTES = 32 * 1024 ** 2
 
+const isYoungChosen = /semi.space/.test(`${process.execArgv} ${process.env.NODE_OPTIONS}`)
+
 const allowGrowth = (percent: number): void =>
   setFlagsFromString(`--heap-growing-percent=${Math.round(Math.min(300, Math.max(35, percent)))}`)
 
@@ -26,7 +28,6 @@ const limitYoung = (): void => {
 }
 
 const limitHeap = (): void => {
-  const isYoungChosen = /semi.space/.test(`${process.execArgv} ${process.env.NODE_OPTIONS}`)
   allowGrowth(100)
   if (!isYoungChosen) limitYoung()
   new PerformanceObserver((list) => {
@@ -38,12 +39,13 @@ const limitHeap = (): void => {
   }).observe({ entryTypes: ["gc"] })
 }
 
-let isTuned = false
+/** Until `tuneHeap`. Loading modules gives it no turn, and would grow the young generation past its limit. */
+export const holdYoung = (): void => {
+  if (!isYoungChosen && Number.parseInt(process.versions.node) >= 24) setFlagsFromString("--semi-space-growth-factor=1")
+}
 
 /** For a process that does nothing but handle batches. */
 export const tuneHeap = (): void => {
-  if (isTuned) return
-  isTuned = true
   limitHeap()
   // V8 takes a batch's objects for long-lived, since they all live until its end, and would make them in the old space.
   setFlagsFromString("--no-allocation-site-pretenuring")
