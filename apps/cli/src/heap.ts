@@ -4,8 +4,10 @@ import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8"
 
 const SLACK_BYTES = 80 * 1024 ** 2
 
-/** Of both halves of the young generation. Node 20 stops at half of this, and Node 24 would go on to twice as much. */
-const YOUNG_BYTES = 64 * 1024 ** 2
+/** Of both halves of the young generation. Node 20 stops here, and Node 24 would go on to four times as much. */
+const YOUNG_BYTES = 32 * 1024 ** 2
+
+const isYoungChosen = /semi.space/.test(`${process.execArgv} ${process.env.NODE_OPTIONS}`)
 
 const allowGrowth = (percent: number): void =>
   setFlagsFromString(`--heap-growing-percent=${Math.round(Math.min(300, Math.max(35, percent)))}`)
@@ -26,7 +28,6 @@ const limitYoung = (): void => {
 }
 
 const limitHeap = (): void => {
-  const isYoungChosen = /semi.space/.test(`${process.execArgv} ${process.env.NODE_OPTIONS}`)
   allowGrowth(100)
   if (!isYoungChosen) limitYoung()
   new PerformanceObserver((list) => {
@@ -36,6 +37,11 @@ const limitHeap = (): void => {
     if (kinds.includes(constants.NODE_PERFORMANCE_GC_MAJOR)) limitSlack()
     if (!isYoungChosen) limitYoung()
   }).observe({ entryTypes: ["gc"] })
+}
+
+/** Until `tuneHeap`. Loading modules gives it no turn, and would grow the young generation past its limit. */
+export const holdYoung = (): void => {
+  if (!isYoungChosen && Number.parseInt(process.versions.node) >= 24) setFlagsFromString("--semi-space-growth-factor=1")
 }
 
 /** For a process that does nothing but handle batches. */
