@@ -18,7 +18,7 @@ export const pages: ReadonlyArray<string> = [
   ...["apps", "apps/examples", "packages"].flatMap(inFolder).map((folder) => `${folder}/README.md`),
 ].filter((page) => page.endsWith(".md") && existsSync(join(repository, page)))
 
-export const textOf = (page: string): string => readFileSync(join(repository, page), "utf8")
+const textOf = (page: string): string => readFileSync(join(repository, page), "utf8")
 
 const FENCED = /^( *)```(\S*)([^\n]*)\n(.*?)^\1```$/gms
 

@@ -4,7 +4,7 @@ import type { Session } from "./Database.ts"
 import type { Failure } from "./failures.ts"
 import type { TableName } from "./names.ts"
 
-export interface Attribute {
+interface Attribute {
   readonly name: string
   /** Without a length or a precision. For a domain, the type under it. */
   readonly type: string

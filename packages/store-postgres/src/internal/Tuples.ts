@@ -34,7 +34,7 @@ export class Tuples {
     return this.#columns.map(({ index, codec: { type } }, place) => ({
       name: `${prefix}${index}`,
       type,
-      literal: this.#arrays[place].finish(),
+      elements: this.#arrays[place].finish(),
     }))
   }
 }

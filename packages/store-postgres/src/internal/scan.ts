@@ -30,8 +30,8 @@ const ordering = (column: Column): string => {
 const comparison =
   (table: Table, column: Column, operator: string, key: Cell.Row): Condition =>
   (parameters) => {
-    const [{ literal, type }] = table.vectors("k", [column], [{ key }], () => key)
-    return `${column.sql}${column.codec.compared} ${operator} (${parameters.add(literal, `${type}[]`)})[1]`
+    const [{ elements, type }] = table.vectors("k", [column], [{ key }], () => key)
+    return `${column.sql}${column.codec.compared} ${operator} (${parameters.add(elements, `${type}[]`)})[1]`
   }
 
 const equalTo = (table: Table, columns: ReadonlyArray<Column>, key: Cell.Row): Range =>

@@ -8,14 +8,14 @@ export const quote = (name: string): string => `"${name.replaceAll('"', '""')}"`
 export interface Vector {
   readonly name: string
   readonly type: string
-  readonly literal: BinaryArray
+  readonly elements: BinaryArray
 }
 
 /** The server casts it from `wire` to `type`. */
 export const vector = (name: string, wire: Wire, elements: ReadonlyArray<Element>, type: string = wire): Vector => ({
   name,
   type,
-  literal: binaryArray(wire, elements),
+  elements: binaryArray(wire, elements),
 })
 
 /** A bound for a `bigint` column or a `LIMIT`, which may be infinite. */
@@ -31,8 +31,8 @@ export class Parameters {
 
   /** A query of the rows that the vectors make up. Hiding their number keeps the planner from compiling the statement. */
   rows(vectors: ReadonlyArray<Vector>, { hidden } = { hidden: true }): string {
-    const columns = vectors.map(({ name, type, literal }) => {
-      const array = this.add(literal, `${type}[]`)
+    const columns = vectors.map(({ name, type, elements }) => {
+      const array = this.add(elements, `${type}[]`)
       return `unnest(${hidden ? `(SELECT ${array})` : array}) AS ${name}`
     })
     return `SELECT ${columns.join(", ")}`
