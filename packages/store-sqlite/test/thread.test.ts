@@ -150,7 +150,18 @@ it.live("an edit right after the thread's commit is not taken for part of it", (
     worker.off("message", edit)
     expect(yield* refusal(store.commit(lease, largeCommit("d", 3, 4)))).toMatch(/^Conflict/)
     yield* store.commit(lease, largeCommit("d", 5, 6))
-    expect(outcomes).toEqual([true, true, true])
+    expect(outcomes).toEqual([true, true, false, true])
+  }),
+)
+
+it.live("an edit after the thread's commit is noticed by a small commit too", () =>
+  Effect.gen(function* () {
+    const { file, store } = yield* filledStore
+    const user = yield* outsider(file)
+    const lease = yield* store.acquire(SHARD)
+    yield* store.commit(lease, largeCommit("b", 1, 2))
+    user.exec(`UPDATE "${PATH}" SET count = 5`)
+    expect(yield* refusal(store.commit(lease, rowCommit(["a"], [2], [3])))).toMatch(/^Conflict/)
   }),
 )
 

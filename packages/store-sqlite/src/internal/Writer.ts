@@ -32,7 +32,10 @@ export class Writer {
   readonly #turn = Semaphore.makeUnsafe(1)
   /** The connection's `data_version`, as far as its changes are accounted for. */
   #knownVersion: number | undefined
-  /** The thread's `data_version` at that time, unless this connection has written since. */
+  /**
+   * Set from a commit in the thread until the next write here. While the thread's `data_version` is still this, all
+   * changes since `#knownVersion` are the thread's own.
+   */
   #threadVersion: number | undefined
   #hasWarned = false
   /** Each script writes over the one before. */
@@ -50,11 +53,11 @@ export class Writer {
   transact<A>(body: () => A): Effect.Effect<A, StoreError> {
     const transaction = (): A =>
       this.#connection.writing(() => {
-        this.#threadVersion = undefined
         this.#begin()
         return body()
       })
-    return this.#patiently(this.#turn.withPermit(explained(this.#file, transaction)))
+    const accounted = Effect.suspend(() => this.#accountForThread())
+    return this.#patiently(this.#turn.withPermit(Effect.andThen(accounted, explained(this.#file, transaction))))
   }
 
   writeHere(plan: Plan): Effect.Effect<void, StoreError> {
@@ -86,32 +89,38 @@ export class Writer {
 
   /** Gives whether the thread committed the plan. */
   async #offer(plan: Plan, worthWaiting: boolean): Promise<boolean> {
-    // While others keep writing, plans made without the lock would be made in vain.
-    if (this.#connection.reading(() => this.#begin())) return false
-    shareCache(this.#connection)
-    if (!worthWaiting && !this.#thread.isReady) {
-      this.#thread.start()
-      return false
-    }
-    const version = this.#threadVersion ?? (await this.#thread.version())
-    this.#threadVersion = undefined
+    const version = this.#threadVersion ?? (await this.#askThread(worthWaiting))
     if (version === undefined) return false
     const script = this.#connection.reading(() => {
-      this.#begin()
+      if (this.#threadVersion === undefined) this.#begin()
+      else checkVersion(this.#connection)
       return this.#scriptOf(plan)
     })
     if (!(await this.#thread.commit(version, script))) return false
-    // The commit stands whatever happens here: at worst, it is taken for an outside write.
-    await this.#accountForThread(version).catch(() => {})
+    this.#threadVersion = version
     return true
   }
 
-  /** The thread's commit has moved this connection's version. If the thread's own has not moved, nothing else has. */
-  async #accountForThread(threadVersion: number): Promise<void> {
-    const version = this.#connection.reading(() => this.#connection.dataVersion())
-    if ((await this.#thread.version()) !== threadVersion) return
-    this.#knownVersion = version
-    this.#threadVersion = threadVersion
+  /** Gives its `data_version`, unless the write had better run here. */
+  async #askThread(worthWaiting: boolean): Promise<number | undefined> {
+    // While others keep writing, plans made without the lock would be made in vain.
+    if (this.#connection.reading(() => this.#begin())) return undefined
+    shareCache(this.#connection)
+    if (worthWaiting || this.#thread.isReady) return this.#thread.version()
+    this.#thread.start()
+    return undefined
+  }
+
+  /** If this fails, the thread's commits are taken for outside writes, which is safe. */
+  #accountForThread(): Effect.Effect<void> {
+    const threadVersion = this.#threadVersion
+    if (threadVersion === undefined) return Effect.void
+    this.#threadVersion = undefined
+    const account = async (): Promise<void> => {
+      const version = this.#connection.reading(() => this.#connection.dataVersion())
+      if ((await this.#thread.version()) === threadVersion) this.#knownVersion = version
+    }
+    return Effect.uninterruptible(Effect.promise(() => account().catch(() => {})))
   }
 
   /** The first step of each transaction. Gives whether someone else has written since the one before. */
