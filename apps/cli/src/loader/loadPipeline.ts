@@ -6,7 +6,7 @@ import { Config, type SpecError } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { CommandError } from "../CommandError.ts"
-import { registerHooks } from "./registerHooks.ts"
+import { registerHooksFor } from "./registerHooks.ts"
 
 /** The command provides no service of the user's, so the pipeline must bring its own layers. */
 export type LoadedPipeline = Pipeline.Pipeline<unknown, never, unknown>
@@ -52,9 +52,8 @@ export const loadPipeline: (dir: string) => Effect.Effect<LoadedPipeline, Comman
   function* (dir) {
     const file = yield* findCode(dir)
     process.setSourceMapsEnabled(true)
-    registerHooks()
     const exports: Record<string, unknown> = yield* Effect.tryPromise({
-      try: () => import(pathToFileURL(resolve(file)).href),
+      try: () => registerHooksFor(file).then(() => import(pathToFileURL(resolve(file)).href)),
       catch: (cause) => new CommandError({ message: `Cannot load ${file}: ${describeThrown(cause)}` }),
     })
     return yield* pipelineIn(exports, file)

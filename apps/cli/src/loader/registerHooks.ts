@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises"
 import Module, { type LoadHook, type ResolveHook } from "node:module"
 import { compileSync } from "./compiler.ts"
 import { compilation, redirect } from "./rules.ts"
@@ -22,8 +23,15 @@ interface Since24 {
   readonly registerHooks: (hooks: { readonly resolve: ResolveHook; readonly load: LoadHook }) => void
 }
 
+const ALL_OF_EFFECT = /\bfrom\s*["'](effect)["']/
+
 /** From Node 24 on they run in this thread, which saves the memory of another. */
-export const registerHooks = (): void => {
-  if (Number.parseInt(process.versions.node) >= 24) (Module as unknown as Since24).registerHooks({ resolve, load })
-  else Module.register("./hooks.js", import.meta.url)
+export const registerHooksFor = async (file: string): Promise<void> => {
+  if (Number.parseInt(process.versions.node) >= 24) {
+    return (Module as unknown as Since24).registerHooks({ resolve, load })
+  }
+  // Its hundreds of modules would each wait for the hooks' thread, which takes a fifth of a short run.
+  const wanted = ALL_OF_EFFECT.exec(await readFile(file, "utf8"))?.[1]
+  if (wanted !== undefined) await import(wanted)
+  Module.register("./hooks.js", import.meta.url)
 }
