@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import type * as Esbuild from "esbuild"
-
-type Options = Esbuild.TransformOptions & { readonly sourcefile: string }
+import type { Compilation } from "./rules.ts"
 
 const IDLE_MILLIS = 1000
 
@@ -17,7 +16,7 @@ const stopWhenIdle = (): void => {
   idle = setTimeout(() => running === 0 && void esbuild().stop(), IDLE_MILLIS).unref()
 }
 
-export const compile = async (options: Options): Promise<string> => {
+export const compile = async (options: Compilation): Promise<string> => {
   running++
   try {
     return (await esbuild().transform(readFileSync(options.sourcefile, "utf8"), options)).code
@@ -27,7 +26,7 @@ export const compile = async (options: Options): Promise<string> => {
   }
 }
 
-export const compileSync = (options: Options): string => {
+export const compileSync = (options: Compilation): string => {
   stopWhenIdle()
   return esbuild().transformSync(readFileSync(options.sourcefile, "utf8"), options).code
 }

@@ -32,6 +32,7 @@ export const registerHooksFor = async (file: string): Promise<void> => {
   }
   // Its hundreds of modules would each wait for the hooks' thread, which takes a fifth of a short run.
   const wanted = ALL_OF_EFFECT.exec(await readFile(file, "utf8"))?.[1]
+  // A literal here would put all of Effect into the bundle of `weir deploy`.
   if (wanted !== undefined) await import(wanted)
   Module.register("./hooks.js", import.meta.url)
 }

@@ -39,8 +39,10 @@ export const redirect = (given: Import): { readonly first: Import; readonly fall
   return { first: source === undefined ? given : { specifier: pathToFileURL(source).href, parentURL } }
 }
 
+export type Compilation = TransformOptions & { readonly sourcefile: string }
+
 /** Gives nothing for a module that Node loads by itself. */
-export const compilation = (url: string): (TransformOptions & { readonly sourcefile: string }) | undefined => {
+export const compilation = (url: string): Compilation | undefined => {
   if (!url.startsWith("file:")) return undefined
   const sourcefile = fileURLToPath(url)
   const isTypeScript = TYPESCRIPT.test(sourcefile)

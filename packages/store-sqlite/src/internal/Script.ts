@@ -63,7 +63,9 @@ export class ScriptBuilder {
     const steps = this.#steps
     const place = steps.length
     earlier(later())
-    if (steps.length === place + 2) steps.push({ ...steps.pop()!, mingles: true }, steps.pop()!)
+    if (steps.length !== place + 2) return
+    const [second, first] = steps.splice(place)
+    steps.push({ ...first, mingles: true }, second)
   }
 
   build(): Script {
@@ -100,7 +102,8 @@ export class ScriptRunner {
   run({ steps, memory }: Script): void {
     const values = new Unpacker(memory)
     for (let index = 0; index < steps.length;) {
-      const group = steps.slice(index, (index += steps[index].mingles && this.#mingles ? 2 : 1))
+      const group = steps.slice(index, index + (steps[index].mingles && this.#mingles ? 2 : 1))
+      index += group.length
       const turns = group.length === 1 ? 1 : Math.ceil((group[0].rowCount + group[1].rowCount) / ROWS_IN_A_TURN)
       const runs = group.map((step, at) => this.#inTurns(step, values, turns, this.#orders[at]))
       for (let turn = 0; turn < turns; turn++) for (const run of runs) run(turn)
