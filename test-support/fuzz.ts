@@ -8,7 +8,7 @@ export const fuzzTimeout = SECONDS > 0 ? 0 : 120_000
 
 /** Far above what any input of this size needs, so that only a blow-up reaches it. */
 const SLOWEST_INPUT_SECONDS = 2
-const MOST_GROWTH_BYTES = 512 * 1024 ** 2
+const MAX_GROWTH_BYTES = 512 * 1024 ** 2
 const LONGEST_INPUT = 20_000
 const LARGEST_CORPUS = 2000
 
@@ -84,7 +84,7 @@ export const fuzz = async ({ samples, quickRuns, run }: Target): Promise<void> =
     const before = now
     now = cpuSeconds()
     if (now - before > SLOWEST_INPUT_SECONDS) expect.fail(`${shown()} takes ${now - before} s`)
-    if (runs % 1000 === 0) expect(process.memoryUsage.rss() - memoryBefore).toBeLessThan(MOST_GROWTH_BYTES)
+    if (runs % 1000 === 0) expect(process.memoryUsage.rss() - memoryBefore).toBeLessThan(MAX_GROWTH_BYTES)
   }
   if (SECONDS > 0) console.log(`${runs} inputs, ${accepted} accepted, ${kinds.size} kinds of outcome`)
   expect(accepted).toBeGreaterThan(0)

@@ -15,7 +15,7 @@ export interface Input {
 }
 
 export const OPEN_KEYS = 100_000
-const MOST_USERS = 5_000_000
+const MAX_USERS = 5_000_000
 /** A hit's key stays open for 10 s of waiting, and 10 s for events that are out of order. */
 const OPEN_SECONDS = 20
 
@@ -47,7 +47,7 @@ export const visitInput = (cache: string, events: number, users: number): Input 
 /** Generates the input under `cache`, unless it is there already. */
 export const inputOf = (cache: string, workload: Workload, events: number): Input => {
   if (workload === "click-join") return clickInput(cache, events, OPEN_KEYS)
-  if (workload === "counter") return visitInput(cache, events, Math.min(MOST_USERS, Math.ceil(events / 2)))
+  if (workload === "counter") return visitInput(cache, events, Math.min(MAX_USERS, Math.ceil(events / 2)))
   const folder = generated(join(cache, `bids-${events}`), (fileOf) => {
     writeBids(fileOf("bid"), events)
     writeSideTable(fileOf("side"))

@@ -1,5 +1,6 @@
 // A state table as people write and read it: rows as JSON, with the computed key columns worked out for them.
-import { Cell, Column, Key, LogicalType, Names, TableSchema } from "@weir/core"
+import { Cell, Column, Key, LogicalType, TableSchema } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import { RowFormat, Store, type StoreError } from "@weir/runtime"
 import { ByteString, Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"

@@ -1,7 +1,8 @@
 // The unit cases of YTsaurus Flow's own wait-click join, for Java and for Go, on this example's code and config.
 import { fileURLToPath } from "node:url"
 import { describe, expect, it } from "@effect/vitest"
-import { Batch, Key, RowCodec, UnixTime } from "@weir/core"
+import { Key, UnixTime } from "@weir/core"
+import { Batch, RowCodec } from "@weir/core/unstable"
 import { Config, Plan } from "@weir/spec"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"

@@ -6,7 +6,7 @@ import type { HandlerTimeout, IllegalArgument, IllegalState, UnsupportedOperatio
 import type { FailurePolicy } from "./FailurePolicy.ts"
 import type { FlowStream } from "./FlowStreams.ts"
 import type { Message, Timer, Visit } from "./Input.ts"
-import * as Names from "./Names.ts"
+import * as Names from "./unstable/Names.ts"
 import type { Emits, OutputCollector } from "./OutputCollector.ts"
 import type { Payload } from "./Payload.ts"
 import type { RuntimeContext, Uses } from "./RuntimeContext.ts"

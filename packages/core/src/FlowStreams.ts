@@ -1,6 +1,6 @@
 /** Describes the streams that computations read and write. */
 import * as Column from "./Column.ts"
-import * as Names from "./Names.ts"
+import * as Names from "./unstable/Names.ts"
 import type { Payload } from "./Payload.ts"
 import type { TableSchema } from "./TableSchema.ts"
 import { at, refuse } from "./internal/failures.ts"

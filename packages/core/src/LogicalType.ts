@@ -1,5 +1,5 @@
 import { Yson } from "@weir/yson"
-import * as Names from "./Names.ts"
+import * as Names from "./unstable/Names.ts"
 import { at, expected, refuse } from "./internal/failures.ts"
 
 /** How a value travels and compares in YTsaurus. Many logical types share one. */
@@ -65,12 +65,12 @@ export const simple = (name: SimpleName): LogicalType => ({ kind: "simple", name
 /** Allows null. It does not collapse: an optional of an optional is a composite type. */
 export const optional = (item: LogicalType): LogicalType => ({ kind: "optional", item })
 
-const MOST_DECIMAL_DIGITS = 76
+const MAX_DECIMAL_DIGITS = 76
 
 /** `precision` digits in all, up to 76, and `scale` of them after the point. Throws `IllegalArgument`. */
 export const decimal = (precision: number, scale: number): LogicalType => {
-  if (!Number.isInteger(precision) || precision < 1 || precision > MOST_DECIMAL_DIGITS) {
-    refuse(`a decimal's precision must be from 1 to ${MOST_DECIMAL_DIGITS}, not ${precision}`)
+  if (!Number.isInteger(precision) || precision < 1 || precision > MAX_DECIMAL_DIGITS) {
+    refuse(`a decimal's precision must be from 1 to ${MAX_DECIMAL_DIGITS}, not ${precision}`)
   }
   if (!Number.isInteger(scale) || scale < 0 || scale > precision) {
     refuse(`a decimal's scale must be from 0 to its precision, not ${scale}`)

@@ -2,7 +2,7 @@
 import type * as Cell from "./Cell.ts"
 import * as Column from "./Column.ts"
 import * as LogicalType from "./LogicalType.ts"
-import * as Names from "./Names.ts"
+import * as Names from "./unstable/Names.ts"
 import * as TableSchema from "./TableSchema.ts"
 import { refuse, rethrowAt } from "./internal/failures.ts"
 

@@ -2,7 +2,7 @@
 import { create, type DescMessage, fromBinary, isMessage, type MessageShape, toBinary } from "@bufbuild/protobuf"
 import type * as Schema from "effect/Schema"
 import * as Column from "./Column.ts"
-import * as Names from "./Names.ts"
+import * as Names from "./unstable/Names.ts"
 import type { Payload } from "./Payload.ts"
 import type { TableSchema } from "./TableSchema.ts"
 import { at, expected, refuse } from "./internal/failures.ts"

@@ -9,7 +9,6 @@ import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
-  Batch,
   Column,
   Computation,
   FlowStreams,
@@ -20,6 +19,7 @@ import {
   RuntimeContext,
   UnixTime,
 } from "../src/index.ts"
+import { Batch } from "../src/unstable.ts"
 import {
   Counter,
   Event,

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "@effect/vitest"
-import { Cell, Column, LogicalType, RowCodec, TableSchema } from "../src/index.ts"
+import { Cell, Column, LogicalType, TableSchema } from "../src/index.ts"
+import { RowCodec } from "../src/unstable.ts"
 import { refusal, typeOf, yson } from "./support.ts"
 
 const Point = Column.Struct({ x: Column.Int64.required, label: Column.String })

@@ -3,7 +3,8 @@ import { ApiSchema, DurationSchema } from "@bufbuild/protobuf/wkt"
 import { describe, expect, it } from "@effect/vitest"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { Batch, Column, type Payload, RuntimeContext, StateDescriptors } from "../src/index.ts"
+import { Column, type Payload, RuntimeContext, StateDescriptors } from "../src/index.ts"
+import { Batch } from "../src/unstable.ts"
 import { event, SETUP, TABLE, timer } from "./batches.ts"
 import {
   clearing,

@@ -1,7 +1,8 @@
 import { describe, expect, it } from "@effect/vitest"
 import * as Result from "effect/Result"
 import fc from "fast-check"
-import { type Cell, Key, KeyMap } from "../src/index.ts"
+import { type Cell, Key } from "../src/index.ts"
+import { KeyMap } from "../src/unstable.ts"
 import { schemaOf } from "./support.ts"
 
 interface Entry {

@@ -2,7 +2,8 @@ import { describe, expect, it } from "@effect/vitest"
 import * as Duration from "effect/Duration"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
-import { Names, Parameters } from "../src/index.ts"
+import { Parameters } from "../src/index.ts"
+import { Names } from "../src/unstable.ts"
 import { failureOf, yson } from "./support.ts"
 
 const decode = <A>(schema: Schema.Decoder<A>, text: string): Result.Result<A, Schema.SchemaError> =>

@@ -3,7 +3,8 @@ import { Yson } from "@weir/yson"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import fc from "fast-check"
-import { StateCodec, StateDescriptors } from "../src/index.ts"
+import { StateDescriptors } from "../src/index.ts"
+import { StateCodec } from "../src/unstable.ts"
 import { refusal } from "./support.ts"
 
 type AnySchema = Schema.Codec<any, unknown>

@@ -3,7 +3,6 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import {
-  Batch,
   type Cell,
   Column,
   Computation,
@@ -15,6 +14,7 @@ import {
   type TableSchema,
   UnixTime,
 } from "../src/index.ts"
+import { Batch } from "../src/unstable.ts"
 import { schemaOf, yson } from "./support.ts"
 
 const columns = { id: Column.String.required, amount: Column.Int32 }

@@ -3,14 +3,13 @@ import { expect } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import {
-  type Batch,
   type Cell,
   type InternalStateAccessor,
   RuntimeContext,
-  StateCodec,
   type StateDescriptors,
   type TableSchema,
 } from "../src/index.ts"
+import { type Batch, StateCodec } from "../src/unstable.ts"
 import { event, type EventMessage, type Given, handling, outcomeOf, prepare, request } from "./batches.ts"
 
 /** The spec that declares the state in the section of its kind, and nothing else. */

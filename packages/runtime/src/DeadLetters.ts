@@ -4,7 +4,7 @@ import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
 import type { StoreError } from "./Errors.ts"
 import { Store } from "./Store.ts"
-import { type DeadLetter, keyOf, pathOf, readPage } from "./internal/engine/deadLetterTable.ts"
+import { type DeadLetter, keyOf, pathOf, readPage } from "./internal/deadLetters/deadLetterTable.ts"
 
 export type { DeadLetter }
 

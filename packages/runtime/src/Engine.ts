@@ -10,24 +10,24 @@ import type * as Scope from "effect/Scope"
 import type { HandlerError, InputError, OutputError, StoreError } from "./Errors.ts"
 import type { Status } from "./Status.ts"
 import { type Service, Store } from "./Store.ts"
-import type { Blueprint } from "./internal/engine/assemble.ts"
-import * as DeadLetterTable from "./internal/engine/deadLetterTable.ts"
-import type { Replay } from "./internal/engine/Replayer.ts"
-import { Ledger, retrying } from "./internal/engine/Ledger.ts"
-import { withBatchSize } from "./internal/engine/commitBudget.ts"
-import { planTables } from "./internal/engine/planTables.ts"
-import { openProcesses } from "./internal/engine/processes.ts"
-import { type Report, type RunControl, Session, type Standing } from "./internal/engine/Session.ts"
-import type { StoredTimer, WaitingTimers } from "./internal/engine/timerReports.ts"
-import { migrate, type Migration, openTables, placeTables } from "./internal/engine/tables.ts"
-import { type Progress, Tally } from "./internal/engine/Tally.ts"
-import { wire, type Wiring } from "./internal/engine/wiring.ts"
-import { Instance } from "./internal/sharing/Instance.ts"
-import { checkSplit, recordCount } from "./internal/sharing/marks.ts"
-import { groupOf } from "./internal/sharing/refusals.ts"
+import type { Blueprint } from "./internal/run/assemble.ts"
+import * as DeadLetterTable from "./internal/deadLetters/deadLetterTable.ts"
+import type { Replay } from "./internal/deadLetters/Replayer.ts"
+import { CheckpointStore, retrying } from "./internal/commit/CheckpointStore.ts"
+import { withBatchSize } from "./internal/commit/commitBudget.ts"
+import { planTables } from "./internal/run/planTables.ts"
+import { openProcesses } from "./internal/run/processes.ts"
+import { type Report, type RunControl, Session, type CatchUpResult } from "./internal/run/Session.ts"
+import type { StoredTimer, WaitingTimers } from "./internal/run/timerReports.ts"
+import { migrate, type Migration, openTables, placeTables } from "./internal/state/tables.ts"
+import { type Progress, Tally } from "./internal/run/Tally.ts"
+import { wire, type Wiring } from "./internal/run/wiring.ts"
+import { Instance } from "./internal/sharding/Instance.ts"
+import { checkSplit, recordCount } from "./internal/sharding/marks.ts"
+import { groupOf } from "./internal/sharding/refusals.ts"
 import { Monitor } from "./internal/status/Monitor.ts"
 
-export type { Migration, Progress, Replay, Report, Standing, StoredTimer, WaitingTimers }
+export type { Migration, Progress, Replay, Report, CatchUpResult, StoredTimer, WaitingTimers }
 
 /** For one run. None of them is stored, so the next run may give others. */
 export interface Options {
@@ -85,7 +85,7 @@ const logWarnings = Effect.fnUntraced(function* (plan: Plan.Plan, wiring: Wiring
 export interface Running<out E> {
   readonly plan: Plan.Plan<E>
   /** Handles all that its sources have now and all that is due, and commits. It does not wait. */
-  readonly catchUp: Effect.Effect<Standing, RunError<E>>
+  readonly catchUp: Effect.Effect<CatchUpResult, RunError<E>>
   /** Runs until the input ends. */
   readonly runToEnd: Effect.Effect<Report, RunError<E>>
   /** Drops all that is in memory, caches included. The next operation goes on from the last commit. */
@@ -166,7 +166,7 @@ export const start: <E, R, LayerE>(
   const control = { ...(yield* openControl(options)), tally: new Tally() }
   const processes = yield* Effect.provideContext(openProcesses(registered, plan), context)
   yield* createLetterTable(store, pipeline.name, plan, options)
-  const lease = yield* Ledger.acquire(store, { pipeline: pipeline.name, shard: 0 })
+  const lease = yield* CheckpointStore.acquire(store, { pipeline: pipeline.name, shard: 0 })
   const blueprint = { plan, wiring, processes, tables, monitor, ...settingsOf(options) }
   const session = new Session(store, lease, blueprint, control, yield* Effect.scope)
   return {

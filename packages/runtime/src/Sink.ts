@@ -8,7 +8,7 @@ import type * as Layer from "effect/Layer"
 import type * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import type { OutputError } from "./Errors.ts"
-import type { Rider } from "./Store.ts"
+import type { TransactionalWrite } from "./Store.ts"
 import { makeBindings } from "./internal/bindings.ts"
 
 /** Committed rows of one stream, in order. */
@@ -71,7 +71,7 @@ export interface CommitBatch {
 }
 
 /** Gives the write that goes into the commit, if there is one. */
-export type TransactionalWriter = (batch: CommitBatch) => Rider | undefined
+export type TransactionalWriter = (batch: CommitBatch) => TransactionalWrite | undefined
 
 /** A sink in the store's own database. Its rows are written by the commit, so there is nothing to publish or recover. */
 export interface Transactional {

@@ -5,7 +5,7 @@ import type * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import type { InputError } from "./Errors.ts"
 import type { Group } from "./Sharing.ts"
-import type { Rider } from "./Store.ts"
+import type { TransactionalWrite } from "./Store.ts"
 import { makeBindings } from "./internal/bindings.ts"
 
 /** A row that does not parse, or does not fit its stream. */
@@ -67,7 +67,7 @@ export interface Partition {
   /** For the status: how much lies after the last chunk, as far as it knows without asking. */
   readonly unread?: (() => Unread | undefined) | undefined
   /** Records a new position in the commit that holds it, such as in a consumer. See `Connector.Declaration.store`. */
-  readonly inCommit?: ((position: string) => Rider | undefined) | undefined
+  readonly inCommit?: ((position: string) => TransactionalWrite | undefined) | undefined
   /** Hears of a new position after its commit, and of the committed one at the start, since a crash may skip a call. */
   readonly afterCommit?: ((position: string) => Effect.Effect<void>) | undefined
 }

@@ -84,7 +84,7 @@ export interface LogChanges {
 }
 
 /** A connector's write, which the store runs inside the commit's transaction, and again for each attempt. */
-export interface Rider {
+export interface TransactionalWrite {
   /** How many rows it writes. */
   readonly rows: number
   readonly write: Effect.Effect<void, StoreError>
@@ -102,7 +102,7 @@ export interface Commit {
   /** Marks to set, or with `null` to remove. Others stay as they are. */
   readonly marks: ReadonlyMap<string, string | null>
   /** Only from connectors that were made for this store. They may run in any order, or at once. */
-  readonly riders?: ReadonlyArray<Rider> | undefined
+  readonly writes?: ReadonlyArray<TransactionalWrite> | undefined
 }
 
 /** Calls may overlap: the engine goes on reading while a commit is on its way. */
@@ -110,7 +110,7 @@ export interface Service {
   /** What messages call this store, such as its file. It never holds a secret. */
   readonly name: string
   /** The most rows, timers and pages that one commit may change. The engine sizes its commits by it. */
-  readonly mostRowsInCommit?: number | undefined
+  readonly maxRowsInCommit?: number | undefined
   /**
    * Saves memory. If set, the fields of a commit's rows and timers may be inherited getters that decode on every read.
    * The store must read each about once, and never spread or clone them. Otherwise they are plain objects.

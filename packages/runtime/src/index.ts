@@ -1,7 +1,6 @@
 export { HandlerDefect, HandlerError, InputError, OutputError, StoreError, type StoreErrorReason } from "./Errors.ts"
 export * as Connector from "./Connector.ts"
 export * as DeadLetters from "./DeadLetters.ts"
-export * as Interceptor from "./Interceptor.ts"
 export * as Sharing from "./Sharing.ts"
 export * as Sink from "./Sink.ts"
 export * as Source from "./Source.ts"

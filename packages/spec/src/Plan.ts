@@ -1,5 +1,6 @@
 /** A pipeline's code held against its config: all that Weir's engine needs to know before the first message. */
-import { Names, Parameters, type Pipeline, RowCodec, TableSchema } from "@weir/core"
+import { Parameters, type Pipeline, TableSchema } from "@weir/core"
+import { Names, RowCodec } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"

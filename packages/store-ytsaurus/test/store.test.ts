@@ -96,7 +96,7 @@ describe("a commit", () => {
         const { cluster, store } = yield* open()
         const lease = yield* store.acquire(SHARD)
         let writes = 0
-        const commit = { ...commitOf("1"), riders: [{ rows: 1, write: Effect.sync(() => void writes++) }] }
+        const commit = { ...commitOf("1"), writes: [{ rows: 1, write: Effect.sync(() => void writes++) }] }
         yield* cluster.inject({ command: "commit_transaction", fault: { kind: "error", code, applied: true } })
         expect((yield* Effect.flip(store.commit(lease, commit))).reason).toBe("Unavailable")
         yield* store.commit(lease, commit)

@@ -1,18 +1,16 @@
 /** Calls one computation for one batch, with no engine and no store: no timer fires, and no state is kept. */
 import {
-  Batch,
   type Cell,
   type Computation,
   type FlowStreams,
   type IllegalArgument,
   Key,
-  KeyMap,
   type Pipeline,
-  StateCodec,
   type StateDescriptors,
   type TableSchema,
   UnixTime,
 } from "@weir/core"
+import { Batch, KeyMap, StateCodec } from "@weir/core/unstable"
 import { Plan, type SpecError } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"

@@ -1,14 +1,6 @@
 import { describe, expect, it } from "@effect/vitest"
-import {
-  Batch,
-  Column,
-  Computation,
-  FlowStreams,
-  OutputCollector,
-  Pipeline,
-  RuntimeContext,
-  UnixTime,
-} from "@weir/core"
+import { Column, Computation, FlowStreams, OutputCollector, Pipeline, RuntimeContext, UnixTime } from "@weir/core"
+import { Batch } from "@weir/core/unstable"
 import { Config, Plan } from "@weir/spec"
 import { Context, Effect, Layer, Schema } from "effect"
 import { TestBatch, TestPipeline } from "../src/index.ts"

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "@effect/vitest"
-import { Batch, Computation, OutputCollector, Pipeline, RuntimeContext, UnixTime } from "@weir/core"
+import { Computation, OutputCollector, Pipeline, RuntimeContext, UnixTime } from "@weir/core"
+import { Batch } from "@weir/core/unstable"
 import { Config, Plan } from "@weir/spec"
 import { Deferred, Effect, Fiber } from "effect"
 import fc from "fast-check"

@@ -21,9 +21,9 @@ export interface ServerOptions {
   readonly isPublic: boolean
 }
 
-const MOST_CONNECTIONS = 256
+const MAX_CONNECTIONS = 256
 // A row's key travels in the URL.
-const MOST_HEADER_BYTES = 256 * 1024
+const MAX_HEADER_BYTES = 256 * 1024
 
 const HEADERS = {
   "content-security-policy":
@@ -59,7 +59,7 @@ const close = (server: Server): Effect.Effect<void> =>
 /** Serves until the scope closes. Gives the address that it got. */
 export const serve: (routes: Routes, options: ServerOptions) => Effect.Effect<Address, CommandError, Scope.Scope> =
   Effect.fnUntraced(function* (routes, { address, names, isPublic }) {
-    const node = Object.assign(createServer({ maxHeaderSize: MOST_HEADER_BYTES }), { maxConnections: MOST_CONNECTIONS })
+    const node = Object.assign(createServer({ maxHeaderSize: MAX_HEADER_BYTES }), { maxConnections: MAX_CONNECTIONS })
     const server = yield* Effect.mapError(
       NodeHttpServer.make(() => node, address),
       (error) => cannotListen(address, error.cause as NodeJS.ErrnoException),

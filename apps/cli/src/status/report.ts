@@ -6,7 +6,7 @@ import { count, plural } from "../terminal.ts"
 import { grid, sentences, span } from "./layout.ts"
 
 const NOTHING = "-"
-const MOST_PARTITIONS = 20
+const MAX_PARTITIONS = 20
 
 const STATES: Record<Status.State, string> = {
   new: "has not run on this store",
@@ -63,7 +63,7 @@ const streams = (status: Status.Status): Array<string> =>
 const partitions = (status: Status.Status): Array<string> => {
   const level = ({ state, watermark }: Status.Partition): number =>
     state === "closed" ? UnixTime.max : (watermark ?? 0)
-  const shown = status.partitions.toSorted((left, right) => level(left) - level(right)).slice(0, MOST_PARTITIONS)
+  const shown = status.partitions.toSorted((left, right) => level(left) - level(right)).slice(0, MAX_PARTITIONS)
   const left = status.partitions.length - shown.length
   const rows = shown.map(({ name, computationId, state, watermark, movedAt, unread }) => [
     name,

@@ -145,7 +145,7 @@ export class TableCopy {
     const inHalves = Effect.suspend(() =>
       Effect.andThen(this.#write(rows.slice(0, middle)), () => this.#write(rows.slice(middle))),
     )
-    if (rows.length > Math.max(1, store.mostRowsInCommit ?? Infinity)) return inHalves
+    if (rows.length > Math.max(1, store.maxRowsInCommit ?? Infinity)) return inHalves
     return Effect.catch(patiently(store.write(path, rows)), (error): Effect.Effect<void, Failure> => {
       if (!["Invalid", "Failed", "TooLarge"].includes(error.reason)) return Effect.fail(error)
       if (rows.length > 1) return inHalves

@@ -12,7 +12,7 @@ export interface Table {
 }
 
 const FIRST_PAGE_ROWS = 16
-const MOST_PAGE_ROWS = 5000
+const MAX_PAGE_ROWS = 5000
 const PAGE_CHARACTERS = 4 * 1024 ** 2
 
 const pauses = Schedule.min([Schedule.exponential("100 millis"), Schedule.spaced("5 seconds")]).pipe(
@@ -37,7 +37,7 @@ export const describeKey = (schema: TableSchema.TableSchema, row: Cell.Row): str
 const nextLimit = (rows: ReadonlyArray<Cell.Row>): number => {
   let characters = 1
   for (const row of rows) for (const cell of row) characters += typeof cell === "string" ? cell.length : 8
-  return Math.min(MOST_PAGE_ROWS, 8 * rows.length, Math.ceil((rows.length * PAGE_CHARACTERS) / characters))
+  return Math.min(MAX_PAGE_ROWS, 8 * rows.length, Math.ceil((rows.length * PAGE_CHARACTERS) / characters))
 }
 
 /** In key order. No page is empty. */

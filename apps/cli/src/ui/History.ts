@@ -1,7 +1,7 @@
 import type { Status } from "@weir/runtime"
 import type { Sample } from "./protocol.ts"
 
-const MOST_SAMPLES = 300
+const MAX_SAMPLES = 300
 // A rate over less than this is mostly noise, as when a run ends just after a report.
 const LEAST_MILLIS = 250
 const SMOOTHED_REPORTS = 4
@@ -37,7 +37,7 @@ export class History {
       commitMillis: status.commits === last.commits ? null : status.lastCommitMillis,
       lagSeconds: lags.length === 0 ? null : Math.max(0, ...lags),
     }
-    this.#samples = [...this.#samples, sample].slice(-MOST_SAMPLES)
+    this.#samples = [...this.#samples, sample].slice(-MAX_SAMPLES)
   }
 
   /** How fast the counter rose in the last few seconds. */

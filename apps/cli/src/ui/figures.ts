@@ -7,7 +7,7 @@ import type { Input, Live } from "./protocol.ts"
 
 export type Figures = Omit<Live, "pipeline" | "store" | "phase" | "graph">
 
-const MOST_INPUTS = 12
+const MAX_INPUTS = 12
 
 export const NO_FIGURES: Figures = {
   activity: {},
@@ -34,7 +34,7 @@ const inputsOf = ({ partitions, timers }: Status.Status): Array<Input> => {
   })
   const rank = ({ holds, state, watermark }: Input): number =>
     holds ? -1 : state === "closed" ? Number.MAX_VALUE : (watermark ?? 0)
-  const chosen = new Set(inputs.toSorted((left, right) => rank(left) - rank(right)).slice(0, MOST_INPUTS))
+  const chosen = new Set(inputs.toSorted((left, right) => rank(left) - rank(right)).slice(0, MAX_INPUTS))
   return inputs.filter((input) => chosen.has(input))
 }
 

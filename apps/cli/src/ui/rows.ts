@@ -12,7 +12,7 @@ import { valuesOf } from "./values.ts"
 type Reading = Effect.Effect<Rows, CommandError | StoreError, Store.Store>
 
 const PAGE_ROWS = 10
-const MOST_CHARACTERS = { inPage: 300, alone: 100_000 }
+const MAX_CHARACTERS = { inPage: 300, alone: 100_000 }
 
 const open = Effect.fnUntraced(function* (path: string) {
   const table = yield* openStateTable(path)
@@ -33,7 +33,7 @@ export const readPage: (path: string, cursor: string | null) => Reading = Effect
   const page = found.slice(0, PAGE_ROWS)
   return {
     columns,
-    rows: page.map((row) => valuesOf(toJson(row), MOST_CHARACTERS.inPage)),
+    rows: page.map((row) => valuesOf(toJson(row), MAX_CHARACTERS.inPage)),
     next: found.length > PAGE_ROWS ? RowFormat.toJson(keySchema)(page.at(-1)!.slice(0, keyWidth)) : null,
   }
 })
@@ -59,7 +59,7 @@ export const lookUp: (path: string, typed: ReadonlyArray<string>) => Reading = E
       ({ message }) => new CommandError({ message: message.replace(json, "That is not a key of this table") }),
     )
     const [values] = yield* store.lookup(path, [key])
-    const rows = values === null ? [] : [valuesOf(toJson([...key, ...values]), MOST_CHARACTERS.alone)]
+    const rows = values === null ? [] : [valuesOf(toJson([...key, ...values]), MAX_CHARACTERS.alone)]
     return { columns, rows, next: null }
   },
 )

@@ -1,6 +1,7 @@
 // Reads kafka://[USER[:PASSWORD]@]HOST[:PORT][,HOST...]/TOPIC[?NAME=VALUE&...].
 import { readFileSync } from "node:fs"
-import { Names, Parameters } from "@weir/core"
+import { Parameters } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import type { Kafka, KafkaSink, KafkaSource } from "@weir/kafka"
 import * as Duration from "effect/Duration"
 import * as Option from "effect/Option"

@@ -18,7 +18,7 @@ const schema = Column.toSchema({
   any: Column.Yson,
 })
 
-const MOST_READS = 50_000
+const MAX_READS = 50_000
 
 const readAll = (file: string, passesBadRows: boolean, rows: number) =>
   Effect.gen(function* () {
@@ -29,7 +29,7 @@ const readAll = (file: string, passesBadRows: boolean, rows: number) =>
       passesBadRows,
     })
     let reason: string | undefined
-    for (let reads = 0; reads < MOST_READS; reads++) {
+    for (let reads = 0; reads < MAX_READS; reads++) {
       const chunk = yield* partition.read({ rows, bytes: Infinity })
       reason ??= chunk.badRows?.[0]?.reason
       if (chunk.status === "end") return reason

@@ -1,4 +1,5 @@
-import { Batch, type Computation, type TableSchema } from "@weir/core"
+import type { Computation, TableSchema } from "@weir/core"
+import { Batch } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
 import * as Result from "effect/Result"
 import { computable, type JobSpec, readJobSpec } from "./JobSpec.ts"
@@ -21,12 +22,12 @@ export interface Streams {
 }
 
 /** A job sees a few schemas and a few sets of them. More than this means that the old ones will not come back. */
-const MOST_CACHED = 64
+const MAX_CACHED = 64
 
 const cached = <A>(cache: Map<string, A>, key: string, make: () => A): A => {
   let value = cache.get(key)
   if (value === undefined) {
-    if (cache.size >= MOST_CACHED) cache.clear()
+    if (cache.size >= MAX_CACHED) cache.clear()
     cache.set(key, (value = make()))
   }
   return value

@@ -1,4 +1,5 @@
-import { Batch, Names, type Pipeline, Resource } from "@weir/core"
+import { type Pipeline, Resource } from "@weir/core"
+import { Batch, Names } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
 import * as Context from "effect/Context"
 import * as Deferred from "effect/Deferred"

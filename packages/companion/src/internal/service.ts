@@ -1,5 +1,6 @@
 // What each RPC does. Every reply takes its ids from its request.
-import { Names, type Pipeline } from "@weir/core"
+import type { Pipeline } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Metric from "effect/Metric"
@@ -25,7 +26,7 @@ export interface Service {
 }
 
 /** A worker removes its jobs, so this is only a bound. Losing a job costs one resend. */
-const MOST_JOBS = 100_000
+const MAX_JOBS = 100_000
 
 const GENERIC_ERROR = 1
 
@@ -61,7 +62,7 @@ export const makeService = (pipeline: Pipeline.Any, resources: Resources): Servi
       // If the new spec is refused, no batch may go on under the old one.
       jobs.delete(Wire.guidText(jobId))
       jobs.set(Wire.guidText(jobId), new Job(jobId, code, info))
-      if (jobs.size > MOST_JOBS) jobs.delete(jobs.keys().next().value!)
+      if (jobs.size > MAX_JOBS) jobs.delete(jobs.keys().next().value!)
     }).pipe(Effect.andThen(countJobs))
 
   const processBatch = Effect.fnUntraced(function* (request: Wire.ProcessBatchRequest, millisLeft: number) {

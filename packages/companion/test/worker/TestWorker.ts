@@ -1,7 +1,8 @@
 // Makes Weir's engine act as a Flow worker: its batches go over gRPC to a companion, and every reply is held against
 // Flow's rules, and against what the engine's own batch function gives.
-import { Batch, type Cell, type Key, type Pipeline, type TableSchema } from "@weir/core"
-import { Interceptor } from "@weir/runtime"
+import type { Cell, Key, Pipeline, TableSchema } from "@weir/core"
+import { Batch } from "@weir/core/unstable"
+import { Interceptor } from "@weir/runtime/unstable"
 import type { Plan } from "@weir/spec"
 import { ByteString, type Yson } from "@weir/yson"
 import type * as Context from "effect/Context"

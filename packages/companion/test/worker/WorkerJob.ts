@@ -6,7 +6,7 @@ import { type Proto, rule, Status } from "./protocol.ts"
 import { type Outcome, readReply } from "./reply.ts"
 import { type Batch, batchRequest, jobStreams, type Shape } from "./request.ts"
 
-const MOST_SENDS = 3
+const MAX_SENDS = 3
 
 /** One job, from the side of a Flow worker. */
 export class WorkerJob {
@@ -60,7 +60,7 @@ export class WorkerJob {
       const { status, data } = await this.connection.call("ProcessBatch", request)
       if (status === Status.ok) return readReply(this.shape, batch, request, data)
       const heals = status === Status.jobNotFound || status === Status.resourceNotInitialized
-      rule(heals && sends < MOST_SENDS, `ProcessBatch has the status ${status}`)
+      rule(heals && sends < MAX_SENDS, `ProcessBatch has the status ${status}`)
     }
   }
 

@@ -1,7 +1,7 @@
 // Checks a YSON value against a type, and gives it in one canonical form: YTsaurus's "named" representation.
 import { Yson } from "@weir/yson"
 import * as LogicalType from "../LogicalType.ts"
-import * as Names from "../Names.ts"
+import * as Names from "../unstable/Names.ts"
 import { at, expected, refuse } from "./failures.ts"
 import { type Scalar, scalarCheck } from "./scalars.ts"
 

@@ -25,7 +25,7 @@ const KEYWORDS = new Map<string, Yson.Value>([
 ])
 
 // Bounds the parser's recursion.
-const MOST_TOKENS = 500
+const MAX_TOKENS = 500
 
 const literal = (token: string): Syntax => {
   const doubleQuoted = token.startsWith("'")
@@ -37,7 +37,7 @@ const literal = (token: string): Syntax => {
 
 export const parseExpression = (text: string): Syntax => {
   const tokens = [...text.matchAll(TOKEN)].map((match) => match[1])
-  if (tokens.length > MOST_TOKENS) refuse(`it has more than ${MOST_TOKENS} tokens`)
+  if (tokens.length > MAX_TOKENS) refuse(`it has more than ${MAX_TOKENS} tokens`)
   let next = 0
 
   const unexpected = (wanted: string): never =>

@@ -3,20 +3,20 @@ import * as Limits from "../Limits.ts"
 import { refuse } from "./failures.ts"
 
 /** UTF-8 takes at most this for one unit of a JavaScript string, so shorter text needs no counting. */
-const MOST_BYTES_IN_A_UNIT = 3
+const MAX_BYTES_IN_A_UNIT = 3
 
 const byteLength = (text: string): number =>
   text.isWellFormed() ? Buffer.byteLength(text) : ByteString.toBytes(text).length
 
 export const checkValueSize = (text: string): string =>
-  text.length * MOST_BYTES_IN_A_UNIT <= Limits.valueBytes || byteLength(text) <= Limits.valueBytes
+  text.length * MAX_BYTES_IN_A_UNIT <= Limits.valueBytes || byteLength(text) <= Limits.valueBytes
     ? text
     : refuse(`the value has ${byteLength(text)} bytes, and the limit is 16 MiB`)
 
 export const checkKeySize = (cells: ReadonlyArray<unknown>): void => {
   let units = 0
   for (const cell of cells) if (typeof cell === "string") units += cell.length
-  if (units * MOST_BYTES_IN_A_UNIT <= Limits.keyBytes) return
+  if (units * MAX_BYTES_IN_A_UNIT <= Limits.keyBytes) return
   const bytes = cells.reduce<number>((sum, cell) => sum + (typeof cell === "string" ? byteLength(cell) : 0), 0)
   if (bytes > Limits.keyBytes) refuse(`the key has ${bytes} bytes, and the limit is 16 KiB`)
 }

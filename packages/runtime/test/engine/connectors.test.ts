@@ -66,14 +66,14 @@ const collecting = (rows) => {
 
 const noting = (events, event) => Effect.sync(() => void events.push(event))
 
-/** A store that runs riders, and notes each commit that has some, or fails it with the next of `faults`. */
+/** A store that runs writes, and notes each commit that has some, or fails it with the next of `faults`. */
 const openStore = Effect.fnUntraced(function* (events = [], faults = []) {
   const store = yield* MemoryStore.make
   const commit = Effect.fnUntraced(function* (lease, changes) {
-    for (const rider of changes.riders) yield* rider.write
-    if (changes.riders.length > 0 && faults.length > 0) return yield* storeFailure(faults.shift())
-    yield* store.commit(lease, { ...changes, riders: [] })
-    if (changes.riders.length > 0) events.push("committed")
+    for (const rider of changes.writes) yield* rider.write
+    if (changes.writes.length > 0 && faults.length > 0) return yield* storeFailure(faults.shift())
+    yield* store.commit(lease, { ...changes, writes: [] })
+    if (changes.writes.length > 0) events.push("committed")
   })
   return Layer.succeed(Store.Store, { ...store, commit })
 })

@@ -6,7 +6,7 @@ import { TestClock } from "effect/testing"
 /** The wall clock at the start of each test, in Unix seconds. */
 export const NOW = 1_000_000
 
-const MOST_WAKINGS = 20_000
+const MAX_WAKINGS = 20_000
 
 export const start = Effect.fnUntraced(function* <A, E>(effect: Effect.Effect<A, E>) {
   // The clock waits only for fibers that it has woken itself.
@@ -20,7 +20,7 @@ export const complete = Effect.fnUntraced(function* <A, E>(fiber: Fiber.Fiber<A,
   const clock = yield* TestClock.testClockWith(Effect.succeed)
   for (let wakings = 0; fiber.pollUnsafe() === undefined; wakings++) {
     const [next] = clock.stateUnsafe().sleeps
-    if (wakings > MOST_WAKINGS) return yield* Effect.die("The run does not end")
+    if (wakings > MAX_WAKINGS) return yield* Effect.die("The run does not end")
     yield* next === undefined ? Effect.yieldNow : clock.setTime(next[0])
   }
   return yield* Fiber.join(fiber)

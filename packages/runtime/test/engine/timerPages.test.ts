@@ -4,8 +4,8 @@ import { Effect, Result } from "effect"
 import fc from "fast-check"
 import { expect, it } from "vitest"
 import { MemoryStore, Store } from "../../src/index.ts"
-import { Draft, Ledger } from "../../src/internal/engine/Ledger.ts"
-import { TimerQueue } from "../../src/internal/engine/TimerQueue.ts"
+import { CommitDraft, CheckpointStore } from "../../src/internal/commit/CheckpointStore.ts"
+import { TimerQueue } from "../../src/internal/timers/TimerQueue.ts"
 import { SHARD } from "./jobs.ts"
 
 const keys = Result.getOrThrow(Key.layout(TableSchema.make([{ name: "key", type: Column.String.type }])))
@@ -24,21 +24,21 @@ const moves = fc.array(
 
 const play = Effect.fnUntraced(function* (script, deduplicate, limit) {
   const store = yield* Store.Store
-  const ledger = yield* Ledger.open(store, yield* store.acquire(SHARD))
-  const queue = yield* TimerQueue.open(ledger, { name: "q", streamId: "t", keys, deduplicate, limit: () => limit })
+  const checkpoints = yield* CheckpointStore.open(store, yield* store.acquire(SHARD))
+  const queue = yield* TimerQueue.open(checkpoints, { name: "q", streamId: "t", keys, deduplicate, limit: () => limit })
   const waiting = []
   let unsent
 
   const send = Effect.suspend(() => {
     const commit = unsent
     unsent = undefined
-    return commit ? ledger.commit(commit) : Effect.void
+    return commit ? checkpoints.commit(commit) : Effect.void
   })
   const finish = Effect.map(send, () => queue.committed())
   const begin = Effect.map(finish, () => {
-    const draft = new Draft()
+    const draft = new CommitDraft()
     queue.flush(draft)
-    unsent = ledger.prepare(draft)
+    unsent = checkpoints.prepare(draft)
   })
 
   const fire = Effect.fnUntraced(function* (time, most) {

@@ -4,7 +4,7 @@ import { createReadStream } from "node:fs"
 import { gunzipSync } from "node:zlib"
 import * as Result from "effect/Result"
 
-const MOST_BYTES = 8 * 1024 ** 2
+const MAX_BYTES = 8 * 1024 ** 2
 
 const TOO_LARGE = "A config may be up to 8 MiB, and this one is larger."
 
@@ -15,7 +15,7 @@ export const readBounded = async (file: string, signal: AbortSignal): Promise<Ui
   for await (const chunk of file === "-" ? process.stdin : createReadStream(file, { signal })) {
     chunks.push(chunk)
     size += chunk.length
-    if (size > MOST_BYTES) break
+    if (size > MAX_BYTES) break
   }
   return Buffer.concat(chunks)
 }
@@ -30,7 +30,7 @@ const refuse = (message: string, line = 1): Result.Result<never, Refusal> => Res
 
 const gunzip = (bytes: Buffer): Result.Result<Buffer, Refusal> => {
   try {
-    return Result.succeed(gunzipSync(bytes, { maxOutputLength: MOST_BYTES }))
+    return Result.succeed(gunzipSync(bytes, { maxOutputLength: MAX_BYTES }))
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException
     return refuse(code === "ERR_BUFFER_TOO_LARGE" ? TOO_LARGE : `The gzip file is damaged or unfinished: ${message}.`)
@@ -61,7 +61,7 @@ const decode = (bytes: Buffer): Result.Result<string | Uint8Array, Refusal> => {
 }
 
 export const plainSource = (input: string | Uint8Array): Result.Result<string | Uint8Array, Refusal> => {
-  if (Buffer.byteLength(input) > MOST_BYTES) return refuse(TOO_LARGE)
+  if (Buffer.byteLength(input) > MAX_BYTES) return refuse(TOO_LARGE)
   if (typeof input === "string") return Result.succeed(input)
   const bytes = Buffer.from(input.buffer, input.byteOffset, input.byteLength)
   return bytes[0] === 0x1f && bytes[1] === 0x8b ? Result.flatMap(gunzip(bytes), decode) : decode(bytes)

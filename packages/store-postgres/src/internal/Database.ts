@@ -86,14 +86,14 @@ const fromPool = (pool: PgPool.PgPool): Database => ({
 })
 
 /** The longest message of PostgreSQL's. */
-const MOST_MESSAGE_BYTES = 2 ** 30
+const MAX_MESSAGE_BYTES = 2 ** 30
 
 const open = (config: PgPool.Config): Effect.Effect<Database, Failure, Scope.Scope> =>
   PgPool.make({
     ...config,
     types: arrayTypes(),
     keepAlive: "10 seconds",
-    maxMessageSize: MOST_MESSAGE_BYTES,
+    maxMessageSize: MAX_MESSAGE_BYTES,
     startupParameters: { client_encoding: "UTF8" },
   }).pipe(
     Effect.tap((pool) => pool.use(() => Effect.void)),

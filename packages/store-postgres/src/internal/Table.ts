@@ -1,4 +1,5 @@
-import { type Cell, Key, Names, TableSchema } from "@weir/core"
+import { type Cell, Key, TableSchema } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import { RowRules } from "@weir/runtime"
 import * as Result from "effect/Result"
 import { type Codec, codecsOf, decoderOf } from "./codecs.ts"

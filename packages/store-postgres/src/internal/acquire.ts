@@ -6,7 +6,7 @@ import { type Failure, failure, LOCK_NOT_AVAILABLE, NOT_PERMITTED, sqlState } fr
 import { isShard } from "./shards.ts"
 import { statement } from "./sql.ts"
 
-const MOST_EVICTIONS = 4
+const MAX_EVICTIONS = 4
 
 export const shardLabel = ({ pipeline, shard }: Store.Shard): string =>
   `shard ${shard} of the pipeline ${JSON.stringify(pipeline)}`
@@ -44,6 +44,6 @@ export const acquire = (database: Database, shard: Store.Shard): Effect.Effect<S
   const isHeld = (error: Failure): boolean => sqlState(error) === LOCK_NOT_AVAILABLE
   return raiseFence(database, shard).pipe(
     Effect.tapError((error) => (isHeld(error) ? evict(database, shard) : Effect.void)),
-    Effect.retry({ while: isHeld, times: MOST_EVICTIONS }),
+    Effect.retry({ while: isHeld, times: MAX_EVICTIONS }),
   )
 }

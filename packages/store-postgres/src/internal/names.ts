@@ -10,17 +10,17 @@ export interface TableName {
 }
 
 /** PostgreSQL cuts a longer name without a word. */
-const MOST_BYTES = 63
+const MAX_BYTES = 63
 const DIGEST_DIGITS = 12
 
 export const isSpellable = (text: string): boolean => text.isWellFormed() && !text.includes("\0")
 
 export const isName = (text: string): boolean =>
-  text !== "" && isSpellable(text) && Buffer.byteLength(text) <= MOST_BYTES
+  text !== "" && isSpellable(text) && Buffer.byteLength(text) <= MAX_BYTES
 
 const shortened = (name: string): string => {
   if (isName(name)) return name
-  const { read } = new TextEncoder().encodeInto(name, new Uint8Array(MOST_BYTES - DIGEST_DIGITS - 1))
+  const { read } = new TextEncoder().encodeInto(name, new Uint8Array(MAX_BYTES - DIGEST_DIGITS - 1))
   return `${name.slice(0, read)}~${createHash("sha256").update(name).digest("hex").slice(0, DIGEST_DIGITS)}`
 }
 

@@ -65,7 +65,7 @@ export function* trustingSteps(table: Table, changes: ReadonlyArray<Store.RowCha
   yield* inOrder(sorter.rest())
 }
 
-const MOST_RACES = 3
+const MAX_RACES = 3
 
 /** Locks and reads the rows, lets `check` look at each, and writes them. No key may occur twice. */
 const writeLocked = <Row extends Write>(
@@ -88,7 +88,7 @@ const writeLocked = <Row extends Write>(
   const undone = Effect.tapError(attempt, (error) =>
     lostRace(error) ? session.batch([{ sql: "ROLLBACK TO locked" }]) : Effect.void,
   )
-  return aboutTable(table.entry.path, Effect.retry(undone, { while: lostRace, times: MOST_RACES }))
+  return aboutTable(table.entry.path, Effect.retry(undone, { while: lostRace, times: MAX_RACES }))
 }
 
 /** Fails with a `Conflict` that names the first row which is not as its `before` says. */

@@ -9,7 +9,7 @@ import { foldCase, query, type Query, quote, TEXT, text } from "./sql.ts"
 import { Table } from "./Table.ts"
 
 /** SQLite's limit, less the column that a lookup adds. */
-const MOST_COLUMNS = 1999
+const MAX_COLUMNS = 1999
 
 const parseSchema = (schemaText: string): Result.Result<TableSchema.TableSchema, string> =>
   Result.flatMap(
@@ -20,7 +20,7 @@ const parseSchema = (schemaText: string): Result.Result<TableSchema.TableSchema,
 const schemaProblem = (schema: TableSchema.TableSchema): string | undefined => {
   if (schema.columns[0]?.sortOrder === undefined)
     return "its schema must start with its key columns, and have at least one"
-  if (schema.columns.length > MOST_COLUMNS) return `SQLite allows ${MOST_COLUMNS} columns, not ${schema.columns.length}`
+  if (schema.columns.length > MAX_COLUMNS) return `SQLite allows ${MAX_COLUMNS} columns, not ${schema.columns.length}`
   const seen = new Map<string, string>()
   for (const { name } of schema.columns) {
     const shown = JSON.stringify(name)

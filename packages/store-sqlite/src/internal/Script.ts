@@ -19,7 +19,7 @@ interface Step {
   readonly parameterCount: number
   readonly rowCount: number
   /** Whether its rows may be mingled with those of the next step. */
-  readonly mingles?: boolean
+  readonly interleave?: boolean
 }
 
 /** Cheap to send to a thread, however many rows it has. */
@@ -57,7 +57,7 @@ export class ScriptBuilder {
 
   /**
    * Adds two bulk steps on one table, whose keys all differ. That of `later` is planned first, and runs second, unless
-   * the runner mingles them.
+   * the runner interleave them.
    */
   addPair<A>(later: () => A, earlier: (planned: A) => void): void {
     const steps = this.#steps
@@ -65,7 +65,7 @@ export class ScriptBuilder {
     earlier(later())
     if (steps.length !== place + 2) return
     const [second, first] = steps.splice(place)
-    steps.push({ ...first, mingles: true }, second)
+    steps.push({ ...first, interleave: true }, second)
   }
 
   build(): Script {
@@ -86,23 +86,23 @@ const ROWS_IN_A_TURN = 2048
 /** Runs scripts inside the caller's transaction. */
 export class ScriptRunner {
   readonly #connection: Connection
-  readonly #mingles: boolean
+  readonly #interleave: boolean
   readonly #orders = [new RowOrder(), new RowOrder()]
   readonly #batches = new Map<string, Batches<string>>()
 
   /**
-   * One that `mingles` goes through a table once, for its deletes and its other writes in turns, and so reads and writes
+   * One that `interleave` goes through a table once, for its deletes and its other writes in turns, and so reads and writes
    * each page once. A unique index of the user's may then refuse a script that is right.
    */
-  constructor(connection: Connection, { mingles }: { readonly mingles: boolean }) {
+  constructor(connection: Connection, { interleave }: { readonly interleave: boolean }) {
     this.#connection = connection
-    this.#mingles = mingles
+    this.#interleave = interleave
   }
 
   run({ steps, memory }: Script): void {
     const values = new Unpacker(memory)
     for (let index = 0; index < steps.length;) {
-      const group = steps.slice(index, index + (steps[index].mingles && this.#mingles ? 2 : 1))
+      const group = steps.slice(index, index + (steps[index].interleave && this.#interleave ? 2 : 1))
       index += group.length
       const turns = group.length === 1 ? 1 : Math.ceil((group[0].rowCount + group[1].rowCount) / ROWS_IN_A_TURN)
       const runs = group.map((step, at) => this.#inTurns(step, values, turns, this.#orders[at]))

@@ -20,7 +20,7 @@ const fromNumber = (value: number): Parameter => (Number.isSafeInteger(value) ? 
 const toNumber = (stored: Stored): number => (stored instanceof Real ? stored.value : Number(stored))
 
 /** Keeps the JSON of one `packedQuery` far below the longest string. */
-const MOST_PACKED_TIMERS = 16_384
+const MAX_PACKED_TIMERS = 16_384
 
 const QUEUE_OF_SHARD_ID = `(SELECT id FROM weir_timer_queues WHERE shard_id = ? AND name = ${TEXT})`
 
@@ -98,7 +98,7 @@ export class Shards {
   }
 
   readTimers(shard: Store.Shard, queue: string, { from, fromKey = "", limit }: Store.TimerRange): Array<Store.Timer> {
-    const select = limit <= MOST_PACKED_TIMERS ? this.#fewTimers : this.#manyTimers
+    const select = limit <= MAX_PACKED_TIMERS ? this.#fewTimers : this.#manyTimers
     return select([...naming(shard), text(queue), from, fromKey, rowLimit(limit)]).map(([trigger, key, eventTime]) => ({
       trigger: toNumber(trigger),
       key: key as string,

@@ -1,7 +1,7 @@
 import type { StoreError } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import * as Semaphore from "effect/Semaphore"
-import { explain, explained, type Patience } from "./attempt.ts"
+import { explain, explained, type BusyRetry } from "./attempt.ts"
 import type { Connection } from "./Connection.ts"
 import { checkVersion } from "./format.ts"
 import { identify, shareCache } from "./open.ts"
@@ -26,7 +26,7 @@ export class Writer {
   outsideWrites = 0
   readonly #file: string
   readonly #connection: Connection
-  readonly #patiently: Patience
+  readonly #patiently: BusyRetry
   readonly #runner: ScriptRunner
   readonly #thread: WriterThread
   readonly #turn = Semaphore.makeUnsafe(1)
@@ -41,11 +41,11 @@ export class Writer {
   /** Each script writes over the one before. */
   #memory: SharedArrayBuffer | undefined
 
-  constructor(file: string, connection: Connection, patiently: Patience) {
+  constructor(file: string, connection: Connection, patiently: BusyRetry) {
     this.#file = file
     this.#connection = connection
     this.#patiently = patiently
-    this.#runner = new ScriptRunner(connection, { mingles: false })
+    this.#runner = new ScriptRunner(connection, { interleave: false })
     this.#thread = new WriterThread(identify(file))
   }
 

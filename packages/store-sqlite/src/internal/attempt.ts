@@ -46,14 +46,14 @@ export const explained = <A>(file: string, work: () => A): Effect.Effect<A, Stor
   Effect.try({ try: work, catch: (error) => explain(file, error) })
 
 /** Runs work that leaves nothing behind when it fails, and runs it again while the file is locked. */
-export type Patience = <A>(work: Effect.Effect<A, StoreError>) => Effect.Effect<A, StoreError>
+export type BusyRetry = <A>(work: Effect.Effect<A, StoreError>) => Effect.Effect<A, StoreError>
 
 // The lock's holder lives in real time, so this ignores the Clock service.
 const pause = Effect.promise(() => setTimeout(2))
 
 /** SQLite's own wait would block the event loop, and it is skipped when the journal mode changes. */
 export const patience =
-  (busyMilliseconds: number): Patience =>
+  (busyMilliseconds: number): BusyRetry =>
   <A>(work: Effect.Effect<A, StoreError>) => {
     const until = (deadline: number): Effect.Effect<A, StoreError> =>
       Effect.catch(work, (error) =>

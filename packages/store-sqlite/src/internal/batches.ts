@@ -2,7 +2,7 @@
 import type { Parameter } from "./Connection.ts"
 import { ParameterList, type ParameterSink } from "./parameters.ts"
 
-const MOST_PARAMETERS = 32_766
+const MAX_PARAMETERS = 32_766
 /** Few sizes, since each is a statement to prepare and keep. */
 const BATCH_SIZES = [256, 64, 16, 4, 1]
 
@@ -14,7 +14,7 @@ export class Batches<Statement> {
 
   /** `width` is the number of parameters in a row. */
   constructor(width: number, make: (size: number) => Statement) {
-    this.#sizes = BATCH_SIZES.filter((size) => size * width < MOST_PARAMETERS)
+    this.#sizes = BATCH_SIZES.filter((size) => size * width < MAX_PARAMETERS)
     this.#make = make
   }
 

@@ -2,7 +2,7 @@ import type { Store, StoreError } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
-import { explained, type Patience } from "./attempt.ts"
+import { explained, type BusyRetry } from "./attempt.ts"
 import { Catalog } from "./Catalog.ts"
 import type { Connection } from "./Connection.ts"
 import { checkVersion } from "./format.ts"
@@ -12,7 +12,7 @@ import { SoleWriters } from "./SoleWriters.ts"
 import { Writer } from "./Writer.ts"
 
 export interface ServiceOptions {
-  readonly patiently: Patience
+  readonly patiently: BusyRetry
   /** The size from which a commit goes to the writing thread. */
   readonly rowsForThread?: number
 }

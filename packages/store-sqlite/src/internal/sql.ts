@@ -49,7 +49,7 @@ export const query = (connection: Connection, columns: ReadonlyArray<string>, re
   return (parameters) => connection.rows(sql, parameters).map((row) => row.map(fromSwapped))
 }
 
-const MOST_FUNCTION_ARGUMENTS = 127
+const MAX_FUNCTION_ARGUMENTS = 127
 const LONGEST_PACKED_TEXT = 4096
 /** Stands for a value that JSON cannot carry exactly, or that would make it too long. */
 const UNPACKED = 0.5
@@ -69,7 +69,7 @@ export const packedQuery = (connection: Connection, columns: ReadonlyArray<strin
   const aliases = columns.map((_, index) => `c${index}`)
   const inner = `SELECT ${columns.map((name, index) => `${name} AS ${aliases[index]}`).join(", ")} ${rest}`
   const sql = `SELECT CAST(json_group_array(json_array(${aliases.map(packed).join(", ")})) AS BLOB) FROM (${inner})`
-  let packs = columns.length <= MOST_FUNCTION_ARGUMENTS
+  let packs = columns.length <= MAX_FUNCTION_ARGUMENTS
   return (parameters) => {
     if (packs) {
       const json = ByteString.fromBytes(connection.rows(sql, parameters)[0][0] as Uint8Array)

@@ -28,7 +28,7 @@ const becomeIdle = (): void => {
 process.on("exit", becomeIdle)
 
 const connection = reopenStore(file)
-const runner = new ScriptRunner(connection, { mingles: true })
+const runner = new ScriptRunner(connection, { interleave: true })
 
 const readVersion = (): number | null => {
   try {

@@ -17,7 +17,7 @@ type Failure = YtError | StoreError
 /** Where the engine keeps internal state. Here that is inside the store's home. */
 const INTERNAL = "//weir/internal/"
 
-const MOST_LISTED = 100_000
+const MAX_LISTED = 100_000
 const DESCRIBED = ["type", "dynamic", "sorted", "tablet_state"]
 
 const invalid = (message: string): Effect.Effect<never, StoreError> =>
@@ -135,7 +135,7 @@ export class Catalog {
   /** A cluster has too many tables to list, so these are the ones that were made through this home. */
   list(): Effect.Effect<Array<string>, Failure> {
     return Effect.gen({ self: this }, function* () {
-      const rows = yield* this.#home.select("tables", ["path"], `ORDER BY [path] LIMIT ${MOST_LISTED}`, {})
+      const rows = yield* this.#home.select("tables", ["path"], `ORDER BY [path] LIMIT ${MAX_LISTED}`, {})
       const exists = (name: string): Effect.Effect<boolean, Failure> =>
         Effect.flatMap(this.#locate(name), ({ cluster, path }) => cluster.cypress.exists(path))
       return yield* Effect.filter(

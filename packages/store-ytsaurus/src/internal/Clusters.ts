@@ -1,4 +1,4 @@
-import { Names } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import { type Store, StoreError } from "@weir/runtime"
 import { Yson } from "@weir/yson"
 import { YtHttp } from "@weir/yt-client"

@@ -10,14 +10,14 @@ import { checking } from "./failures.ts"
 import type { Place } from "./places.ts"
 
 const POLL_MILLISECONDS = 100
-const MOST_POLLS = 600
+const MAX_POLLS = 600
 
 /** Tablets that are on their way in one direction cannot be sent in the other. */
 const settledState = Effect.fnUntraced(function* ({
   cluster,
   path,
 }: Place): Effect.fn.Return<Yson.Value, YtError | StoreError> {
-  for (let polls = 0; polls < MOST_POLLS; polls++) {
+  for (let polls = 0; polls < MAX_POLLS; polls++) {
     const state = yield* cluster.cypress.get(`${path}/@tablet_state`)
     if (state !== "transient") return state
     // The tablets move in real time, so this ignores the Clock service.

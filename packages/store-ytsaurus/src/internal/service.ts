@@ -60,7 +60,7 @@ export const makeService: (clusters: Clusters, options: Options) => Effect.Effec
         ...(yield* Effect.forEach(changes.tables, ([path, rows]) => withTable(path, (table) => table.change(rows)))),
         timerWrites(home, lease, changes.timers),
         logWrites(home, lease, changes.logs),
-        ...(changes.riders ?? []),
+        ...(changes.writes ?? []),
       ]
       // The lease comes first: to a process that has lost it, its successor's rows would look like outside edits.
       yield* own.transactions.run(
@@ -73,7 +73,7 @@ export const makeService: (clusters: Clusters, options: Options) => Effect.Effec
     const service: Store.Service & { readonly [COMMITS_TO]: unknown } = {
       [COMMITS_TO]: own,
       name: own.proxy,
-      mostRowsInCommit: rowsPerTransaction - 1,
+      maxRowsInCommit: rowsPerTransaction - 1,
       pathOn: (cluster, path) => catalog.pathOn(cluster, path),
       createTable: (path, schema) => asStoreError(catalog.create(path, schema)),
       addColumns: (path, columns) => asStoreError(catalog.addColumns(path, columns)),

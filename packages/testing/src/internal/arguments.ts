@@ -5,12 +5,11 @@ import {
   type FlowStreams,
   IllegalArgument,
   Key,
-  Names,
   Payload,
-  RowCodec,
   type StateDescriptors,
   type TableSchema,
 } from "@weir/core"
+import { Names, RowCodec } from "@weir/core/unstable"
 import { Config, type Plan, type SpecError } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"

@@ -75,14 +75,14 @@ export const isUncertain = (failure: Failure): boolean => {
   return (failure.status ?? 0) >= 500 || hasCode(failure, UNCERTAIN_CODES)
 }
 
-const MOST_CAUSES = 3
+const MAX_CAUSES = 3
 const LONGEST_CAUSE = 600
 
 const describeTree = (tree: ErrorTree): string => {
   const chain = REASONS.map(([, codes]) => pathTo(tree, codes)).find((path) => path !== undefined) ?? [tree]
   const { code } = chain.at(-1)!
   for (let inner = chain.at(-1)!.innerErrors[0]; inner !== undefined; inner = inner.innerErrors[0]) chain.push(inner)
-  const messages = [...new Set(chain.map((each) => each.message.replace(/\.$/, "")))].slice(-MOST_CAUSES)
+  const messages = [...new Set(chain.map((each) => each.message.replace(/\.$/, "")))].slice(-MAX_CAUSES)
   const telling = code === 1 ? chain.at(-1)!.code : code
   return `${shorten(messages.join(": "))}${telling === 1 ? "" : ` (code ${telling})`}`
 }

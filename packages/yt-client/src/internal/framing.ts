@@ -5,7 +5,7 @@ import type { Decoder } from "./driver.ts"
 import * as M from "./markers.ts"
 
 /** Twice the cluster's limit on a row's weight, which leaves room for names and escapes. */
-const MOST_ROW_BYTES = 256 * 2 ** 20
+const MAX_ROW_BYTES = 256 * 2 ** 20
 
 /** The index of the `;` or closing bracket that ends the value at `at`; -1 if the bytes end first. */
 export const endOfValue = (bytes: Uint8Array, at: number): number => {
@@ -74,7 +74,7 @@ export const itemDecoder = <A>(read: (bytes: Buffer, start: number, end: number)
       }
       held = [bytes.subarray(start)]
       searched = heldBytes = bytes.length - start
-      if (searched > MOST_ROW_BYTES) throw new YsonError({ reason: `A row is over ${MOST_ROW_BYTES} bytes` })
+      if (searched > MAX_ROW_BYTES) throw new YsonError({ reason: `A row is over ${MAX_ROW_BYTES} bytes` })
       // The last item needs no separator.
       if (chunk === undefined && bytes.toString("latin1", start).trim() !== "")
         rows.push(read(bytes, start, bytes.length))

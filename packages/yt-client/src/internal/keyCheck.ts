@@ -13,7 +13,7 @@ export type KeyCheck = (
   findProblem: (key: ReadonlyArray<string>) => string | undefined,
 ) => Effect.Effect<void, YtError>
 
-const MOST_TABLES = 1000
+const MAX_TABLES = 1000
 const FRESH_MILLIS = 60_000
 
 export const makeKeyCheck = (cypress: Cypress.Service): KeyCheck => {
@@ -33,7 +33,7 @@ export const makeKeyCheck = (cypress: Cypress.Service): KeyCheck => {
     const key = TableSchema.names(TableSchema.make(TableSchema.keyOf(schema).columns.filter(isWritable)))
     known.delete(label.path)
     known.set(label.path, { key, until: performance.now() + FRESH_MILLIS })
-    if (known.size > MOST_TABLES) known.delete(known.keys().next().value!)
+    if (known.size > MAX_TABLES) known.delete(known.keys().next().value!)
     const problem = findProblem(key)
     if (problem !== undefined)
       return yield* localError(label, "Invalid", `${problem}; the table's key is (${key.join(", ")})`)

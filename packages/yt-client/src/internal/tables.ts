@@ -1,4 +1,5 @@
-import { Names, TableSchema } from "@weir/core"
+import { TableSchema } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import { identity } from "effect/Function"

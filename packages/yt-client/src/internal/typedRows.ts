@@ -1,4 +1,5 @@
-import { type Cell, type Column, RowCodec, TableSchema } from "@weir/core"
+import { type Cell, type Column, TableSchema } from "@weir/core"
+import { RowCodec } from "@weir/core/unstable"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"

@@ -1,9 +1,9 @@
 import type { JSX } from "preact"
 import type { Live } from "../protocol.ts"
 import { count } from "./format.ts"
-import type { Standing } from "./useLive.ts"
+import type { CatchUpResult } from "./useLive.ts"
 
-const WORDS: Record<Standing, { readonly label: string; readonly ending?: string }> = {
+const WORDS: Record<CatchUpResult, { readonly label: string; readonly ending?: string }> = {
   starting: { label: "Starting" },
   running: { label: "Running" },
   complete: { label: "Complete", ending: "The run has ended: its input is complete." },
@@ -21,7 +21,7 @@ const TOTALS = [
   ["deadLettered", "Dead letters"],
 ] as const
 
-export const Header = ({ live, standing }: { live: Live | undefined; standing: Standing }): JSX.Element => (
+export const Header = ({ live, standing }: { live: Live | undefined; standing: CatchUpResult }): JSX.Element => (
   <header>
     <div class="identity">
       <img src="icon.svg" alt="Weir" width="36" height="36" />
@@ -47,7 +47,7 @@ export const Header = ({ live, standing }: { live: Live | undefined; standing: S
 )
 
 /** The region is always there, or a screen reader would not announce what appears in it. */
-export const Ending = ({ standing }: { standing: Standing }): JSX.Element => (
+export const Ending = ({ standing }: { standing: CatchUpResult }): JSX.Element => (
   <div role="status" aria-label="How the run ended" class="ending">
     {WORDS[standing].ending && (
       <p class={standing}>

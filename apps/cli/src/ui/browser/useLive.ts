@@ -2,14 +2,14 @@ import { useEffect, useState } from "preact/hooks"
 import type { Live, Phase } from "../protocol.ts"
 
 /** `lost`: the process has gone without saying how it ended. */
-export type Standing = Phase | "lost"
+export type CatchUpResult = Phase | "lost"
 
 const RETRY_MILLIS = 2000
 
-export const isAtWork = (standing: Standing): boolean => standing === "starting" || standing === "running"
+export const isAtWork = (standing: CatchUpResult): boolean => standing === "starting" || standing === "running"
 
 /** Follows the run. It keeps trying after the end, so the page picks up the next run at the same address. */
-export const useLive = (): { readonly live: Live | undefined; readonly standing: Standing } => {
+export const useLive = (): { readonly live: Live | undefined; readonly standing: CatchUpResult } => {
   const [live, setLive] = useState<Live>()
   const [isLost, setLost] = useState(false)
   const [attempt, setAttempt] = useState(0)

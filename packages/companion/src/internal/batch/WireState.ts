@@ -1,4 +1,5 @@
-import { type Batch, Cell, type Key, KeyMap, StateDescriptors, type TableSchema } from "@weir/core"
+import { Cell, type Key, StateDescriptors, type TableSchema } from "@weir/core"
+import { type Batch, KeyMap } from "@weir/core/unstable"
 import { ByteString } from "@weir/yson"
 import { refuse, rethrowAt } from "../refusal.ts"
 import { briefKey } from "../shortened.ts"

@@ -1,5 +1,6 @@
 // Turns the messages, timers and visits of a request into the inputs of the batch function.
-import { type Batch, type Cell, type Key, LogicalType, TableSchema, UnixTime } from "@weir/core"
+import { type Cell, type Key, LogicalType, TableSchema, UnixTime } from "@weir/core"
+import type { Batch } from "@weir/core/unstable"
 import { ByteString } from "@weir/yson"
 import type { Stream, Streams } from "../Job.ts"
 import { refuse, rethrowAt } from "../refusal.ts"

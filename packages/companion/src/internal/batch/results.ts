@@ -1,6 +1,6 @@
 // Turns the batch function's response into a reply that a worker accepts. The batch function has already refused
 // unknown streams, parents that may not feed a stream, timers with parents of two keys, and rows that do not fit.
-import type { Batch } from "@weir/core"
+import type { Batch } from "@weir/core/unstable"
 import { ByteString } from "@weir/yson"
 import type { Stream, Streams } from "../Job.ts"
 import type { JobSpec } from "../JobSpec.ts"

@@ -1,4 +1,5 @@
-import { Batch, Key } from "@weir/core"
+import { Key } from "@weir/core"
+import { Batch } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import { CallError, refusing } from "../CallError.ts"
 import type { Job } from "../Job.ts"

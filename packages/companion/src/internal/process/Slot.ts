@@ -7,7 +7,7 @@ import { CompanionError } from "../../CompanionError.ts"
 import { ASK_METRICS, ORDERS, type Orders, type Report } from "./channel.ts"
 import { ofProcess, type Snapshots } from "./monitoring.ts"
 
-const MOST_FAILED_STARTS = 4
+const MAX_FAILED_STARTS = 4
 const FIRST_PAUSE_MILLIS = 100
 const STOP_TIMEOUT = "5 seconds"
 const METRICS_TIMEOUT = "1 second"
@@ -65,7 +65,7 @@ export class Slot {
     let failedStarts = 0
     const pauseAfter = ({ hasServed, message }: Ending): Effect.Effect<void, CompanionError> => {
       failedStarts = hasServed ? 0 : failedStarts + 1
-      if (failedStarts === MOST_FAILED_STARTS) return Effect.fail(new CompanionError({ message }))
+      if (failedStarts === MAX_FAILED_STARTS) return Effect.fail(new CompanionError({ message }))
       return Effect.logWarning(`${message.split("\n")[0]} Starting another process.`).pipe(
         Effect.andThen(Metric.update(restarts, 1)),
         Effect.andThen(Effect.sleep(FIRST_PAUSE_MILLIS * 2 ** failedStarts)),

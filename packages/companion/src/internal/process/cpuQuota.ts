@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
 
-const MOST_AUTOMATIC = 16
+const MAX_AUTOMATIC = 16
 
 const read = (...path: Array<string>): string => {
   try {
@@ -36,5 +36,5 @@ export const automaticProcessCount = (root = "/"): number => {
       return mounts.flatMap((mount) => lineage(group).map((each) => quotaIn(join(root, "sys/fs/cgroup", mount, each))))
     })
     .filter((quota) => quota > 0 && quota < Infinity)
-  return quotas.length === 0 ? 1 : Math.min(MOST_AUTOMATIC, Math.ceil(Math.min(...quotas)))
+  return quotas.length === 0 ? 1 : Math.min(MAX_AUTOMATIC, Math.ceil(Math.min(...quotas)))
 }

@@ -7,7 +7,7 @@ import { CompanionError } from "../../CompanionError.ts"
 const VARIABLE = "YT_FLOW_COMPANION_CONFIG"
 
 const LAST_PORT = 65_535
-const MOST_PROCESSES = 256
+const MAX_PROCESSES = 256
 
 export interface Settings {
   readonly port: number
@@ -42,6 +42,6 @@ export const readSettings: (environment: NodeJS.ProcessEnv) => Effect.Effect<Set
     return {
       port: yield* whole("port", LAST_PORT),
       monitoringPort: yield* whole("monitoring_port", LAST_PORT),
-      processCount: yield* whole("companion_process_count", MOST_PROCESSES),
+      processCount: yield* whole("companion_process_count", MAX_PROCESSES),
     }
   })

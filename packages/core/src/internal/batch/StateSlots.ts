@@ -1,7 +1,7 @@
 import type { LoadedState, StateChange } from "./data.ts"
 import * as Cell from "../../Cell.ts"
 import type * as Key from "../../Key.ts"
-import * as KeyMap from "../../KeyMap.ts"
+import * as KeyMap from "../../unstable/KeyMap.ts"
 import type { TableSchema } from "../../TableSchema.ts"
 
 /** One key's value of one state. All accessors of that pair share it for the whole batch. */

@@ -1,7 +1,7 @@
 import type * as Cell from "../../Cell.ts"
 import { IllegalArgument, IllegalState, UnsupportedOperation } from "../../Errors.ts"
 import * as Key from "../../Key.ts"
-import type { StateCodec } from "../../StateCodec.ts"
+import type { StateCodec } from "../../unstable/StateCodec.ts"
 import type { Invocation } from "./Invocation.ts"
 import type { Slot, StateSlots } from "./StateSlots.ts"
 

@@ -1,7 +1,7 @@
 // Runs a batch's handler calls: one after another, or for several keys at a time.
 import * as Effect from "effect/Effect"
 import type * as Key from "../../Key.ts"
-import * as KeyMap from "../../KeyMap.ts"
+import * as KeyMap from "../../unstable/KeyMap.ts"
 import type { BatchScope } from "./BatchScope.ts"
 import type { Failure, Group } from "./data.ts"
 import { Invocation } from "./Invocation.ts"

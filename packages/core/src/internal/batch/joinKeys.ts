@@ -1,6 +1,6 @@
 import * as Result from "effect/Result"
 import * as Key from "../../Key.ts"
-import * as RowCodec from "../../RowCodec.ts"
+import * as RowCodec from "../../unstable/RowCodec.ts"
 import type { TableSchema } from "../../TableSchema.ts"
 import { refuse } from "../failures.ts"
 import type { Input, Message, Setup } from "./data.ts"

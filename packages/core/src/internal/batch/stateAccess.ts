@@ -1,6 +1,6 @@
 // Finds the accessor that a descriptor and an input stand for.
 import type { Keyed } from "../../Input.ts"
-import * as Names from "../../Names.ts"
+import * as Names from "../../unstable/Names.ts"
 import type * as StateDescriptors from "../../StateDescriptors.ts"
 import * as TableSchema from "../../TableSchema.ts"
 import { refuse } from "../failures.ts"

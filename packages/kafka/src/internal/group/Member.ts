@@ -6,7 +6,7 @@ import * as SubscriptionRef from "effect/SubscriptionRef"
 import { type Cluster, GENERAL } from "../client/Cluster.ts"
 import { Fault } from "../client/Fault.ts"
 import type { Lane } from "../client/Links.ts"
-import type { Seat } from "../source/Mirror.ts"
+import type { Seat } from "../source/OffsetCommitter.ts"
 import { Signal } from "../source/Signal.ts"
 import { assignShards } from "./assignment.ts"
 

@@ -10,7 +10,7 @@ import type * as KafkaSource from "../../KafkaSource.ts"
 import { Cluster, millisOf, type Topic } from "../client/Cluster.ts"
 import { Fault } from "../client/Fault.ts"
 import { keyOf, partitionOf } from "../keys.ts"
-import type { Seat } from "../source/Mirror.ts"
+import type { Seat } from "../source/OffsetCommitter.ts"
 import { Member, type Verdict } from "./Member.ts"
 
 /** What a group knows of a source, and tells it. */

@@ -18,7 +18,7 @@ interface Hold {
 
 const PROGRESS_TAG = "weir/1"
 /** Sequence numbers have 31 bits, and begin again with each hold. */
-const MOST_SEQUENCE = 2 ** 30
+const MAX_SEQUENCE = 2 ** 30
 const BUSY_MILLIS = 10
 const BUSY_TRIES = 100
 
@@ -60,7 +60,7 @@ export class Transactor {
         const topic = yield* cluster.topic(options.topic)
         yield* this.#commit(hold, loadOf(this.#outlet, topic, parcel, this.published))
       }
-      if ([...hold.sequences.values()].every((sequence) => sequence < MOST_SEQUENCE)) this.#hold = hold
+      if ([...hold.sequences.values()].every((sequence) => sequence < MAX_SEQUENCE)) this.#hold = hold
     })
     const step = cluster.persist(
       Effect.mapError(attempt, (fault) =>

@@ -1,5 +1,6 @@
 // Turns rows into the keys and values of records.
-import { type Cell, LogicalType, Names, TableSchema } from "@weir/core"
+import { type Cell, LogicalType, TableSchema } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import { RowFormat } from "@weir/runtime"
 import type * as KafkaSink from "../../KafkaSink.ts"
 import { refuse } from "../client/Fault.ts"

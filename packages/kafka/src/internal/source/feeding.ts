@@ -18,7 +18,7 @@ export interface Place {
   readonly name: string
 }
 
-const MOST_BUFFER_BYTES = 1024 ** 2
+const MAX_BUFFER_BYTES = 1024 ** 2
 
 const REPLACED = "The topic is not the one that was read before: it was made anew, or this is another cluster."
 
@@ -73,7 +73,7 @@ export const openFeed = Effect.fnUntraced(function* (
   const { cluster, options, topic, index } = place
   const start = yield* startOf(place, stored)
   const end = options.finite ? yield* bound(place, "end") : Infinity
-  const bufferBytes = Math.max(1, Math.min(options.bufferBytes ?? Infinity, MOST_BUFFER_BYTES))
+  const bufferBytes = Math.max(1, Math.min(options.bufferBytes ?? Infinity, MAX_BUFFER_BYTES))
   const feed = new Feed(cluster.library, topic, index, start, end, bufferBytes)
   const fail = (cause: Cause.Cause<Fault>): void => {
     const error = Cause.squash(cause)

@@ -4,7 +4,7 @@ import { faultOfCode } from "../client/Fault.ts"
 import type { Library } from "../client/library.ts"
 import type { Feed, Fetched } from "./Feed.ts"
 
-const MOST_BYTES = 8 * 1024 ** 2
+const MAX_BYTES = 8 * 1024 ** 2
 const READ_COMMITTED = 1
 /** The session id and epoch that ask for no fetch session. */
 const NO_SESSION = [0, -1] as const
@@ -52,7 +52,7 @@ export const fetchFrom = (
     .createAPI<[], ReadonlyMap<string, Fetched>>(
       api.key,
       api.version,
-      () => createRequest(holdMillis, 1, MOST_BYTES, READ_COMMITTED, ...NO_SESSION, topics, [], ""),
+      () => createRequest(holdMillis, 1, MAX_BYTES, READ_COMMITTED, ...NO_SESSION, topics, [], ""),
       (_id, _key, _version, reader) => readAnswer(library, reader),
     )
     .async(connection)

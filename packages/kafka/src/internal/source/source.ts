@@ -7,11 +7,11 @@ import { Fault, refusing } from "../client/Fault.ts"
 import { groupOf, type Sharer, sharers } from "../group/group.ts"
 import { makeDecoder } from "./decoders.ts"
 import { openFeed } from "./feeding.ts"
-import { Mirror } from "./Mirror.ts"
+import { OffsetCommitter } from "./OffsetCommitter.ts"
 import { PartitionReader, type Reading } from "./PartitionReader.ts"
 import { positionFromText } from "./positions.ts"
 
-const MOST_OPENED_AT_ONCE = 16
+const MAX_OPENED_AT_ONCE = 16
 
 const chosen = ({ partitions }: KafkaSource.Options, count: number): Array<number> =>
   Array.from({ length: count }, (_, index) => index).filter(
@@ -46,7 +46,7 @@ const open = Effect.fnUntraced(function* (
   if (indexes.length === 0) {
     return yield* new Fault({ message: `None of its ${topic.leaders.length} partitions is among those to read.` })
   }
-  const mirror = new Mirror(cluster, options.group, topic.name, () => sharer.seat())
+  const mirror = new OffsetCommitter(cluster, options.group, topic.name, () => sharer.seat())
   yield* mirror.start()
   let partitionsChanged = false
   if (shard === undefined && !options.finite) {
@@ -75,7 +75,7 @@ const open = Effect.fnUntraced(function* (
       afterCommit: (position) => Effect.sync(() => mirror.note(index, positionFromText(position).offset)),
     }
   })
-  return yield* Effect.forEach(indexes, openPartition, { concurrency: MOST_OPENED_AT_ONCE })
+  return yield* Effect.forEach(indexes, openPartition, { concurrency: MAX_OPENED_AT_ONCE })
 })
 
 export const makeSource = (options: KafkaSource.Options): Source.Source => {

@@ -6,7 +6,7 @@ import { type Block, BLOCK_BYTES, CR, type Decoded, type Decoder, LF, needMore, 
 import type { Input } from "./Input.ts"
 import { failChanged } from "./InputFile.ts"
 import { checksum, fail, lastBytes, type Notes } from "./io.ts"
-import { MOST_ROW_BYTES } from "./limits.ts"
+import { MAX_ROW_BYTES } from "./limits.ts"
 import { endsLinesWithCr, withNewlines } from "./lineEnds.ts"
 import { extentOf, requireUtf8 } from "./originals.ts"
 import { type Progress, unread } from "./positions.ts"
@@ -104,7 +104,7 @@ export class FileReader {
       }
       this.cursor = advance(cursor, step, next)
       this.bytesWithoutRow += next.offset
-      if (this.bytesWithoutRow > MOST_ROW_BYTES)
+      if (this.bytesWithoutRow > MAX_ROW_BYTES)
         this.failAt(next.line, "the blank lines up to here are longer than 32 MiB")
     }
   }
@@ -168,7 +168,7 @@ export class FileReader {
 
   /** Decodes the block at `cursor`, which grows until some of it is consumed or the file ends. */
   private decodeAt(cursor: Cursor): Step {
-    for (let size = this.blockBytes; ; size = Math.min(4 * size, MOST_ROW_BYTES + BLOCK_BYTES)) {
+    for (let size = this.blockBytes; ; size = Math.min(4 * size, MAX_ROW_BYTES + BLOCK_BYTES)) {
       const step = this.decodeBlock(cursor, size)
       const { rows, next, failure } = step.decoded
       const bad = rows.length === 0 ? failure : undefined
@@ -182,7 +182,7 @@ export class FileReader {
         this.failAt(bad.line, bad.reason.replace(/[.?]$/, "") + why)
       }
       const consumed = (bad?.after ?? next).offset
-      if ((consumed || step.bytes.length) > MOST_ROW_BYTES + "\r\n".length) {
+      if ((consumed || step.bytes.length) > MAX_ROW_BYTES + "\r\n".length) {
         this.failAt(cursor.line, "the row is longer than 32 MiB. Is a newline missing, or a quote left open?")
       }
       if (consumed > 0 || step.block.until !== "more") return step

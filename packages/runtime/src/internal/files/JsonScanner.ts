@@ -35,7 +35,7 @@ const DECLINED = -1
 /** So many digits always fit in a double, and so does the power of ten that divides them. */
 const EXACT_DIGITS = 15
 const POWERS_OF_TEN = Array.from({ length: EXACT_DIGITS + 1 }, (_, exponent) => Number(`1e${exponent}`))
-const MOST_INTEGER_DIGITS = 20
+const MAX_INTEGER_DIGITS = 20
 
 /** `JSON.parse` is quicker at strings of more bytes than about this. */
 const LONGEST_STRING = 512
@@ -247,7 +247,7 @@ export class JsonScanner {
 
     if (column !== undefined && column.wire !== "double") {
       // A fraction or an exponent is no comma or brace, so the caller declines it.
-      if ((column.wire !== "int64" && column.wire !== "uint64") || whole > MOST_INTEGER_DIGITS) return DECLINED
+      if ((column.wire !== "int64" && column.wire !== "uint64") || whole > MAX_INTEGER_DIGITS) return DECLINED
       const isExact = digits <= Number.MAX_SAFE_INTEGER
       row[column.index] = column.check(isExact ? sign * digits : BigInt(this.latin1.slice(start, at)))
       return at

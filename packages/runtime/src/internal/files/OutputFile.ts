@@ -23,7 +23,7 @@ import type { Written } from "./positions.ts"
 const TAIL_BYTES = 4096
 
 /** A power loss can leave a file padded with zeros to the end of a block of the file system. */
-const MOST_PADDING = 64 * 1024
+const MAX_PADDING = 64 * 1024
 
 /** Text is turned into bytes in pieces of about this length, while it is young and cheap to collect. */
 const PIECE_LENGTH = 64 * 1024
@@ -114,7 +114,7 @@ export class OutputFile {
   /** Whether all that lies after `offset` can have come from writing `bytes` there. */
   endsInPartOf(offset: number, bytes: Buffer): boolean {
     const extra = this.size - offset
-    return extra <= (bytes.length > 0 ? bytes.length + MOST_PADDING : 0) && isPartOf(this.read(offset, extra), bytes)
+    return extra <= (bytes.length > 0 ? bytes.length + MAX_PADDING : 0) && isPartOf(this.read(offset, extra), bytes)
   }
 
   /** Makes the file end with `bytes` at `offset`, where `endsInPartOf` holds. */

@@ -1,7 +1,7 @@
 // Finds the fields of one record of a delimited file. It works on bytes, so that offsets in the file are exact.
 import type { Buffer } from "node:buffer"
 import { CR, LF } from "./Format.ts"
-import { MOST_FIELDS } from "./limits.ts"
+import { MAX_FIELDS } from "./limits.ts"
 
 export const QUOTE = 0x22
 export const SPACE = 0x20
@@ -14,7 +14,7 @@ export type Outcome =
   | "unclosed"
   /** Text follows a closing quote. */
   | "trailing"
-  /** It has more than `MOST_FIELDS`. */
+  /** It has more than `MAX_FIELDS`. */
   | "wide"
 
 export class Splitter {
@@ -63,7 +63,7 @@ export class Splitter {
       starts[this.count] = start
       ends[this.count++] = end
       if (!isLast) {
-        if (this.count === MOST_FIELDS) return "wide"
+        if (this.count === MAX_FIELDS) return "wide"
         continue
       }
       if (at === length && !this.isFinal) return "unfinished"

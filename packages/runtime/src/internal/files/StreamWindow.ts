@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer"
 import { BLOCK_BYTES } from "./Format.ts"
 import { fail } from "./io.ts"
-import { MOST_HEADER_BYTES } from "./limits.ts"
+import { MAX_HEADER_BYTES } from "./limits.ts"
 import { type Chunks, NOTHING_YET } from "./unpacking.ts"
 
 /** Thrown by a read whose bytes are not here yet. Await `feed`, and read again. */
@@ -34,7 +34,7 @@ export class StreamWindow {
 
   constructor(begin: () => Chunks, canRewind: boolean) {
     this.begin = begin
-    this.start = canRewind ? undefined : Buffer.allocUnsafe(MOST_HEADER_BYTES)
+    this.start = canRewind ? undefined : Buffer.allocUnsafe(MAX_HEADER_BYTES)
   }
 
   /** Gives fewer bytes than `length` only at the end, or when it is caught up. */

@@ -1,15 +1,16 @@
 // Binds named values to a schema's columns, with the same errors in every format.
-import { type Cell, LogicalType, Names, TableSchema } from "@weir/core"
+import { type Cell, LogicalType, TableSchema } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import { detach, reasonOf, refuse } from "./Format.ts"
 
 const LONGEST_QUOTE = 60
-const MOST_LISTED = 8
+const MAX_LISTED = 8
 
 export const quote = (text: string): string =>
   JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text)
 
 const list = (names: ReadonlyArray<string>): string =>
-  names.slice(0, MOST_LISTED).map(quote).join(", ") + (names.length > MOST_LISTED ? ", …" : "")
+  names.slice(0, MAX_LISTED).map(quote).join(", ") + (names.length > MAX_LISTED ? ", …" : "")
 
 /** The name of a simple type, or the kind of any other. */
 export const typeName = (type: LogicalType.LogicalType): string => {
@@ -35,7 +36,7 @@ export const fenceAdvice = (line: string): string =>
   line.startsWith("```") ? ". This line is a Markdown code fence: remove it" : ""
 
 const LONGEST_NAME = 256
-const MOST_REMEMBERED = 4096
+const MAX_REMEMBERED = 4096
 
 /** The same for `item_id`, `Item ID` and `itemId`, but not for `_item_id`. */
 const fold = (name: string): string =>
@@ -56,7 +57,7 @@ export const makeAliases = (columns: ReadonlyArray<string>): ((name: string) => 
     let column = remembered.get(name)
     if (column === undefined) {
       column = exact.has(name) ? null : (byFold.get(fold(name)) ?? null)
-      if (remembered.size === MOST_REMEMBERED) remembered.clear()
+      if (remembered.size === MAX_REMEMBERED) remembered.clear()
       remembered.set(detach(name), column)
     }
     return column ?? undefined

@@ -5,7 +5,7 @@ import { ByteString, Yson } from "@weir/yson"
 import { holdsYson } from "../holdsYson.ts"
 import { quote } from "./columns.ts"
 import { type Format, refuse } from "./Format.ts"
-import { MOST_ROW_BYTES } from "./limits.ts"
+import { MAX_ROW_BYTES } from "./limits.ts"
 import { yson } from "./yson.ts"
 
 const toBytes = (text: string): Buffer => Buffer.from(ByteString.toBytes(text))
@@ -38,7 +38,7 @@ const makeNestedCheck = (
 const refuseTooLong = ({ columns }: TableSchema.TableSchema, row: Cell.Row): never => {
   const lengths = row.map((cell) => (typeof cell === "string" ? cell.length : 0))
   const { name } = columns[lengths.indexOf(Math.max(...lengths))]
-  return refuse(`column ${quote(name)}: it makes the row longer than the ${MOST_ROW_BYTES >> 20} MiB that can be read`)
+  return refuse(`column ${quote(name)}: it makes the row longer than the ${MAX_ROW_BYTES >> 20} MiB that can be read`)
 }
 
 /** Its `encode` throws `IllegalArgument`. */
@@ -52,7 +52,7 @@ export const exactEncoder = (
     header,
     encode: (row) => {
       const text = encode(row)
-      if (text.length * 3 > MOST_ROW_BYTES && toBytes(text).length > MOST_ROW_BYTES) refuseTooLong(schema, row)
+      if (text.length * 3 > MAX_ROW_BYTES && toBytes(text).length > MAX_ROW_BYTES) refuseTooLong(schema, row)
       checkNested(row, text)
       return text
     },

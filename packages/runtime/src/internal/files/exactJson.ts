@@ -1,6 +1,6 @@
 // `JSON.parse` rounds numbers and reorders keys such as "1". This second pass keeps both, for the rows that need it.
 import { BLOCK_BYTES, detach, refuse } from "./Format.ts"
-import { MOST_DEPTH, MOST_ROW_VALUES } from "./limits.ts"
+import { MAX_DEPTH, MAX_ROW_VALUES } from "./limits.ts"
 
 export class JsonNumber {
   readonly text: string
@@ -84,9 +84,9 @@ export const reparse = (text: string): Json => {
 }
 
 /** A level of YSON with attributes takes two of JSON. */
-export const MOST_JSON_DEPTH = 2 * MOST_DEPTH
+export const MAX_JSON_DEPTH = 2 * MAX_DEPTH
 
-export const TOO_DEEP = `the value is nested too deeply: the limit is ${MOST_DEPTH} levels`
+export const TOO_DEEP = `the value is nested too deeply: the limit is ${MAX_DEPTH} levels`
 
 const requireModest = (text: string): void => {
   let depth = 0
@@ -98,8 +98,8 @@ const requireModest = (text: string): void => {
     } else if (char === "]" || char === "}") {
       depth--
     } else if (char === "[" || char === "{" || char === ",") {
-      if (char !== "," && ++depth > MOST_JSON_DEPTH + 1) refuse(TOO_DEEP)
-      if (++values > MOST_ROW_VALUES) refuse(`the row holds more than ${MOST_ROW_VALUES} values`)
+      if (char !== "," && ++depth > MAX_JSON_DEPTH + 1) refuse(TOO_DEEP)
+      if (++values > MAX_ROW_VALUES) refuse(`the row holds more than ${MAX_ROW_VALUES} values`)
     }
   }
 }

@@ -4,7 +4,7 @@ import { ByteString } from "@weir/yson"
 import { makeAliases, noColumnsReason, quote, slipHint } from "./columns.ts"
 import { type Dialect, dialectsFrom, type Reading } from "./dialects.ts"
 import { type Block, LF, type Place, refuse } from "./Format.ts"
-import { MOST_FIELDS, MOST_HEADER_BYTES, MOST_HEADER_LINES } from "./limits.ts"
+import { MAX_FIELDS, MAX_HEADER_BYTES, MAX_HEADER_LINES } from "./limits.ts"
 import { Splitter } from "./Splitter.ts"
 import { unguardFormula } from "./textCells.ts"
 
@@ -51,7 +51,7 @@ const makeMatcher = (wanted: ReadonlyArray<string>): ((names: ReadonlyArray<stri
 export const PROBLEMS = {
   unclosed: "the opening quote is never closed",
   trailing: 'text follows the closing quote. A quote inside quotes is written twice, as ""',
-  wide: `the line has more than ${MOST_FIELDS} fields`,
+  wide: `the line has more than ${MAX_FIELDS} fields`,
   unfinished: "the header is longer than 1 MiB. Is a newline missing, or a quote left open?",
 }
 
@@ -62,7 +62,7 @@ export const findHeader = (
   wanted: ReadonlyArray<string>,
   statedLine: number | undefined,
 ): Header | NoHeader => {
-  const bytes = block.bytes.subarray(0, MOST_HEADER_BYTES)
+  const bytes = block.bytes.subarray(0, MAX_HEADER_BYTES)
   const match = makeMatcher(wanted)
   const above: Array<Place> = []
   const attempt = ({ delimiter, reading: readingOf }: Dialect, start: Place): Header | keyof typeof PROBLEMS => {
@@ -91,7 +91,7 @@ export const findHeader = (
   let hasTable = false
   let { line } = block
   let offset = 0
-  for (; offset < bytes.length && above.length < MOST_HEADER_LINES && line <= (statedLine ?? Infinity); line++) {
+  for (; offset < bytes.length && above.length < MAX_HEADER_LINES && line <= (statedLine ?? Infinity); line++) {
     const start = { offset, line }
     offset = bytes.indexOf(LF, offset) + 1 || bytes.length
     if (line < (statedLine ?? 0) || BLANK.test(bytes.toString("latin1", start.offset, offset))) continue
@@ -109,7 +109,7 @@ export const findHeader = (
     above.push(start)
   }
 
-  const hasRoom = block.bytes.length < MOST_HEADER_BYTES - BOM_BYTES
+  const hasRoom = block.bytes.length < MAX_HEADER_BYTES - BOM_BYTES
   if (block.until === "more" && hasRoom && (isCutShort || offset === bytes.length)) return { line }
   if (best !== undefined && score(best) > 0) return best
   // All that a file which is still being written has so far may be its title.
@@ -130,7 +130,7 @@ export const bindHeader = (
   const wanted = TableSchema.names(schema)
   if (wanted.length > 0 && matches.every((fields) => fields.length === 0)) {
     refuse(
-      `${noColumnsReason("header", found, wanted)} One of the first ${MOST_HEADER_LINES} lines, or the --header-line, ` +
+      `${noColumnsReason("header", found, wanted)} One of the first ${MAX_HEADER_LINES} lines, or the --header-line, ` +
         "must name the columns, with commas, semicolons, tabs or bars between them",
     )
   }

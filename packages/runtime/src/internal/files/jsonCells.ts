@@ -2,7 +2,7 @@
 import { Cell, LogicalType } from "@weir/core"
 import { ByteString, Yson } from "@weir/yson"
 import { quote } from "./columns.ts"
-import { type Json, JsonNumber, MOST_JSON_DEPTH, TOO_DEEP } from "./exactJson.ts"
+import { type Json, JsonNumber, MAX_JSON_DEPTH, TOO_DEEP } from "./exactJson.ts"
 import { refuse } from "./Format.ts"
 import { doubleToText, finiteFromText, integerFromText, isPlainInteger, notFiniteFromText } from "./numbers.ts"
 import { scalarFromText, type Spelling } from "./scalarText.ts"
@@ -54,7 +54,7 @@ const toYson = (json: Json, declared: Type | undefined, depth: number): Yson.Val
   if (typeof json === "string") {
     return (LogicalType.wireType(type) === "double" ? notFiniteFromText(json) : undefined) ?? bytesOf(json)
   }
-  if (depth > MOST_JSON_DEPTH) refuse(TOO_DEEP)
+  if (depth > MAX_JSON_DEPTH) refuse(TOO_DEEP)
   if (Array.isArray(json)) return json.map((item, index) => toYson(item, partType(type, index, json[0]), depth + 1))
   const map = new Map<string, Yson.Value>()
   for (const [key, item] of json) map.set(bytesOf(key), toYson(item, partType(type, key, undefined), depth + 1))

@@ -29,12 +29,12 @@ export const doubleToText = (value: number): string => {
 }
 
 /** Far more than any integer type has, and few enough for `BigInt` to be quick. */
-const MOST_DIGITS = 100
+const MAX_DIGITS = 100
 
 const PLAIN_INTEGER = /^[+-]?\d+$/
 const DECIMAL = /^[+-]?(\d+)(?:\.(\d*))?(?:[eE]([+-]?\d+))?$/
 
-export const isPlainInteger = (text: string): boolean => text.length <= MOST_DIGITS && PLAIN_INTEGER.test(text)
+export const isPlainInteger = (text: string): boolean => text.length <= MAX_DIGITS && PLAIN_INTEGER.test(text)
 
 /**
  * The integer that `text` stands for exactly. A form such as `14.0` or `1e3` was a double on its way here, so it is
@@ -42,7 +42,7 @@ export const isPlainInteger = (text: string): boolean => text.length <= MOST_DIG
  */
 export const integerFromText = (text: string): bigint => {
   if (isPlainInteger(text)) return BigInt(text)
-  const match = text.length <= MOST_DIGITS ? DECIMAL.exec(text) : null
+  const match = text.length <= MAX_DIGITS ? DECIMAL.exec(text) : null
   const [, whole = "", fraction = "", exponent = "0"] = match ?? []
   const afterPoint = (whole + fraction).slice(Math.max(0, whole.length + Number(exponent)))
   if (match === null || /[1-9]/.test(afterPoint)) refuse(`expected an integer, got ${quote(text)}`)

@@ -26,13 +26,13 @@ export interface Progress {
 const VERSION = 1
 
 /** How many files a partition remembers. */
-const MOST_FILES = 100
+const MAX_FILES = 100
 
 export const unread = (path: string): Progress => ({ path, offset: 0, line: 1, crc: 0, head: [0, 0] })
 
 /** `files` are in the order in which they were begun. */
 export const encodePosition = (files: ReadonlyArray<Progress>): string =>
-  JSON.stringify({ kind: "file", version: VERSION, files: files.slice(-MOST_FILES) })
+  JSON.stringify({ kind: "file", version: VERSION, files: files.slice(-MAX_FILES) })
 
 const isProgress = (value: Partial<Progress> | null): boolean =>
   typeof value?.path === "string" &&

@@ -3,7 +3,7 @@ import { Cell } from "@weir/core"
 import { Yson, YsonError, YsonRows } from "@weir/yson"
 import { bindFields } from "./columns.ts"
 import { type Block, BLOCK_BYTES, type Decoded, type Format, LF, type Place, reasonOf, refuse } from "./Format.ts"
-import { MOST_ROW_BYTES, MOST_ROW_VALUES } from "./limits.ts"
+import { MAX_ROW_BYTES, MAX_ROW_VALUES } from "./limits.ts"
 
 /** Stands for the row before the block, so that a missing `;` is an error wherever a block begins. */
 const EARLIER_ROW = Buffer.from("{}")
@@ -33,8 +33,8 @@ const endOfBrokenRow = ({ bytes, until }: Block, from: Place): Place | "unfinish
 const decode = (bind: (fields: Yson.Dictionary) => Cell.Row, block: Block): Decoded => {
   const reader = YsonRows.makeReader({
     start: { offset: 0, line: block.line },
-    maxItemBytes: MOST_ROW_BYTES,
-    maxItemValues: MOST_ROW_VALUES,
+    maxItemBytes: MAX_ROW_BYTES,
+    maxItemValues: MAX_ROW_VALUES,
   })
   // A block begins a line only after a broken row, which took its `;` with it.
   const shift = block.follows === "text" ? EARLIER_ROW.length : 0

@@ -4,8 +4,8 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { StoreError } from "../../Errors.ts"
-import type { Blueprint, Topology } from "../engine/assemble.ts"
-import { type Draft, type Ledger, retrying } from "../engine/Ledger.ts"
+import type { Blueprint, Topology } from "../run/assemble.ts"
+import { type CommitDraft, type CheckpointStore, retrying } from "../commit/CheckpointStore.ts"
 import { type Counters, type Facts, isFacts, NO_FACTS, STATUS_MARK, sumCounters } from "./facts.ts"
 import type { Monitor, Watched } from "./Monitor.ts"
 import { freshCounters, observe } from "./observe.ts"
@@ -28,7 +28,7 @@ const gistOf = ({ state, partitions }: Facts): string => [state, ...partitions.m
 export class Recorder implements Watched {
   /** Set for a run that goes on by itself. */
   leavesNotes = false
-  readonly #ledger: Ledger
+  readonly #checkpoints: CheckpointStore
   readonly #topology: Topology<unknown>
   readonly #monitor: Monitor
   /** A commit may be put off for twice the `batch_duration`. */
@@ -41,16 +41,16 @@ export class Recorder implements Watched {
   #expectedBy: number
 
   private constructor(
-    ledger: Ledger,
+    checkpoints: CheckpointStore,
     topology: Topology<unknown>,
     { plan, monitor }: Blueprint<unknown>,
     nowMillis: number,
   ) {
-    this.#ledger = ledger
+    this.#checkpoints = checkpoints
     this.#topology = topology
     this.#monitor = monitor
     this.#commitMillis = 2 * Math.min(...plan.steps.map((step) => Duration.toMillis(step.dynamic.batch_duration)))
-    const mark = ledger.claim(STATUS_MARK)
+    const mark = checkpoints.claim(STATUS_MARK)
     this.#stored = isFacts(mark) ? mark : NO_FACTS
     this.#triedAt = nowMillis
     this.#expectedBy = this.#deadline(nowMillis, 0)
@@ -66,15 +66,15 @@ export class Recorder implements Watched {
 
   /** The monitor watches it for as long as the scope lasts. */
   static open(
-    ledger: Ledger,
+    checkpoints: CheckpointStore,
     topology: Topology<unknown>,
     blueprint: Blueprint<unknown>,
   ): Effect.Effect<Recorder, never, Scope.Scope> {
     const { monitor } = blueprint
-    const { shard } = ledger.lease
+    const { shard } = checkpoints.lease
     return Effect.acquireRelease(
       Effect.map(Clock.currentTimeMillis, (nowMillis) => {
-        const recorder = new Recorder(ledger, topology, blueprint, nowMillis)
+        const recorder = new Recorder(checkpoints, topology, blueprint, nowMillis)
         monitor.attach(shard, recorder)
         return recorder
       }),
@@ -96,7 +96,7 @@ export class Recorder implements Watched {
    * Adds the facts to a draft. Call the result if a commit is made of it, before the tally takes the counts. That gives
    * what to call once the store holds the commit.
    */
-  flush(draft: Draft, epochs: number, nowMillis: number): () => (doneMillis: number) => void {
+  flush(draft: CommitDraft, epochs: number, nowMillis: number): () => (doneMillis: number) => void {
     this.#state = "running"
     const counts = { ...this.fresh, epochs, commits: 1 }
     const counters = sumCounters([this.#stored.counters, counts]) as Facts["counters"]
@@ -106,7 +106,7 @@ export class Recorder implements Watched {
       lastCommitAt: nowMillis,
       counters,
     }
-    draft.passengers.set(STATUS_MARK, facts)
+    draft.lazyMarks.set(STATUS_MARK, facts)
     this.#expectedBy = facts.expectedBy
     return () => {
       this.#keep(facts)
@@ -155,7 +155,7 @@ export class Recorder implements Watched {
 
   /** One try. It fails only if the lease is lost, or if the note could still land on top of a later commit's id. */
   #note(facts: Facts): Effect.Effect<void, StoreError> {
-    const { store, lease } = this.#ledger
+    const { store, lease } = this.#checkpoints
     this.#triedAt = facts.observedAt!
     const marks = new Map([[STATUS_MARK, JSON.stringify(facts)]])
     const note = { id: randomUUID(), tables: new Map(), timers: new Map(), logs: new Map(), marks }

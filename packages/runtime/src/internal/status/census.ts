@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
-import { pathOf } from "../engine/deadLetterTable.ts"
+import { pathOf } from "../deadLetters/deadLetterTable.ts"
 import type { Count } from "./model.ts"
 
 export interface StoredTimers {
@@ -36,7 +36,7 @@ export interface CensusOrder {
 }
 
 /** For a store that cannot count, and has to hand each one over. */
-const MOST_TO_READ = 10_000
+const MAX_TO_READ = 10_000
 const ROWS_PER_SCAN = 1000
 
 const NONE: Count = { count: 0, atLeast: false }
@@ -52,7 +52,7 @@ const countRows = Effect.fnUntraced(function* (
   const schema = yield* store.tableSchema(path)
   if (Option.isNone(schema)) return undefined
   if (store.countRowsUpTo) return upTo(limit, yield* store.countRowsUpTo(path, limit + 1))
-  const most = Math.min(limit, MOST_TO_READ)
+  const most = Math.min(limit, MAX_TO_READ)
   const keyLength = TableSchema.keyOf(schema.value).columns.length
   let found = 0
   for (let after: Cell.Row | undefined; found <= most;) {
@@ -73,7 +73,7 @@ const countTimers = Effect.fnUntraced(function* (
 ): Effect.fn.Return<StoredTimers, StoreError> {
   const [place, queue] = [{ pipeline, shard }, `timers/${computationId}/${streamId}`]
   const { countTimersUpTo } = store
-  const most = Math.ceil((countTimersUpTo ? limit : Math.min(limit, MOST_TO_READ)) / shards.length)
+  const most = Math.ceil((countTimersUpTo ? limit : Math.min(limit, MAX_TO_READ)) / shards.length)
   const first = yield* store.readTimers(place, queue, { from: 0, limit: countTimersUpTo ? 1 : most + 1 })
   const found = countTimersUpTo && first.length > 0 ? yield* countTimersUpTo(place, queue, most + 1) : first.length
   const nextTrigger = found === 0 ? null : first[0].trigger

@@ -1,6 +1,6 @@
 // Reads the facts off a running shard. It changes nothing, and may come in the middle of an epoch.
-import type { Topology } from "../engine/assemble.ts"
-import type { PartitionCursor } from "../engine/PartitionCursor.ts"
+import type { Topology } from "../run/assemble.ts"
+import type { PartitionCursor } from "../sources/PartitionCursor.ts"
 import type { CounterName, Counters, PartitionFacts, Positions } from "./facts.ts"
 
 const STATES = { more: "reading", waiting: "waiting", end: "ended" } as const

@@ -1,5 +1,5 @@
 // The dynamic spec must tune only what exists.
-import { Names } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import type * as Model from "../../Model.ts"
 import type { Path } from "../paths.ts"
 import { quote } from "../wording.ts"

@@ -1,5 +1,5 @@
 // The graph that watermarks flow along: dependencies between streams, and read delays.
-import { Names } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import type { Path } from "../paths.ts"
 import { quote } from "../wording.ts"
 import { ALL_STREAM_FIELDS, type Checker, type Computation, globalId, knowsStreams, streamsOf } from "./Checker.ts"

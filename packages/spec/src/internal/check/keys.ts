@@ -1,5 +1,6 @@
 // Stream schemas, key schemas, and whether a stream can be grouped by a key.
-import { Key, LogicalType, Names, TableSchema } from "@weir/core"
+import { Key, LogicalType, TableSchema } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import * as Result from "effect/Result"
 import type { Path } from "../paths.ts"
 import { quote } from "../wording.ts"

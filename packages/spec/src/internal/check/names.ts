@@ -1,5 +1,5 @@
 // Ids, state names and class names.
-import { Names } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import { distance } from "fastest-levenshtein"
 import { type ClassUse, classUses, REGISTRIES } from "../classes/uses.ts"
 import { FLOW } from "../classNames.ts"
@@ -40,14 +40,14 @@ export const checkStateName = (checker: Checker, path: Path, name: string): bool
 }
 
 // Users put their own classes in Flow's namespace too, so only a very close name counts as a slip.
-const MOST_EDITS = 2
+const MAX_EDITS = 2
 
 const shortName = (className: string): string => className.split("::").at(-1) ?? className
 
 const slipFor = (className: string, known: ReadonlyArray<string>): string | undefined => {
   const edits = (name: string): number => distance(name.toLowerCase(), className.toLowerCase())
   const nearest = known.toSorted((left, right) => edits(left) - edits(right))[0]
-  if (edits(nearest) <= MOST_EDITS) return nearest
+  if (edits(nearest) <= MAX_EDITS) return nearest
   return known.find((name) => className === FLOW + shortName(name))
 }
 

@@ -1,4 +1,4 @@
-import { Names } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import type { Path } from "../paths.ts"
 import { quote } from "../wording.ts"
 import type { Checker } from "./Checker.ts"

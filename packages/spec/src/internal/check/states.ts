@@ -1,5 +1,6 @@
 // State managers, joiners, and the key visitors that sweep them.
-import { LogicalType, Names, TableSchema } from "@weir/core"
+import { LogicalType, TableSchema } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import type * as Model from "../../Model.ts"
 import { joiners } from "../classes/builtIn.ts"
 import { VISITOR_JOINER } from "../classNames.ts"

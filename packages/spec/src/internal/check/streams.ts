@@ -1,5 +1,6 @@
 // Who produces, declares and reads each stream.
-import { Names, TableSchema } from "@weir/core"
+import { TableSchema } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import type { Path } from "../paths.ts"
 import { quote } from "../wording.ts"
 import {

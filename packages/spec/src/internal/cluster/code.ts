@@ -1,5 +1,6 @@
 // Holds a pipeline's code against a config that a cluster is to run.
-import { Names, type Pipeline, type TableSchema } from "@weir/core"
+import type { Pipeline, TableSchema } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import * as Check from "../../Check.ts"
 import * as Classes from "../../Classes.ts"
 import type { Config } from "../../Config.ts"

@@ -1,5 +1,6 @@
 // The shapes of single values. Each takes its default as an argument.
-import { Names, Parameters, TableSchema } from "@weir/core"
+import { Parameters, TableSchema } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
 import * as Duration from "effect/Duration"
 import * as Result from "effect/Result"

@@ -1,6 +1,6 @@
 // A decoder stops at a bad value, or at best returns only errors. A config must also yield a model, so that the rules
 // can look at the rest of it. A shape therefore pairs the Schema of a value with a reader that notes a fault and goes on.
-import { Names } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
 import * as Schema from "effect/Schema"
 import type { Path } from "../paths.ts"

@@ -1,5 +1,6 @@
 // Holds one computation's code against its spec.
-import { type Batch, type Computation, Names, Parameters, RowCodec, TableSchema } from "@weir/core"
+import { type Computation, Parameters, TableSchema } from "@weir/core"
+import { type Batch, Names, RowCodec } from "@weir/core/unstable"
 import type { Yson } from "@weir/yson"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"

@@ -1,5 +1,6 @@
 import * as Duration from "effect/Duration"
-import { type Batch, type Computation, Key, type Pipeline, RowCodec, type TableSchema } from "@weir/core"
+import { type Computation, Key, type Pipeline, type TableSchema } from "@weir/core"
+import { type Batch, RowCodec } from "@weir/core/unstable"
 import * as Result from "effect/Result"
 import * as Classes from "../../Classes.ts"
 import type { Config } from "../../Config.ts"

@@ -1,5 +1,6 @@
 // Where a spec declares each kind of state, and whether the code's descriptors agree with it.
-import { type Computation, Names, Parameters, type Pipeline, type StateDescriptors } from "@weir/core"
+import { type Computation, Parameters, type Pipeline, type StateDescriptors } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
 import type * as Model from "../../Model.ts"
 import { PROFILE_JOINER, PROFILE_MANAGER, SIMPLE_JOINER, SIMPLE_MANAGER } from "../classNames.ts"

@@ -1,5 +1,6 @@
 // Matches the spec's companion resources to the code's.
-import { Names, type Pipeline, type Resource } from "@weir/core"
+import type { Pipeline, Resource } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
 import * as Classes from "../../Classes.ts"
 import type * as Model from "../../Model.ts"

@@ -1,5 +1,6 @@
 // Settles each stream's schema, from the spec and from the code.
-import { type FlowStreams, LogicalType, type Pipeline, RowCodec, TableSchema } from "@weir/core"
+import { type FlowStreams, LogicalType, type Pipeline, TableSchema } from "@weir/core"
+import { RowCodec } from "@weir/core/unstable"
 import * as Classes from "../../Classes.ts"
 import type * as Model from "../../Model.ts"
 import type { Findings } from "./Findings.ts"

@@ -1,5 +1,6 @@
 // Finds the table behind each state of a computation.
-import { Column, Key, Names, Parameters, type Pipeline, StateDescriptors, TableSchema } from "@weir/core"
+import { Column, Key, Parameters, type Pipeline, StateDescriptors, TableSchema } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import type { Yson } from "@weir/yson"
 import * as Duration from "effect/Duration"
 import * as Option from "effect/Option"

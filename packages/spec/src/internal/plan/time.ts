@@ -1,5 +1,6 @@
 // What the engine needs of event times and timers, beyond Flow's own rules.
-import { type Batch, LogicalType, Names, TableSchema } from "@weir/core"
+import { LogicalType, TableSchema } from "@weir/core"
+import { type Batch, Names } from "@weir/core/unstable"
 import type * as Model from "../../Model.ts"
 import type { Findings } from "./Findings.ts"
 

@@ -1,5 +1,6 @@
 // Holds what windows and expiring states need of their timers against the spec.
-import { type Computation, Names } from "@weir/core"
+import type { Computation } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import type * as Model from "../../Model.ts"
 import type { Findings } from "./Findings.ts"
 import { watchedStreams } from "./time.ts"

@@ -1,4 +1,4 @@
-import { Names } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import * as Duration from "effect/Duration"
 import type * as Model from "../../Model.ts"
 import { keyVisitor } from "../model/dynamic.ts"

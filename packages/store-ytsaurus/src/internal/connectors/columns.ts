@@ -1,5 +1,6 @@
 // Holds the columns of a stream against those of a table.
-import { type Cell, LogicalType, Names, TableSchema } from "@weir/core"
+import { type Cell, LogicalType, TableSchema } from "@weir/core"
+import { Names } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import { unfit, type Unfit } from "./faults.ts"
 import { capitalized } from "./nodes.ts"

@@ -104,10 +104,10 @@ export const commitTests = (test: Test): void => {
   test("a commit past the store's limit, if it has one, is refused whole", function* (connect) {
     const store = yield* withTable(connect)
     const lease = yield* store.acquire(SHARD)
-    const changes = range((store.mostRowsInCommit ?? 0) + 1).map((n) => change(`k${n}`, null, [n, null]))
+    const changes = range((store.maxRowsInCommit ?? 0) + 1).map((n) => change(`k${n}`, null, [n, null]))
     const commit = store.commit(lease, commitOf({ tables: { [PATH]: changes } }))
-    yield* store.mostRowsInCommit === undefined ? commit : expectFailure(commit, "TooLarge", "rows")
-    expect(yield* scanAll(store, PATH)).toHaveLength(store.mostRowsInCommit === undefined ? 1 : 0)
+    yield* store.maxRowsInCommit === undefined ? commit : expectFailure(commit, "TooLarge", "rows")
+    expect(yield* scanAll(store, PATH)).toHaveLength(store.maxRowsInCommit === undefined ? 1 : 0)
   })
 
   test("a lookup sees what another connection has just committed", function* (connect) {

@@ -16,7 +16,7 @@ export type Test = (
 export type Restriction = "descendingKeys" | "nanKeys" | "tablesOfKeysAlone" | "relativePaths" | "scansAfterNestedKeys"
 
 /** How many changes the tests of large commits make. */
-export const largeCommit = (store: Store.Service): number => Math.min(100_003, store.mostRowsInCommit ?? Infinity)
+export const largeCommit = (store: Store.Service): number => Math.min(100_003, store.maxRowsInCommit ?? Infinity)
 
 export const column = (name: string, type: LogicalType.SimpleName): TableSchema.ColumnSchema => ({
   name,

@@ -42,8 +42,8 @@ const NO_PROGRESS: Engine.Progress = {
   replayed: 0,
 }
 
-const MOST_TIMERS = 1_000_000
-const MOST_TIMER_GENERATIONS = 1000
+const MAX_TIMERS = 1_000_000
+const MAX_TIMER_GENERATIONS = 1000
 
 export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
@@ -90,7 +90,7 @@ export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
   })
   yield* catchUp
 
-  const storedTimers = Effect.flatMap(running, (engine) => engine.timers(MOST_TIMERS))
+  const storedTimers = Effect.flatMap(running, (engine) => engine.timers(MAX_TIMERS))
 
   const moveWallClock = Effect.fnUntraced(function* (target: number) {
     for (let now = yield* Clock.currentTimeMillis; ;) {
@@ -107,7 +107,7 @@ export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
 
   // It does not wait for the passes of a visitor that is not finite, which have no end.
   const awaitWallTimers = Effect.gen(function* () {
-    for (let generations = 0, awaited = 0; generations < MOST_TIMER_GENERATIONS;) {
+    for (let generations = 0, awaited = 0; generations < MAX_TIMER_GENERATIONS;) {
       const last = (yield* storedTimers).findLast(isOnWallClock)
       if (last === undefined) return
       if (last.trigger > awaited) generations++

@@ -1,7 +1,8 @@
 // The oracle. It runs the handlers again on the committed batches, over plain maps and lists, and checks that every
 // input occurs once. It takes the batches' bounds, times and watermarks from the engine, and nothing else.
-import { Batch, Cell, type TableSchema } from "@weir/core"
-import type { Interceptor } from "@weir/runtime"
+import { Cell, type TableSchema } from "@weir/core"
+import { Batch } from "@weir/core/unstable"
+import type { Interceptor } from "@weir/runtime/unstable"
 import type { Plan } from "@weir/spec"
 import type { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"

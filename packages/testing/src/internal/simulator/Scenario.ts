@@ -42,7 +42,7 @@ export interface Scenario {
   readonly turnLength: number
 }
 
-const MOST_FAULTS = 16
+const MAX_FAULTS = 16
 
 /** Longer inputs get rarer faults, so that some come near their end too. */
 const ROWS_AT_FULL_CHANCE = 50
@@ -87,7 +87,7 @@ export const scenarioOf = ({ plan, feeds, scheduleIndependent }: Subject, seed: 
   const rarity = Math.min(1, ROWS_AT_FULL_CHANCE / rowCount(feeds))
   // Few kinds at a time reach states that all kinds at once would cut short.
   const chances = new Map(FAULTS.map((fault) => [fault, CHANCES[fault] * rarity * dice.pick([0, 0, 0.2, 1])]))
-  const mostFaults = 1 + dice.upTo(MOST_FAULTS - 1)
+  const mostFaults = 1 + dice.upTo(MAX_FAULTS - 1)
   const turnLength = dice.pick([17, 60, 2048, 2048])
   const pause = scheduleIndependent && dependsOnPace(plan) ? 0 : dice.pick([0, 0, 20, 500])
 

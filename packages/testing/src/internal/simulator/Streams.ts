@@ -1,5 +1,6 @@
 // The replay's streams: a list of waiting messages for each reader, and of all rows for each output.
-import { type Batch, type Cell, TableSchema, UnixTime } from "@weir/core"
+import { type Cell, TableSchema, UnixTime } from "@weir/core"
+import type { Batch } from "@weir/core/unstable"
 import type { Plan } from "@weir/spec"
 import { notExactlyOnce } from "./Finding.ts"
 import { outputsOf, readersOf } from "./Subject.ts"

@@ -1,5 +1,6 @@
 // The replay's state: a map for each table, with no cache and no commit.
-import { type Batch, type Cell, TableSchema } from "@weir/core"
+import { type Cell, TableSchema } from "@weir/core"
+import type { Batch } from "@weir/core/unstable"
 import { Plan } from "@weir/spec"
 import { notExactlyOnce } from "./Finding.ts"
 import type { Handled } from "./Journal.ts"

@@ -1,5 +1,5 @@
 // The replay's timers and watermarks.
-import type { Batch } from "@weir/core"
+import type { Batch } from "@weir/core/unstable"
 import type { Plan } from "@weir/spec"
 import { START_MILLIS } from "../startTime.ts"
 import { notExactlyOnce } from "./Finding.ts"

@@ -6,7 +6,7 @@ import type { Dice } from "./Dice.ts"
 interface Tuning {
   readonly config: Config.Config
   readonly cacheBytes?: number | undefined
-  readonly mostRowsInCommit?: number | undefined
+  readonly maxRowsInCommit?: number | undefined
   readonly description: string
 }
 
@@ -31,7 +31,7 @@ export const pickTuning = ({ config, steps }: Plan.Plan, dice: Dice | undefined)
   return {
     config: { ...config, value: { ...config.value, dynamic_spec } },
     cacheBytes,
-    mostRowsInCommit: dice.pick([undefined, undefined, undefined, 40]),
+    maxRowsInCommit: dice.pick([undefined, undefined, undefined, 40]),
     description: `batches of ${batches.join("/")}, commits every ${commitMillis} ms, ${cacheBytes} bytes of cache, ${timerLimit} timers in memory`,
   }
 }

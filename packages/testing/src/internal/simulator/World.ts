@@ -1,5 +1,6 @@
 // Starts the engine again and again, as a supervisor would, until a run is complete.
-import { Engine, Interceptor, Sink, Source, Store } from "@weir/runtime"
+import { Engine, Sink, Source, Store } from "@weir/runtime"
+import { Interceptor } from "@weir/runtime/unstable"
 import * as Cause from "effect/Cause"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
@@ -122,10 +123,10 @@ export class World implements Surroundings {
 
   #engine(process: Process): Effect.Effect<Engine.Report, unknown> {
     const { pipeline, plan, hanging } = this.#subject
-    const { config, cacheBytes, mostRowsInCommit, description } = pickTuning(plan, this.scenario.dice)
+    const { config, cacheBytes, maxRowsInCommit, description } = pickTuning(plan, this.scenario.dice)
     process.note(`starts, with ${description}`)
     const { store, sinks } = this.#sabotage({
-      store: { ...faultyStore(this.store, process), mostRowsInCommit, takesPackedRows: true },
+      store: { ...faultyStore(this.store, process), maxRowsInCommit, takesPackedRows: true },
       sinks: new Map([...this.published].map(([id, rows]) => [id, faultySink(process, id, rows)])),
     })
     const commit: Store.Service["commit"] = (lease, changes) => {

@@ -1,6 +1,6 @@
 // Compares two lists of lines, and says briefly how they differ.
 
-const MOST_SHOWN = 3
+const MAX_SHOWN = 3
 
 /** The lines of `lines` that `others` lacks, with repeats counted. */
 const without = (lines: ReadonlyArray<string>, others: ReadonlyArray<string>): Array<string> => {
@@ -14,8 +14,8 @@ const without = (lines: ReadonlyArray<string>, others: ReadonlyArray<string>): A
 }
 
 const listed = (label: string, lines: ReadonlyArray<string>): Array<string> => [
-  ...lines.slice(0, MOST_SHOWN).map((line) => `  ${label}: ${line}`),
-  ...(lines.length > MOST_SHOWN ? [`  ${label}: ${lines.length - MOST_SHOWN} more`] : []),
+  ...lines.slice(0, MAX_SHOWN).map((line) => `  ${label}: ${line}`),
+  ...(lines.length > MAX_SHOWN ? [`  ${label}: ${lines.length - MAX_SHOWN} more`] : []),
 ]
 
 /** What each side alone has, or nothing if they agree. */

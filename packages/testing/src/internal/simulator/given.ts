@@ -41,7 +41,7 @@ export interface Given {
 }
 
 /** Every seed keeps all rows, and all that comes of them, in memory. */
-const MOST_ROWS = 100_000
+const MAX_ROWS = 100_000
 
 /** The rows that each partition has now. */
 const readAll = Effect.fnUntraced(function* (source: Source.Source, schema: TableSchema.TableSchema) {
@@ -50,8 +50,8 @@ const readAll = Effect.fnUntraced(function* (source: Source.Source, schema: Tabl
     const rows: Array<Cell.Row> = []
     for (let more = true; more;) {
       const chunk = yield* partition.read({ rows: 1000, bytes: 16 * 1024 ** 2 })
-      if (rows.push(...chunk.rows) > MOST_ROWS) {
-        yield* checked(() => refuse(`${partition.name} has more than ${MOST_ROWS} rows. Simulate a sample of them.`))
+      if (rows.push(...chunk.rows) > MAX_ROWS) {
+        yield* checked(() => refuse(`${partition.name} has more than ${MAX_ROWS} rows. Simulate a sample of them.`))
       }
       more = chunk.status === "more"
     }

@@ -1,6 +1,7 @@
 // Puts the user's code under the simulator's clock, and gives each input a `Random` of its own.
-import type { Batch, Computation, Keyed, Pipeline } from "@weir/core"
-import type { Interceptor } from "@weir/runtime"
+import type { Computation, Keyed, Pipeline } from "@weir/core"
+import type { Batch } from "@weir/core/unstable"
+import type { Interceptor } from "@weir/runtime/unstable"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"

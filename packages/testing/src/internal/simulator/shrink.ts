@@ -13,8 +13,8 @@ export interface Shrunk {
 /** With other rows a seed's faults strike elsewhere, so the seeds after it get a try too. */
 const SEEDS_FOR_A_CANDIDATE = 8
 
-const MOST_RUNS = 300
-const MOST_TASKS = { base: 40_000, forRow: 500 }
+const MAX_RUNS = 300
+const MAX_TASKS = { base: 40_000, forRow: 500 }
 
 /** Without the rows from `start` up to `end`, counted across the feeds. */
 const cut = (feeds: ReadonlyArray<Feed>, start: number, end: number): Array<Feed> => {
@@ -29,8 +29,8 @@ export const shrink = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Shrunk> {
   let best: Shrunk = { feeds: subject.feeds, trial: failed }
   let [runs, tasks] = [0, 0]
-  const mostTasks = MOST_TASKS.base + MOST_TASKS.forRow * rowCount(subject.feeds)
-  const canGoOn = (): boolean => runs < MOST_RUNS && tasks < mostTasks
+  const mostTasks = MAX_TASKS.base + MAX_TASKS.forRow * rowCount(subject.feeds)
+  const canGoOn = (): boolean => runs < MAX_RUNS && tasks < mostTasks
 
   const attempt = Effect.fnUntraced(function* (feeds: ReadonlyArray<Feed>) {
     const candidate = { ...subject, feeds }

@@ -1,5 +1,6 @@
 // Exact text forms, which serve both to compare and to report.
-import { Batch, type Cell, type TableSchema } from "@weir/core"
+import type { Cell, TableSchema } from "@weir/core"
+import { Batch } from "@weir/core/unstable"
 import type { Plan } from "@weir/spec"
 
 const cellText = (cell: Cell.Cell): string =>

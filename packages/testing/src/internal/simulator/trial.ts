@@ -1,5 +1,6 @@
 // One run and its checks.
-import { Engine, Interceptor, Sink, Source, Store } from "@weir/runtime"
+import { Engine, Sink, Source, Store } from "@weir/runtime"
+import { Interceptor } from "@weir/runtime/unstable"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"

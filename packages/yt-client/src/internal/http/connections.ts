@@ -31,7 +31,7 @@ export interface Reply {
 export type Send = (proxy: URL, request: Request) => Effect.Effect<Reply, Failure, Scope.Scope>
 
 /** Error trees come in a header, and are big. */
-const MOST_HEADER_BYTES = 4 * 2 ** 20
+const MAX_HEADER_BYTES = 4 * 2 ** 20
 /** Short, since a write on a connection that the other side has just dropped has an unknown outcome. */
 const IDLE_MILLIS = 4000
 /** A shorter token could match ordinary text. */
@@ -138,7 +138,7 @@ const readResponse = (
   })
   const header = headers["x-yt-error"] as string | undefined
   if ((status === 200 || status === 202) && header === undefined) return Effect.succeed({ next, failure })
-  return readAll({ next, failure }, MOST_HEADER_BYTES).pipe(
+  return readAll({ next, failure }, MAX_HEADER_BYTES).pipe(
     Effect.orElseSucceed(() => ""),
     Effect.flatMap((text) => Effect.fail(answered(header ?? text.toString()))),
   )
@@ -163,7 +163,7 @@ export const makeSend = Effect.fnUntraced(function* (settings: Settings): Effect
     }
     const [{ request }, agent] = proxy.protocol === "https:" ? [Https, secure] : [Http, plain]
     const outgoing = yield* Effect.acquireRelease(
-      Effect.sync(() => request(proxy, { method, path: target, headers, agent, maxHeaderSize: MOST_HEADER_BYTES })),
+      Effect.sync(() => request(proxy, { method, path: target, headers, agent, maxHeaderSize: MAX_HEADER_BYTES })),
       // This spares the connection of an exchange that has ended.
       (outgoing) => Effect.sync(() => outgoing.on("error", () => {}).destroy()),
     )

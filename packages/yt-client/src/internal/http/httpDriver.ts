@@ -29,7 +29,7 @@ const FOR_DATA_PROXIES = new Set([
 
 const BANNED_CODES = [115, 2100]
 /** For a reply that is held whole. */
-const MOST_REPLY_BYTES = 2 ** 30
+const MAX_REPLY_BYTES = 2 ** 30
 
 const parsing = <A>(reply: Reply, parse: () => A): Effect.Effect<A, Failure> => {
   try {
@@ -45,7 +45,7 @@ const parsing = <A>(reply: Reply, parse: () => A): Effect.Effect<A, Failure> => 
 }
 
 const readDocument = (reply: Reply): Effect.Effect<Yson.Value, Failure> =>
-  Effect.flatMap(readAll(reply, MOST_REPLY_BYTES), (bytes) =>
+  Effect.flatMap(readAll(reply, MAX_REPLY_BYTES), (bytes) =>
     parsing(reply, () => (bytes.length === 0 ? null : Yson.parseUnsafe(bytes))),
   )
 
@@ -57,7 +57,7 @@ interface Page<A> {
 /** Reads to the end, or else only until there is a row. */
 const readRows = Effect.fnUntraced(function* <A>(reply: Reply, decoder: Decoder<A>, toEnd: boolean) {
   const rows: Array<A> = []
-  for (let size = 0; size <= MOST_REPLY_BYTES;) {
+  for (let size = 0; size <= MAX_REPLY_BYTES;) {
     const chunk = yield* reply.next
     yield* parsing(reply, () => decoder.decode(chunk, rows))
     if (chunk === undefined || (!toEnd && rows.length > 0)) return { rows, isLast: chunk === undefined } as Page<A>

@@ -15,7 +15,7 @@ export interface Proxies {
 }
 
 const REFRESH_MILLIS = 60_000
-const MOST_LIST_BYTES = 2 ** 20
+const MAX_LIST_BYTES = 2 ** 20
 /** The list begins with the least loaded. Choosing among several keeps clients from all picking one. */
 const CANDIDATES = 3
 
@@ -23,7 +23,7 @@ const fetchHosts = (send: Send, { address, proxyRole }: Settings): Effect.Effect
   Effect.gen(function* () {
     const target = proxyRole === undefined ? "/hosts" : `/hosts?${new URLSearchParams({ role: proxyRole })}`
     const reply = yield* send(address, { method: "GET", target, headers: { Accept: "application/json" } })
-    const names = parseJson((yield* readAll(reply, MOST_LIST_BYTES)).toString())
+    const names = parseJson((yield* readAll(reply, MAX_LIST_BYTES)).toString())
     const unusable = (text: string): Effect.Effect<never, Failure> =>
       Effect.fail({ ...reply.failure(text), reason: "Failed", hint: 'Check the address, or set "discovery" to false.' })
     if (!Yson.isList(names)) return yield* unusable("the reply is not a JSON list")

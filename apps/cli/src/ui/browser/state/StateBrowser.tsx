@@ -3,12 +3,12 @@ import { useState } from "preact/hooks"
 import type { Live } from "../../protocol.ts"
 import { Card } from "../Card.tsx"
 import { size } from "../format.ts"
-import type { Standing } from "../useLive.ts"
+import type { CatchUpResult } from "../useLive.ts"
 import { TableView } from "./TableView.tsx"
 
 interface Props {
   readonly tables: Live["tables"]
-  readonly standing: Standing
+  readonly standing: CatchUpResult
 }
 
 export const StateBrowser = ({ tables, standing }: Props): JSX.Element | null => {

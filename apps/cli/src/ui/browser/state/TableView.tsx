@@ -1,7 +1,7 @@
 import type { JSX } from "preact"
 import { useEffect, useState } from "preact/hooks"
 import type { Live } from "../../protocol.ts"
-import { isAtWork, type Standing } from "../useLive.ts"
+import { isAtWork, type CatchUpResult } from "../useLive.ts"
 import { KeyForm } from "./KeyForm.tsx"
 import { RowTable } from "./RowTable.tsx"
 import { type Answer, FIRST_PAGE, type Query, useRows } from "./useRows.ts"
@@ -33,7 +33,7 @@ const Pager = ({ cursors, next, onChange }: PagerProps): JSX.Element => (
   </>
 )
 
-type Props = Live["tables"][number] & { readonly standing: Standing }
+type Props = Live["tables"][number] & { readonly standing: CatchUpResult }
 
 export const TableView = ({ path, size, standing }: Props): JSX.Element => {
   const isOpen = standing === "running"

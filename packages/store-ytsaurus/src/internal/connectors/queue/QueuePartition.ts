@@ -59,7 +59,7 @@ export class QueuePartition implements Source.Partition {
 
   readonly read = (limit: Limit): Effect.Effect<Source.Chunk, InputError> => asInput(this.#read(limit))
 
-  readonly inCommit = (position: string): Store.Rider | undefined => {
+  readonly inCommit = (position: string): Store.TransactionalWrite | undefined => {
     const offset = offsetIn(position)
     if (!this.#shared.rides || !this.#isNews(offset)) return undefined
     this.#consumed = offset

@@ -31,7 +31,7 @@ interface Setup {
 }
 
 const PULLS_AT_ONCE = 16
-const MOST_BYTES_IN_A_PULL = 64 * 1024 ** 2
+const MAX_BYTES_IN_A_PULL = 64 * 1024 ** 2
 
 const Ranges = Schema.Array(Schema.Tuple([Parameters.Size, Parameters.Size]))
 
@@ -77,7 +77,7 @@ const open = Effect.fnUntraced(function* (
   const shared: Shared = { consumer, reader, rides: setup.rides, hasChanged }
   const permits = yield* Semaphore.make(PULLS_AT_ONCE)
   const pull = (partition: number, offset: number, { rows, bytes }: Limit): Effect.Effect<Pulled, Fault> => {
-    const options = { partition, offset, maxRows: rows, maxDataWeight: Math.min(bytes, MOST_BYTES_IN_A_PULL) }
+    const options = { partition, offset, maxRows: rows, maxDataWeight: Math.min(bytes, MAX_BYTES_IN_A_PULL) }
     const pulled = patiently(permits.withPermit(consumer.pull(reader.schema, options)), setup.patienceMillis)
     return Effect.mapError(pulled, (error) => consumer.explain(error))
   }

@@ -1,0 +1,142 @@
+/**
+ * A pipeline as plain, normalised data. The engine reads nothing else. A Flow config is one way to get a plan, and the
+ * declarations in a pipeline's code are the other. All times and durations are in milliseconds.
+ */
+import type { Yson } from "@weir/yson"
+import type { Computation } from "../Computation.ts"
+import type * as Resource from "../Resource.ts"
+import type * as StateDescriptors from "../StateDescriptors.ts"
+import type { TableSchema } from "../TableSchema.ts"
+
+/** A checked pipeline. `E` is what its handlers fail with. */
+export interface Plan<out E = unknown> {
+  readonly name: string
+  /** Producers of streams and writers of tables come before their readers, except in a loop. */
+  readonly steps: ReadonlyArray<Step<E>>
+  readonly streams: ReadonlyMap<string, TableSchema>
+  /** Each comes after those that it depends on. */
+  readonly resources: ReadonlyArray<PlannedResource>
+  /** How many bytes of state the engine may cache. */
+  readonly cacheBytes: number
+  /** The time between two commits. */
+  readonly commitMillis: number
+  /** The pause before a source that is caught up is asked again. */
+  readonly pollMillis: number
+}
+
+/** One computation, or one passthrough. */
+export interface Step<out E = unknown> {
+  readonly id: string
+  /** Unset for a passthrough, which hands its inputs on. */
+  readonly code: Computation<E, unknown> | undefined
+  /** The key of its state and timers, computed columns included. A source step is keyed by its partition. */
+  readonly key: TableSchema
+  /** Set for a step that reads sources and not streams. */
+  readonly source: SourceSettings | undefined
+  /** By stream, or for a source step by the id of each source. */
+  readonly inputs: ReadonlyMap<string, TableSchema>
+  readonly outputs: ReadonlyMap<string, TableSchema>
+  /** For each output and timer stream, the streams whose handlers may add to it. Their watermarks bound its own. */
+  readonly dependencies: ReadonlyMap<string, ReadonlyArray<string>>
+  /** Where its outputs get their event time. If unset, each inherits that of its parent. */
+  readonly eventTime: EventTime | undefined
+  /** Whether an output's event time is lowered to its system time where it is later. */
+  readonly capsEventTime: boolean
+  /** Whether outputs keep the system time of their inputs, and do not take the present. Source steps always do. */
+  readonly keepsSystemTime: boolean
+  readonly tables: ReadonlyArray<Table>
+  readonly timers: ReadonlyArray<TimerStream>
+  readonly visitors: ReadonlyArray<Visitor>
+  /** The resources whose services its handlers use. */
+  readonly resourceIds: ReadonlyArray<string>
+  /** The values that the code's `parameters` and `dynamicParameters` decode. The engine does not look inside. */
+  readonly parameters: Yson.Dictionary
+  readonly dynamicParameters: Yson.Dictionary
+  /** The most rows in a batch, and roughly the most bytes. */
+  readonly batchRows: number
+  readonly batchBytes: number
+  /** How many timers of one stream may stay in memory after a commit. */
+  readonly timersInMemory: number
+}
+
+/** A field that holds the event time. */
+export interface EventTime {
+  /** A column's name, and then the names of members inside it. */
+  readonly path: ReadonlyArray<string>
+  /** A number may have a fraction. */
+  readonly format: "seconds" | "milliseconds" | "microseconds" | "iso8601"
+}
+
+/** How a source step turns the event times of its partitions into a watermark. */
+export interface SourceSettings {
+  /** How far rows may be out of order. */
+  readonly latenessMillis: number
+  /** Watermarks are rounded down to a multiple of this. A Flow config asks for whole seconds, as Flow has them. */
+  readonly resolutionMillis: number
+  /** Whether a source's own watermark replaces the one from event times, where it has one. */
+  readonly usesSourceWatermark: boolean
+  /** Up to `maxRatio` of the partitions are passed over once they have been silent for `afterMillis`. */
+  readonly idle: { readonly afterMillis: number; readonly maxRatio: number } | undefined
+  /** No partition of a group runs more than `driftMillis` ahead of one that is caught up. */
+  readonly alignment: { readonly group: string; readonly driftMillis: number } | undefined
+}
+
+/** The timers of one step that go by one clock. */
+export interface TimerStream {
+  readonly id: string
+  readonly timeType: "event_time" | "system_time" | "current_time"
+  /** The input and timer streams whose watermarks make a timer due, each with a delay. It never has the stream itself. */
+  readonly watches: ReadonlyMap<string, number>
+  /** Whether timers with one key and trigger collapse into one. */
+  readonly deduplicates: boolean
+}
+
+/** A table that holds a state. */
+export interface Table {
+  readonly kind: StateDescriptors.Any["kind"]
+  readonly computationId: string
+  readonly stateName: string
+  readonly path: string
+  /** The cluster of a joined table. A written one is always in the pipeline's own store. */
+  readonly cluster?: string | undefined
+  readonly key: TableSchema
+  /** The value columns that the code names. Unset for an untyped state. */
+  readonly values: TableSchema | undefined
+  /** The full name of the protobuf message that it holds, if it does. */
+  readonly messageType?: string | undefined
+  /** For a joined table: the key to take from each input in place of its own, and the streams that give one. */
+  readonly joinOn?:
+    | { readonly key?: TableSchema | undefined; readonly streams?: ReadonlyArray<string> | undefined }
+    | undefined
+  /** For a joined table: for how long a row, and a miss, may be used again. */
+  readonly ttl?: { readonly rows: number; readonly misses: number } | undefined
+}
+
+/** A periodic pass over the stored keys of a step. */
+export interface Visitor {
+  readonly streamId: string
+  /** The states whose keys it visits. */
+  readonly stateNames: ReadonlyArray<string>
+  readonly periodMillis: number
+  readonly rowsPerScan: number
+  /** Whether it ends with the input. */
+  readonly finite: boolean
+  readonly fullFinalPass: boolean
+}
+
+/** A resource that the pipeline's own code serves. */
+export interface PlannedResource {
+  readonly id: string
+  readonly code: Resource.Any
+  readonly parameters: Yson.Dictionary
+  readonly dynamicParameters: Yson.Dictionary
+  /** The ids of the resources whose services it may use. */
+  readonly dependencies: ReadonlyArray<string>
+}
+
+/** Whether the table's computation writes it, and does not only join it. */
+export const isWritten = ({ kind }: Table): boolean => kind === "external" || kind === "internal"
+
+/** The inputs, timer streams and visitors that an output waits for, also by way of other outputs. */
+export const parentsOf = (step: Step, streamId: string): Array<string> =>
+  step.dependencies.get(streamId)!.flatMap((id) => (step.outputs.has(id) ? parentsOf(step, id) : [id]))

@@ -1,0 +1,37 @@
+import type { Cell } from "@weir/core"
+import type * as Sink from "../../Sink.ts"
+import type { Channel, Outlet } from "../steps/Channel.ts"
+import type { CommitDraft, CommitParticipant } from "../commit/CheckpointStore.ts"
+import { rowBytes } from "../commit/rowBytes.ts"
+
+/** A stream's rows on their way to a sink that writes them in the commit itself, so that nothing is logged. */
+export class CommittedOutput implements CommitParticipant, Outlet {
+  pendingBytes = 0
+  readonly #channel: Channel
+  readonly #write: Sink.TransactionalWriter
+  #rows: Array<Cell.Row> = []
+  #eventTimes: Array<number> = []
+
+  constructor(channel: Channel, write: Sink.TransactionalWriter) {
+    this.#channel = channel
+    this.#write = write
+  }
+
+  get pendingRows(): number {
+    return this.#rows.length
+  }
+
+  push(row: Cell.Row, eventTime: number): void {
+    this.#rows.push(row)
+    this.#eventTimes.push(eventTime)
+    this.pendingBytes += rowBytes(row)
+  }
+
+  flush(draft: CommitDraft): void {
+    const rider = this.#write({ rows: this.#rows, eventTimes: this.#eventTimes, watermark: this.#channel.watermark })
+    if (rider !== undefined) draft.writes.push(rider)
+    this.#rows = []
+    this.#eventTimes = []
+    this.pendingBytes = 0
+  }
+}

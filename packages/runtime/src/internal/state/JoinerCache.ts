@@ -1,0 +1,123 @@
+import { Cell, type Key, type TableSchema } from "@weir/core"
+import { type Batch, KeyMap } from "@weir/core/unstable"
+import * as Effect from "effect/Effect"
+import type { StoreError } from "../../Errors.ts"
+import { faultOf } from "./keyFaults.ts"
+import { rowBytes } from "../commit/rowBytes.ts"
+
+interface Entry {
+  readonly key: Key.Key
+  row: Cell.Row | null
+  readonly loaded: number
+  /** In milliseconds of the wall clock. A hit does not renew it. */
+  expires: number
+  bytes: number
+}
+
+export interface JoinerOptions {
+  readonly schema: TableSchema.TableSchema
+  readonly keyOf: (input: Batch.Input) => Key.Key | undefined
+  readonly lookup: (keys: ReadonlyArray<Key.Key>) => Effect.Effect<ReadonlyArray<Cell.Row | null>, StoreError>
+  readonly ttl: { readonly rows: number; readonly misses: number }
+  readonly budget: () => number
+}
+
+const ENTRY_BYTES = 160
+
+/** Entries of one TTL, in the order of loading and so of expiry. */
+class ExpiryQueue {
+  #entries: Array<Entry> = []
+  #first = 0
+
+  get oldest(): Entry | undefined {
+    return this.#entries[this.#first]
+  }
+
+  push(entry: Entry): void {
+    this.#entries.push(entry)
+  }
+
+  shift(): Entry {
+    const entry = this.#entries[this.#first++]
+    if (this.#first * 4 >= this.#entries.length) {
+      this.#entries = this.#entries.slice(this.#first)
+      this.#first = 0
+    }
+    return entry
+  }
+}
+
+/** A table that another computation or program writes: its rows and misses, each for a limited time. */
+export class JoinerCache implements Batch.LoadedState {
+  readonly schema: TableSchema.TableSchema
+  readonly #options: JoinerOptions
+  readonly #cached = KeyMap.make<Entry>()
+  /** Apart, since misses that have expired would otherwise pile up behind a row that lives longer. */
+  readonly #rows = new ExpiryQueue()
+  readonly #misses = new ExpiryQueue()
+  #bytes = 0
+  /** The rows of the batch, which stay whatever expires or is evicted. */
+  #batch = KeyMap.make<Entry>()
+
+  constructor(options: JoinerOptions) {
+    this.schema = options.schema
+    this.#options = options
+  }
+
+  /** Makes `get` right for these inputs, with at most one lookup. */
+  load(lists: ReadonlyArray<ReadonlyArray<Batch.Input>>, nowMillis: number): Effect.Effect<void, StoreError> {
+    const { keyOf, lookup, ttl } = this.#options
+    const missing: Array<Entry> = []
+    this.#batch = KeyMap.make()
+    for (const inputs of lists) {
+      for (const input of inputs) {
+        const key = keyOf(input)
+        if (key === undefined || this.#batch.get(key) !== undefined) continue
+        let entry = this.#cached.get(key)
+        if (entry === undefined || entry.expires <= nowMillis) {
+          entry = { key, row: null, loaded: nowMillis, expires: 0, bytes: 0 }
+          // No row can have a key that cannot be computed.
+          if (faultOf(key) === undefined) missing.push(entry)
+        }
+        this.#batch.set(entry)
+      }
+    }
+    if (missing.length === 0) return Effect.void
+    return Effect.map(lookup(missing.map((entry) => entry.key)), (rows) => {
+      missing.forEach((entry, index) => {
+        const row = rows[index]
+        entry.row = row === null || Cell.isAllNull(row) ? null : row
+        entry.expires = nowMillis + (entry.row === null ? ttl.misses : ttl.rows)
+        if (entry.expires > nowMillis) this.#keep(entry)
+      })
+      this.#evict(nowMillis)
+    })
+  }
+
+  get(key: Key.Key): Cell.Row | null {
+    return this.#batch.get(key)?.row ?? null
+  }
+
+  #keep(entry: Entry): void {
+    entry.bytes = ENTRY_BYTES + rowBytes(entry.key.plain) + rowBytes(entry.row)
+    this.#bytes += entry.bytes
+    this.#cached.set(entry)
+    ;(entry.row === null ? this.#misses : this.#rows).push(entry)
+  }
+
+  /** Drops all that has expired, and then the oldest, until the rest fits. */
+  #evict(nowMillis: number): void {
+    const [rows, misses] = [this.#rows, this.#misses]
+    for (const queue of [rows, misses])
+      while ((queue.oldest?.expires ?? Infinity) <= nowMillis) this.#drop(queue.shift())
+    while (this.#bytes > this.#options.budget() && this.#bytes > 0) {
+      const isMissOlder = (misses.oldest?.loaded ?? Infinity) <= (rows.oldest?.loaded ?? Infinity)
+      this.#drop((isMissOlder ? misses : rows).shift())
+    }
+  }
+
+  #drop(entry: Entry): void {
+    this.#bytes -= entry.bytes
+    if (this.#cached.get(entry.key) === entry) this.#cached.delete(entry.key)
+  }
+}

@@ -1,0 +1,189 @@
+import { TableSchema } from "@weir/core"
+import { Plan, type Problem, SpecError } from "@weir/spec"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { StoreError } from "../../Errors.ts"
+import type * as Store from "../../Store.ts"
+import { retrying } from "../commit/CheckpointStore.ts"
+
+export interface OpenedTable {
+  readonly schema: TableSchema.TableSchema
+  readonly created: boolean
+}
+
+const describe = ({ path, stateName, computationId }: Plan.Table): string =>
+  `${path}, for the state ${JSON.stringify(stateName)} of "${computationId}"`
+
+const missingTables = (store: Store.Service, tables: ReadonlyArray<Plan.Table>): StoreError => {
+  const lines = tables.map((table) => {
+    const untyped = table.values ? "" : " The code does not name its columns, so create it with a schema of your own."
+    return `${store.name} has no table ${describe(table)}.${untyped}`
+  })
+  return new StoreError({ reason: "NoSuchTable", message: lines.join("\n") })
+}
+
+/** For a table that no computation here writes: every column that one of its readers names. */
+const readersColumns = (tables: ReadonlyArray<Plan.Table>, path: string): TableSchema.TableSchema | undefined => {
+  const users = tables.filter((table) => table.path === path)
+  const columns = new Map(users.flatMap((table) => table.values?.columns ?? []).map((column) => [column.name, column]))
+  return columns.size === 0 || users.some(Plan.isWritten) ? undefined : TableSchema.make([...columns.values()])
+}
+
+/** The plan with each joined table that names a cluster under the path by which the store reaches it. */
+export const placeTables = <E>(
+  { pathOn }: Store.Service,
+  plan: Plan.Plan<E>,
+): Effect.Effect<Plan.Plan<E>, StoreError> => {
+  if (pathOn === undefined) return Effect.succeed(plan)
+  const place = (table: Plan.Table): Effect.Effect<Plan.Table, StoreError> =>
+    table.cluster === undefined
+      ? Effect.succeed(table)
+      : Effect.map(pathOn(table.cluster, table.path), (path) => ({ ...table, path }))
+  return Effect.map(
+    Effect.forEach(plan.steps, (step) =>
+      Effect.map(Effect.forEach(step.tables, place), (tables) => ({ ...step, tables })),
+    ),
+    (steps) => ({ ...plan, steps }),
+  )
+}
+
+/** What a store has at a table's path, and what the code asks of it. */
+interface Finding {
+  /** Its writer, or else its first reader. */
+  readonly table: Plan.Table
+  readonly found: TableSchema.TableSchema | undefined
+  /** What it would be created with. Unset if the code does not name its columns. */
+  readonly wanted: TableSchema.TableSchema | undefined
+}
+
+const tablesOf = (plan: Plan.Plan): Array<Plan.Table> => plan.steps.flatMap((step) => step.tables)
+
+/** By path. Where `revives` allows it, a table that an interrupted change left unusable is first put back in use. */
+const findTables: (
+  store: Store.Service,
+  plan: Plan.Plan,
+  revives: (table: Plan.Table) => boolean,
+) => Effect.Effect<ReadonlyMap<string, Finding>, StoreError> = Effect.fnUntraced(function* (store, plan, revives) {
+  const findings = new Map<string, Finding>()
+  const tables = tablesOf(plan)
+  // A table's writer knows all its columns, where a reader may name only some.
+  for (const table of [...tables.filter(Plan.isWritten), ...tables]) {
+    const { path, key } = table
+    if (findings.has(path)) continue
+    const values = Plan.isWritten(table) ? table.values : readersColumns(tables, path)
+    const read = retrying(store.tableSchema(path))
+    const found = yield* Effect.catchIf(
+      read,
+      (error) => error.reason === "Failed" && revives(table),
+      (error) =>
+        retrying(store.addColumns(path, [])).pipe(
+          Effect.mapError(() => error),
+          Effect.andThen(read),
+        ),
+    )
+    const wanted = values && TableSchema.sorted(key.columns, values.columns)
+    findings.set(path, { table, found: Option.getOrUndefined(found), wanted })
+  }
+  return findings
+})
+
+const problemsOf = (
+  plan: Plan.Plan,
+  schemaAt: (path: string) => TableSchema.TableSchema | undefined,
+): Array<Problem.Problem> =>
+  tablesOf(plan).flatMap((table) => {
+    const schema = schemaAt(table.path)
+    return schema === undefined ? [] : Plan.checkTable(plan, table, schema)
+  })
+
+/** Such a table is only ever read. `placeTables` has put the cluster in front of its path. */
+const isOnOtherCluster = (path: string): boolean => path.startsWith("<")
+
+/** The value columns that the code names and the table lacks. */
+const gainedColumns = ({ table, found, wanted }: Finding): ReadonlyArray<TableSchema.ColumnSchema> =>
+  found === undefined || wanted === undefined || isOnOtherCluster(table.path)
+    ? []
+    : TableSchema.valuesOf(wanted).columns.filter(({ name }) => TableSchema.indexOf(found, name) < 0)
+
+const migratedSchema = (finding: Finding): TableSchema.TableSchema | undefined =>
+  finding.found && { ...finding.found, columns: [...finding.found.columns, ...gainedColumns(finding)] }
+
+/** Adds a pointer to each problem that a migration would mend. */
+const withAdvice = (
+  problems: ReadonlyArray<Problem.Problem>,
+  afterMigration: ReadonlyArray<Problem.Problem>,
+): Array<Problem.Problem> => {
+  // The hints in a message change with the table's columns.
+  const gist = ({ message }: Problem.Problem): string => message.replace(/(There is no column ".*?"\.) .*/s, "$1")
+  const lasting = new Set(afterMigration.map(gist))
+  return problems.map((problem) =>
+    lasting.has(gist(problem))
+      ? problem
+      : { ...problem, message: `${problem.message} If the column is new, add it with "weir table migrate".` },
+  )
+}
+
+/**
+ * Finds each state's table, creating internal ones always and the others if asked to, and holds it against the plan. By
+ * path. Nothing is created unless all tables fit.
+ */
+export const openTables: (
+  store: Store.Service,
+  plan: Plan.Plan,
+  create: boolean,
+) => Effect.Effect<ReadonlyMap<string, OpenedTable>, StoreError | SpecError> = Effect.fnUntraced(
+  function* (store, plan, create) {
+    const mayCreate = (table: Plan.Table): boolean => create || table.kind === "internal"
+    const findings = yield* findTables(store, plan, mayCreate)
+    const expected = ({ table, found, wanted }: Finding): TableSchema.TableSchema | undefined =>
+      found ?? (mayCreate(table) ? wanted : undefined)
+    const problems = problemsOf(plan, (path) => expected(findings.get(path)!))
+    if (problems.length > 0) {
+      const lasting = problemsOf(plan, (path) => migratedSchema(findings.get(path)!) ?? expected(findings.get(path)!))
+      return yield* new SpecError({ problems: withAdvice(problems, lasting) })
+    }
+
+    const opened = new Map<string, OpenedTable>()
+    const missing: Array<Plan.Table> = []
+    for (const [path, finding] of findings) {
+      const { table, found } = finding
+      const toCreate = found === undefined ? expected(finding) : undefined
+      const created = toCreate !== undefined && (yield* retrying(store.createTable(path, toCreate)))
+      const schema = toCreate === undefined ? found : Option.getOrUndefined(yield* retrying(store.tableSchema(path)))
+      if (schema === undefined) missing.push(table)
+      else opened.set(path, { schema, created })
+    }
+    // Another process may have created a table in the meantime.
+    const late = problemsOf(plan, (path) => opened.get(path)?.schema)
+    if (late.length > 0) return yield* new SpecError({ problems: late })
+    return missing.length > 0 ? yield* missingTables(store, missing) : opened
+  },
+)
+
+/** What a migration does to one of the user's tables. */
+export interface Migration {
+  readonly path: string
+  /** A table that does not exist is left for `createTables`. */
+  readonly exists: boolean
+  readonly added: ReadonlyArray<TableSchema.ColumnSchema>
+}
+
+/** Holds every table against the plan as it would be afterwards, and only then changes any. */
+export const migrate: (
+  store: Store.Service,
+  plan: Plan.Plan,
+  dryRun: boolean,
+) => Effect.Effect<ReadonlyArray<Migration>, StoreError | SpecError> = Effect.fnUntraced(
+  function* (store, plan, dryRun) {
+    const findings = yield* findTables(store, plan, () => !dryRun)
+    const problems = problemsOf(plan, (path) => migratedSchema(findings.get(path)!))
+    if (problems.length > 0) return yield* new SpecError({ problems })
+    const migrations = [...findings]
+      .filter(([, { table }]) => table.kind === "external" || table.kind === "joined")
+      .map(([path, finding]) => ({ path, exists: finding.found !== undefined, added: gainedColumns(finding) }))
+    for (const { path, exists, added } of dryRun ? [] : migrations) {
+      if (exists && !isOnOtherCluster(path)) yield* retrying(store.addColumns(path, added))
+    }
+    return migrations
+  },
+)

@@ -1,0 +1,142 @@
+import { Cell, Key, type UnixTime } from "@weir/core"
+import type { Batch } from "@weir/core/unstable"
+import type { Plan } from "@weir/spec"
+import * as Effect from "effect/Effect"
+import { StoreError } from "../../Errors.ts"
+import { owns, type ShardAssignment } from "../sharding/ShardAssignment.ts"
+import {
+  decoding,
+  type CommitDraft,
+  type CommitParticipant,
+  type CheckpointStore,
+  retrying,
+} from "../commit/CheckpointStore.ts"
+import { rowFromText, rowToText } from "../commit/rowText.ts"
+
+interface Mark {
+  /** When the latest pass began, in milliseconds. */
+  readonly began: number | null
+  readonly running: boolean
+  /** The last key that the running pass has visited. */
+  readonly after: string | null
+  /** Whether the latest pass is the last one. */
+  readonly final: boolean
+}
+
+/** One entry of `key_visitor_streams`: it passes over the stored keys, in order, a page at a time. */
+export class KeyVisitor implements CommitParticipant {
+  readonly pendingBytes = 0
+  readonly settings: Plan.Visitor
+  readonly #checkpoints: CheckpointStore
+  readonly #name: string
+  readonly #keys: Key.Layout
+  readonly #paths: ReadonlyArray<string>
+  readonly #assignment: ShardAssignment | undefined
+  #mark: Mark
+  /** The keys still to visit of the page, the next one last. */
+  #page: Array<Cell.Row> = []
+  #isLastPage = false
+
+  constructor(
+    checkpoints: CheckpointStore,
+    step: Plan.Step,
+    settings: Plan.Visitor,
+    assignment: ShardAssignment | undefined,
+  ) {
+    this.#assignment = assignment
+    this.settings = settings
+    this.#checkpoints = checkpoints
+    this.#name = `visitor/${step.id}/${settings.streamId}`
+    this.#keys = step.keys
+    this.#paths = step.tables
+      .filter((table) => settings.stateNames.includes(table.stateName))
+      .map((table) => table.path)
+    this.#mark = checkpoints.claim<Mark>(this.#name) ?? { began: null, running: false, after: null, final: false }
+  }
+
+  /** When the next periodic pass is due, in milliseconds. */
+  get nextPass(): number {
+    const { began, running, final } = this.#mark
+    return running || (final && this.settings.finite) ? Infinity : (began ?? -Infinity) + this.settings.periodMillis
+  }
+
+  /** A scan sees only what is committed. */
+  get pageNeedsCommit(): boolean {
+    return true
+  }
+
+  get needsPage(): boolean {
+    return this.#mark.running && this.#page.length === 0
+  }
+
+  beginPass(nowMillis: number, final: boolean): void {
+    this.#mark = { began: nowMillis, running: true, after: null, final }
+  }
+
+  /** Once the input is complete and no pass is running. Gives whether there is one more pass to run. */
+  beginFinalPass(nowMillis: number): boolean {
+    if (this.#mark.final || !this.settings.finite) return false
+    this.#mark = { began: nowMillis, running: this.settings.fullFinalPass, after: null, final: true }
+    return true
+  }
+
+  /** Only right after a commit, when the store holds every key. */
+  readPage(): Effect.Effect<void, StoreError> {
+    const { schema } = this.#keys
+    const limit = this.settings.rowsPerScan
+    const after = this.#mark.after === null ? undefined : rowFromText(this.#mark.after)
+    const scans = Effect.forEach(this.#paths, (path) => retrying(this.#checkpoints.store.scan(path, { after, limit })))
+    const takeIn = (pages: ReadonlyArray<ReadonlyArray<Cell.Row>>): void => {
+      const order = Key.order(schema)
+      const keyOf = (row: Cell.Row): Cell.Row => row.slice(0, schema.columns.length)
+      // Past the end of a full page, that table may have keys that were not read.
+      const [end] = pages
+        .filter((page) => page.length === limit)
+        .map((page) => keyOf(page[limit - 1]))
+        .sort(order)
+      const keys = pages
+        .flat()
+        .map(keyOf)
+        .filter((key) => end === undefined || order(key, end) <= 0)
+        .filter((key) => this.#assignment === undefined || owns(this.#assignment, this.#keys.fromCells(key)))
+        .sort(order)
+      for (const cells of keys) this.#checkComputed(cells)
+      this.#page = keys.filter((key, index) => index === 0 || !Cell.sameRows(key, keys[index - 1])).reverse()
+      this.#isLastPage = end === undefined
+      if (this.#page.length > 0) return
+      // A full page may hold only the keys of other shards.
+      this.#mark = { ...this.#mark, running: !this.#isLastPage, after: this.#isLastPage ? null : rowToText(end) }
+    }
+    return Effect.flatMap(scans, (pages) => decoding(() => takeIn(pages)))
+  }
+
+  /** A row that was inserted with another hash could be visited, but what the visit wrote would go to another row. */
+  #checkComputed(cells: Cell.Row): void {
+    const key = this.#keys.fromCells(cells)
+    const right = this.#keys.complete(key.plain)
+    if (Cell.sameRows(cells, right)) return
+    const column = cells.findIndex((cell, index) => !Object.is(cell, right[index]))
+    const { name } = this.#keys.schema.columns[column]
+    const message = `${this.#paths.join(" or ")} has a row with the key ${Key.format(key)} whose "${name}" is ${cells[column]}, and not ${right[column]}. Mend or delete that row.`
+    throw new StoreError({ reason: "Invalid", message })
+  }
+
+  /** Moves visits to `into`, until that holds `limit`. */
+  take(limit: number, now: UnixTime.UnixTime, into: Array<Batch.Input>): void {
+    const { streamId } = this.settings
+    let after: string | undefined
+    while (into.length < limit && this.#page.length > 0) {
+      const cells = this.#page.pop()!
+      after = rowToText(cells)
+      const id = `${streamId}:${this.#mark.began}:${after}`
+      into.push({ id, streamId, key: this.#keys.fromCells(cells), eventTime: now, systemTime: now })
+    }
+    if (after === undefined) return
+    const running = this.#page.length > 0 || !this.#isLastPage
+    this.#mark = { ...this.#mark, running, after: running ? after : null }
+  }
+
+  flush(draft: CommitDraft): void {
+    draft.marks.set(this.#name, this.#mark)
+  }
+}
