@@ -62,12 +62,12 @@ export interface Sink {
   readonly open: (options: OpenOptions) => Effect.Effect<Opened, OutputError, Scope.Scope>
 }
 
-/** The rows of one commit, which may be none. */
+/** The rows of one commit, which may be none. Times are whole Unix milliseconds. */
 export interface CommitBatch {
   readonly rows: ReadonlyArray<Cell.Row>
-  readonly eventTimes: ReadonlyArray<number>
+  readonly eventMillis: ReadonlyArray<number>
   /** The stream's event watermark after these rows. */
-  readonly watermark: number
+  readonly watermarkMillis: number
 }
 
 /** Gives the write that goes into the commit, if there is one. */

@@ -16,20 +16,25 @@ export interface BadRow {
   readonly reason: string
 }
 
-/** What one `read` gives. It may have no rows. */
+/**
+ * What one `read` gives. It may have no rows. Times are whole Unix milliseconds.
+ *
+ * A chunk ends at each watermark that the source gives, idle ones included. A watermark then takes effect after the
+ * same row however many rows were asked for, so results do not depend on the size of a batch.
+ */
 export interface Chunk {
   readonly rows: ReadonlyArray<Cell.Row>
-  /** When each row was written, in Unix seconds, if the source knows. Otherwise it is the time of reading. */
-  readonly systemTimes?: ReadonlyArray<number> | undefined
-  /** Each row's event time, where the spec takes it from no column. Otherwise it is the system time. */
-  readonly eventTimes?: ReadonlyArray<number> | undefined
+  /** When each row was written, if the source knows. Otherwise it is the time of reading. */
+  readonly systemMillis?: ReadonlyArray<number> | undefined
+  /** Each row's event time, where the pipeline takes it from no column. Otherwise it is the system time. */
+  readonly eventMillis?: ReadonlyArray<number> | undefined
   /**
    * The source's own event watermark after these rows. From then on the partition's watermark does not pass the highest
    * one given; with `use_source_watermark` it is that alone.
    */
-  readonly watermark?: number | undefined
-  /** Raises the partition's watermark to this until the next chunk, whatever the event times so far. */
-  readonly idleWatermark?: number | undefined
+  readonly watermarkMillis?: number | undefined
+  /** Raises the partition's watermark to this after these rows and until the next chunk, whatever the event times. */
+  readonly idleWatermarkMillis?: number | undefined
   /** Where reading goes on after these rows. The engine commits it together with their effects. */
   readonly position: string
   /**
@@ -37,6 +42,11 @@ export interface Chunk {
    * end of finite input.
    */
   readonly status: "more" | "waiting" | "end"
+  /**
+   * With `waiting` or `end`: the partition expects no more rows, as with a log that was rotated away. It does not hold
+   * the watermark while it is caught up. Rows that still come are read.
+   */
+  readonly retired?: boolean | undefined
   /** The source has other partitions now. The engine commits, and opens it again. */
   readonly partitionsChanged?: boolean | undefined
   /** Names a row's place for an error message, such as `hits.jsonl, line 12`. */
@@ -88,7 +98,7 @@ export interface OpenOptions {
 
 /** From one position it must always give the same rows. A run may open it more than once. */
 export interface Source {
-  /** Whether its chunks can have a `watermark`. Otherwise `use_source_watermark` is passed over. */
+  /** Whether its chunks can have a `watermarkMillis`. Otherwise `use_source_watermark` is passed over. */
   readonly givesWatermarks?: boolean | undefined
   /**
    * Set if instances can share it. The engine joins the group of the pipeline's first source, and gives it all of them,

@@ -156,14 +156,22 @@ describe("sinks", () => {
 
   scenario("in the commit get event times and the watermark, and get a failed commit's rows again", function* () {
     const events = []
-    const write = ({ rows, eventTimes, watermark }) =>
-      rows.length === 0 ? undefined : { rows: rows.length, write: noting(events, `${eventTimes} up to ${watermark}`) }
+    const write = ({ rows, eventMillis, watermarkMillis }) =>
+      rows.length === 0
+        ? undefined
+        : { rows: rows.length, write: noting(events, `${eventMillis} up to ${watermarkMillis}`) }
     const sink = sinkClass("TRiding", () => ({ openInCommit: Effect.succeed(write) }))
     const spec = copying({ sinks: sinkEntry("out", "TRiding") })
     const store = yield* openStore(events, ["Failed"])
     yield* Effect.flip(catchUp(spec, source, sink, store))
     yield* catchUp(spec, source, sink, store)
-    expect(events).toEqual(["1,2 up to 2", "1,2 up to 2", "committed", "3 up to 3", "committed"])
+    expect(events).toEqual([
+      "1000,2000 up to 2000",
+      "1000,2000 up to 2000",
+      "committed",
+      "3000 up to 3000",
+      "committed",
+    ])
   })
 })
 
@@ -223,7 +231,7 @@ describe("a source's own watermark", () => {
     return values(rows)
   })
 
-  const STEPS = [{ watermark: 15 }, at(20), at(30), { watermark: 100 }, at(110)]
+  const STEPS = [{ watermarkMillis: 15_000 }, at(20), at(30), { watermarkMillis: 100_000 }, at(110)]
 
   scenario("holds back that of the event times", function* () {
     expect(yield* watermarks(STEPS, "")).toEqual([0, 15, 30])
@@ -243,8 +251,8 @@ describe("a source's own watermark", () => {
 
   for (const [step, expected] of [
     [{ status: "waiting" }, NOW + 60],
-    [{ status: "waiting", watermark: 5 }, 5],
-    [{ status: "waiting", watermark: 5, idleWatermark: 50 }, 50],
+    [{ status: "waiting", watermarkMillis: 5000 }, 5],
+    [{ status: "waiting", watermarkMillis: 5000, idleWatermarkMillis: 50_000 }, 50],
   ]) {
     scenario(`is ${expected} after a minute of ${JSON.stringify(step)}`, function* () {
       let next = { ...step, rows: [["k", 10, 0]] }

@@ -132,8 +132,8 @@ export class World {
       position += rows.length
       this.rowsRead += rows.length
       const status = position < feed.rows.length ? "more" : feed.live ? "waiting" : "end"
-      const systemTimes = feed.written && rows.map(feed.written)
-      return Effect.succeed({ rows, systemTimes, position: String(position), status, locate })
+      const systemMillis = feed.written && rows.map(feed.written).map((seconds) => seconds * 1000)
+      return Effect.succeed({ rows, systemMillis, position: String(position), status, locate })
     }
     return {
       id,

@@ -70,7 +70,7 @@ export const feeding = (rows) =>
           position += taken.length
           return {
             rows: taken.map(({ id, text }) => [id, text]),
-            eventTimes: taken.map(({ time = 1000 }) => time),
+            eventMillis: taken.map(({ time = 1000 }) => time * 1000),
             position: String(position),
             status: position < rows.length ? "more" : "waiting",
             locate: String,

@@ -17,7 +17,7 @@ export interface Reading {
 /** A chunk as it grows. Each row has its records, and its index in them. */
 class Gathered {
   readonly rows: Array<Cell.Row> = []
-  readonly systemTimes: Array<number> = []
+  readonly systemMillis: Array<number> = []
   readonly origins: Array<Records> = []
   readonly indexes: Array<number> = []
   readonly badRows: Array<Source.BadRow> = []
@@ -67,10 +67,10 @@ export class PartitionReader {
         const [{ place, reason }, ...others] = gathered.badRows.splice(0)
         yield* Effect.logWarning(`Dropped ${place}${others.length > 0 ? ` and ${others.length} more` : ""}: ${reason}`)
       }
-      const { rows, systemTimes, origins, indexes, badRows } = gathered
+      const { rows, systemMillis, origins, indexes, badRows } = gathered
       return {
         rows,
-        systemTimes,
+        systemMillis,
         badRows,
         position: positionToText({ offset: this.#offset, topicId: feed.topic.id }),
         status: this.#status,
@@ -134,7 +134,7 @@ export class PartitionReader {
         into.badRows.push({ place, reason, bytes: valueAt(records, index) })
       } else if (result !== undefined) {
         into.rows.push(result)
-        into.systemTimes.push(records.seconds[index])
+        into.systemMillis.push(records.millis[index])
         into.origins.push(records)
         into.indexes.push(index)
       }

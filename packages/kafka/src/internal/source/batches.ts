@@ -24,7 +24,7 @@ const int64At = (bytes: Buffer, at: number): number => bytes.readInt32BE(at) * 2
 export class Records {
   readonly bytes: Buffer
   readonly offsets: Array<number> = []
-  readonly seconds: Array<number> = []
+  readonly millis: Array<number> = []
   readonly keys: Array<number> = []
   readonly values: Array<number> = []
   #at = 0
@@ -47,7 +47,7 @@ export class Records {
       const offset = baseOffset + this.#varint()
       if (offset >= from) {
         this.offsets.push(offset)
-        this.seconds.push(Math.floor((millis < 0 ? Date.now() : millis) / 1000))
+        this.millis.push(millis < 0 ? Date.now() : millis)
         this.#slice(this.keys)
         this.#slice(this.values)
       }

@@ -25,7 +25,7 @@ export const RAW_COLUMNS = new Map<string, (records: Records, index: number, par
   ["partition", (_records, _index, partition) => partition],
   ["offset", ({ offsets }, index) => offsets[index]],
   ["sub_offset", () => 0],
-  ["timestamp", ({ seconds }, index) => seconds[index]],
+  ["timestamp", ({ millis }, index) => Math.floor(millis[index] / 1000)],
 ])
 
 const rawDecoder = ({ columns }: TableSchema.TableSchema): Decoder => {

@@ -10,7 +10,7 @@ export class CommittedOutput implements CommitParticipant, Outlet {
   readonly #channel: Channel
   readonly #write: Sink.TransactionalWriter
   #rows: Array<Cell.Row> = []
-  #eventTimes: Array<number> = []
+  #eventMillis: Array<number> = []
 
   constructor(channel: Channel, write: Sink.TransactionalWriter) {
     this.#channel = channel
@@ -23,15 +23,19 @@ export class CommittedOutput implements CommitParticipant, Outlet {
 
   push(row: Cell.Row, eventTime: number): void {
     this.#rows.push(row)
-    this.#eventTimes.push(eventTime)
+    this.#eventMillis.push(eventTime * 1000)
     this.pendingBytes += rowBytes(row)
   }
 
   flush(draft: CommitDraft): void {
-    const rider = this.#write({ rows: this.#rows, eventTimes: this.#eventTimes, watermark: this.#channel.watermark })
-    if (rider !== undefined) draft.writes.push(rider)
+    const write = this.#write({
+      rows: this.#rows,
+      eventMillis: this.#eventMillis,
+      watermarkMillis: this.#channel.watermark * 1000,
+    })
+    if (write !== undefined) draft.writes.push(write)
     this.#rows = []
-    this.#eventTimes = []
+    this.#eventMillis = []
     this.pendingBytes = 0
   }
 }

@@ -75,15 +75,16 @@ export class PartitionCursor {
   advance(chunk: Source.Chunk, latestEventTime: number, nowMillis: number, leaveOpen: boolean): void {
     // Not the chunk itself, whose rows would stay in memory.
     this.#last = { position: chunk.position }
-    if (chunk.watermark !== undefined) this.#promised = Math.max(this.#promised ?? 0, chunk.watermark)
-    this.#idleWatermark = chunk.idleWatermark ?? 0
+    if (chunk.watermarkMillis !== undefined)
+      this.#promised = Math.max(this.#promised ?? 0, Math.floor(chunk.watermarkMillis / 1000))
+    this.#idleWatermark = Math.floor((chunk.idleWatermarkMillis ?? 0) / 1000)
     this.status = chunk.status
     this.lastAsked = nowMillis
     this.latest = Math.max(this.latest, latestEventTime)
     this.closed = chunk.status === "end" && !leaveOpen
-    if (chunk.rows.length > 0) this.lastWritten = chunk.systemTimes?.at(-1) ?? Math.floor(nowMillis / 1000)
+    if (chunk.rows.length > 0) this.lastWritten = Math.floor((chunk.systemMillis?.at(-1) ?? nowMillis) / 1000)
     // A partition that gets heartbeats is not silent.
-    if (chunk.rows.length > 0 || chunk.watermark !== undefined) this.waitingSince = undefined
+    if (chunk.rows.length > 0 || chunk.watermarkMillis !== undefined) this.waitingSince = undefined
     if (chunk.status === "waiting") this.waitingSince ??= nowMillis
   }
 

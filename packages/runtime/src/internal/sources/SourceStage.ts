@@ -114,8 +114,8 @@ export class SourceStage<E> implements CommitParticipant {
       const key = keys.fromPlain(keys.plainSchema.columns.map(() => partition))
       const numbers = this.#numbers
       const messages = chunk.rows.map((row, index) => {
-        const written = (chunk.systemTimes?.[index] ?? now) as UnixTime.UnixTime
-        const eventTime = (chunk.eventTimes?.[index] ?? written) as UnixTime.UnixTime
+        const written = Math.floor((chunk.systemMillis?.[index] ?? now * 1000) / 1000) as UnixTime.UnixTime
+        const eventTime = Math.floor((chunk.eventMillis?.[index] ?? written * 1000) / 1000) as UnixTime.UnixTime
         return new Envelope(cursor.streamId, row, key, eventTime, written, (numbers.last += numbers.step), chunk, index)
       })
       const { badRows = [] } = chunk

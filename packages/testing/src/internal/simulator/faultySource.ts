@@ -25,7 +25,7 @@ const openPartition = (process: Process, partition: Partition, id: string, start
     if (next > from) process.journal.add({ partition, from, to: next })
     return Effect.succeed({
       rows: rows.slice(from, next),
-      systemTimes: arrivals.slice(from, next).map((millis) => Math.floor(millis / 1000)),
+      systemMillis: arrivals.slice(from, next).map(Math.floor),
       position: String(next),
       status: isShort || isReady() ? "more" : next < rows.length ? "waiting" : "end",
       partitionsChanged,

@@ -1,5 +1,5 @@
-import { UnixTime } from "@weir/core"
 import type { InputError, Source, Store } from "@weir/runtime"
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { labelOf } from "../../places.ts"
 import { asInput, asRiding, type Fault, patiently, unfit } from "../faults.ts"
@@ -86,7 +86,7 @@ export class QueuePartition implements Source.Partition {
       const { consumer, reader, hasChanged } = this.#shared
       if (this.#held.length === 0 && this.offset < this.#end) yield* this.#fill(limit)
       const taken = this.#held.slice(0, Math.min(limit.rows, Math.max(0, this.#end - this.offset)))
-      const { used, problem, ignored, rowIndexes, ...messages } = reader.read(taken, yield* UnixTime.now)
+      const { used, problem, ignored, rowIndexes, ...messages } = reader.read(taken, yield* Clock.currentTimeMillis)
       if (used === 0 && problem !== undefined) return yield* unfit(`${this.name}, row ${this.offset}: ${problem}`)
       if (ignored !== undefined && !this.#hasWarnedOfMeta) {
         this.#hasWarnedOfMeta = true

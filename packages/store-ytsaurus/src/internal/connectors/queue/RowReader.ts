@@ -16,9 +16,9 @@ export interface MetaSettings {
 export interface Messages {
   readonly rows: Array<Cell.Row>
   readonly rowIndexes: Array<number>
-  readonly systemTimes: Array<number>
-  readonly eventTimes: Array<number>
-  watermark: number | undefined
+  readonly systemMillis: Array<number>
+  readonly eventMillis: Array<number>
+  watermarkMillis: number | undefined
   /** How many of the queue's rows they came from, with heartbeats. */
   used: number
   /** What is wrong with the row after those. */
@@ -62,14 +62,17 @@ export class RowReader {
     return Effect.as(checkReadable(stream.columns, { ...queue, schema }), new RowReader(stream, queue.schema, meta))
   }
 
-  /** Stops before a row that does not fit. `now` is the system time of a queue that has no `$timestamp`. */
-  read(pulled: Pulled, now: number): Messages {
+  /**
+   * Stops after a row that has a watermark, and before one that does not fit. `nowMillis` is the system time of a queue
+   * that has no `$timestamp`.
+   */
+  read(pulled: Pulled, nowMillis: number): Messages {
     const found: Messages = {
       rows: [],
       rowIndexes: [],
-      systemTimes: [],
-      eventTimes: [],
-      watermark: undefined,
+      systemMillis: [],
+      eventMillis: [],
+      watermarkMillis: undefined,
       used: 0,
       problem: undefined,
       ignored: undefined,
@@ -82,18 +85,19 @@ export class RowReader {
         break
       }
       if (Result.isFailure(parsed)) found.ignored ??= rowIndex
-      const { eventTime, watermark, isHeartbeat } = Result.isSuccess(parsed) ? parsed.success : ({} as Meta)
+      const { eventMillis, watermarkMillis, isHeartbeat } = Result.isSuccess(parsed) ? parsed.success : ({} as Meta)
       if (!isHeartbeat) {
         found.problem = this.#check(row)
         if (found.problem !== undefined) break
-        const written = timestamp === null ? now : Number(timestamp >> TIMESTAMP_COUNTER_BITS)
+        const written = timestamp === null ? nowMillis : Number(timestamp >> TIMESTAMP_COUNTER_BITS) * 1000
         found.rows.push(row.length > this.#width ? row.slice(0, this.#width) : row)
         found.rowIndexes.push(rowIndex)
-        found.systemTimes.push(written)
-        found.eventTimes.push(eventTime ?? written)
+        found.systemMillis.push(written)
+        found.eventMillis.push(eventMillis ?? written)
       }
-      if (watermark !== undefined) found.watermark = Math.max(found.watermark ?? 0, watermark)
       found.used++
+      found.watermarkMillis = watermarkMillis
+      if (watermarkMillis !== undefined) break
     }
     return found
   }

@@ -48,14 +48,17 @@ const open = Effect.fnUntraced(function* (setup: Setup): Effect.fn.Return<Sink.T
     countedAt = clock.currentTimeMillisUnsafe()
   })
 
-  const toRows = ({ rows, eventTimes, watermark }: Sink.CommitBatch, beats: boolean): Array<Tables.PartialRow> => {
+  const toRows = (
+    { rows, eventMillis, watermarkMillis }: Sink.CommitBatch,
+    beats: boolean,
+  ): Array<Tables.PartialRow> => {
     const written = rows.map((row, index): Tables.PartialRow => {
       const tablet = router?.(row, tablets)
-      return metaColumn === undefined ? [...pick(row), tablet] : [...pick(row), eventMeta(eventTimes[index]), tablet]
+      return metaColumn === undefined ? [...pick(row), tablet] : [...pick(row), eventMeta(eventMillis[index]), tablet]
     })
     // Last, since a heartbeat speaks for the rows before it.
     for (let tablet = 0; beats && tablet < tablets; tablet++) {
-      written.push([...columns.map(() => undefined), heartbeatMeta(watermark), tablet])
+      written.push([...columns.map(() => undefined), heartbeatMeta(watermarkMillis), tablet])
     }
     return written
   }
@@ -72,7 +75,7 @@ const open = Effect.fnUntraced(function* (setup: Setup): Effect.fn.Return<Sink.T
 
   return (batch) => {
     const now = clock.currentTimeMillisUnsafe()
-    const beats = metaColumn !== undefined && batch.watermark > 0 && now - beatAt >= setup.heartbeatMillis
+    const beats = metaColumn !== undefined && batch.watermarkMillis >= 1000 && now - beatAt >= setup.heartbeatMillis
     if (beats) beatAt = now
     const rows = batch.rows.length + (beats ? tablets : 0)
     return rows === 0 ? undefined : { rows, write: asRiding(write(batch, beats)) }

@@ -1,4 +1,5 @@
 // Flow's `flow_queue_meta` column: a row's event time, or a heartbeat with the writer's watermark.
+// The column holds whole seconds.
 import { Parameters, UnixTime } from "@weir/core"
 import { Yson } from "@weir/yson"
 import * as Result from "effect/Result"
@@ -6,15 +7,17 @@ import * as Result from "effect/Result"
 export const DEFAULT_META_COLUMN = "flow_queue_meta"
 
 export interface Meta {
-  readonly eventTime?: number | undefined
-  readonly watermark?: number | undefined
+  readonly eventMillis?: number | undefined
+  readonly watermarkMillis?: number | undefined
   /** The row holds no message. */
   readonly isHeartbeat?: boolean | undefined
 }
 
-export const eventMeta = (eventTime: number): string => `{"event_timestamp"=${eventTime}u;}`
+/** The time is at least 1, since a reader refuses 0. */
+export const eventMeta = (millis: number): string => `{"event_timestamp"=${Math.max(1, Math.floor(millis / 1000))}u;}`
 
-export const heartbeatMeta = (watermark: number): string => `{"event_watermark"=${watermark}u;"pure_heartbeat"=%true;}`
+export const heartbeatMeta = (millis: number): string =>
+  `{"event_watermark"=${Math.floor(millis / 1000)}u;"pure_heartbeat"=%true;}`
 
 const isSeconds = (value: unknown): boolean =>
   (typeof value === "bigint" || Number.isInteger(value)) && Number(value) >= 0
@@ -36,8 +39,8 @@ export const parseMeta = (text: string): Result.Result<Meta, string> => {
     return Result.fail("event_timestamp is not a time in seconds")
   }
   return Result.succeed({
-    eventTime,
-    watermark: watermark === undefined ? undefined : Math.min(Number(watermark), UnixTime.max),
+    eventMillis: eventTime === undefined ? undefined : eventTime * 1000,
+    watermarkMillis: watermark === undefined ? undefined : Math.min(Number(watermark), UnixTime.max) * 1000,
     isHeartbeat,
   })
 }

@@ -74,23 +74,30 @@ export class TableSequence implements Source.Partition {
     })
   }
 
+  #noRows(): Pick<Source.Chunk, "rows" | "position" | "locate"> {
+    return { rows: [], position: JSON.stringify(this.#position), locate: () => this.name }
+  }
+
   #read(limit: Limit): Effect.Effect<Source.Chunk, Fault> {
     return Effect.gen({ self: this }, function* () {
       const { finite, relistMillis, delay, idleDelay } = this.#setup
       if (this.#reader === undefined) {
         if (!finite && (yield* Clock.currentTimeMillis) - this.#listedAt >= relistMillis) yield* this.#list()
         const table = this.#waiting.pop()
-        this.#reader = table && (yield* TableReader.open(table, this.#stream, 0))
+        if (table !== undefined) {
+          this.#reader = yield* TableReader.open(table, this.#stream, 0)
+          // The watermark comes before the table's rows, so that it does not depend on where their first chunk ends.
+          const watermarkMillis = Math.max(0, table.eventTime - delay) * 1000
+          return { ...this.#noRows(), status: "more", watermarkMillis } as const
+        }
       }
       const reader = this.#reader
       if (reader === undefined) {
         const ofLastTable = (this.#position?.eventTime ?? 0) - delay
         return {
-          rows: [],
-          position: JSON.stringify(this.#position),
+          ...this.#noRows(),
           status: finite ? "end" : "waiting",
-          idleWatermark: Math.max(ofLastTable, finite ? 0 : Math.floor(this.#listedAt / 1000) - idleDelay),
-          locate: () => this.name,
+          idleWatermarkMillis: Math.max(ofLastTable, finite ? 0 : Math.floor(this.#listedAt / 1000) - idleDelay) * 1000,
         } as const
       }
       const first = reader.next
@@ -101,9 +108,8 @@ export class TableSequence implements Source.Partition {
       if (reader.isDone) this.#reader = undefined
       return {
         rows,
-        eventTimes: rows.map(() => eventTime),
-        systemTimes: rows.map(() => systemTime),
-        watermark: Math.max(0, eventTime - delay),
+        eventMillis: rows.map(() => eventTime * 1000),
+        systemMillis: rows.map(() => systemTime * 1000),
         position: JSON.stringify(this.#position),
         status: "more",
         locate: (index: number) => locateRow(table, first + index),
