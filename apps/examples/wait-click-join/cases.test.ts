@@ -2,15 +2,17 @@
 import { fileURLToPath } from "node:url"
 import { describe, expect, it } from "@effect/vitest"
 import { Key, UnixTime } from "@weir/core"
-import { Batch, RowCodec } from "@weir/core/unstable"
-import { Config, Plan } from "@weir/spec"
+import { Batch, Plan, RowCodec } from "@weir/core/unstable"
+import { Config } from "@weir/spec"
+import { Planner } from "@weir/spec/unstable"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import pipeline, { join, JoinState } from "./pipeline.ts"
 
 const config = await Effect.runPromise(Config.load(fileURLToPath(new URL("pipeline.yson", import.meta.url))))
-const { setup, keys } = Effect.runSync(Plan.make(pipeline, config)).steps.find((step) => step.id === "join")!
+const planned = Effect.runSync(Planner.preview(pipeline, config)).steps.find((step) => step.id === "join")!
+const [setup, keys] = [Plan.setupOf(planned), Plan.keysOf(planned)]
 const runBatch = Result.getOrThrow(Batch.prepare(join, setup))
 
 const HIT_TIME = 1000

@@ -58,6 +58,8 @@ export interface Computation<out E = never, out R = never> {
   readonly onTimers: Handler<NonEmpty<Timer<unknown>>, E, R> | undefined
   readonly onVisits: Handler<NonEmpty<Visit<unknown>>, E, R> | undefined
   readonly concurrency: number
+  readonly order?: "eventTime" | undefined
+  readonly namedTimers?: boolean | undefined
   /** Set by `FailurePolicy.apply`. */
   readonly failurePolicy?: FailurePolicy | undefined
   readonly timerNeeds?: ReadonlyArray<TimerNeed> | undefined
@@ -108,7 +110,7 @@ const refuseRepeats = (what: string, names: ReadonlyArray<string>): void => {
 const HANDLERS = ["onMessage", "onTimer", "onVisit"] as const
 
 const check = (computation: Any): void => {
-  const { id, inputs, outputs, states, key, concurrency } = computation
+  const { id, inputs, outputs, states, key, concurrency, order } = computation
   if (typeof id !== "string" || !Names.isId(id)) refuse('its id must consist of letters, digits, "_" and "-"')
   const onlyVisits = inputs.length === 0 && (computation.onVisit ?? computation.onVisits) !== undefined
   if (!onlyVisits && typeof (computation.onMessage ?? computation.onMessages) !== "function") {
@@ -118,6 +120,7 @@ const check = (computation: Any): void => {
     if (computation[name] && computation[`${name}s`]) refuse(`it has both ${name} and ${name}s; keep one`)
   }
   if (!Number.isInteger(concurrency) || concurrency < 1) refuse(`concurrency must be 1 or more, not ${concurrency}`)
+  if (order !== undefined && order !== "eventTime") refuse(`order must be "eventTime", not ${JSON.stringify(order)}`)
   refuseRepeats(
     "the stream",
     [...inputs, ...outputs].map((stream) => stream.id),
@@ -160,6 +163,13 @@ export const make = <
     readonly dynamicParameters?: Schema.Decoder<D>
     /** For how many keys the row handlers may run at a time. Outputs keep the order of their inputs. By default 1. */
     readonly concurrency?: number
+    /**
+     * With `"eventTime"`, the handlers get rows in event-time order, interleaved with timers, so each row waits for the
+     * watermark. By default rows come as they arrive. A computation that reads sources cannot have it, nor can a cluster.
+     */
+    readonly order?: "eventTime"
+    /** Lets the handlers name a timer, and then move or cancel it by that name. A Flow cluster cannot do this. */
+    readonly namedTimers?: boolean
     readonly onMessage?: Handles<MessageOf<Inputs, KeyOf<KeyColumns>>, P, D, OnMessage>
     readonly onTimer?: Handles<Timer<KeyOf<KeyColumns>>, P, D, OnTimer>
     readonly onVisit?: Handles<Visit<KeyOf<KeyColumns>>, P, D, OnVisit>

@@ -1,6 +1,8 @@
 /** Runs a pipeline exactly once, on whichever `Store`, sources and sinks are provided. */
 import { Pipeline } from "@weir/core"
-import { type Config, Plan, Problem, type SpecError } from "@weir/spec"
+import { Plan } from "@weir/core/unstable"
+import type { Config, SpecError } from "@weir/spec"
+import { Planner } from "@weir/spec/unstable"
 import * as Context from "effect/Context"
 import * as Deferred from "effect/Deferred"
 import * as Duration from "effect/Duration"
@@ -15,17 +17,17 @@ import * as DeadLetterTable from "./internal/deadLetters/deadLetterTable.ts"
 import type { Replay } from "./internal/deadLetters/Replayer.ts"
 import { CheckpointStore, retrying } from "./internal/commit/CheckpointStore.ts"
 import { withBatchSize } from "./internal/commit/commitBudget.ts"
-import { planTables } from "./internal/run/planTables.ts"
+import { connect, locating, logWarnings, planTables } from "./internal/flow/frontEnd.ts"
 import { openProcesses } from "./internal/run/processes.ts"
 import { type Report, type RunControl, Session, type CatchUpResult } from "./internal/run/Session.ts"
 import type { StoredTimer, WaitingTimers } from "./internal/run/timerReports.ts"
 import { migrate, type Migration, openTables, placeTables } from "./internal/state/tables.ts"
 import { type Progress, Tally } from "./internal/run/Tally.ts"
-import { wire, type Wiring } from "./internal/run/wiring.ts"
 import { Instance } from "./internal/sharding/Instance.ts"
 import { checkSplit, recordCount } from "./internal/sharding/marks.ts"
-import { groupOf } from "./internal/sharding/refusals.ts"
+import { groupOf, sharingWarnings } from "./internal/sharding/refusals.ts"
 import { Monitor } from "./internal/status/Monitor.ts"
+import { Interceptor, Tuner } from "./unstable/Interceptor.ts"
 
 export type { Migration, Progress, Replay, Report, CatchUpResult, StoredTimer, WaitingTimers }
 
@@ -73,14 +75,6 @@ const withFixedBatches = <E>(plan: Plan.Plan<E>, size: number | undefined): Plan
   return withBatchSize(plan, () => size)
 }
 
-const logWarnings = Effect.fnUntraced(function* (plan: Plan.Plan, wiring: Wiring): Effect.fn.Return<void> {
-  for (const warning of plan.warnings) yield* Effect.logWarning(Problem.format(warning))
-  const ignored = [...plan.ignored.filter(({ path }) => !wiring.hasRead(path)), ...wiring.ignored]
-  if (ignored.length === 0) return
-  const names = ignored.map(({ path, line }) => `${path.at(-1)} (line ${line})`)
-  yield* Effect.logWarning(`Weir's engine does not honour these settings: ${names.join(", ")}.`)
-})
-
 /** A pipeline that has started, and does nothing until it is told to. Call one operation at a time. */
 export interface Running<out E> {
   readonly plan: Plan.Plan<E>
@@ -102,12 +96,23 @@ const prepare = Effect.fnUntraced(function* <E, R, LayerE>(
   const store = yield* Store
   const context = Context.merge(yield* Effect.context<never>(), yield* Layer.build(pipeline.layer))
   const registered = yield* Effect.provideContext(Pipeline.withProvidedStates(pipeline), context)
-  const planned = withFixedBatches(yield* placeTables(store, yield* Plan.make(registered, config)), options.batchSize)
-  const plan = { ...planned, cacheBytes: options.cacheBytes ?? planned.cacheBytes }
+  const planned = yield* Planner.make(registered, config)
+  const tuned = withFixedBatches((yield* Tuner)(yield* placeTables(store, planned.plan)), options.batchSize)
+  const plan = { ...tuned, cacheBytes: options.cacheBytes ?? tuned.cacheBytes }
   const monitor = new Monitor(store, pipeline.name, plan, context)
   if (options.onStatus) yield* monitor.report(options.onStatus)
-  const reportEnd = ({ status }: Report): Effect.Effect<void> => monitor.reportEnd(status, options.onStatus)
-  return { store, context, registered, plan, monitor, reportEnd }
+  const intercepted = Effect.flatMap((yield* Interceptor)({ pipeline: registered, config, plan }), (intercept) =>
+    openProcesses<E, LayerE>(plan, intercept),
+  )
+  return {
+    store,
+    context,
+    plan,
+    monitor,
+    openWiring: Effect.provideContext(connect(planned, config), context),
+    openHandlers: Effect.provideContext(intercepted, context),
+    reportEnd: ({ status }: Report): Effect.Effect<void> => monitor.reportEnd(status, options.onStatus),
+  }
 })
 
 const openControl = Effect.fnUntraced(function* (
@@ -143,40 +148,42 @@ const settingsOf = (
 })
 
 /**
- * Opens the pipeline's layers, and holds the code, the config and the tables against each other. It takes the pipeline's
+ * Opens the pipeline's layers, and checks the code, the config and the tables against each other. It takes the pipeline's
  * lease, so an earlier run that is still alive fails at its next commit.
  */
 export const start: <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
   config: Config.Config,
   options?: Options,
-) => Effect.Effect<Running<E>, SpecError | StoreError | LayerE, R | Store | Scope.Scope> = Effect.fnUntraced(function* (
-  pipeline,
-  config,
-  options = {},
-) {
-  const { store, context, registered, plan, monitor, reportEnd } = yield* prepare(pipeline, config, options)
-  yield* checkSplit(store, pipeline.name, "none")
-  // A missing table is reported first, but none of the user's is made for a run that cannot start.
-  const found = options.createTables ? undefined : yield* openTables(store, plan, false)
-  const wiring = yield* Effect.provideContext(wire(pipeline.name, plan, store), context)
-  const tables = found ?? (yield* openTables(store, plan, true))
-  yield* logWarnings(plan, wiring)
+) => Effect.Effect<Running<E>, SpecError | StoreError | LayerE, R | Store | Scope.Scope> = Effect.fnUntraced(
+  function* (pipeline, config, options = {}) {
+    const { store, context, plan, monitor, openWiring, openHandlers, reportEnd } = yield* prepare(
+      pipeline,
+      config,
+      options,
+    )
+    yield* checkSplit(store, pipeline.name, "none")
+    // A missing table is reported first, but none of the user's is made for a run that cannot start.
+    const found = options.createTables ? undefined : yield* openTables(store, plan, false)
+    const wiring = yield* openWiring
+    const tables = found ?? (yield* openTables(store, plan, true))
 
-  const control = { ...(yield* openControl(options)), tally: new Tally() }
-  const processes = yield* Effect.provideContext(openProcesses(registered, plan), context)
-  yield* createLetterTable(store, pipeline.name, plan, options)
-  const lease = yield* CheckpointStore.acquire(store, { pipeline: pipeline.name, shard: 0 })
-  const blueprint = { plan, wiring, processes, tables, monitor, ...settingsOf(options) }
-  const session = new Session(store, lease, blueprint, control, yield* Effect.scope)
-  return {
-    plan,
-    catchUp: Effect.provideContext(session.catchUp(), context),
-    runToEnd: Effect.provideContext(Effect.tap(session.runToEnd(), reportEnd), context),
-    reload: session.unload(),
-    timers: (limit: number) => Effect.provideContext(session.timers(limit), context),
-  }
-})
+    const control = { ...(yield* openControl(options)), tally: new Tally() }
+    const processes = yield* openHandlers
+    yield* createLetterTable(store, pipeline.name, plan, options)
+    const lease = yield* CheckpointStore.acquire(store, { pipeline: pipeline.name, shard: 0 })
+    const blueprint = { plan, wiring, processes, tables, monitor, ...settingsOf(options) }
+    const session = new Session(store, lease, blueprint, control, yield* Effect.scope)
+    return {
+      plan,
+      catchUp: Effect.provideContext(session.catchUp(), context),
+      runToEnd: Effect.provideContext(Effect.tap(session.runToEnd(), reportEnd), context),
+      reload: session.unload(),
+      timers: (limit: number) => Effect.provideContext(session.timers(limit), context),
+    }
+  },
+  (effect, _, config) => locating(config)(effect),
+)
 
 const runShared: <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
@@ -185,14 +192,18 @@ const runShared: <E, R, LayerE>(
 ) => Effect.Effect<Report, RunError<E> | LayerE, R | Store | Scope.Scope> = Effect.fnUntraced(
   function* (pipeline, config, options) {
     const { name } = pipeline
-    const { store, context, registered, plan, monitor, reportEnd } = yield* prepare(pipeline, config, options)
+    const { store, context, plan, monitor, openWiring, openHandlers, reportEnd } = yield* prepare(
+      pipeline,
+      config,
+      options,
+    )
     // Joining disturbs the other instances, so all that can be refused without it comes first.
-    const wiring = yield* Effect.provideContext(wire(name, plan, store), context)
+    const wiring = yield* openWiring
     const group = yield* groupOf(plan, wiring)
     yield* checkSplit(store, name, "any")
-    yield* logWarnings(plan, wiring)
+    yield* logWarnings(config, sharingWarnings(plan))
     const control = yield* openControl(options)
-    const processes = yield* Effect.provideContext(openProcesses(registered, plan), context)
+    const processes = yield* openHandlers
 
     const membership = yield* Effect.raceFirst(Effect.provideContext(group.join, context), control.stopRequested)
     if (!membership) return { ...new Tally().progress, status: "stopped", waitingTimers: [] } as const
@@ -205,6 +216,7 @@ const runShared: <E, R, LayerE>(
     const instance = new Instance({ store, pipeline: name, membership, blueprint, control })
     return yield* Effect.provideContext(Effect.tap(instance.run(), reportEnd), context)
   },
+  (effect, _, config) => locating(config)(effect),
 )
 
 /** Starts the pipeline, and goes on from its last commit until its input ends. */
@@ -225,7 +237,7 @@ export const createTables: (
   config: Config.Config,
 ) => Effect.Effect<ReadonlyArray<{ readonly path: string; readonly created: boolean }>, SpecError | StoreError, Store> =
   Effect.fnUntraced(function* (pipeline, config) {
-    const tables = yield* openTables(yield* Store, yield* planTables(pipeline, config), true)
+    const tables = yield* locating(config)(openTables(yield* Store, yield* planTables(pipeline, config), true))
     return [...tables].map(([path, { created }]) => ({ path, created }))
   })
 
@@ -239,6 +251,6 @@ export const migrateTables: (
   options?: { readonly dryRun?: boolean | undefined },
 ) => Effect.Effect<ReadonlyArray<Migration>, SpecError | StoreError, Store> = Effect.fnUntraced(
   function* (pipeline, config, options) {
-    return yield* migrate(yield* Store, yield* planTables(pipeline, config), options?.dryRun === true)
+    return yield* locating(config)(migrate(yield* Store, yield* planTables(pipeline, config), options?.dryRun === true))
   },
 )

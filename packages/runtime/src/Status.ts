@@ -7,7 +7,7 @@ import type { Config, SpecError } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "./Errors.ts"
 import { Store } from "./Store.ts"
-import { planTables } from "./internal/run/planTables.ts"
+import { planTables } from "./internal/flow/frontEnd.ts"
 import type {
   Computation,
   Count,

@@ -3,7 +3,7 @@ import type { Pipeline } from "@weir/core"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Config from "./Config.ts"
-import { holdCode } from "./internal/cluster/code.ts"
+import { checkForCluster } from "./internal/cluster/code.ts"
 import { reportEngineOnly } from "./internal/cluster/engineOnly.ts"
 import { withRootAttributes } from "./internal/document.ts"
 import { keepingAttributes } from "./internal/paths.ts"
@@ -25,10 +25,10 @@ export const complete = (
   config: Config.Config,
 ): Effect.Effect<{ readonly config: Config.Config; readonly warnings: ReadonlyArray<Problem> }, SpecError> =>
   Effect.suspend(() => {
-    const { steps, streams, problems: found } = holdCode(pipeline, config)
+    const { steps, problems: found } = checkForCluster(pipeline, config)
     const problems = [...found, ...warnings(config, pipeline)]
     if (problems.some(isError)) return Effect.fail(new SpecError({ problems }))
-    const document = completeDocument(pipeline, { config, steps, streams })
+    const document = completeDocument(pipeline, config, steps)
     const bytes = Yson.toBinary(keepingAttributes(withRootAttributes(config.document), document))
     return Effect.map(Config.parse(bytes), (completed) => ({ config: completed, warnings: problems }))
   })

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "@effect/vitest"
-import { Classes } from "../src/index.ts"
+import { Classes } from "../src/unstable.ts"
 import { type Case, expectCase, flow, joiner, manager, type Parts } from "./checking.ts"
 
 it("describes Flow's computation classes and no others", () => {

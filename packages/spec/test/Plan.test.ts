@@ -1,10 +1,12 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Column, Computation, FlowStreams, Parameters, Pipeline, StateDescriptors, TableSchema } from "@weir/core"
+import { Plan as CorePlan, PlanChecks } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import { Plan, type Problem } from "../src/index.ts"
+import { Planner } from "../src/unstable.ts"
 import { flow, HASH, load, manager, type Parts, pipeline, relay, tuning } from "./checking.ts"
 
 const Event = FlowStreams.typed("event", { id: Column.String })
@@ -18,8 +20,8 @@ const count = Computation.make("count", { inputs: [Event], outputs: [Total], onM
 const codeOf = (...changes: Array<Code>): Pipeline.Any =>
   Pipeline.make("test", { computations: changes.map((change) => ({ ...count, ...change })) })
 
-const planOf = (parts: Parts, code: Code = {}): Plan.Plan =>
-  Effect.runSync(Plan.make(codeOf(code), load(pipeline(parts))))
+const planOf = (parts: Parts, code: Code = {}): CorePlan.Plan =>
+  Effect.runSync(Planner.make(codeOf(code), load(pipeline(parts)))).plan
 
 const managers = (entries: string): string => `external_state_managers={${entries}}`
 
@@ -48,7 +50,7 @@ const expectMarked = (
 const expectPlan = (code: Pipeline.Any, marked: string, ...messages: Array<string>): void => {
   const config = load(unmark(marked))
   expectMarked(Plan.check(code, config), marked, messages)
-  const made = Effect.runSync(Effect.result(Plan.make(code, config)))
+  const made = Effect.runSync(Effect.result(Planner.make(code, config)))
   expect(Result.isFailure(made)).toBe(marked.includes("✗"))
   expectMarked(
     Result.isFailure(made) ? made.failure.problems : [...made.success.warnings, ...made.success.ignored],
@@ -75,7 +77,8 @@ describe("a plan", () => {
       },
       { states: [State], onTimer: () => Effect.void },
     )
-    const { setup, tables, watched } = steps[1]
+    const { tables, timers } = steps[1]
+    const setup = CorePlan.setupOf(steps[1])
     expect(setup).toMatchObject({
       timerStreams: ["timer"],
       managers: ["/state"],
@@ -94,7 +97,9 @@ describe("a plan", () => {
         values: State.schema,
       },
     ])
-    expect(watched).toEqual(new Map([["timer", new Map([["event", 90]])]]))
+    expect(timers).toEqual([
+      { id: "timer", timeType: "event_time", watches: new Map([["event", 90_000]]), deduplicates: true },
+    ])
   })
 
   it("puts producers before their consumers, and gives a passthrough's output the schema of its input", () => {
@@ -167,12 +172,13 @@ describe("states against the spec", () => {
 
 describe("a table against its state", () => {
   const marked = pipeline({ count: managers(`"/state"={parameters={\n✗path="//state"}}`) })
-  const plan = Effect.runSync(Plan.make(codeOf({ states: [State] }), load(unmark(marked))))
+  const config = load(unmark(marked))
+  const { plan } = Effect.runSync(Planner.make(codeOf({ states: [State] }), config))
 
   const checkTable = (key: ReadonlyArray<string>, values: string): ReadonlyArray<Problem.Problem> => {
     const columns = key.map((fields) => `{${fields}; sort_order=ascending};`).join("")
     const schema = Result.getOrThrow(TableSchema.fromYson(Yson.parseUnsafe(`[${columns}${values}]`)))
-    return Plan.checkTable(plan, plan.steps[1].tables[0], schema)
+    return PlanChecks.checkTable(plan.steps[1].tables[0], schema).map((problem) => Planner.locate(config, problem))
   }
 
   const [hash, id] = ['name=hash; type=uint64; expression="farm_hash( id )"', "name=id; type=string; required=%true"]
@@ -192,7 +198,7 @@ describe("a table against its state", () => {
     ["()", []],
   ])("R2: does not fit with the key %s", (shown, key) => {
     expectMarked(checkTable(key, COUNT), marked, [
-      `The table //state has the key ${shown}, but the group_by_schema of "count" is (hash uint64 = farm_hash(id), id string).`,
+      `The table //state has the key ${shown}, but "count" is keyed by (hash uint64 = farm_hash(id), id string).`,
     ])
   })
 

@@ -2,9 +2,11 @@ import { createFileRegistry, type DescMessage, fromBinary } from "@bufbuild/prot
 import { ApiSchema, DurationSchema, FileDescriptorSetSchema, FileOptionsSchema } from "@bufbuild/protobuf/wkt"
 import { describe, expect, it } from "@effect/vitest"
 import { Column, Computation, FlowStreams, Parameters, Pipeline, StateDescriptors } from "@weir/core"
+import type { Plan as CorePlan } from "@weir/core/unstable"
 import { ByteString } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import { type Config, Plan } from "../src/index.ts"
+import { Planner } from "../src/unstable.ts"
 import { flow, joiner, load, manager, type Parts, pipeline, tuning } from "./checking.ts"
 
 const Event = FlowStreams.typed("event", { id: Column.String })
@@ -25,8 +27,8 @@ const codeOf = (used: States, states: States = used): Pipeline.Any =>
 const errorsOf = (code: Pipeline.Any, parts: Parts): Array<string> =>
   Plan.check(code, load(pipeline(parts))).flatMap(({ severity, message }) => (severity === "error" ? [message] : []))
 
-const tablesOf = (code: Pipeline.Any, parts: Parts): ReadonlyArray<Plan.Table> =>
-  Effect.runSync(Plan.make(code, load(pipeline(parts)))).steps.flatMap((step) => step.tables)
+const tablesOf = (code: Pipeline.Any, parts: Parts): ReadonlyArray<CorePlan.Table> =>
+  Effect.runSync(Planner.make(code, load(pipeline(parts)))).plan.steps.flatMap((step) => step.tables)
 
 const joiners = (fields?: string): string => `external_state_joiners={"/state"=${joiner(fields)}}`
 

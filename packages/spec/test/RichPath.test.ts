@@ -1,7 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { Yson } from "@weir/yson"
 import * as Result from "effect/Result"
-import { RichPath } from "../src/index.ts"
+import { RichPath } from "../src/unstable.ts"
 
 it.each<[Yson.Value, RichPath.RichPath]>([
   ["//a/<b>", { path: "//a/<b>" }],

@@ -10,8 +10,9 @@ import {
   type TableSchema,
   UnixTime,
 } from "@weir/core"
-import { Batch, KeyMap, StateCodec } from "@weir/core/unstable"
-import { Plan, type SpecError } from "@weir/spec"
+import { Batch, KeyMap, Plan, StateCodec } from "@weir/core/unstable"
+import type { SpecError } from "@weir/spec"
+import { Planner } from "@weir/spec/unstable"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import {
@@ -110,11 +111,9 @@ const onlyOne = (what: string, ids: ReadonlyArray<string>, given: string | undef
   return refuse(ids.length === 0 ? `The spec has no ${what}.` : `Name a ${what} in \`streamId\`: ${ids.join(", ")}.`)
 }
 
-const requestOf = (
-  { setup, keys, visitors }: Plan.Step,
-  given: Given,
-  states: ReadonlyMap<string, Table>,
-): Batch.Request => {
+const requestOf = (step: Plan.Step, given: Given, states: ReadonlyMap<string, Table>): Batch.Request => {
+  const setup = Plan.setupOf(step)
+  const keys = Plan.keysOf(step)
   const input = (streamId: string, index: number, key: Key.Key, time: number): Batch.Input => {
     const eventTime = UnixTime.make(time)
     return { id: `${streamId}:${index}`, streamId, key, eventTime, systemTime: eventTime }
@@ -122,7 +121,7 @@ const requestOf = (
   const watermarks = new Map(
     [...setup.inputs.keys(), ...setup.timerStreams].map((id) => [id, UnixTime.make(given.watermark ?? 0)]),
   )
-  const visitStreams = visitors.map(({ streamId }) => streamId)
+  const visitStreams = step.visitors.map(({ streamId }) => streamId)
   return {
     messages: (given.messages ?? []).map(({ stream, payload, eventTime }, index) => {
       const schema = named("input", stream.id, setup.inputs)
@@ -150,8 +149,7 @@ export const run = Effect.fnUntraced(function* <E, R, LayerE>(
   computationId: string,
   given: Given,
 ): Effect.fn.Return<Outcome, E | LayerE | Computation.UsageError | IllegalArgument | SpecError, R> {
-  const states = pipeline.computations.flatMap((computation) => computation.states)
-  const plan = yield* Plan.make({ ...pipeline, states }, yield* loadConfig(config))
+  const plan = yield* Planner.preview(pipeline, yield* loadConfig(config))
   const withCode = new Map(plan.steps.filter(({ code }) => code !== undefined).map((each) => [each.id, each]))
   const step = yield* checked(() => named("code for a computation", computationId, withCode))
   const tables = tablesOf(step, given)
@@ -171,7 +169,7 @@ export const run = Effect.fnUntraced(function* <E, R, LayerE>(
     }
     return requestOf(step, given, tables)
   })
-  const process = (yield* Effect.fromResult(Batch.prepare(step.code!, step.setup))) as Batch.Process<E, never>
+  const process = (yield* Effect.fromResult(Batch.prepare(step.code!, Plan.setupOf(step)))) as Batch.Process<E, never>
   const { groups, failures, changes } = yield* Effect.provide(process(request), pipeline.layer)
   if (failures.length > 0) return yield* Effect.failCause(failures[0].cause)
   for (const [name, changed] of changes) for (const change of changed) tables.get(name)?.rows.set(change)
@@ -182,7 +180,7 @@ export const run = Effect.fnUntraced(function* <E, R, LayerE>(
     )
   return {
     groups,
-    output: (stream) => decodeRows(stream, named("output stream", stream.id, step.setup.outputs), rowsOf(stream.id)),
+    output: (stream) => decodeRows(stream, named("output stream", stream.id, step.outputs), rowsOf(stream.id)),
     timers: groups.flatMap((group) => group.timers).map((timer) => ({ ...timer, key: keyValues(timer.key) })),
     state: (descriptor, values) => {
       const { key, table, codec } = locate(descriptor, values)

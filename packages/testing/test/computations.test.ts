@@ -1,7 +1,8 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Column, Computation, FlowStreams, OutputCollector, Pipeline, RuntimeContext, UnixTime } from "@weir/core"
-import { Batch } from "@weir/core/unstable"
-import { Config, Plan } from "@weir/spec"
+import { Batch, Plan } from "@weir/core/unstable"
+import { Config } from "@weir/spec"
+import { Planner } from "@weir/spec/unstable"
 import { Context, Effect, Layer, Schema } from "effect"
 import { TestBatch, TestPipeline } from "../src/index.ts"
 import {
@@ -150,8 +151,9 @@ describe("a batch handler", () => {
           }
         }),
       })
-      const { steps } = yield* Plan.make(only(job), yield* Config.parse(noting))
-      const { setup, keys } = steps.find(({ id }) => id === "job")!
+      const { steps } = yield* Planner.preview(only(job), yield* Config.parse(noting))
+      const planned = steps.find(({ id }) => id === "job")!
+      const [setup, keys] = [Plan.setupOf(planned), Plan.keysOf(planned)]
       const count = 100_000
       let reads = 0
       const counted = new Proxy(

@@ -1,7 +1,8 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Computation, OutputCollector, Pipeline, RuntimeContext, UnixTime } from "@weir/core"
-import { Batch } from "@weir/core/unstable"
-import { Config, Plan } from "@weir/spec"
+import { Batch, Plan } from "@weir/core/unstable"
+import { Config } from "@weir/spec"
+import { Planner } from "@weir/spec/unstable"
 import { Deferred, Effect, Fiber } from "effect"
 import fc from "fast-check"
 import { TestPipeline } from "../src/index.ts"
@@ -103,8 +104,9 @@ describe("concurrency", () => {
           const pipeline = slowSum(concurrency, (row) =>
             Effect.andThen(pause(row.time), row.value === 9 ? Effect.fail(row) : Effect.void),
           )
-          const { steps } = yield* Plan.make(pipeline, yield* Config.parse(spec))
-          const { setup, keys, code } = steps.find(({ id }) => id === "job")!
+          const { steps } = yield* Planner.preview(pipeline, yield* Config.parse(spec))
+          const planned = steps.find(({ id }) => id === "job")!
+          const [setup, keys, code] = [Plan.setupOf(planned), Plan.keysOf(planned), planned.code]
           const messages = rows.map(({ user, time, value }, index) => {
             const times = { eventTime: UnixTime.make(time), systemTime: UnixTime.make(time) }
             return {

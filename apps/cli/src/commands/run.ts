@@ -1,6 +1,6 @@
 import { Parameters } from "@weir/core"
 import { Engine, HandlerDefect, HandlerError, StoreError } from "@weir/runtime"
-import { Plan } from "@weir/spec"
+import { Planner } from "@weir/spec/unstable"
 import * as Deferred from "effect/Deferred"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
@@ -36,7 +36,7 @@ export interface Options extends ReadingFlags, MonitorFlags {
 
 const MISSING_SERVICE = "Service not found"
 
-/** Adds what only the command line knows: how to mend the error from here, and where a handler threw. */
+/** Adds what only the command line knows: how to fix the error from here, and where a handler threw. */
 const withAdvice = (error: unknown, { dir, spec, store }: Options): unknown => {
   if (error instanceof StoreError && error.reason === "NoSuchTable") {
     const specFlag = Option.isSome(spec) ? ["--spec", spec.value] : []
@@ -84,8 +84,8 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
     const files = yield* fileLayers(inputs.filter(isFile), outputs.filter(isFile), reading)
     const topics = yield* kafkaLayers(pipeline.name, config, inputs, outputs)
     // Opening the store creates its file, which a config that cannot run should not leave behind.
-    const plan = yield* Plan.make({ ...pipeline, states: pipeline.computations.flatMap((each) => each.states) }, config)
-    const monitor = yield* openMonitor(options, { pipeline: pipeline.name, plan, outputs })
+    const plan = yield* Planner.preview(pipeline, config)
+    const monitor = yield* openMonitor(options, { pipeline: pipeline.name, config, plan, outputs })
     const stop = yield* stopSignal
 
     tuneHeap()

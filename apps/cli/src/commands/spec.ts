@@ -1,4 +1,5 @@
 import { Check, Cluster, Config, Plan, Problem } from "@weir/spec"
+import { Planner } from "@weir/spec/unstable"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { CommandError } from "../CommandError.ts"
@@ -45,7 +46,7 @@ export const graph: (options: {
 }) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* (options) {
   const config = yield* Config.load(options.file)
   const plan = Option.isSome(options.pipeline)
-    ? yield* Plan.make(yield* loadWithStates(options.pipeline.value), config)
+    ? (yield* Planner.make(yield* loadWithStates(options.pipeline.value), config)).plan
     : undefined
   yield* print(toMermaid(graphOf(config, plan)))
 })

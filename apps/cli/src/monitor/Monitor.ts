@@ -1,6 +1,7 @@
 // What lets a run be seen from outside. Each part is loaded only if it is asked for.
+import type { Plan } from "@weir/core/unstable"
 import type { Engine, Status, Store } from "@weir/runtime"
-import type { Plan } from "@weir/spec"
+import type { Config } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
@@ -17,6 +18,7 @@ export interface MonitorFlags {
 
 export interface Subject {
   readonly pipeline: string
+  readonly config: Config.Config
   readonly plan: Plan.Plan
   readonly outputs: ReadonlyArray<FileFlag>
 }

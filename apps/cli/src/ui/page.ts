@@ -24,10 +24,11 @@ const hasEnded = ({ phase }: Live): boolean => phase !== "starting" && phase !==
 
 export const openPage: (subject: Subject) => Effect.Effect<Page, CommandError> = Effect.fnUntraced(function* ({
   pipeline,
+  config,
   plan,
   outputs,
 }) {
-  const graph = withOutputs(graphOf(plan.config, plan), outputs)
+  const graph = withOutputs(graphOf(config, plan), outputs)
   const history = new History()
   let live: Live = { pipeline, store: null, phase: "starting", graph, ...NO_FIGURES }
   let store: Store.Service | undefined

@@ -1,9 +1,9 @@
 // Makes Weir's engine act as a Flow worker: its batches go over gRPC to a companion, and every reply is held against
 // Flow's rules, and against what the engine's own batch function gives.
 import type { Cell, Key, Pipeline, TableSchema } from "@weir/core"
-import { Batch } from "@weir/core/unstable"
+import { Batch, Plan } from "@weir/core/unstable"
 import { Interceptor } from "@weir/runtime/unstable"
-import type { Plan } from "@weir/spec"
+import type { Config } from "@weir/spec"
 import { ByteString, type Yson } from "@weir/yson"
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -28,10 +28,11 @@ export interface Options {
   readonly onJobEnd?: (job: WorkerJob) => void
 }
 
-const shapeOf = (plan: Plan.Plan, { id, setup }: Plan.Step, { states }: Batch.Request): Worker.Shape => {
-  const written = ["spec", "computations", id].reduce(
+const shapeOf = (config: Config.Config, step: Plan.Step, { states }: Batch.Request): Worker.Shape => {
+  const setup = Plan.setupOf(step)
+  const written = ["spec", "computations", step.id].reduce(
     (map, key) => map.get(key) as Yson.Dictionary,
-    plan.config.document,
+    config.document,
   )
   const tables = [...setup.managers, ...(setup.joiners?.keys() ?? [])]
   return {
@@ -42,7 +43,7 @@ const shapeOf = (plan: Plan.Plan, { id, setup }: Plan.Step, { states }: Batch.Re
 }
 
 /** Carries one batch from the engine's form to the worker's, and its outcome back. */
-const translate = ({ setup }: Plan.Step, shape: Worker.Shape, request: Batch.Request) => {
+const translate = (step: Plan.Step, shape: Worker.Shape, request: Batch.Request) => {
   const inputs = new Map<string, Batch.Input>()
   const keys = new Map<Row, Key.Key>()
   const keyRow = (key: Key.Key): Row => {
@@ -50,7 +51,9 @@ const translate = ({ setup }: Plan.Step, shape: Worker.Shape, request: Batch.Req
     keys.set(row, key)
     return row
   }
-  const joiners = Object.keys(shape.spec.joiners).map((name) => [name, Batch.joinKey(setup, name)] as const)
+  const joiners = Object.keys(shape.spec.joiners).map(
+    (name) => [name, Batch.joinKey(Plan.setupOf(step), name)] as const,
+  )
   const toWorker = (input: Batch.Input): Worker.Input => {
     const { id, streamId: stream, eventTime, systemTime } = input
     inputs.set(id, input)
@@ -122,7 +125,7 @@ const runOwn = Effect.fnUntraced(function* (own: Interceptor.Process, request: B
 })
 
 const interceptor = (options: Options): Interceptor.Interceptor =>
-  Effect.fnUntraced(function* ({ pipeline, plan }) {
+  Effect.fnUntraced(function* ({ pipeline, config }) {
     const context = yield* Effect.context<never>()
     const server = yield* Effect.acquireRelease(
       Effect.promise(() => (options.serve ?? serveHere)(pipeline, context)),
@@ -137,9 +140,9 @@ const interceptor = (options: Options): Interceptor.Interceptor =>
 
     // Only a batch shows the schemas of the tables, so a job starts with its first.
     const startJob = async (step: Plan.Step, request: Batch.Request): Promise<WorkerJob> => {
-      const job = new WorkerJob(new Connection(() => server.port), step.id, shapeOf(plan, step, request))
+      const job = new WorkerJob(new Connection(() => server.port), step.id, shapeOf(config, step, request))
       job.connection.attempts = server.attempts
-      job.dynamicParameters = step.setup.dynamicParameters
+      job.dynamicParameters = step.dynamicParameters
       job.losesReplies = options.losesReplies ?? false
       jobs.set(step.id, job)
       await job.start()

@@ -3,10 +3,14 @@
  * declarations in a pipeline's code are the other. All times and durations are in milliseconds.
  */
 import type { Yson } from "@weir/yson"
+import * as Data from "effect/Data"
+import * as Result from "effect/Result"
 import type { Computation } from "../Computation.ts"
+import * as Key from "../Key.ts"
 import type * as Resource from "../Resource.ts"
 import type * as StateDescriptors from "../StateDescriptors.ts"
 import type { TableSchema } from "../TableSchema.ts"
+import type { Setup } from "../internal/batch/data.ts"
 
 /** A checked pipeline. `E` is what its handlers fail with. */
 export interface Plan<out E = unknown> {
@@ -14,6 +18,8 @@ export interface Plan<out E = unknown> {
   /** Producers of streams and writers of tables come before their readers, except in a loop. */
   readonly steps: ReadonlyArray<Step<E>>
   readonly streams: ReadonlyMap<string, TableSchema>
+  /** The streams that are its results: those that have a sink declared, and those that no step reads. */
+  readonly outputs: ReadonlyArray<string>
   /** Each comes after those that it depends on. */
   readonly resources: ReadonlyArray<PlannedResource>
   /** How many bytes of state the engine may cache. */
@@ -134,9 +140,122 @@ export interface PlannedResource {
   readonly dependencies: ReadonlyArray<string>
 }
 
+/** A part of a plan. A front end can tell where the user wrote it. */
+export type Place =
+  | { readonly part: "pipeline" }
+  | { readonly part: "step" | "key" | "outputs" | "idle"; readonly stepId: string }
+  | { readonly part: "source"; readonly stepId: string; readonly sourceId: string }
+  | { readonly part: "state" | "table"; readonly table: Table }
+
+/** Something that is wrong with a plan. The message makes sense without the place. */
+export interface Problem {
+  readonly place: Place
+  readonly message: string
+}
+
+/** A plan cannot run. Whoever made the plan turns this into the error that the user sees. */
+export class PlanError extends Data.TaggedError("PlanError")<{ readonly problems: ReadonlyArray<Problem> }> {
+  override get message(): string {
+    return this.problems.map(({ message }) => message).join("\n")
+  }
+}
+
+/** One source of a source step. */
+export interface Source {
+  readonly step: Step
+  readonly sourceId: string
+  /** `step/source`, which is unique in the pipeline. */
+  readonly id: string
+  /** What a user may call it, the most natural name first. */
+  readonly names: ReadonlyArray<string>
+  readonly schema: TableSchema
+}
+
 /** Whether the table's computation writes it, and does not only join it. */
 export const isWritten = ({ kind }: Table): boolean => kind === "external" || kind === "internal"
 
 /** The inputs, timer streams and visitors that an output waits for, also by way of other outputs. */
 export const parentsOf = (step: Step, streamId: string): Array<string> =>
   step.dependencies.get(streamId)!.flatMap((id) => (step.outputs.has(id) ? parentsOf(step, id) : [id]))
+
+/** The streams that a step reads. A source step reads none. */
+export const inputStreamsOf = (step: Step): Array<string> => (step.source ? [] : [...step.inputs.keys()])
+
+/** The steps that read a stream. */
+export const readersOf = <E>({ steps }: Pick<Plan<E>, "steps">, streamId: string): Array<Step<E>> =>
+  steps.filter((step) => step.source === undefined && step.inputs.has(streamId))
+
+/** The step that writes a stream. */
+export const writerOf = <E>({ steps }: Pick<Plan<E>, "steps">, streamId: string): Step<E> | undefined =>
+  steps.find((step) => step.outputs.has(streamId))
+
+/** Every source of the plan. A step's only source also goes by the names of the step's outputs. */
+export const sourcesOf = ({ steps }: Plan): Array<Source> =>
+  steps.flatMap((step) =>
+    [...(step.source ? step.inputs : [])].map(([sourceId, schema]) => {
+      const id = `${step.id}/${sourceId}`
+      const outputs = step.inputs.size === 1 ? step.outputs.keys() : []
+      return { step, sourceId, id, names: [...outputs, id, sourceId], schema }
+    }),
+  )
+
+/** One of the step's timer streams. */
+export const timerStreamOf = (step: Step, id: string): TimerStream => step.timers.find((each) => each.id === id)!
+
+const layouts = new WeakMap<TableSchema, Key.Layout>()
+
+/** The compiled key of a step. Each call gives the same object. */
+export const keysOf = ({ key }: Step): Key.Layout => {
+  if (!layouts.has(key)) layouts.set(key, Result.getOrThrow(Key.layout(key)))
+  return layouts.get(key)!
+}
+
+/** What the batch function needs to know about a step. */
+export const setupOf = (step: Step): Setup => {
+  const { tables, inputs, outputs, dependencies, parameters, dynamicParameters } = step
+  const namesOf = (kind: Table["kind"]): Array<string> =>
+    tables.filter((table) => table.kind === kind).map(({ stateName }) => stateName)
+  return {
+    keySchema: step.key,
+    inputs,
+    outputs,
+    timerStreams: step.timers.map(({ id }) => id),
+    dependencies,
+    managers: namesOf("external"),
+    joiners: new Map(
+      tables
+        .filter((table) => !isWritten(table))
+        .map(({ kind, stateName, joinOn }) => [
+          stateName,
+          { isInternal: kind === "joinedInternal", keySchema: joinOn?.key, keyProviders: joinOn?.streams },
+        ]),
+    ),
+    internalStates: namesOf("internal"),
+    messageTypes: new Map(
+      tables.flatMap(({ stateName, messageType }) => (messageType ? [[stateName, messageType]] : [])),
+    ),
+    isSource: step.source !== undefined,
+    parameters,
+    dynamicParameters,
+  }
+}
+
+/** Sorts steps as `Plan.steps` has them. In a loop, whichever waits for least goes first. */
+export const inOrder = <E>(steps: ReadonlyArray<Step<E>>): Array<Step<E>> => {
+  const remaining = [...steps]
+  const ordered: Array<Step<E>> = []
+  const gives = ({ outputs, tables }: Step<E>): Array<string> => [
+    ...outputs.keys(),
+    ...tables.filter(isWritten).map(({ path }) => path),
+  ]
+  const waitingShare = (step: Step<E>): number => {
+    const needs = [...inputStreamsOf(step), ...step.tables.filter((table) => !isWritten(table)).map(({ path }) => path)]
+    const toCome = remaining.filter((other) => other !== step).flatMap(gives)
+    return needs.filter((name) => toCome.includes(name)).length / (needs.length || 1)
+  }
+  while (remaining.length > 0) {
+    const next = remaining.reduce((best, step) => (waitingShare(step) < waitingShare(best) ? step : best))
+    ordered.push(...remaining.splice(remaining.indexOf(next), 1))
+  }
+  return ordered
+}

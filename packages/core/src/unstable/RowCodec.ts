@@ -166,3 +166,9 @@ export const make = <A = unknown>(
   (columns === undefined
     ? untyped(schema, options)
     : typed(columns, schema, options)) as RowCodec<unknown> as RowCodec<A>
+
+/** The quoted names of the required columns of `schema` that a writer of only `given` would leave null. */
+export const unfilled = (schema: TableSchema.TableSchema, given: TableSchema.TableSchema): Array<string> =>
+  schema.columns
+    .filter(({ name, type }) => !LogicalType.isNullable(type) && TableSchema.indexOf(given, name) < 0)
+    .map(({ name }) => JSON.stringify(name))

@@ -1,4 +1,4 @@
-import type { ComputationClass } from "../Classes.ts"
+import type { ComputationClass } from "../unstable/Classes.ts"
 
 /** The namespace of Flow's own classes. */
 export const FLOW = "NYT::NFlow::"

@@ -1,6 +1,6 @@
 import { LogicalType, type TableSchema } from "@weir/core"
 import { StoreError } from "@weir/runtime"
-import { RichPath } from "@weir/spec"
+import { RichPath } from "@weir/spec/unstable"
 import { Yson } from "@weir/yson"
 import type { YtError } from "@weir/yt-client"
 import * as Effect from "effect/Effect"

@@ -1,6 +1,5 @@
 import { type Cell, type IllegalArgument, Key, type StateDescriptors, TableSchema } from "@weir/core"
-import { StateCodec } from "@weir/core/unstable"
-import type { Plan } from "@weir/spec"
+import { type Plan, StateCodec } from "@weir/core/unstable"
 import type { Store, StoreError } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"

@@ -9,8 +9,8 @@ import {
   type StateDescriptors,
   type TableSchema,
 } from "@weir/core"
-import { Names, RowCodec } from "@weir/core/unstable"
-import { Config, type Plan, type SpecError } from "@weir/spec"
+import { Names, type Plan, RowCodec } from "@weir/core/unstable"
+import { Config, type SpecError } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 

@@ -1,5 +1,6 @@
 // The resource that runs the companion, and the references to it.
-import { Classes, type Model } from "@weir/spec"
+import type { Model } from "@weir/spec"
+import { Classes } from "@weir/spec/unstable"
 import { Yson } from "@weir/yson"
 import type { Options } from "../../Launcher.ts"
 import type { Draft, Path } from "./Draft.ts"

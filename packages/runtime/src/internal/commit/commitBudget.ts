@@ -1,5 +1,5 @@
 // How much work goes into one commit.
-import type { Plan } from "@weir/spec"
+import type { Plan } from "@weir/core/unstable"
 import type * as Store from "../../Store.ts"
 import { portionOf, type ShardAssignment } from "../sharding/ShardAssignment.ts"
 
@@ -60,7 +60,7 @@ export const withBatchSize = <E>(plan: Plan.Plan<E>, resize: (rows: number) => n
   ...plan,
   steps: plan.steps.map((step) => ({
     ...step,
-    dynamic: { ...step.dynamic, max_rows_per_batch: resize(step.dynamic.max_rows_per_batch) },
+    batchRows: resize(step.batchRows),
   })),
 })
 

@@ -1,6 +1,5 @@
 import { type Cell, Limits } from "@weir/core"
-import type { Batch } from "@weir/core/unstable"
-import type { Plan } from "@weir/spec"
+import { type Batch, Plan } from "@weir/core/unstable"
 import * as Result from "effect/Result"
 import type * as Source from "../../Source.ts"
 import type * as Store from "../../Store.ts"
@@ -39,14 +38,14 @@ export class DeadLetterWriter implements CommitParticipant {
     return this.#changes.length
   }
 
-  addInput({ id, setup, keys }: Plan.Step, kind: DeadLetter["kind"], input: Batch.Input, error: string): boolean {
+  addInput(step: Plan.Step, kind: DeadLetter["kind"], input: Batch.Input, error: string): boolean {
     const message = input instanceof Envelope ? input : undefined
     return this.#add({
-      computationId: id,
+      computationId: step.id,
       kind,
       streamId: input.streamId,
-      key: toMap(keys.plainSchema, input.key.plain),
-      payload: message ? toMap(setup.inputs.get(input.streamId)!, message.row) : null,
+      key: toMap(Plan.keysOf(step).plainSchema, input.key.plain),
+      payload: message ? toMap(step.inputs.get(input.streamId)!, message.row) : null,
       eventTime: input.eventTime,
       trigger: kind === "timer" ? (input as Batch.Timer).trigger : null,
       position: message?.origin?.locate(message.sourceIndex) ?? null,
@@ -55,18 +54,14 @@ export class DeadLetterWriter implements CommitParticipant {
     })
   }
 
-  addBadRow(
-    { id, keys }: Plan.Step,
-    { streamId, key }: Pick<Batch.Input, "streamId" | "key">,
-    row: Source.BadRow,
-  ): boolean {
+  addBadRow(step: Plan.Step, { streamId, key }: Pick<Batch.Input, "streamId" | "key">, row: Source.BadRow): boolean {
     const { place: position, bytes: original, reason: error } = row
     const nothing = { payload: null, eventTime: null, trigger: null }
     return this.#add({
-      computationId: id,
+      computationId: step.id,
       kind: "row",
       streamId,
-      key: toMap(keys.plainSchema, key.plain),
+      key: toMap(Plan.keysOf(step).plainSchema, key.plain),
       ...nothing,
       position,
       original,

@@ -1,6 +1,5 @@
 import { IllegalArgument, Key, type UnixTime } from "@weir/core"
-import type { Batch } from "@weir/core/unstable"
-import type { Plan } from "@weir/spec"
+import { type Batch, Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import { type HandlerError, InputError, type StoreError } from "../../Errors.ts"
@@ -46,13 +45,9 @@ class ReplayedMessage extends Envelope {
 }
 
 /** Throws `IllegalArgument` if the letter does not fit the pipeline as it is now. */
-const inputsOf = (
-  { setup, keys, visitors }: Plan.Step,
-  letter: DeadLetter,
-  json: string | undefined,
-  now: number,
-): Inputs => {
+const inputsOf = (step: Plan.Step, letter: DeadLetter, json: string | undefined, now: number): Inputs => {
   const { kind, streamId, payload, position, original } = letter
+  const [setup, keys, { visitors }] = [Plan.setupOf(step), Plan.keysOf(step), step]
   const systemTime = now as UnixTime.UnixTime
   const eventTime = (letter.eventTime ?? now) as UnixTime.UnixTime
   const key = keys.fromPlain(fromMap(keys.plainSchema, letter.key))

@@ -1,6 +1,5 @@
 import { UnixTime } from "@weir/core"
 import * as Clock from "effect/Clock"
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import type { HandlerError, InputError, OutputError, StoreError } from "../../Errors.ts"
@@ -53,7 +52,7 @@ export class EpochLoop<E> {
     this.#budget = budget
     this.#control = control
     this.#leaveOpen = leaveOpen
-    this.#commitMillis = Math.min(...plan.steps.map((step) => Duration.toMillis(step.dynamic.batch_duration)))
+    this.#commitMillis = plan.commitMillis
     this.#lastCommit = nowMillis
   }
 

@@ -1,5 +1,4 @@
 import * as Clock from "effect/Clock"
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
@@ -122,7 +121,7 @@ export class Session<E> {
     return Effect.gen({ self: this }, function* () {
       const { plan, leaveOpen } = this.#blueprint
       const { isStopping, stopRequested } = this.#control
-      const backoff = Math.min(...plan.steps.map((step) => Duration.toMillis(step.dynamic.empty_batch_backoff)))
+      const backoff = plan.pollMillis
       let announced = false
       this.#runsByItself = true
       if (this.#loaded !== undefined) this.#loaded.recorder.leavesNotes = true

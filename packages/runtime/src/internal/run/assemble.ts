@@ -1,6 +1,5 @@
 // Builds the running parts of a pipeline from its plan and from what its store holds.
-import type { Batch } from "@weir/core/unstable"
-import { Plan } from "@weir/spec"
+import { type Batch, Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { InputError, OutputError, StoreError } from "../../Errors.ts"
@@ -76,14 +75,14 @@ const openTransform = Effect.fnUntraced(function* <E>(
 ): Effect.fn.Return<TransformStage<E>, StoreError> {
   const { step } = worker
   const inputs = []
-  for (const [streamId, schema] of step.setup.inputs) {
+  for (const [streamId, schema] of step.inputs) {
     const name = `inbox/${step.id}/${streamId}`
     const inbox = yield* Inbox.open(checkpoints, {
       name,
       streamId,
       schema,
-      keys: step.keys,
-      capacity: step.dynamic.max_rows_per_batch,
+      keys: Plan.keysOf(step),
+      capacity: step.batchRows,
       admits: placement.gateOf(step),
     })
     const channel = channels.get(streamId)!
@@ -91,8 +90,7 @@ const openTransform = Effect.fnUntraced(function* <E>(
     inputs.push({ inbox, channel })
   }
   const timers = new Map<string, TimerStream>()
-  for (const id of step.setup.timerStreams)
-    timers.set(id, yield* TimerStream.open(checkpoints, step, id, tables.assignment))
+  for (const { id } of step.timers) timers.set(id, yield* TimerStream.open(checkpoints, step, id, tables.assignment))
   const visitors = step.visitors.map((visitor) => new KeyVisitor(checkpoints, step, visitor, tables.assignment))
   return new TransformStage({
     worker,
@@ -113,7 +111,7 @@ const openCaches = Effect.fnUntraced(function* (
   for (const { path } of all.filter(Plan.isWritten)) {
     written.set(path, yield* StateCache.open(store, path, opened.get(path)!.schema, budget))
   }
-  const ofSources = plan.steps.flatMap(({ setup, tables }) => (setup.isSource ? tables.filter(Plan.isWritten) : []))
+  const ofSources = plan.steps.flatMap(({ source, tables }) => (source ? tables.filter(Plan.isWritten) : []))
   return { store, opened, written, budget, assignment, byPartition: new Set(ofSources.map(({ path }) => path)) }
 })
 
@@ -123,8 +121,8 @@ const referencePath = (
   source: Plan.Step,
   channels: ReadonlyMap<string, Channel>,
 ): ReadonlyArray<Inbox> | undefined =>
-  referenceFlow(plan, source)?.steps.flatMap(({ spec }) =>
-    spec.output_stream_ids.flatMap((id) => channels.get(id)!.inboxes),
+  referenceFlow(plan, source)?.steps.flatMap(({ outputs }) =>
+    [...outputs.keys()].flatMap((id) => channels.get(id)!.inboxes),
   )
 
 const forShard = (sink: Sink.Sink, assignment: ShardAssignment | undefined): Sink.Sink =>
@@ -138,7 +136,7 @@ export const assemble = Effect.fnUntraced(function* <E>(
   const box = new DeadLetterWriter(checkpoints, seriesOf(assignment))
   const numbering = openNumbering(checkpoints, seriesOf(assignment))
   const placement = new Placement(assignment)
-  const streamIds = plan.steps.flatMap((step) => step.spec.output_stream_ids)
+  const streamIds = plan.steps.flatMap((step) => [...step.outputs.keys()])
   const channels = new Map(streamIds.map((id) => [id, new Channel(id, numbering)]))
 
   const tables = yield* openCaches(checkpoints, blueprint)

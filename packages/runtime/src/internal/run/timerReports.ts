@@ -1,6 +1,6 @@
 // What the store says about a pipeline's timers. It is right after a commit.
 import { Payload, UnixTime } from "@weir/core"
-import type { Model } from "@weir/spec"
+import { Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import type { Topology } from "./assemble.ts"
@@ -12,7 +12,7 @@ import { SERIAL_SEPARATOR } from "../timers/TimerBucket.ts"
 export interface WaitingTimers {
   readonly computationId: string
   readonly streamId: string
-  readonly timeType: Model.TimerSpec["time_type"]
+  readonly timeType: Plan.TimerStream["timeType"]
   readonly count: number
   readonly nextTrigger: UnixTime.UnixTime
 }
@@ -51,7 +51,7 @@ export const storedTimers = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Array<StoredTimer>, StoreError> {
   const timers: Array<StoredTimer> = []
   for (const { parts } of transforms) {
-    const { id: computationId, keys } = parts.worker.step
+    const [computationId, keys] = [parts.worker.step.id, Plan.keysOf(parts.worker.step)]
     for (const { id: streamId, name } of parts.timers.values()) {
       for (const stored of yield* retrying(store.readTimers(lease, name, { from: 0, limit }))) {
         const key = Payload.fromRow(keys.plainSchema, rowFromText(stored.key.split(SERIAL_SEPARATOR)[0]))

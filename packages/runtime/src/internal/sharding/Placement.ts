@@ -1,5 +1,5 @@
 import { Key } from "@weir/core"
-import type { Plan } from "@weir/spec"
+import { Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import { InputError } from "../../Errors.ts"
 import type { DeadLetterWriter } from "../deadLetters/DeadLetterWriter.ts"
@@ -31,7 +31,7 @@ export class Placement {
 
   /** Makes the function that says whether a message may enter `step`. Gives nothing if every message may. */
   gateOf(step: Plan.Step): ((message: Envelope) => boolean) | undefined {
-    const { keys } = step
+    const keys = Plan.keysOf(step)
     if (keys.plainSchema.columns.length === 0 || (this.#assignment === undefined && !mayFail(keys))) return undefined
     return (message) => {
       const problem = this.#problemOf(step, message.key)

@@ -1,117 +1,107 @@
 // What a pipeline must be like for instances to share it.
 import type { TableSchema } from "@weir/core"
-import { Plan, Problem, SpecError } from "@weir/spec"
+import { Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import type { Group } from "../../Sharing.ts"
 import { referenceFlow } from "../sources/referenceData.ts"
 import type { Wiring } from "../run/wiring.ts"
 
-type Refusal = readonly [path: Problem.Problem["path"], message: string]
-
-const at = ({ id }: Plan.Step, ...rest: Array<string>): Problem.Problem["path"] => ["spec", "computations", id, ...rest]
-
 const firstPlainColumn = ({ columns }: TableSchema.TableSchema): string | undefined =>
   columns.find((column) => column.expression === undefined)?.name
 
 /** The column that decides a key's shard. A source computation is keyed by its partition instead. */
-const shardColumn = ({ setup, keys }: Plan.Step): string | undefined =>
-  setup.isSource ? undefined : firstPlainColumn(keys.schema)
+const shardColumn = ({ source, key }: Plan.Step): string | undefined => (source ? undefined : firstPlainColumn(key))
 
-const unsharedSources = ({ steps }: Plan.Plan, { sources }: Wiring): Array<Refusal> =>
-  steps.flatMap((step) =>
-    [...sources.get(step.id)!]
-      .filter(([, source]) => source.group === undefined)
-      .map(([name]): Refusal => [
-        at(step, "source_streams", name),
-        `Instances cannot share the source "${step.id}/${name}". Read it from a topic, or run without --share.`,
-      ]),
-  )
+const unsharedSources = (plan: Plan.Plan, { sources }: Wiring): Array<Plan.Problem> =>
+  Plan.sourcesOf(plan)
+    .filter(({ step, sourceId }) => sources.get(step.id)!.get(sourceId)!.group === undefined)
+    .map(({ step, sourceId, id }) => ({
+      place: { part: "source", stepId: step.id, sourceId },
+      message: `Instances cannot share the source "${id}". Read it from a topic, or run without the \`share\` option.`,
+    }))
 
-const unsharedSinks = ({ steps }: Plan.Plan, { sinks }: Wiring): Array<Refusal> =>
+const unsharedSinks = (plan: Plan.Plan, { sinks }: Wiring): Array<Plan.Problem> =>
   sinks
     .filter(({ sink }) => sink.takesShards !== true)
-    .map(({ id, streamId }) => [
-      at(
-        steps.find(({ spec }) => spec.output_stream_ids.includes(streamId))!,
-        "output_stream_ids",
-      ),
-      `Instances cannot share the sink "${id}". Write it to a topic, or run without --share.`,
-    ])
+    .map(({ id, streamId }) => ({
+      place: { part: "outputs", stepId: Plan.writerOf(plan, streamId)!.id },
+      message: `Instances cannot share the sink "${id}". Write it to a topic, or run without the \`share\` option.`,
+    }))
 
 /** The nearest keyed computations upstream, each with the stream by which its messages reach `step`. */
 const keyedFeeders = ({ steps }: Plan.Plan, step: Plan.Step): Array<readonly [Plan.Step, string]> =>
-  step.spec.input_stream_ids.flatMap((input) => {
+  Plan.inputStreamsOf(step).flatMap((input) => {
     const streams = new Set([input])
     const found = new Set<Plan.Step>()
     for (const stream of streams) {
-      for (const feeder of steps.filter(({ spec }) => spec.output_stream_ids.includes(stream))) {
+      for (const feeder of steps.filter(({ outputs }) => outputs.has(stream))) {
         if (shardColumn(feeder) !== undefined) found.add(feeder)
-        else for (const id of feeder.spec.input_stream_ids) streams.add(id)
+        else for (const id of Plan.inputStreamsOf(feeder)) streams.add(id)
       }
     }
     return [...found].map((feeder) => [feeder, input] as const)
   })
 
-const changesOfKey = (plan: Plan.Plan, step: Plan.Step): Array<Refusal> => {
+const changesOfKey = (plan: Plan.Plan, step: Plan.Step): Array<Plan.Problem> => {
   const column = shardColumn(step)
   if (column === undefined) return []
   return keyedFeeders(plan, step)
     .filter(([feeder]) => shardColumn(feeder) !== column)
-    .map(([feeder, stream]) => [
-      at(step, "group_by_schema"),
-      `"${step.id}" is keyed by ${column}, but "${stream}" comes from "${feeder.id}", which is keyed by ${shardColumn(feeder)}. ` +
+    .map(([feeder, stream]) => ({
+      place: { part: "key", stepId: step.id },
+      message:
+        `"${step.id}" is keyed by ${column}, but "${stream}" comes from "${feeder.id}", which is keyed by ${shardColumn(feeder)}. ` +
         `No message passes between shards, so send the stream through a topic: write it with ${column} as its key, and read it back with a source.`,
-    ])
+    }))
 }
 
-const keylessMemory = (step: Plan.Step): Array<Refusal> => {
-  const { setup, tables, id } = step
-  const remembers = setup.timerStreams.length > 0 || tables.some(Plan.isWritten)
-  if (setup.isSource || !remembers || shardColumn(step) !== undefined) return []
-  const message = `"${id}" has timers or state, but no key column by which instances could share them out. Give its group_by_schema one that is not computed.`
-  return [[at(step, "group_by_schema"), message]]
+const keylessState = (step: Plan.Step): Array<Plan.Problem> => {
+  const { source, timers, tables, id } = step
+  const isStateful = timers.length > 0 || tables.some(Plan.isWritten)
+  if (source || !isStateful || shardColumn(step) !== undefined) return []
+  const message = `"${id}" has timers or state, but no key column by which instances could share them out. Give its key one that is not computed.`
+  return [{ place: { part: "key", stepId: id }, message }]
 }
 
 /** Each shard loads its own part of reference data first, and knows nothing of how far the others are. */
-const foreignReferenceData = (plan: Plan.Plan, source: Plan.Step): Array<Refusal> =>
-  (referenceFlow(plan, source)?.joins ?? []).flatMap(({ writer, reader, table }): Array<Refusal> => {
-    const column = firstPlainColumn(reader.setup.joiners?.get(table.stateName)?.keySchema ?? reader.keys.schema)
+const foreignReferenceData = (plan: Plan.Plan, source: Plan.Step): Array<Plan.Problem> =>
+  (referenceFlow(plan, source)?.joins ?? []).flatMap(({ writer, reader, table }): Array<Plan.Problem> => {
+    const column = firstPlainColumn(table.joinOn?.key ?? reader.key)
     if (shardColumn(writer) !== undefined && column === shardColumn(reader)) return []
-    const section = table.kind === "joined" ? "external_state_joiners" : "state_joiners"
     const message =
       `"${reader.id}" joins ${table.path} by ${column}, so it needs rows that other shards load from "${source.id}", and would miss them at random. ` +
       `Fill the table beforehand, with a pipeline of its own or "weir table import", or key both computations by ${column}.`
-    return [[at(reader, section, table.stateName), message]]
+    return [{ place: { part: "state", table }, message }]
   })
 
 /** The ratio is not raised for the user: it is what tells a silent partition from a producer that is down. */
-const warnOfIdleRatio = ({ config }: Plan.Plan, step: Plan.Step): Effect.Effect<void> => {
-  const ratio = step.spec.watermark_strategy.watermark_generator?.idle_partitions?.max_ratio ?? 0
-  const partitionsInShard = Object.keys(step.spec.source_streams).length
-  if (!step.setup.isSource || ratio <= 0 || ratio * partitionsInShard >= 1) return Effect.void
-  const path = at(step, "watermark_strategy", "watermark_generator", "idle_partitions")
-  const message =
-    `A max_ratio of ${ratio} counts within each shard, which has one partition of a topic, so none is ever passed over. ` +
-    "With 1, a silent partition's watermark follows the clock, and rows that a producer delays by more than out_of_orderness_bound are then late."
-  return Effect.logWarning(Problem.format(Problem.warning(config, path, message)))
-}
+export const sharingWarnings = ({ steps }: Plan.Plan): Array<Plan.Problem> =>
+  steps.flatMap(({ id: stepId, source, inputs }): Array<Plan.Problem> => {
+    const ratio = source?.idle?.maxRatio ?? 0
+    if (ratio <= 0 || ratio * inputs.size >= 1) return []
+    const message =
+      `The ratio of idle partitions of "${stepId}", ${ratio}, counts within each shard, which has one partition of a topic, so none is ever passed over. ` +
+      "With 1, a silent partition's watermark follows the clock, and rows that a producer delays by more than the allowed lateness are then late."
+    return [{ place: { part: "idle", stepId }, message }]
+  })
 
 /** Fails with all that keeps the pipeline from being shared. */
-export const groupOf = Effect.fnUntraced(function* (
-  plan: Plan.Plan,
-  wiring: Wiring,
-): Effect.fn.Return<Group, SpecError> {
-  const { steps, config } = plan
+export const groupOf = (plan: Plan.Plan, wiring: Wiring): Effect.Effect<Group, Plan.PlanError> => {
+  const { steps } = plan
   const sources = [...wiring.sources.values()].flatMap((own) => [...own.values()])
-  const refusals: Array<Refusal> = [
+  const problems = [
     ...unsharedSources(plan, wiring),
     ...unsharedSinks(plan, wiring),
-    ...steps.flatMap((step) => [...changesOfKey(plan, step), ...keylessMemory(step)]),
-    ...steps.filter(({ setup }) => setup.isSource).flatMap((step) => foreignReferenceData(plan, step)),
+    ...steps.flatMap((step) => [...changesOfKey(plan, step), ...keylessState(step)]),
+    ...steps.filter((step) => step.source).flatMap((step) => foreignReferenceData(plan, step)),
   ]
-  if (sources.length === 0) refusals.push([["spec"], "The pipeline has no source, so there is nothing to share out."])
-  if (refusals.length > 0)
-    return yield* new SpecError({ problems: refusals.map(([path, message]) => Problem.error(config, path, message)) })
-  for (const step of steps) yield* warnOfIdleRatio(plan, step)
-  return sources[0].group!(sources)
-})
+  if (sources.length === 0) {
+    problems.push({
+      place: { part: "pipeline" },
+      message: "The pipeline has no source, so there is nothing to share out.",
+    })
+  }
+  return problems.length > 0
+    ? Effect.fail(new Plan.PlanError({ problems }))
+    : Effect.sync(() => sources[0].group!(sources))
+}

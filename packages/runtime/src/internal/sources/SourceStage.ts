@@ -1,6 +1,5 @@
 import type { UnixTime } from "@weir/core"
-import type { Batch } from "@weir/core/unstable"
-import * as Duration from "effect/Duration"
+import { type Batch, Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { type HandlerError, InputError, type StoreError } from "../../Errors.ts"
@@ -25,8 +24,6 @@ export interface SourceOptions {
 }
 
 const NONE: ReadonlyMap<string, never> = new Map<string, never>()
-
-const seconds = (duration: Duration.Duration): number => Math.floor(Duration.toSeconds(duration))
 
 const markName = (computationId: string, streamId: string): string => `source/${computationId}/${streamId}`
 
@@ -67,18 +64,18 @@ export class SourceStage<E> implements CommitParticipant {
     options: SourceOptions,
   ): Effect.Effect<SourceStage<E>, InputError, Scope.Scope> {
     return Effect.gen(function* () {
-      const { id, setup, spec } = worker.step
+      const { id, inputs } = worker.step
       const cursors: Array<PartitionCursor> = []
       const stage = new SourceStage(worker, states, cursors, options)
       for (const [streamId, source] of sources) {
-        if (source.givesWatermarks && spec.watermark_strategy.watermark_generator!.use_source_watermark) {
+        if (source.givesWatermarks && worker.step.source!.usesSourceWatermark) {
           stage.#trusted.add(streamId)
         }
         const marks = new Map(checkpoints.claim<Mark>(markName(id, streamId)))
         const positions = new Map([...marks].map(([partitionId, mark]) => [partitionId, mark.position]))
         // A partition that is added after the end is growth too.
         const closed = marks.size > 0 && [...marks.values()].every((mark) => mark.closed)
-        const schema = setup.inputs.get(streamId)!
+        const schema = inputs.get(streamId)!
         const settings = { schema, positions, leaveOpen: options.leaveOpen, passesBadRows: worker.setsRowsAside }
         for (const partition of yield* source.open({ ...settings, shard: options.assignment?.shard })) {
           const cursor = new PartitionCursor(streamId, partition, marks.get(partition.id), closed)
@@ -94,7 +91,7 @@ export class SourceStage<E> implements CommitParticipant {
   }
 
   read(cursor: PartitionCursor): Effect.Effect<Source.Chunk, InputError> {
-    const { max_rows_per_batch: rows, max_bytes_per_batch: bytes } = this.worker.step.dynamic
+    const { batchRows: rows, batchBytes: bytes } = this.worker.step
     return cursor.partition.read({ rows, bytes })
   }
 
@@ -106,7 +103,7 @@ export class SourceStage<E> implements CommitParticipant {
       chunk: Source.Chunk,
       nowMillis: number,
     ): Effect.fn.Return<void, HandlerError<E> | InputError | StoreError> {
-      const { keys } = this.worker.step
+      const keys = Plan.keysOf(this.worker.step)
       const now = Math.floor(nowMillis / 1000)
       const { assignment } = this.#options
       // Partitions of two shards may have one id, and must not have one state.
@@ -152,7 +149,7 @@ export class SourceStage<E> implements CommitParticipant {
   )
 
   get #bound(): number {
-    return seconds(this.worker.step.spec.watermark_strategy.watermark_generator!.out_of_orderness_bound)
+    return Math.floor(this.worker.step.source!.latenessMillis / 1000)
   }
 
   #watermarkOf(cursor: PartitionCursor): number {
@@ -211,13 +208,12 @@ export class SourceStage<E> implements CommitParticipant {
 
   /** Those that `idle_partitions` allows to be passed over, the furthest behind first. */
   #idlePartitions(nowMillis: number): ReadonlyArray<PartitionCursor> {
-    const allowed = this.worker.step.spec.watermark_strategy.watermark_generator!.idle_partitions
+    const allowed = this.worker.step.source!.idle
     if (allowed === undefined) return []
-    const since = ({ lastAsked }: PartitionCursor): number =>
-      Math.min(nowMillis, lastAsked) - Duration.toMillis(allowed.duration)
+    const since = ({ lastAsked }: PartitionCursor): number => Math.min(nowMillis, lastAsked) - allowed.afterMillis
     return this.cursors
       .filter((cursor) => cursor.status === "waiting" && (cursor.waitingSince ?? Infinity) <= since(cursor))
       .sort((left, right) => left.latest - right.latest)
-      .slice(0, Math.floor(allowed.max_ratio * this.cursors.length))
+      .slice(0, Math.floor(allowed.maxRatio * this.cursors.length))
   }
 }

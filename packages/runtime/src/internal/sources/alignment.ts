@@ -1,5 +1,4 @@
 // Chooses the partitions to read in an epoch, so that sources move through event time in step.
-import * as Duration from "effect/Duration"
 import type { PartitionCursor } from "./PartitionCursor.ts"
 import type { SourceStage } from "./SourceStage.ts"
 
@@ -10,8 +9,8 @@ export interface Reading<E> {
 
 /** Rows of a passthrough with no event time column are all of the present, which says nothing about their order. */
 const hasEventTime = ({ stage }: Reading<unknown>): boolean => {
-  const { spec, code } = stage.worker.step
-  return code !== undefined || spec.watermark_strategy.event_timestamp_assigner.column !== undefined
+  const { eventTime, code } = stage.worker.step
+  return code !== undefined || eventTime !== undefined
 }
 
 /** Whether it has run further ahead of a caught-up partition of its alignment group than `drift_bound` allows. */
@@ -20,13 +19,13 @@ const hasDrifted = (
   waiting: ReadonlyArray<Reading<unknown>>,
   nowMillis: number,
 ): boolean => {
-  const own = reading.stage.worker.step.spec.watermark_strategy.watermark_alignment
+  const own = reading.stage.worker.step.source!.alignment
   return (
     own !== undefined &&
     waiting.some(
       ({ stage, cursor }) =>
-        stage.worker.step.spec.watermark_strategy.watermark_alignment?.group_name === own.group_name &&
-        reading.cursor.latest > cursor.latest + Duration.toSeconds(own.drift_bound) &&
+        stage.worker.step.source!.alignment?.group === own.group &&
+        reading.cursor.latest > cursor.latest + own.driftMillis / 1000 &&
         !stage.isIdle(cursor, nowMillis),
     )
   )

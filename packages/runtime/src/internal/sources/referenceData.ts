@@ -1,4 +1,4 @@
-import { Plan } from "@weir/spec"
+import { Plan } from "@weir/core/unstable"
 
 export interface ReferenceFlow {
   /** The source computation, and all that its rows reach. */
@@ -12,11 +12,10 @@ export interface ReferenceFlow {
  * nothing for any other source.
  */
 export const referenceFlow = ({ steps }: Plan.Plan, source: Plan.Step): ReferenceFlow | undefined => {
-  if (source.spec.watermark_strategy.event_timestamp_assigner.column !== undefined) return undefined
+  if (source.eventTime !== undefined) return undefined
   const downstream = new Set([source])
-  for (const { spec } of downstream) {
-    for (const step of steps)
-      if (step.spec.input_stream_ids.some((id) => spec.output_stream_ids.includes(id))) downstream.add(step)
+  for (const { outputs } of downstream) {
+    for (const step of steps) if (Plan.inputStreamsOf(step).some((id) => outputs.has(id))) downstream.add(step)
   }
   const readers = steps.filter((step) => !downstream.has(step))
   const joins = [...downstream].flatMap((writer) => {

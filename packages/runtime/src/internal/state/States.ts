@@ -1,6 +1,5 @@
 import { Key, TableSchema } from "@weir/core"
-import { Batch } from "@weir/core/unstable"
-import { Plan } from "@weir/spec"
+import { Batch, Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import type { StoreError } from "../../Errors.ts"
@@ -63,13 +62,13 @@ export class States {
   readonly #own = new Map<string, StateCache>()
   readonly #joined = new Map<string, JoinerCache>()
 
-  constructor({ tables: own, setup }: Plan.Step, tables: Tables) {
-    for (const table of own) {
+  constructor(step: Plan.Step, tables: Tables) {
+    for (const table of step.tables) {
       const { stateName, path, ttl = { rows: 0, misses: 0 } } = table
       if (Plan.isWritten(table)) this.#own.set(stateName, tables.written.get(path)!)
       else {
         const schema = TableSchema.valuesOf(tables.opened.get(path)!.schema)
-        const keyOf = Batch.joinKey(setup, stateName)
+        const keyOf = Batch.joinKey(Plan.setupOf(step), stateName)
         this.#joined.set(
           stateName,
           new JoinerCache({ schema, keyOf, lookup: lookupIn(tables, table), ttl, budget: tables.budget }),

@@ -1,5 +1,5 @@
 import { TableSchema } from "@weir/core"
-import { Plan, type Problem, SpecError } from "@weir/spec"
+import { Plan, PlanChecks } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { StoreError } from "../../Errors.ts"
@@ -48,7 +48,7 @@ export const placeTables = <E>(
 }
 
 /** What a store has at a table's path, and what the code asks of it. */
-interface Finding {
+interface TableLookup {
   /** Its writer, or else its first reader. */
   readonly table: Plan.Table
   readonly found: TableSchema.TableSchema | undefined
@@ -58,96 +58,98 @@ interface Finding {
 
 const tablesOf = (plan: Plan.Plan): Array<Plan.Table> => plan.steps.flatMap((step) => step.tables)
 
-/** By path. Where `revives` allows it, a table that an interrupted change left unusable is first put back in use. */
+/** By path. Where `mayRepair` allows it, a table that an interrupted change left unusable is first put back in use. */
 const findTables: (
   store: Store.Service,
   plan: Plan.Plan,
-  revives: (table: Plan.Table) => boolean,
-) => Effect.Effect<ReadonlyMap<string, Finding>, StoreError> = Effect.fnUntraced(function* (store, plan, revives) {
-  const findings = new Map<string, Finding>()
-  const tables = tablesOf(plan)
-  // A table's writer knows all its columns, where a reader may name only some.
-  for (const table of [...tables.filter(Plan.isWritten), ...tables]) {
-    const { path, key } = table
-    if (findings.has(path)) continue
-    const values = Plan.isWritten(table) ? table.values : readersColumns(tables, path)
-    const read = retrying(store.tableSchema(path))
-    const found = yield* Effect.catchIf(
-      read,
-      (error) => error.reason === "Failed" && revives(table),
-      (error) =>
-        retrying(store.addColumns(path, [])).pipe(
-          Effect.mapError(() => error),
-          Effect.andThen(read),
-        ),
-    )
-    const wanted = values && TableSchema.sorted(key.columns, values.columns)
-    findings.set(path, { table, found: Option.getOrUndefined(found), wanted })
-  }
-  return findings
-})
+  mayRepair: (table: Plan.Table) => boolean,
+) => Effect.Effect<ReadonlyMap<string, TableLookup>, StoreError> = Effect.fnUntraced(
+  function* (store, plan, mayRepair) {
+    const lookups = new Map<string, TableLookup>()
+    const tables = tablesOf(plan)
+    // A table's writer knows all its columns, where a reader may name only some.
+    for (const table of [...tables.filter(Plan.isWritten), ...tables]) {
+      const { path, key } = table
+      if (lookups.has(path)) continue
+      const values = Plan.isWritten(table) ? table.values : readersColumns(tables, path)
+      const read = retrying(store.tableSchema(path))
+      const found = yield* Effect.catchIf(
+        read,
+        (error) => error.reason === "Failed" && mayRepair(table),
+        (error) =>
+          retrying(store.addColumns(path, [])).pipe(
+            Effect.mapError(() => error),
+            Effect.andThen(read),
+          ),
+      )
+      const wanted = values && TableSchema.sorted(key.columns, values.columns)
+      lookups.set(path, { table, found: Option.getOrUndefined(found), wanted })
+    }
+    return lookups
+  },
+)
 
 const problemsOf = (
   plan: Plan.Plan,
   schemaAt: (path: string) => TableSchema.TableSchema | undefined,
-): Array<Problem.Problem> =>
+): Array<Plan.Problem> =>
   tablesOf(plan).flatMap((table) => {
     const schema = schemaAt(table.path)
-    return schema === undefined ? [] : Plan.checkTable(plan, table, schema)
+    return schema === undefined ? [] : PlanChecks.checkTable(table, schema)
   })
 
 /** Such a table is only ever read. `placeTables` has put the cluster in front of its path. */
 const isOnOtherCluster = (path: string): boolean => path.startsWith("<")
 
 /** The value columns that the code names and the table lacks. */
-const gainedColumns = ({ table, found, wanted }: Finding): ReadonlyArray<TableSchema.ColumnSchema> =>
+const gainedColumns = ({ table, found, wanted }: TableLookup): ReadonlyArray<TableSchema.ColumnSchema> =>
   found === undefined || wanted === undefined || isOnOtherCluster(table.path)
     ? []
     : TableSchema.valuesOf(wanted).columns.filter(({ name }) => TableSchema.indexOf(found, name) < 0)
 
-const migratedSchema = (finding: Finding): TableSchema.TableSchema | undefined =>
-  finding.found && { ...finding.found, columns: [...finding.found.columns, ...gainedColumns(finding)] }
+const migratedSchema = (lookup: TableLookup): TableSchema.TableSchema | undefined =>
+  lookup.found && { ...lookup.found, columns: [...lookup.found.columns, ...gainedColumns(lookup)] }
 
-/** Adds a pointer to each problem that a migration would mend. */
+/** Adds a pointer to each problem that a migration would fix. */
 const withAdvice = (
-  problems: ReadonlyArray<Problem.Problem>,
-  afterMigration: ReadonlyArray<Problem.Problem>,
-): Array<Problem.Problem> => {
+  problems: ReadonlyArray<Plan.Problem>,
+  afterMigration: ReadonlyArray<Plan.Problem>,
+): Array<Plan.Problem> => {
   // The hints in a message change with the table's columns.
-  const gist = ({ message }: Problem.Problem): string => message.replace(/(There is no column ".*?"\.) .*/s, "$1")
-  const lasting = new Set(afterMigration.map(gist))
+  const withoutHint = ({ message }: Plan.Problem): string => message.replace(/(There is no column ".*?"\.) .*/s, "$1")
+  const lasting = new Set(afterMigration.map(withoutHint))
   return problems.map((problem) =>
-    lasting.has(gist(problem))
+    lasting.has(withoutHint(problem))
       ? problem
-      : { ...problem, message: `${problem.message} If the column is new, add it with "weir table migrate".` },
+      : { ...problem, message: `${problem.message} If the column is new, add it with \`Engine.migrateTables\`.` },
   )
 }
 
 /**
- * Finds each state's table, creating internal ones always and the others if asked to, and holds it against the plan. By
+ * Finds each state's table, creating internal ones always and the others if asked to, and checks it against the plan. By
  * path. Nothing is created unless all tables fit.
  */
 export const openTables: (
   store: Store.Service,
   plan: Plan.Plan,
   create: boolean,
-) => Effect.Effect<ReadonlyMap<string, OpenedTable>, StoreError | SpecError> = Effect.fnUntraced(
+) => Effect.Effect<ReadonlyMap<string, OpenedTable>, StoreError | Plan.PlanError> = Effect.fnUntraced(
   function* (store, plan, create) {
     const mayCreate = (table: Plan.Table): boolean => create || table.kind === "internal"
-    const findings = yield* findTables(store, plan, mayCreate)
-    const expected = ({ table, found, wanted }: Finding): TableSchema.TableSchema | undefined =>
+    const lookups = yield* findTables(store, plan, mayCreate)
+    const expected = ({ table, found, wanted }: TableLookup): TableSchema.TableSchema | undefined =>
       found ?? (mayCreate(table) ? wanted : undefined)
-    const problems = problemsOf(plan, (path) => expected(findings.get(path)!))
+    const problems = problemsOf(plan, (path) => expected(lookups.get(path)!))
     if (problems.length > 0) {
-      const lasting = problemsOf(plan, (path) => migratedSchema(findings.get(path)!) ?? expected(findings.get(path)!))
-      return yield* new SpecError({ problems: withAdvice(problems, lasting) })
+      const lasting = problemsOf(plan, (path) => migratedSchema(lookups.get(path)!) ?? expected(lookups.get(path)!))
+      return yield* new Plan.PlanError({ problems: withAdvice(problems, lasting) })
     }
 
     const opened = new Map<string, OpenedTable>()
     const missing: Array<Plan.Table> = []
-    for (const [path, finding] of findings) {
-      const { table, found } = finding
-      const toCreate = found === undefined ? expected(finding) : undefined
+    for (const [path, lookup] of lookups) {
+      const { table, found } = lookup
+      const toCreate = found === undefined ? expected(lookup) : undefined
       const created = toCreate !== undefined && (yield* retrying(store.createTable(path, toCreate)))
       const schema = toCreate === undefined ? found : Option.getOrUndefined(yield* retrying(store.tableSchema(path)))
       if (schema === undefined) missing.push(table)
@@ -155,7 +157,7 @@ export const openTables: (
     }
     // Another process may have created a table in the meantime.
     const late = problemsOf(plan, (path) => opened.get(path)?.schema)
-    if (late.length > 0) return yield* new SpecError({ problems: late })
+    if (late.length > 0) return yield* new Plan.PlanError({ problems: late })
     return missing.length > 0 ? yield* missingTables(store, missing) : opened
   },
 )
@@ -168,19 +170,19 @@ export interface Migration {
   readonly added: ReadonlyArray<TableSchema.ColumnSchema>
 }
 
-/** Holds every table against the plan as it would be afterwards, and only then changes any. */
+/** Checks every table against the plan as it would be afterwards, and only then changes any. */
 export const migrate: (
   store: Store.Service,
   plan: Plan.Plan,
   dryRun: boolean,
-) => Effect.Effect<ReadonlyArray<Migration>, StoreError | SpecError> = Effect.fnUntraced(
+) => Effect.Effect<ReadonlyArray<Migration>, StoreError | Plan.PlanError> = Effect.fnUntraced(
   function* (store, plan, dryRun) {
-    const findings = yield* findTables(store, plan, () => !dryRun)
-    const problems = problemsOf(plan, (path) => migratedSchema(findings.get(path)!))
-    if (problems.length > 0) return yield* new SpecError({ problems })
-    const migrations = [...findings]
+    const lookups = yield* findTables(store, plan, () => !dryRun)
+    const problems = problemsOf(plan, (path) => migratedSchema(lookups.get(path)!))
+    if (problems.length > 0) return yield* new Plan.PlanError({ problems })
+    const migrations = [...lookups]
       .filter(([, { table }]) => table.kind === "external" || table.kind === "joined")
-      .map(([path, finding]) => ({ path, exists: finding.found !== undefined, added: gainedColumns(finding) }))
+      .map(([path, lookup]) => ({ path, exists: lookup.found !== undefined, added: gainedColumns(lookup) }))
     for (const { path, exists, added } of dryRun ? [] : migrations) {
       if (exists && !isOnOtherCluster(path)) yield* retrying(store.addColumns(path, added))
     }

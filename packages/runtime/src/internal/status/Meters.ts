@@ -1,4 +1,4 @@
-import type { Plan } from "@weir/spec"
+import type { Plan } from "@weir/core/unstable"
 import type * as Context from "effect/Context"
 import * as Metric from "effect/Metric"
 import type { CounterName, Counters } from "./facts.ts"
@@ -46,11 +46,10 @@ export class Meters {
     add("commits", "weir_commits_total")
     add("epochs", "weir_epochs_total")
     add("deadLetters", "weir_dead_letters_total")
-    for (const { id: computation, spec, setup } of steps) {
-      for (const stream of spec.output_stream_ids)
-        add(`sent/${stream}`, "weir_stream_messages_total", { computation, stream })
+    for (const { id: computation, source, outputs } of steps) {
+      for (const stream of outputs.keys()) add(`sent/${stream}`, "weir_stream_messages_total", { computation, stream })
       add(`taken/${computation}`, "weir_messages_in_total", { computation })
-      if (setup.isSource) continue
+      if (source) continue
       add(`fired/${computation}`, "weir_timers_fired_total", { computation })
       add(`late/${computation}`, "weir_late_messages_total", { computation })
     }

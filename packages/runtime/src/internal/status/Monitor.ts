@@ -1,4 +1,4 @@
-import type { Plan } from "@weir/spec"
+import type { Plan } from "@weir/core/unstable"
 import * as Clock from "effect/Clock"
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"

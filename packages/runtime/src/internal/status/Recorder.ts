@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto"
 import * as Clock from "effect/Clock"
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { StoreError } from "../../Errors.ts"
@@ -49,7 +48,7 @@ export class Recorder implements Watched {
     this.#checkpoints = checkpoints
     this.#topology = topology
     this.#monitor = monitor
-    this.#commitMillis = 2 * Math.min(...plan.steps.map((step) => Duration.toMillis(step.dynamic.batch_duration)))
+    this.#commitMillis = 2 * plan.commitMillis
     const mark = checkpoints.claim(STATUS_MARK)
     this.#stored = isFacts(mark) ? mark : NO_FACTS
     this.#triedAt = nowMillis

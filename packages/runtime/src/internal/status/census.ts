@@ -1,6 +1,6 @@
 // Counts what a pipeline has in its store, each thing up to a bound.
 import { type Cell, TableSchema } from "@weir/core"
-import type { Plan } from "@weir/spec"
+import type { Plan } from "@weir/core/unstable"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -92,7 +92,7 @@ export const takeCensus = Effect.fnUntraced(function* (order: CensusOrder): Effe
   const timers: Array<StoredTimers> = []
   const tables = new Map<string, Count | null>()
   for (const step of plan.steps) {
-    for (const streamId of step.setup.timerStreams)
+    for (const { id: streamId } of step.timers)
       for (const shard of shards) timers.push(yield* countTimers(order, shard, step.id, streamId))
     for (const { path } of step.tables) if (!tables.has(path)) tables.set(path, yield* rowsAt(path, null))
   }

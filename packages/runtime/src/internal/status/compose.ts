@@ -1,5 +1,5 @@
 // Makes one status of the facts of several shards.
-import type { Plan } from "@weir/spec"
+import { Plan } from "@weir/core/unstable"
 import type { Census } from "./census.ts"
 import { type Counters, type Facts, findLocal, lowestBy } from "./facts.ts"
 import { Holds, partitionOf } from "./holds.ts"
@@ -57,7 +57,7 @@ const streamOf = ({ plan, counters }: Findings, seen: ReadonlyArray<Seen>, write
   return {
     id,
     writer,
-    readers: plan.steps.filter(({ spec }) => spec.input_stream_ids.includes(id)).map((step) => step.id),
+    readers: Plan.readersOf(plan, id).map((step) => step.id),
     messages: counters[`sent/${id}`] ?? 0,
     watermark,
     lagSeconds:
@@ -66,11 +66,15 @@ const streamOf = ({ plan, counters }: Findings, seen: ReadonlyArray<Seen>, write
   }
 }
 
-const computationOf = ({ counters }: Findings, seen: ReadonlyArray<Seen>, { id, setup }: Plan.Step): Computation => ({
+const computationOf = (
+  { counters }: Findings,
+  seen: ReadonlyArray<Seen>,
+  { id, source, outputs }: Plan.Step,
+): Computation => ({
   id,
-  isSource: setup.isSource === true,
+  isSource: source !== undefined,
   messagesIn: counters[`taken/${id}`] ?? 0,
-  messagesOut: sum([...setup.outputs.keys()].map((streamId) => counters[`sent/${streamId}`] ?? 0)),
+  messagesOut: sum([...outputs.keys()].map((streamId) => counters[`sent/${streamId}`] ?? 0)),
   messagesWaiting: sum(
     seen.flatMap(({ facts }) => facts.inputs.map((input) => (input.computationId === id ? input.waiting : 0))),
   ),
@@ -91,7 +95,7 @@ const timersOf = ({ census }: Findings, seen: ReadonlyArray<Seen>, step: Plan.St
   return {
     computationId: step.id,
     streamId,
-    timeType: step.spec.timer_streams[streamId].time_type,
+    timeType: Plan.timerStreamOf(step, streamId).timeType,
     pending:
       census === undefined || stored.length < seen.length
         ? null
@@ -137,10 +141,8 @@ export const compose = (findings: Findings): Status => {
     shards,
     partitions: seen.flatMap(({ shard, facts }) => facts.partitions.map((each) => partitionOf(shard, each))),
     computations: plan.steps.map((step) => computationOf(findings, seen, step)),
-    streams: plan.steps.flatMap((step) =>
-      step.spec.output_stream_ids.map((id) => streamOf(findings, seen, step.id, id)),
-    ),
-    timers: plan.steps.flatMap((step) => step.setup.timerStreams.map((id) => timersOf(findings, seen, step, id))),
+    streams: plan.steps.flatMap((step) => [...step.outputs.keys()].map((id) => streamOf(findings, seen, step.id, id))),
+    timers: plan.steps.flatMap((step) => step.timers.map(({ id }) => timersOf(findings, seen, step, id))),
     tables: plan.steps.flatMap(({ tables }) =>
       tables.map(({ path, computationId, stateName }) => ({
         path,

@@ -1,5 +1,5 @@
 // Follows a watermark upstream to what holds it, by the rules with which the stages move it.
-import { Classes, type Plan } from "@weir/spec"
+import { Plan } from "@weir/core/unstable"
 import { type Facts, findLocal, lowestBy, type PartitionFacts } from "./facts.ts"
 import type { Hold, Partition } from "./model.ts"
 
@@ -17,10 +17,6 @@ export const partitionOf = (shard: number, facts: PartitionFacts): Partition => 
   movedAt: facts.movedAt,
   unread: facts.unread,
 })
-
-/** An output that depends on another waits for what that one waits for. */
-export const parentsOf = (step: Plan.Step, streamId: string): Array<string> =>
-  step.spec.streams_dependency[streamId].flatMap((id) => (step.setup.outputs.has(id) ? parentsOf(step, id) : [id]))
 
 const passing = (hold: Hold | null, streamId: string): Hold | null =>
   hold && { ...hold, through: [...hold.through, streamId] }
@@ -49,23 +45,20 @@ export class Holds {
 
   /** What keeps the timers of a stream from becoming due. */
   ofTimers(step: Plan.Step, streamId: string): Hold | null {
-    const clock = step.spec.timer_streams[streamId].time_type
+    const { timeType: clock, watches } = Plan.timerStreamOf(step, streamId)
     const name = `${step.id}/${streamId}`
     if (clock === "current_time" || this.#followed.has(name)) return null
-    const delays = step.watched.get(streamId)!
     this.#followed.add(name)
-    const hold = this.#ofLowest(step, [...delays.keys()], clock, delays)
+    const hold = this.#ofLowest(step, [...watches.keys()], clock, watches)
     this.#followed.delete(name)
     return hold
   }
 
   #ofWriter(streamId: string, clock: Clock): Hold | null {
-    const step = this.#plan.steps.find(({ setup }) => setup.outputs.has(streamId))!
-    const parents = parentsOf(step, streamId)
-    if (step.setup.isSource) return passing(this.#ofPartitions(step, parents, clock), streamId)
-    // Only a Swift computation passes the system times of its inputs on.
-    const isSwift = Classes.computation(step.spec.computation_class_name)?.family === "swiftMap"
-    if (clock === "system_time" && !isSwift) return null
+    const step = Plan.writerOf(this.#plan, streamId)!
+    const parents = Plan.parentsOf(step, streamId)
+    if (step.source) return passing(this.#ofPartitions(step, parents, clock), streamId)
+    if (clock === "system_time" && !step.keepsSystemTime) return null
     return passing(this.#ofLowest(step, parents, clock), streamId)
   }
 
@@ -95,7 +88,7 @@ export class Holds {
     const { inputs, timers } = this.#facts
     const candidates = ids
       .flatMap((id) => findLocal(inputs, step.id, id) ?? findLocal(timers, step.id, id) ?? [])
-      .map((facts) => ({ facts, level: facts.watermark - (delays?.get(facts.streamId) ?? 0) }))
+      .map((facts) => ({ facts, level: facts.watermark - Math.floor((delays?.get(facts.streamId) ?? 0) / 1000) }))
       // An input goes before a timer stream at the same level, which only follows it.
       .sort(
         (left, right) => left.level - right.level || Number("waiting" in right.facts) - Number("waiting" in left.facts),
@@ -119,7 +112,7 @@ export class Holds {
   #ofTimerStream(step: Plan.Step, own: Facts["timers"][number]): Hold | null {
     const { computationId, streamId, watermark } = own
     const { inputs, timers, observedAt } = this.#facts
-    const parents = step.spec.streams_dependency[streamId].filter((id) => id !== streamId)
+    const parents = step.dependencies.get(streamId)!.filter((id) => id !== streamId)
     const levels = parents.map((id) => (findLocal(inputs, step.id, id) ?? findLocal(timers, step.id, id))?.watermark)
     const ceiling = Math.min(
       Math.floor((observedAt ?? Infinity) / 1000) - 1,

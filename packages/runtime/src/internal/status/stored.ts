@@ -1,7 +1,6 @@
 // The status from a store alone. It only reads.
-import type { Plan } from "@weir/spec"
+import { Plan } from "@weir/core/unstable"
 import * as Clock from "effect/Clock"
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
@@ -19,17 +18,15 @@ import {
   STATUS_MARK,
   sumCounters,
 } from "./facts.ts"
-import { parentsOf } from "./holds.ts"
 import type { Status } from "./model.ts"
 
 type Marks = ReadonlyMap<string, string>
 
 const markIn = <A>(marks: Marks, name: string): A | undefined => JSON.parse(marks.get(name) ?? "null") ?? undefined
 
-const partitionsIn = (marks: Marks, { id: computationId, spec }: Plan.Step): Array<PartitionFacts> =>
-  Object.keys(spec.source_streams).flatMap((sourceId) => {
-    const generator = spec.watermark_strategy.watermark_generator!
-    const bound = Math.floor(Duration.toSeconds(generator.out_of_orderness_bound))
+const partitionsIn = (marks: Marks, { id: computationId, source, inputs }: Plan.Step): Array<PartitionFacts> =>
+  (source ? [...inputs.keys()] : []).flatMap((sourceId) => {
+    const bound = Math.floor(source!.latenessMillis / 1000)
     const stored = markIn<Array<[string, PartitionMark]>>(marks, `source/${computationId}/${sourceId}`) ?? []
     return stored.map(([id, { latest, closed, promised }]) => ({
       computationId,
@@ -39,7 +36,7 @@ const partitionsIn = (marks: Marks, { id: computationId, spec }: Plan.Step): Arr
       state: closed ? "closed" : "unknown",
       watermark: Math.max(
         0,
-        generator.use_source_watermark && promised ? promised : Math.min(latest - bound, promised ?? Infinity),
+        source!.usesSourceWatermark && promised ? promised : Math.min(latest - bound, promised ?? Infinity),
       ),
       latestEventTime: latest,
       lastWritten: 0,
@@ -51,8 +48,9 @@ const partitionsIn = (marks: Marks, { id: computationId, spec }: Plan.Step): Arr
 /** For a store of a release that kept no status: what the marks that every release writes can tell. */
 const inferFacts = (marks: Marks, { steps }: Plan.Plan): Facts => {
   const partitions = steps.flatMap((step) => partitionsIn(marks, step))
-  const inputs = steps.flatMap(({ id: computationId, spec }) =>
-    spec.input_stream_ids.map((streamId) => {
+  const inputs = steps.flatMap((step) =>
+    Plan.inputStreamsOf(step).map((streamId) => {
+      const computationId = step.id
       const watermark = markIn<{ watermark: number }>(marks, `inbox/${computationId}/${streamId}`)?.watermark ?? 0
       return { computationId, streamId, watermark, waiting: 0 }
     }),
@@ -60,18 +58,18 @@ const inferFacts = (marks: Marks, { steps }: Plan.Plan): Facts => {
   const levelOf = (computationId: string, streamId: string): number | undefined =>
     findLocal(inputs, computationId, streamId)?.watermark ??
     markIn(marks, `timers/${computationId}/${streamId}/watermark`)
-  const timers = steps.flatMap(({ id: computationId, spec, watched }) =>
-    Object.entries(spec.timer_streams).map(([streamId, { time_type }]) => {
-      const levels = [...watched.get(streamId)!].map(([id, delay]) => (levelOf(computationId, id) ?? 0) - delay)
-      const dueThrough = time_type === "event_time" ? Math.max(0, lowestBy(levels, Number) ?? 0) : 0
+  const timers = steps.flatMap(({ id: computationId, timers: own }) =>
+    own.map(({ id: streamId, timeType, watches }) => {
+      const levels = [...watches].map(([id, delay]) => (levelOf(computationId, id) ?? 0) - Math.floor(delay / 1000))
+      const dueThrough = timeType === "event_time" ? Math.max(0, lowestBy(levels, Number) ?? 0) : 0
       return { computationId, streamId, watermark: levelOf(computationId, streamId) ?? 0, dueThrough }
     }),
   )
   const streams = steps.flatMap((step) =>
-    step.spec.output_stream_ids.map((id) => {
-      const parents = parentsOf(step, id)
+    [...step.outputs.keys()].map((id) => {
+      const parents = Plan.parentsOf(step, id)
       const own = partitions.filter((each) => each.computationId === step.id && parents.includes(each.sourceId))
-      const upstream = step.setup.isSource
+      const upstream = step.source
         ? own.flatMap(({ state, watermark }) => (state === "closed" ? [] : watermark))
         : parents.flatMap((parent) => levelOf(step.id, parent) ?? [])
       const read = inputs.flatMap(({ streamId, watermark }) => (streamId === id ? watermark : []))

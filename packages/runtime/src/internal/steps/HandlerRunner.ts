@@ -1,6 +1,5 @@
 import { type Cell, type Computation, IllegalArgument, Key, LogicalType, TableSchema, UnixTime } from "@weir/core"
-import { Batch } from "@weir/core/unstable"
-import { Plan } from "@weir/spec"
+import { Batch, Plan } from "@weir/core/unstable"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import { HandlerDefect, HandlerError, InputError } from "../../Errors.ts"
@@ -56,25 +55,21 @@ export class HandlerRunner<E> {
   readonly #routes: ReadonlyMap<string, ReadonlyArray<Output & { readonly project: (row: Cell.Row) => Cell.Row }>>
 
   constructor(step: Plan.Step<E>, channels: ReadonlyMap<string, Channel>, handling: Handling<E>) {
-    const { spec, setup } = step
     this.step = step
-    // An output that depends on another waits for what that one waits for.
-    const parentsOf = (id: string): Array<string> =>
-      spec.streams_dependency[id].flatMap((parent) => (setup.outputs.has(parent) ? parentsOf(parent) : [parent]))
     this.outputs = new Map(
-      [...setup.outputs].map(([id, schema]) => {
-        const assign = makeAssigner(spec.watermark_strategy.event_timestamp_assigner, schema)
-        return [id, { channel: channels.get(id)!, assign, parents: parentsOf(id) }]
+      [...step.outputs].map(([id, schema]) => {
+        const assign = makeAssigner(step, schema)
+        return [id, { channel: channels.get(id)!, assign, parents: Plan.parentsOf(step, id) }]
       }),
     )
     this.#handling = handling
     this.#process = handling.process
     this.setsRowsAside =
-      setup.isSource === true && (handling.setsBadRowsAside || Boolean(step.code?.failurePolicy?.deadLetter))
+      step.source !== undefined && (handling.setsBadRowsAside || Boolean(step.code?.failurePolicy?.deadLetter))
     this.#routes = new Map(
-      [...setup.inputs].map(([inputId, input]) => {
-        const fed = [...this.outputs].filter(([id]) => spec.streams_dependency[id].includes(inputId))
-        return [inputId, fed.map(([id, output]) => ({ ...output, project: projection(input, setup.outputs.get(id)!) }))]
+      [...step.inputs].map(([inputId, input]) => {
+        const fed = [...this.outputs].filter(([id]) => step.dependencies.get(id)!.includes(inputId))
+        return [inputId, fed.map(([id, output]) => ({ ...output, project: projection(input, step.outputs.get(id)!) }))]
       }),
     )
   }
@@ -116,7 +111,7 @@ export class HandlerRunner<E> {
    * must not move the watermark. Nor can it be a bad row, which would set its input aside twice.
    */
   #sendSourceLetters({ groups, failures }: Batch.Response<unknown>): ReadonlyArray<Batch.Group> {
-    if (!this.step.setup.isSource || failures.length === 0) return groups
+    if (!this.step.source || failures.length === 0) return groups
     const failed = new Set(failures.map(({ parents }) => parents[0]))
     for (const { parents, messages } of groups) {
       if (!failed.has(parents[0])) continue
@@ -231,12 +226,12 @@ export class HandlerRunner<E> {
   #handlerError(failure: Batch.Failure<E | Computation.UsageError>): HandlerError<E> {
     const { parents, cause } = failure
     const [input] = parents
-    const { id: computationId, setup } = this.step
+    const { id: computationId, source } = this.step
     const thrown = Cause.squash(cause)
     const reason = Cause.hasFails(cause)
       ? (thrown as E)
       : new HandlerDefect({ message: Batch.describeCause(cause), cause: thrown })
-    const message = Batch.explain(failure, { computationId, showKey: !setup.isSource, origin: placeOf(input) })
+    const message = Batch.explain(failure, { computationId, showKey: !source, origin: placeOf(input) })
     return new HandlerError({ reason, computationId, streamId: input.streamId, message })
   }
 }

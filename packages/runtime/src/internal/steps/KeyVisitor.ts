@@ -1,6 +1,5 @@
 import { Cell, Key, type UnixTime } from "@weir/core"
-import type { Batch } from "@weir/core/unstable"
-import type { Plan } from "@weir/spec"
+import { type Batch, Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import { StoreError } from "../../Errors.ts"
 import { owns, type ShardAssignment } from "../sharding/ShardAssignment.ts"
@@ -47,7 +46,7 @@ export class KeyVisitor implements CommitParticipant {
     this.settings = settings
     this.#checkpoints = checkpoints
     this.#name = `visitor/${step.id}/${settings.streamId}`
-    this.#keys = step.keys
+    this.#keys = Plan.keysOf(step)
     this.#paths = step.tables
       .filter((table) => settings.stateNames.includes(table.stateName))
       .map((table) => table.path)

@@ -1,6 +1,5 @@
 import { UnixTime } from "@weir/core"
 import type { Batch } from "@weir/core/unstable"
-import { Classes } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import type { HandlerError, InputError, StoreError } from "../../Errors.ts"
 import type { Channel } from "./Channel.ts"
@@ -32,7 +31,7 @@ export class TransformStage<E> {
 
   constructor(parts: TransformParts<E>) {
     this.parts = parts
-    this.#isSwift = Classes.computation(parts.worker.step.spec.computation_class_name)?.family === "swiftMap"
+    this.#isSwift = parts.worker.step.keepsSystemTime
   }
 
   get worker(): HandlerRunner<E> {
@@ -106,8 +105,7 @@ export class TransformStage<E> {
     const { worker, visitors } = this.parts
     const visits: Array<Batch.Input> = []
     for (const visitor of visitors) {
-      if (!worker.isBlocked(visitor.settings.streamId))
-        visitor.take(worker.step.dynamic.max_rows_per_batch, now, visits)
+      if (!worker.isBlocked(visitor.settings.streamId)) visitor.take(worker.step.batchRows, now, visits)
     }
     return visits
   }
@@ -116,7 +114,7 @@ export class TransformStage<E> {
     const { worker } = this.parts
     const timers: Array<Batch.Timer> = []
     for (const { id, queue, dueTime } of this.parts.timers.values()) {
-      if (!worker.isBlocked(id)) queue.takeDue(dueTime, worker.step.dynamic.max_rows_per_batch, now, timers)
+      if (!worker.isBlocked(id)) queue.takeDue(dueTime, worker.step.batchRows, now, timers)
     }
     return timers
   }
@@ -124,7 +122,7 @@ export class TransformStage<E> {
   /** In the order in which they were made, whatever their stream. */
   #takeMessages(): Array<Envelope> {
     const { worker, inputs } = this.parts
-    const { max_rows_per_batch: mostRows, max_bytes_per_batch: mostBytes } = worker.step.dynamic
+    const { batchRows: mostRows, batchBytes: mostBytes } = worker.step
     const ready = inputs
       .map(({ inbox }) => inbox)
       .filter((inbox) => inbox.size > 0 && !worker.isBlocked(inbox.streamId))

@@ -1,23 +1,25 @@
 import { type Cell, IllegalArgument, TableSchema, UnixTime } from "@weir/core"
-import type { Model } from "@weir/spec"
+import type { Plan } from "@weir/core/unstable"
 
 /** Gives an output row's event time. Throws `IllegalArgument`, naming the column. */
 export type Assigner = (row: Cell.Row, inherited: UnixTime.UnixTime, systemTime: UnixTime.UnixTime) => UnixTime.UnixTime
 
-const READERS: Record<Model.EventTimestampAssigner["format"], (cell: never) => UnixTime.UnixTime> = {
+const READERS: Record<Plan.EventTime["format"], (cell: never) => UnixTime.UnixTime> = {
   seconds: UnixTime.make,
-  milli_seconds: UnixTime.fromMillis,
+  milliseconds: UnixTime.fromMillis,
+  microseconds: (cell) => UnixTime.fromMillis(Math.floor(Number(cell) / 1000)),
   iso8601: UnixTime.parse,
 }
 
-export const makeAssigner = (spec: Model.EventTimestampAssigner, schema: TableSchema.TableSchema): Assigner => {
-  const { column, format, limit_by_system_timestamp: limited } = spec
+export const makeAssigner = (step: Plan.Step, schema: TableSchema.TableSchema): Assigner => {
+  const { eventTime, capsEventTime: limited } = step
   const limit = (time: UnixTime.UnixTime, systemTime: UnixTime.UnixTime): UnixTime.UnixTime =>
     limited && time > systemTime ? systemTime : time
-  if (column === undefined) return (_, inherited, systemTime) => limit(inherited, systemTime)
+  if (eventTime === undefined) return (_, inherited, systemTime) => limit(inherited, systemTime)
 
+  const [column] = eventTime.path
   const position = TableSchema.indexOf(schema, column)
-  const read = READERS[format]
+  const read = READERS[eventTime.format]
   const refuse = (why: string): never => {
     throw new IllegalArgument({ message: `Column ${JSON.stringify(column)}, the event time: ${why}` })
   }

@@ -1,4 +1,4 @@
-import type { Model, Plan } from "@weir/spec"
+import { Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import { portionOf, type ShardAssignment } from "../sharding/ShardAssignment.ts"
@@ -15,7 +15,7 @@ export class TimerStream implements CommitParticipant {
   readonly id: string
   /** Its name in the store. */
   readonly name: string
-  readonly timeType: Model.TimerSpec["time_type"]
+  readonly timeType: Plan.TimerStream["timeType"]
   readonly queue: TimerQueue
   watermark: number
   /** Timers with a trigger up to this are due. */
@@ -26,11 +26,13 @@ export class TimerStream implements CommitParticipant {
   private constructor(step: Plan.Step, id: string, name: string, queue: TimerQueue, watermark: number) {
     this.id = id
     this.name = name
-    this.timeType = step.spec.timer_streams[id].time_type
+    this.timeType = Plan.timerStreamOf(step, id).timeType
     this.queue = queue
     this.watermark = watermark
-    this.#parents = step.spec.streams_dependency[id].filter((parent) => parent !== id)
-    this.#watched = step.watched.get(id)!
+    this.#parents = step.dependencies.get(id)!.filter((parent) => parent !== id)
+    this.#watched = new Map(
+      [...Plan.timerStreamOf(step, id).watches].map(([each, delay]) => [each, Math.floor(delay / 1000)]),
+    )
   }
 
   static open(
@@ -43,9 +45,9 @@ export class TimerStream implements CommitParticipant {
     const queue = TimerQueue.open(checkpoints, {
       name,
       streamId: id,
-      keys: step.keys,
-      deduplicate: step.spec.timer_streams[id].deduplicate_equal_timestamps,
-      limit: () => portionOf(assignment, step.dynamic.timer_store_count_limit),
+      keys: Plan.keysOf(step),
+      deduplicate: Plan.timerStreamOf(step, id).deduplicates,
+      limit: () => portionOf(assignment, step.timersInMemory),
     })
     const watermark = checkpoints.claim<number>(`${name}/watermark`) ?? 0
     return Effect.map(queue, (opened) => new TimerStream(step, id, name, opened, watermark))

@@ -2,7 +2,7 @@
 import type { TableSchema } from "@weir/core"
 import { Yson } from "@weir/yson"
 import type { Options } from "../../Check.ts"
-import * as Classes from "../../Classes.ts"
+import * as Classes from "../../unstable/Classes.ts"
 import type { Config } from "../../Config.ts"
 import type * as Model from "../../Model.ts"
 import * as Problem from "../../Problem.ts"

@@ -1,5 +1,5 @@
 // What each family of computation classes allows.
-import type { ComputationClass } from "../../Classes.ts"
+import type { ComputationClass } from "../../unstable/Classes.ts"
 import { quote } from "../wording.ts"
 import { type Checker, type Computation, knowsStreams, streamsOf } from "./Checker.ts"
 

@@ -1,6 +1,6 @@
 // A state manager must be the only writer of its table.
 import * as Result from "effect/Result"
-import * as RichPath from "../../RichPath.ts"
+import * as RichPath from "../../unstable/RichPath.ts"
 import { type ClassUse, classUses } from "../classes/uses.ts"
 import type { Path } from "../paths.ts"
 import { quote } from "../wording.ts"

@@ -1,5 +1,5 @@
 // The parameters of Flow's computations, state managers, joiners and resources.
-import type { ComputationClass } from "../../Classes.ts"
+import type { ComputationClass } from "../../unstable/Classes.ts"
 import { COMPUTATIONS } from "../classNames.ts"
 import { cache } from "../model/dynamic.ts"
 import { atLeast, duration, flag, integer, names, oneOf, richPath, size, text, where } from "../model/scalars.ts"

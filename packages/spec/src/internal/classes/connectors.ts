@@ -1,5 +1,5 @@
 // The parameters of Flow's sources and sinks.
-import type { RichPath } from "../../RichPath.ts"
+import type { RichPath } from "../../unstable/RichPath.ts"
 import { double, duration, flag, integer, names, oneOf, richPath, size, text, where } from "../model/scalars.ts"
 import { expected, type Fields, list, optional, struct, withRules } from "../model/shape.ts"
 import { type KnownClass, named, opaque, registry } from "./class.ts"

@@ -1,5 +1,5 @@
 // The parameters of the connectors to YTsaurus queues.
-import type { RichPath } from "../../RichPath.ts"
+import type { RichPath } from "../../unstable/RichPath.ts"
 import { duration, flag, integer, names, oneOf, richPath, size, text, where } from "../model/scalars.ts"
 import { expected, list, type Note, optional, struct, withRules } from "../model/shape.ts"
 import { quote } from "../wording.ts"

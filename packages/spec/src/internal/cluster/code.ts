@@ -1,13 +1,13 @@
-// Holds a pipeline's code against a config that a cluster is to run.
-import type { Pipeline, TableSchema } from "@weir/core"
-import { Names } from "@weir/core/unstable"
+// Checks a pipeline's code against a config that a cluster is to run.
+import type { Pipeline } from "@weir/core"
+import { Names, type Plan } from "@weir/core/unstable"
 import * as Check from "../../Check.ts"
-import * as Classes from "../../Classes.ts"
+import * as Classes from "../../unstable/Classes.ts"
 import type { Config } from "../../Config.ts"
 import type * as Model from "../../Model.ts"
 import type { Problem } from "../../Problem.ts"
 import { PROFILE_JOINER, PROFILE_MANAGER, SIMPLE_JOINER, SIMPLE_MANAGER } from "../classNames.ts"
-import { planStep, type Step } from "../plan/computations.ts"
+import { planStep } from "../plan/computations.ts"
 import { type Findings, findings, repeats } from "../plan/Findings.ts"
 import { planResources } from "../plan/resources.ts"
 import { resolveStreams } from "../plan/streams.ts"
@@ -21,7 +21,7 @@ const isForeign = ({ computation_class_name }: Model.ComputationSpec): boolean =
 }
 
 /** A worker computes the keys and loads the state, with functions and classes that the engine may lack. */
-const isWorkersAffair = ({ computations }: Model.Spec, { path }: Problem): boolean => {
+const isLeftToWorker = ({ computations }: Model.Spec, { path }: Problem): boolean => {
   const [, , id, section, name] = path.map(String)
   const className =
     section === "external_state_managers"
@@ -46,12 +46,11 @@ const matchIds = (pipeline: Pipeline.Any, { computations }: Model.Spec, report: 
   if (Object.keys(computations).length === 0) report.error([], "The spec has no computations.")
 }
 
-export const holdCode = (
+export const checkForCluster = (
   pipeline: Pipeline.Any,
   config: Config,
 ): {
-  readonly steps: ReadonlyArray<Step>
-  readonly streams: ReadonlyMap<string, TableSchema.TableSchema>
+  readonly steps: ReadonlyArray<Plan.Step>
   readonly problems: ReadonlyArray<Problem>
 } => {
   const own: Array<Problem> = []
@@ -61,20 +60,18 @@ export const holdCode = (
   matchIds(pipeline, spec, report.under("spec", "computations"))
   planResources(pipeline, config.value, report)
 
-  const unheard = findings(config, [])
+  const discarded = findings(config, [])
   const steps = Object.entries(spec.computations).map(([id, each]) =>
-    planStep(pipeline, config, id, streams, isForeign(each) ? unheard : report),
+    planStep(pipeline, config, id, streams, isForeign(each) ? discarded : report),
   )
   // C++ code can register the schemas of its own outputs.
-  const ofOtherCode = steps.flatMap((step) => (isForeign(step.spec) ? step.spec.output_stream_ids : []))
+  const ofOtherCode = Object.values(spec.computations).flatMap((each) =>
+    isForeign(each) ? each.output_stream_ids : [],
+  )
   const supplied = [...streams.keys(), ...ofOtherCode].filter((id) => spec.streams[id] === undefined)
   const flow = Check.check(config, { streams: new Map(supplied.map((id) => [id, streams.get(id)])) })
   return {
-    steps: steps.map((step) => ({
-      ...step,
-      spec: { ...step.spec, output_stream_ids: step.spec.output_stream_ids.filter((id) => streams.has(id)) },
-    })),
-    streams,
-    problems: [...flow, ...own.filter((problem) => !repeats(problem, flow) && !isWorkersAffair(spec, problem))],
+    steps,
+    problems: [...flow, ...own.filter((problem) => !repeats(problem, flow) && !isLeftToWorker(spec, problem))],
   }
 }

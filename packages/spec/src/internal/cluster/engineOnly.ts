@@ -1,6 +1,6 @@
 // What Weir's engine does and a Flow worker with a companion does not.
-import type { Pipeline } from "@weir/core"
-import * as Classes from "../../Classes.ts"
+import type { Computation, Pipeline } from "@weir/core"
+import * as Classes from "../../unstable/Classes.ts"
 import type * as Model from "../../Model.ts"
 import { FLOW, PROFILE_JOINER, PROFILE_MANAGER, VISITOR_JOINER } from "../classNames.ts"
 import { valueAt } from "../paths.ts"
@@ -90,6 +90,21 @@ const reportKafkaFields = ({ source_streams, sinks }: Model.ComputationSpec, rep
   }
 }
 
+const reportOptions = ({ id, order, namedTimers }: Computation.Any, report: Findings): void => {
+  if (order !== undefined) {
+    report.error(
+      [],
+      `A cluster cannot run ${quote(id)}: Flow gives rows as they arrive, so it has no \`order\` option.`,
+    )
+  }
+  if (namedTimers) {
+    report.error(
+      [],
+      `A cluster cannot run ${quote(id)}: Flow cannot move or cancel a timer, so it has no \`namedTimers\` option.`,
+    )
+  }
+}
+
 export const reportEngineOnly = (
   config: Model.RunnerConfig,
   pipeline: Pipeline.Any | undefined,
@@ -106,7 +121,10 @@ export const reportEngineOnly = (
         `On a cluster, the TypeScript code of ${quote(id)} never runs. Give it a companion class, such as ${TRANSFORM}.`,
       )
     }
-    if (code !== undefined) reportFailurePolicy(config.spec, code, report)
+    if (code !== undefined) {
+      reportFailurePolicy(config.spec, code, report)
+      reportOptions(code, report)
+    }
     reportProtobuf(spec, report)
     reportKafkaFields(spec, report)
     reportMissTtl(config.dynamic_spec.computations[id], root.under("dynamic_spec", "computations", id))

@@ -1,4 +1,4 @@
-// Holds one computation's code against its spec.
+// Checks one computation's code against its spec.
 import { type Computation, Parameters, TableSchema } from "@weir/core"
 import { type Batch, Names, RowCodec } from "@weir/core/unstable"
 import type { Yson } from "@weir/yson"
@@ -9,7 +9,6 @@ import * as SchemaIssue from "effect/SchemaIssue"
 import type * as Model from "../../Model.ts"
 import type { Findings } from "./Findings.ts"
 import { FLOW_PARAMETERS } from "./settings.ts"
-import { unfilled } from "./streams.ts"
 import { checkTimerNeed } from "./timerNeeds.ts"
 
 const checkStreams = (
@@ -44,7 +43,7 @@ const checkStreams = (
       )
     }
     const settled = setup.outputs.get(id)
-    const missing = schema && settled ? unfilled(settled, schema) : []
+    const missing = schema && settled ? RowCodec.unfilled(settled, schema) : []
     if (missing.length > 0) {
       report.error(
         ["output_stream_ids"],
@@ -97,6 +96,12 @@ export const checkCode = (
   for (const mismatch of RowCodec.mismatches(key, setup.keySchema)) {
     report.error(["group_by_schema"], `The key of "${code.id}" differs from the code. ${mismatch}`)
   }
+  if (code.order !== undefined && setup.isSource) {
+    report.error(
+      ["source_streams"],
+      `"${code.id}" reads sources, so it cannot have the \`order\` option. Give that to a computation that reads its output.`,
+    )
+  }
   for (const need of code.timerNeeds ?? []) checkTimerNeed(code.id, need, spec, report)
   if ((code.onTimer ?? code.onTimers) === undefined && setup.timerStreams.length > 0) {
     report.warning(["timer_streams"], `"${code.id}" has timers, but its code has no onTimer.`)
@@ -110,7 +115,7 @@ export const checkPassthrough = (id: string, setup: Batch.Setup, report: Finding
   for (const [outputId, output] of setup.outputs) {
     for (const [inputId, input] of setup.inputs) {
       const shared = output.columns.filter(({ name }) => TableSchema.indexOf(input, name) >= 0)
-      const missing = unfilled(output, input).map((name) => `There is no column ${name}.`)
+      const missing = RowCodec.unfilled(output, input).map((name) => `There is no column ${name}.`)
       for (const mismatch of [...missing, ...RowCodec.mismatches(shared, input)]) {
         report.error(["output_stream_ids"], `"${id}" cannot pass "${inputId}" on to "${outputId}". ${mismatch}`)
       }

@@ -2,9 +2,9 @@
 import { create, type DescFile, type DescMessage, toBinary } from "@bufbuild/protobuf"
 import { FileDescriptorSetSchema } from "@bufbuild/protobuf/wkt"
 import { type Pipeline, TableSchema } from "@weir/core"
+import type { Plan } from "@weir/core/unstable"
 import { ByteString, Yson } from "@weir/yson"
 import type { Config } from "../../Config.ts"
-import type { Step } from "./computations.ts"
 import { keepingAttributes, valueAt } from "../paths.ts"
 import { declaration } from "./declarations.ts"
 
@@ -35,20 +35,17 @@ const withValue = (
 
 export const completeDocument = (
   pipeline: Pipeline.Any,
-  plan: {
-    readonly config: Config
-    readonly steps: ReadonlyArray<Step>
-    readonly streams: ReadonlyMap<string, TableSchema.TableSchema>
-  },
+  config: Config,
+  steps: ReadonlyArray<Plan.Step>,
 ): Yson.Dictionary => {
-  let document: Yson.Value = plan.config.document
+  let document: Yson.Value = config.document
   const fillIn = (path: ReadonlyArray<string | number>, value: Yson.Value): void => {
     if (valueAt(document, path) === undefined) document = withValue(document, path, value)
   }
-  for (const id of plan.steps.flatMap((step) => step.spec.output_stream_ids)) {
-    fillIn(["spec", "streams", id, "schema"], TableSchema.toYson(plan.streams.get(id)!))
+  for (const [id, schema] of steps.flatMap((step) => [...step.outputs])) {
+    fillIn(["spec", "streams", id, "schema"], TableSchema.toYson(schema))
   }
-  for (const { kind, computationId, stateName, messageType } of plan.steps.flatMap((step) => step.tables)) {
+  for (const { kind, computationId, stateName, messageType } of steps.flatMap((step) => step.tables)) {
     const type = pipeline.states.find(
       (state) => state.name === stateName && state.messageType?.typeName === messageType,
     )?.messageType

@@ -1,27 +1,17 @@
 // Matches the spec's companion resources to the code's.
-import type { Pipeline, Resource } from "@weir/core"
-import { Names } from "@weir/core/unstable"
+import type { Pipeline } from "@weir/core"
+import { Names, type Plan } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
-import * as Classes from "../../Classes.ts"
+import * as Classes from "../../unstable/Classes.ts"
 import type * as Model from "../../Model.ts"
 import type { Path } from "../paths.ts"
 import { quote } from "../wording.ts"
 import { checkParameters } from "./code.ts"
 import type { Findings } from "./Findings.ts"
 
-/** An entry of `resources` that the pipeline's own code serves. */
-export interface PlannedResource {
-  readonly id: string
-  readonly code: Resource.Any
-  readonly parameters: Yson.Dictionary
-  readonly dynamicParameters: Yson.Dictionary
-  /** The ids of the resources whose services it may use. */
-  readonly dependencies: ReadonlyArray<string>
-}
-
 const CLASS_KEY = "companion_resource_class"
 
-const isCompanionResource = ({ spec }: Model.RunnerConfig, id: unknown): boolean =>
+export const isCompanionResource = ({ spec }: Model.RunnerConfig, id: unknown): boolean =>
   spec.resources[String(id)]?.resource_class_name === Classes.COMPANION_RESOURCE
 
 /** Those that some computation needs, each after its dependencies. */
@@ -29,9 +19,9 @@ export const planResources = (
   pipeline: Pipeline.Any,
   config: Model.RunnerConfig,
   report: Findings,
-): ReadonlyArray<PlannedResource> => {
+): ReadonlyArray<Plan.PlannedResource> => {
   const known = pipeline.resources.map(({ className }) => className)
-  const planned: Array<PlannedResource> = []
+  const planned: Array<Plan.PlannedResource> = []
   const seen = new Set<string>()
   const visit = (id: string): void => {
     if (seen.has(id) || !isCompanionResource(config, id)) return

@@ -1,7 +1,7 @@
 // Settles each stream's schema, from the spec and from the code.
-import { type FlowStreams, LogicalType, type Pipeline, TableSchema } from "@weir/core"
+import { type FlowStreams, type Pipeline, TableSchema } from "@weir/core"
 import { RowCodec } from "@weir/core/unstable"
-import * as Classes from "../../Classes.ts"
+import * as Classes from "../../unstable/Classes.ts"
 import type * as Model from "../../Model.ts"
 import type { Findings } from "./Findings.ts"
 
@@ -52,9 +52,3 @@ export const resolveStreams = (pipeline: Pipeline.Any, spec: Model.Spec, report:
   spreadOverPassthroughs(spec, schemas)
   return schemas
 }
-
-/** The required columns of `schema` that a writer of only `given` would leave null. */
-export const unfilled = (schema: TableSchema.TableSchema, given: TableSchema.TableSchema): Array<string> =>
-  schema.columns
-    .filter(({ name, type }) => !LogicalType.isNullable(type) && TableSchema.indexOf(given, name) < 0)
-    .map(({ name }) => JSON.stringify(name))

@@ -1,13 +1,13 @@
 // Finds the table behind each state of a computation.
 import { Column, Key, Parameters, type Pipeline, StateDescriptors, TableSchema } from "@weir/core"
-import { Names } from "@weir/core/unstable"
+import { Names, type Plan } from "@weir/core/unstable"
 import type { Yson } from "@weir/yson"
 import * as Duration from "effect/Duration"
 import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import type * as Model from "../../Model.ts"
-import * as RichPath from "../../RichPath.ts"
+import * as RichPath from "../../unstable/RichPath.ts"
 import { type Path, valueAt } from "../paths.ts"
 import { quote } from "../wording.ts"
 import {
@@ -16,26 +16,8 @@ import {
   declaration,
   descriptorOf,
   internalStatesOf,
-  type Kind,
   type Subject,
 } from "./declarations.ts"
-
-/** A table that holds a state. */
-export interface Table {
-  readonly kind: Kind
-  readonly computationId: string
-  readonly stateName: string
-  readonly path: string
-  /** Where a joiner's path says that the table is. A manager's table is always in the pipeline's own store. */
-  readonly cluster?: string | undefined
-  readonly key: TableSchema.TableSchema
-  /** The value columns that the code names. Unset for an untyped state. */
-  readonly values: TableSchema.TableSchema | undefined
-  /** The full name of the protobuf message that it holds, if it does. */
-  readonly messageType?: string | undefined
-  /** For a joiner: for how many milliseconds a row, and a miss, may be used again. */
-  readonly ttl?: { readonly rows: number; readonly misses: number } | undefined
-}
 
 const PARTITION_KEY = Column.toSchema({ partition: Column.String })
 
@@ -55,7 +37,7 @@ const externalTable = (
   className: string,
   parameters: Yson.Dictionary,
   key: TableSchema.TableSchema,
-): Array<Table> => {
+): Array<Plan.Table> => {
   const { id, report } = subject
   const place = declaration(kind, stateName)
   const messageType = checkFormat(subject, kind, stateName, className, parameters)
@@ -75,7 +57,7 @@ const externalTable = (
   return [{ kind, computationId: id, stateName, path: path.success.path, cluster, key, values, messageType }]
 }
 
-const ttlOf = (parameters: Yson.Dictionary | undefined): Table["ttl"] => {
+const ttlOf = (parameters: Yson.Dictionary | undefined): Plan.Table["ttl"] => {
   const millis = (field: string): number | undefined => {
     const given = Parameters.toPlain(valueAt(parameters ?? null, ["cache", field]) ?? null)
     return Option.getOrUndefined(Option.map(Schema.decodeUnknownOption(Parameters.Duration)(given), Duration.toMillis))
@@ -83,6 +65,11 @@ const ttlOf = (parameters: Yson.Dictionary | undefined): Table["ttl"] => {
   const rows = millis("ttl") ?? 0
   return { rows, misses: millis("miss_ttl") ?? rows }
 }
+
+const joinOnOf = ({ key_schema_override, key_provider_streams }: Model.JoinOn): Plan.Table["joinOn"] => ({
+  key: key_schema_override,
+  streams: key_provider_streams,
+})
 
 const joinedKey = (
   { report }: Subject,
@@ -102,7 +89,7 @@ const stateJoinerTable = (
   stateName: string,
   joiner: Model.StateJoinerSpec,
   key: TableSchema.TableSchema,
-): Array<Table> => {
+): Array<Plan.Table> => {
   const { pipeline, config, id, report } = subject
   const place = declaration("joinedInternal", stateName)
   const target = config.spec.computations[joiner.computation_id]
@@ -137,17 +124,18 @@ const stateJoinerTable = (
       path,
       key: keySchemaOf(target),
       values,
+      joinOn: joinOnOf(joiner.join_on),
       ttl: { rows: ttl, misses: ttl },
     },
   ]
 }
 
-export const tablesOf = (subject: Subject): Array<Table> => {
+export const tablesOf = (subject: Subject): Array<Plan.Table> => {
   const { pipeline, config, id, report } = subject
   const spec = config.spec.computations[id]
   const key = keySchemaOf(spec)
   checkDeclared(subject, spec)
-  const tables: Array<Table> = [
+  const tables: Array<Plan.Table> = [
     ...Object.entries(spec.external_state_managers).flatMap(([name, manager]) =>
       externalTable(subject, "external", name, manager.external_state_manager_class_name, manager.parameters, key),
     ),
@@ -162,10 +150,10 @@ export const tablesOf = (subject: Subject): Array<Table> => {
         joiner.parameters,
         joinKey,
       )
-      return tables.map((table) => ({ ...table, ttl }))
+      return tables.map((table) => ({ ...table, joinOn: joinOnOf(joiner.join_on), ttl }))
     }),
     ...Object.entries(spec.state_joiners).flatMap(([name, joiner]) => stateJoinerTable(subject, name, joiner, key)),
-    ...internalStatesOf(spec).map((stateName): Table => {
+    ...internalStatesOf(spec).map((stateName): Plan.Table => {
       const path = internalPath(pipeline, id, stateName)
       return { kind: "internal", computationId: id, stateName, path, key, values: StateDescriptors.internalSchema }
     }),
@@ -175,6 +163,3 @@ export const tablesOf = (subject: Subject): Array<Table> => {
   }
   return tables
 }
-
-/** Whether the table's computation writes it, and does not only join it. */
-export const isWritten = ({ kind }: Table): boolean => kind === "external" || kind === "internal"

@@ -1,4 +1,4 @@
-import { Names } from "@weir/core/unstable"
+import { Names, type Plan } from "@weir/core/unstable"
 import * as Duration from "effect/Duration"
 import type * as Model from "../../Model.ts"
 import { keyVisitor } from "../model/dynamic.ts"
@@ -6,23 +6,11 @@ import { quote } from "../wording.ts"
 import { internalStatesOf } from "./declarations.ts"
 import type { Findings } from "./Findings.ts"
 
-/** One entry of `key_visitor_streams`. */
-export interface Visitor {
-  readonly streamId: string
-  /** The states whose keys it visits. */
-  readonly stateNames: ReadonlyArray<string>
-  readonly periodMillis: number
-  readonly rowsPerScan: number
-  /** Whether it ends with the input. */
-  readonly finite: boolean
-  readonly fullFinalPass: boolean
-}
-
 export const visitorsOf = (
   spec: Model.ComputationSpec,
   dynamic: Model.DynamicComputationSpec,
   report: Findings,
-): Array<Visitor> =>
+): Array<Plan.Visitor> =>
   Object.entries(spec.key_visitor_streams).map(([streamId, { names, external_names }]) => {
     const known = internalStatesOf(spec)
     const internal = names?.map((name) => name.replace(/^\//, "")) ?? (external_names === undefined ? known : [])

@@ -1,6 +1,6 @@
 import { Parameters } from "@weir/core"
 import { Connector } from "@weir/runtime"
-import { RichPath } from "@weir/spec"
+import { RichPath } from "@weir/spec/unstable"
 import { Yson } from "@weir/yson"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"

@@ -1,5 +1,5 @@
+import { Plan } from "@weir/core/unstable"
 import { Sink, Source } from "@weir/runtime"
-import type { Config } from "@weir/spec"
 import * as Layer from "effect/Layer"
 import { named, refuse } from "../arguments.ts"
 import { RecordingSink } from "./RecordingSink.ts"
@@ -27,15 +27,12 @@ export class Ports {
     this.#partitions = new Map(Object.entries(partitions))
   }
 
-  /** Gives a source for each that the config names, and a sink for each output. */
-  connect({ value }: Config.Config): Layer.Layer<never> {
-    const computations = Object.entries(value.spec.computations)
-    this.inputs = computations.flatMap(([computationId, spec]) => {
-      const sourceIds = Object.keys(spec.source_streams)
-      const outputs = sourceIds.length === 1 ? spec.output_stream_ids : []
-      return sourceIds.map((sourceId) => this.#open({ computationId, sourceId, outputs }))
-    })
-    const outputIds = computations.flatMap(([, spec]) => spec.output_stream_ids)
+  /** Gives a source for each of the plan's, and a sink for each output. */
+  connect(plan: Plan.Plan): Layer.Layer<never> {
+    this.inputs = Plan.sourcesOf(plan).map(({ step, sourceId }) =>
+      this.#open({ computationId: step.id, sourceId, outputs: step.inputs.size === 1 ? [...step.outputs.keys()] : [] }),
+    )
+    const outputIds = plan.steps.flatMap((step) => [...step.outputs.keys()])
     for (const id of outputIds) if (!this.#sinks.has(id)) this.#sinks.set(id, new RecordingSink())
     return Layer.mergeAll(
       Layer.empty,

@@ -6,8 +6,10 @@ import {
   type TableSchema,
   UnixTime,
 } from "@weir/core"
+import { Plan } from "@weir/core/unstable"
 import { DeadLetters, Engine, MemoryStore, Store } from "@weir/runtime"
-import { type Config, Plan } from "@weir/spec"
+import type { Config } from "@weir/spec"
+import { Planner } from "@weir/spec/unstable"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -60,7 +62,8 @@ export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
 
   const start = Effect.fnUntraced(function* (config: Config.Config) {
     const { batchSize, cacheBytes } = options
-    const layers = yield* checked(() => ports.connect(config))
+    const plan = yield* Planner.preview(pipeline, config)
+    const layers = yield* checked(() => ports.connect(plan))
     const scope = yield* Scope.fork(outerScope)
     const engine = yield* Engine.start(pipeline, config, {
       batchSize,
@@ -74,7 +77,7 @@ export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
       Effect.provideContext(context),
       Effect.onError((cause) => Scope.close(scope, Exit.failCause(cause))),
     ) as Effect.Effect<Engine.Running<E>, Engine.RunError<E> | LayerE>
-    return { scope, engine, stopped: false, wakeAt: Infinity, progress: NO_PROGRESS }
+    return { scope, engine, config, stopped: false, wakeAt: Infinity, progress: NO_PROGRESS }
   })
 
   let run = yield* start(yield* loadConfig(configInput))
@@ -102,8 +105,10 @@ export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
     }
   })
 
+  const stepOf = (stepId: string): Plan.Step => run.engine.plan.steps.find(({ id }) => id === stepId)!
+
   const isOnWallClock = ({ computationId, streamId }: Engine.StoredTimer): boolean =>
-    run.engine.plan.config.value.spec.computations[computationId].timer_streams[streamId].time_type !== "event_time"
+    Plan.timerStreamOf(stepOf(computationId), streamId).timeType !== "event_time"
 
   // It does not wait for the passes of a visitor that is not finite, which have no end.
   const awaitWallTimers = Effect.gen(function* () {
@@ -118,7 +123,7 @@ export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
   })
 
   const sourceSchema = ({ computationId, sourceId }: Input): TableSchema.TableSchema =>
-    run.engine.plan.steps.find(({ id }) => id === computationId)!.setup.inputs.get(sourceId)!
+    stepOf(computationId).inputs.get(sourceId)!
 
   const accessTo = <D extends StateDescriptors.Any>(descriptor: D, where: StateOptions | undefined) =>
     Effect.flatMap(
@@ -179,7 +184,7 @@ export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
       yield* awaitWallTimers
     }),
     restart: Effect.fnUntraced(function* (next) {
-      const config = next === undefined ? run.engine.plan.config : yield* loadConfig(next)
+      const config = next === undefined ? run.config : yield* loadConfig(next)
       run.stopped = true
       yield* Scope.close(run.scope, Exit.void)
       run = yield* start(config)

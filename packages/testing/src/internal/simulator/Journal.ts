@@ -1,7 +1,6 @@
 // Notes what the engine reads and handles, and which of that a commit has covered. It never looks into a commit.
 import type { Cell } from "@weir/core"
-import type { Batch } from "@weir/core/unstable"
-import type { Plan } from "@weir/spec"
+import type { Batch, Plan } from "@weir/core/unstable"
 import type { Interceptor } from "@weir/runtime/unstable"
 import * as Effect from "effect/Effect"
 import { inputsOf, runBatch } from "./hosting.ts"

@@ -62,7 +62,7 @@ export const observe = Effect.fnUntraced(function* (
   for (const [path, { schema }] of tables) {
     outcome.set(tablePart(path), tableLines(schema, rowsByKey(yield* readTable(store, path))))
   }
-  const hasTimers = plan.steps.some(({ setup }) => setup.timerStreams.length > 0)
+  const hasTimers = plan.steps.some(({ timers }) => timers.length > 0)
   const timers = (hasTimers ? yield* engine.timers(Number.MAX_SAFE_INTEGER) : []).map((timer) => {
     const { computationId, streamId, key, trigger, eventTime } = timer
     return timerLine(timerName(computationId, streamId, rowText(key.schema, Payload.toRow(key)), trigger), eventTime)

@@ -1,9 +1,8 @@
 // The oracle. It runs the handlers again on the committed batches, over plain maps and lists, and checks that every
 // input occurs once. It takes the batches' bounds, times and watermarks from the engine, and nothing else.
 import { Cell, type TableSchema } from "@weir/core"
-import { Batch } from "@weir/core/unstable"
+import { Batch, type Plan } from "@weir/core/unstable"
 import type { Interceptor } from "@weir/runtime/unstable"
-import type { Plan } from "@weir/spec"
 import type { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import { difference } from "./difference.ts"
@@ -144,8 +143,8 @@ export class Replay {
 
   #setAside(step: Plan.Step, kind: Batch.Failure<unknown>["kind"] | "row", input: Batch.Input, error: string): void {
     const { streamId, key, row, trigger = null } = input as Batch.Input & Partial<Batch.Message & Batch.Timer>
-    const payload = row ? asMap(step.setup.inputs.get(streamId)!, row) : null
+    const payload = row ? asMap(step.inputs.get(streamId)!, row) : null
     const letter = { computationId: step.id, kind, streamId, payload, trigger, error }
-    this.#letters.push(letterLine({ ...letter, key: asMap(step.keys.plainSchema, key.plain) }))
+    this.#letters.push(letterLine({ ...letter, key: asMap(key.layout.plainSchema, key.plain) }))
   }
 }

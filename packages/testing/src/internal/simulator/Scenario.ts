@@ -1,9 +1,9 @@
 // What a seed picks before the run begins: its faults, and how its rows arrive.
 import { type Cell, Key } from "@weir/core"
-import { Plan } from "@weir/spec"
+import { Plan } from "@weir/core/unstable"
 import { START_MILLIS } from "../startTime.ts"
 import { Dice } from "./Dice.ts"
-import { type Feed, type Inlet, readersOf, rowCount, type Subject } from "./Subject.ts"
+import { type Feed, rowCount, type Subject } from "./Subject.ts"
 import { keyText, rowText } from "./text.ts"
 
 /** The highest chance of each fault, at each place where it can strike. */
@@ -26,7 +26,7 @@ export type Fault = keyof typeof CHANCES
 export const FAULTS = Object.keys(CHANCES) as Array<Fault>
 
 export interface Partition {
-  readonly inlet: Inlet
+  readonly inlet: Plan.Source
   readonly name: string
   readonly rows: ReadonlyArray<Cell.Row>
   /** When each row can first be read, in milliseconds. */
@@ -64,8 +64,8 @@ export const plainScenario = ({ feeds }: Subject): Scenario => ({
 const deal = (plan: Plan.Plan, { inlet, rows }: Feed, count: number, seed: number): Array<ReadonlyArray<Cell.Row>> => {
   if (count === 1) return [rows]
   const { step, schema, names } = inlet
-  const [reader] = step.code === undefined ? readersOf(plan, names[0]) : []
-  const keyOf = reader && Key.extractor(reader.keys, schema)
+  const [reader] = step.code === undefined ? Plan.readersOf(plan, names[0]) : []
+  const keyOf = reader && Key.extractor(Plan.keysOf(reader), schema)
   const hands = Array.from({ length: count }, (): Array<Cell.Row> => [])
   for (const row of rows)
     new Dice(`${seed} ${keyOf ? keyText(keyOf(row)) : rowText(schema, row)}`).pick(hands).push(row)
@@ -78,7 +78,7 @@ const dependsOnPace = ({ steps }: Plan.Plan): boolean => {
   const written = tables.filter(Plan.isWritten).map(({ path }) => path)
   return (
     tables.some((table) => !Plan.isWritten(table) && written.includes(table.path)) ||
-    steps.some(({ spec }) => spec.watermark_strategy.watermark_generator?.idle_partitions !== undefined)
+    steps.some(({ source }) => source?.idle !== undefined)
   )
 }
 

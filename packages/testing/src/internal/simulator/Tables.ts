@@ -1,7 +1,6 @@
 // The replay's state: a map for each table, with no cache and no commit.
 import { type Cell, TableSchema } from "@weir/core"
-import type { Batch } from "@weir/core/unstable"
-import { Plan } from "@weir/spec"
+import { type Batch, Plan } from "@weir/core/unstable"
 import { notExactlyOnce } from "./Finding.ts"
 import type { Handled } from "./Journal.ts"
 import { rowsByKey, tableLines, tablePart } from "./Outcome.ts"

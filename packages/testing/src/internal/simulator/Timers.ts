@@ -1,6 +1,5 @@
 // The replay's timers and watermarks.
-import type { Batch } from "@weir/core/unstable"
-import type { Plan } from "@weir/spec"
+import { type Batch, Plan } from "@weir/core/unstable"
 import { START_MILLIS } from "../startTime.ts"
 import { notExactlyOnce } from "./Finding.ts"
 import type { Handled } from "./Journal.ts"
@@ -17,10 +16,10 @@ const nameOf = ({ id }: Plan.Step, { streamId, key, trigger }: Batch.OutputTimer
   timerName(id, streamId, keyText(key), trigger)
 
 const dueTime = ({ step, request, time }: Handled, streamId: string): number => {
-  const { time_type: type } = step.spec.timer_streams[streamId]
+  const { timeType: type, watches } = Plan.timerStreamOf(step, streamId)
   const clocks = type === "event_time" ? request.eventWatermarks : request.systemWatermarks
-  const watched = type === "current_time" ? [] : [...step.watched.get(streamId)!]
-  return Math.min(time / 1000, ...watched.map(([id, delay]) => (clocks.get(id) ?? Infinity) - delay))
+  const watched = type === "current_time" ? [] : [...watches]
+  return Math.min(time / 1000, ...watched.map(([id, delay]) => (clocks.get(id) ?? Infinity) - Math.floor(delay / 1000)))
 }
 
 export class Timers {
@@ -32,10 +31,10 @@ export class Timers {
   }
 
   set(step: Plan.Step, timer: Batch.OutputTimer): void {
-    const { time_type: type, deduplicate_equal_timestamps: collapses } = step.spec.timer_streams[timer.streamId]
+    const { timeType: type, deduplicates: collapses, watches } = Plan.timerStreamOf(step, timer.streamId)
     const name = nameOf(step, timer)
     const all = [...(this.#waiting.get(name)?.eventTimes ?? []), timer.eventTime]
-    const delay = Math.max(0, ...step.watched.get(timer.streamId)!.values())
+    const delay = Math.floor(Math.max(0, ...watches.values()) / 1000)
     this.#waiting.set(name, {
       eventTimes: collapses ? [Math.min(...all)] : all,
       isDueAtEnd: type !== "event_time" || timer.trigger + delay <= START_MILLIS / 1000,

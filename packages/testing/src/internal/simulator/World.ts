@@ -1,4 +1,5 @@
 // Starts the engine again and again, as a supervisor would, until a run is complete.
+import { Plan } from "@weir/core/unstable"
 import { Engine, Sink, Source, Store } from "@weir/runtime"
 import { Interceptor } from "@weir/runtime/unstable"
 import * as Cause from "effect/Cause"
@@ -17,7 +18,7 @@ import { History } from "./Journal.ts"
 import { Loop } from "./Loop.ts"
 import { Process, SIMULATED, type Surroundings } from "./Process.ts"
 import type { Fault, Scenario } from "./Scenario.ts"
-import { inletsOf, outputsOf, pathOf, type Subject } from "./Subject.ts"
+import type { Subject } from "./Subject.ts"
 import { pickTuning } from "./Tuning.ts"
 
 /** For the simulator's own tests: puts a bug between the engine of one process and its store or sinks. */
@@ -55,7 +56,7 @@ export class World implements Surroundings {
     this.loop = new Loop({ context: subject.context, mostTasks, turnLength: scenario.turnLength })
     this.scenario = scenario
     this.store = store
-    this.published = new Map(outputsOf(subject.plan).map((id) => [id, []]))
+    this.published = new Map(subject.plan.outputs.map((id) => [id, []]))
     this.#subject = subject
     this.#sabotage = sabotage
   }
@@ -122,8 +123,8 @@ export class World implements Surroundings {
   }
 
   #engine(process: Process): Effect.Effect<Engine.Report, unknown> {
-    const { pipeline, plan, hanging } = this.#subject
-    const { config, cacheBytes, maxRowsInCommit, description } = pickTuning(plan, this.scenario.dice)
+    const { pipeline, config, plan, hanging } = this.#subject
+    const { tune, cacheBytes, maxRowsInCommit, description } = pickTuning(plan, this.scenario.dice)
     process.note(`starts, with ${description}`)
     const { store, sinks } = this.#sabotage({
       store: { ...faultyStore(this.store, process), maxRowsInCommit, takesPackedRows: true },
@@ -138,10 +139,10 @@ export class World implements Surroundings {
         const batch = Effect.suspend(() => process.journal.handle(step, own, request, this.loop.now))
         return process.call("handler", `a batch of "${step.id}"`, batch)
       })
-    const sources = inletsOf(plan)
-      .map(pathOf)
+    const sources = Plan.sourcesOf(plan)
+      .map(({ id }) => id)
       .map((path) => {
-        const partitions = this.scenario.partitions.filter(({ inlet }) => pathOf(inlet) === path)
+        const partitions = this.scenario.partitions.filter(({ inlet }) => inlet.id === path)
         return Source.layer(path, faultySource(process, partitions))
       })
     const options = { cacheBytes, stop: Deferred.await(process.stopRequested) }
@@ -149,6 +150,7 @@ export class World implements Surroundings {
       Effect.provide(Layer.mergeAll(Layer.empty, ...sources, ...[...sinks].map(([id, sink]) => Sink.layer(id, sink)))),
       Effect.provideService(Store.Store, { ...store, commit }),
       Effect.provideService(Interceptor.Interceptor, interceptor),
+      Effect.provideService(Interceptor.Tuner, tune),
     )
   }
 }

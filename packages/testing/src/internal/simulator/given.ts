@@ -9,14 +9,16 @@ import {
   type StateDescriptors,
   TableSchema,
 } from "@weir/core"
+import { Plan } from "@weir/core/unstable"
 import { Engine, type InputError, MemoryStore, type Source, Store, type StoreError } from "@weir/runtime"
-import { type Config, Plan, type SpecError } from "@weir/spec"
+import type { Config, SpecError } from "@weir/spec"
+import { Planner } from "@weir/spec/unstable"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import { checked, encodeRows, type KeyValues, named, refuse, tableOf } from "../arguments.ts"
 import { tableAccess } from "../TableAccess.ts"
-import { type Feed, type Inlet, inletsOf, readTable, rowCount, type Subject, type Table } from "./Subject.ts"
+import { type Feed, readTable, rowCount, type Subject, type Table } from "./Subject.ts"
 
 export type GivenError = IllegalArgument | InputError | StoreError
 
@@ -60,7 +62,7 @@ const readAll = Effect.fnUntraced(function* (source: Source.Source, schema: Tabl
   return partitions
 }, Effect.scoped)
 
-const inletNamed = (inlets: ReadonlyArray<Inlet>, name: string): Inlet => {
+const inletNamed = (inlets: ReadonlyArray<Plan.Source>, name: string): Plan.Source => {
   const usual = new Map(inlets.map((inlet) => [inlet.names[0], inlet]))
   const matching = inlets.filter(({ names }) => names.includes(name))
   if (matching.length > 1 && !usual.has(name)) {
@@ -69,7 +71,7 @@ const inletNamed = (inlets: ReadonlyArray<Inlet>, name: string): Inlet => {
   return usual.get(name) ?? matching[0] ?? named("input", name, usual)
 }
 
-const readFeeds = Effect.fnUntraced(function* (inlets: ReadonlyArray<Inlet>, input: Input) {
+const readFeeds = Effect.fnUntraced(function* (inlets: ReadonlyArray<Plan.Source>, input: Input) {
   const inlet = yield* checked(() => inletNamed(inlets, "name" in input ? input.name : input.stream.id))
   const partitions =
     "name" in input
@@ -102,9 +104,8 @@ export const makeSubject = Effect.fnUntraced(function* (
   config: Config.Config,
   given: Given,
 ): Effect.fn.Return<Subject, GivenError | SpecError> {
-  // Whether states are registered shows once the pipeline's layers are open, which the engine sees to.
-  const plan = yield* Plan.make({ ...pipeline, states: pipeline.computations.flatMap((each) => each.states) }, config)
-  const inlets = inletsOf(plan)
+  const plan = yield* Planner.preview(pipeline, config)
+  const inlets = Plan.sourcesOf(plan)
   const feeds = (yield* Effect.forEach(given.inputs, (input) => readFeeds(inlets, input))).flat()
   if (rowCount(feeds) === 0) {
     const names = inlets.map(({ names }) => names[0]).join(", ")
@@ -119,5 +120,5 @@ export const makeSubject = Effect.fnUntraced(function* (
 
   const context = yield* Effect.context<never>()
   const scheduleIndependent = given.scheduleIndependent === true
-  return { pipeline, plan, feeds, tables, scheduleIndependent, context, hanging: new Set() }
+  return { pipeline, config, plan, feeds, tables, scheduleIndependent, context, hanging: new Set() }
 })

@@ -1,7 +1,6 @@
 // Exact text forms, which serve both to compare and to report.
 import type { Cell, TableSchema } from "@weir/core"
-import { Batch } from "@weir/core/unstable"
-import type { Plan } from "@weir/spec"
+import { Batch, type Plan } from "@weir/core/unstable"
 
 const cellText = (cell: Cell.Cell): string =>
   typeof cell === "string" ? JSON.stringify(cell) : Object.is(cell, -0) ? "-0" : String(cell)
@@ -12,9 +11,9 @@ export const rowText = ({ columns }: TableSchema.TableSchema, row: Cell.Row | nu
 export const keyText = ({ layout, plain }: Batch.Input["key"]): string => rowText(layout.plainSchema, plain)
 
 /** What an input is, whenever and in whichever batch it comes. */
-export const inputText = ({ setup }: Plan.Step, input: Batch.Input | Batch.Message | Batch.Timer): string =>
+export const inputText = ({ inputs }: Plan.Step, input: Batch.Input | Batch.Message | Batch.Timer): string =>
   "row" in input
-    ? `message ${rowText(setup.inputs.get(input.streamId)!, input.row)} of "${input.streamId}"`
+    ? `message ${rowText(inputs.get(input.streamId)!, input.row)} of "${input.streamId}"`
     : "trigger" in input
       ? `timer "${input.streamId}" for ${keyText(input.key)} at ${input.trigger}`
       : `visit "${input.streamId}" to ${keyText(input.key)}`
@@ -28,7 +27,7 @@ export const responseText = (
   ...groups.flatMap(({ messages, timers }) => [
     ...messages.map(
       ({ streamId, row, eventTime }) =>
-        `sends ${rowText(step.setup.outputs.get(streamId)!, row)} to "${streamId}", with event time ${eventTime}`,
+        `sends ${rowText(step.outputs.get(streamId)!, row)} to "${streamId}", with event time ${eventTime}`,
     ),
     ...timers.map(
       (timer) => `sets a timer for ${keyText(timer.key)} at ${timer.trigger}, event time ${timer.eventTime}`,

@@ -1,4 +1,5 @@
 // One run and its checks.
+import { Plan } from "@weir/core/unstable"
 import { Engine, Sink, Source, Store } from "@weir/runtime"
 import { Interceptor } from "@weir/runtime/unstable"
 import * as Effect from "effect/Effect"
@@ -11,7 +12,7 @@ import { Loop } from "./Loop.ts"
 import { observe, type Outcome } from "./Outcome.ts"
 import { Replay } from "./Replay.ts"
 import { plainScenario, scenarioOf } from "./Scenario.ts"
-import { inletsOf, outputsOf, pathOf, rowCount, storeWith, type Subject } from "./Subject.ts"
+import { rowCount, storeWith, type Subject } from "./Subject.ts"
 import { type Sabotage, World } from "./World.ts"
 
 /** What a plain run leaves, and roughly how much work it is. */
@@ -43,7 +44,7 @@ interface Inspection {
 
 /** Starts an engine that is never told to run. It opens the user's layers afresh, and lends its batch functions. */
 const inspect = <A>(
-  { pipeline, plan, context, hanging }: Subject,
+  { pipeline, config, plan, context, hanging }: Subject,
   world: World,
   use: (inspection: Inspection) => Effect.Effect<A, unknown, Scope.Scope>,
 ): Effect.Effect<A, Finding> => {
@@ -52,11 +53,11 @@ const inspect = <A>(
   const ports = Layer.mergeAll(
     Layer.succeed(Store.Store, world.store),
     Layer.succeed(Interceptor.Interceptor, () => Effect.succeed(({ id }, own) => processes.set(id, own).get(id)!)),
-    ...inletsOf(plan).map((inlet) => Source.layer(pathOf(inlet), NO_SOURCE)),
-    ...outputsOf(plan).map((id) => Sink.layer(id, NO_SINK)),
+    ...Plan.sourcesOf(plan).map((inlet) => Source.layer(inlet.id, NO_SOURCE)),
+    ...plan.outputs.map((id) => Sink.layer(id, NO_SINK)),
   )
   const { layer, ...code } = hosted(pipeline, loop, hanging)
-  const inspection = Engine.start({ ...code, layer: Layer.empty }, plan.config).pipe(
+  const inspection = Engine.start({ ...code, layer: Layer.empty }, config).pipe(
     Effect.flatMap((engine) => use({ loop, engine, processes })),
     Effect.scoped,
     Effect.provide(layer),

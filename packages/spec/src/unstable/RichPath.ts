@@ -2,7 +2,7 @@
 import { IllegalArgument } from "@weir/core"
 import { Yson } from "@weir/yson"
 import * as Result from "effect/Result"
-import { describe, quote } from "./internal/wording.ts"
+import { describe, quote } from "../internal/wording.ts"
 
 /** Of the attributes, only those that name clusters are kept. */
 export interface RichPath {

@@ -1,5 +1,5 @@
 /** What the class names in a config stand for. */
-import { COMPUTATIONS, FLOW } from "./internal/classNames.ts"
+import { COMPUTATIONS, FLOW } from "../internal/classNames.ts"
 
 /** The `family` decides which of sources, inputs, timers, state and sinks a computation may have. */
 export interface ComputationClass {

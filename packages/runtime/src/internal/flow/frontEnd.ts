@@ -1,0 +1,56 @@
+// Stands between a pipeline as the user wrote it and the engine, which knows only the plan.
+import type { Pipeline } from "@weir/core"
+import { Plan } from "@weir/core/unstable"
+import { type Config, Problem, SpecError } from "@weir/spec"
+import { Planner } from "@weir/spec/unstable"
+import * as Effect from "effect/Effect"
+import type { StoreError } from "../../Errors.ts"
+import { Store } from "../../Store.ts"
+import { fromLayers, missingSources, wire, type Wiring } from "../run/wiring.ts"
+import { placeTables } from "../state/tables.ts"
+import { connectDeclared } from "./connectors.ts"
+
+/** Turns the engine's refusal of a plan into the user's error, with each problem at its place in the config. */
+export const locating =
+  (config: Config.Config) =>
+  <A, E, R>(self: Effect.Effect<A, E, R>): Effect.Effect<A, Exclude<E, Plan.PlanError> | SpecError, R> =>
+    Effect.mapError(self, (error) =>
+      error instanceof Plan.PlanError
+        ? new SpecError({ problems: error.problems.map((problem) => Planner.locate(config, problem)) })
+        : (error as Exclude<E, Plan.PlanError>),
+    )
+
+export const logWarnings = (config: Config.Config, problems: ReadonlyArray<Plan.Problem>): Effect.Effect<void> =>
+  Effect.forEach(problems, (problem) => Effect.logWarning(Problem.format(Planner.locate(config, problem, "warning"))), {
+    discard: true,
+  })
+
+/** The plan, for a caller that looks at a store and runs no handler. */
+export const planTables = Effect.fnUntraced(function* (
+  pipeline: Pipeline.Any,
+  config: Config.Config,
+): Effect.fn.Return<Plan.Plan, SpecError | StoreError, Store> {
+  return yield* placeTables(yield* Store, yield* Planner.preview(pipeline, config))
+})
+
+/** Finds the sources and sinks of a run: those that layers provide, and otherwise the config's. Logs the warnings. */
+export const connect = Effect.fnUntraced(function* (
+  { plan, warnings, ignored }: Planner.Planned,
+  config: Config.Config,
+): Effect.fn.Return<Wiring, SpecError, Store> {
+  const given = yield* fromLayers(plan)
+  const declared = yield* connectDeclared(plan, config, yield* Store, given)
+  const errors = [
+    ...given.problems.map((problem) => Planner.locate(config, problem)),
+    ...declared.problems.filter(({ severity }) => severity === "error"),
+  ]
+  if (errors.length === 0) errors.push(...missingSources(plan, declared).map((each) => Planner.locate(config, each)))
+  if (errors.length > 0) return yield* new SpecError({ problems: errors })
+  const wiring = yield* wire(plan, declared)
+
+  for (const warning of warnings) yield* Effect.logWarning(Problem.format(warning))
+  const unread = [...ignored.filter(({ path }) => !declared.hasRead(path)), ...declared.problems]
+  const names = unread.map(({ path, line }) => `${path.at(-1)} (line ${line})`)
+  if (names.length > 0) yield* Effect.logWarning(`Weir's engine does not honour these settings: ${names.join(", ")}.`)
+  return wiring
+})

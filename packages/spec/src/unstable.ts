@@ -1,0 +1,4 @@
+/** For Weir's own packages. Anything here may change in any release. */
+export * as Classes from "./unstable/Classes.ts"
+export * as Planner from "./unstable/Planner.ts"
+export * as RichPath from "./unstable/RichPath.ts"
