@@ -1,6 +1,6 @@
 /** Runs a pipeline exactly once, on whichever `Store`, sources and sinks are provided. */
 import { Pipeline } from "@weir/core"
-import { Plan } from "@weir/core/unstable"
+import type { Plan } from "@weir/core/unstable"
 import type { Config, SpecError } from "@weir/spec"
 import { Planner } from "@weir/spec/unstable"
 import * as Context from "effect/Context"

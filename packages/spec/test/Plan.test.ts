@@ -356,7 +356,9 @@ describe("settings that the engine does not honour", () => {
   ])("reports %s", expectCase)
 
   it("names the cluster's address", () => {
-    expect(planOf({}).ignored.map(({ line, message }) => [line, message])).toEqual([
+    expect(
+      Effect.runSync(Planner.make(codeOf({}), load(pipeline()))).ignored.map(({ line, message }) => [line, message]),
+    ).toEqual([
       [2, `Weir's engine does not honour "cluster_url".`],
       [2, `Weir's engine does not honour "path".`],
     ])

@@ -26,7 +26,7 @@ it("says which columns fit which format of an event time", () => {
   const config = load(text.replace("name=time; type=uint64", "name=time; type=datetime"))
   const problems = Plan.check(Pipeline.make("test", { computations: [count] }), config)
   expect(problems.filter(({ severity }) => severity === "error").map(({ message }) => message)).toEqual([
-    expect.stringMatching(/is datetime, which does not fit .*Column.Datetime with format = seconds/),
+    expect.stringMatching(/is datetime, which does not fit .*Set format = seconds/),
   ])
 })
 

@@ -361,7 +361,8 @@ describe("a service in a layer", () => {
           yield* test.restart()
           yield* test.send(Event, event("c"))
           expect(texts(yield* test.output(Note))).toEqual(["a hello 1", "b hello 1", "c hello 3"])
-          yield* Effect.flip(test.restart(config([reader(), transform("job", "event", "")])))
+          const missingTable = 'external_state_managers = {"/untyped" = {parameters = {path = "//missing"}}}'
+          yield* Effect.flip(test.restart(config([reader(), transform("job", "event", "note", missingTable)])))
           expect(log.join(" ")).toBe("open close open close open close")
           yield* test.restart(spec)
         }),

@@ -38,7 +38,7 @@ describe("a migration", () => {
   scenario("adds what a descriptor has gained, leaves what it has lost, and creates no table", function* () {
     const { world, migrate, columns } = yield* start
     const next = of(keeping("first", { note: Column.String }), keeping("second", TOTAL), keeping("third", TOTAL))
-    expect((yield* Effect.flip(world.run(next))).message).toMatch(/no column "note".* "weir table migrate"/)
+    expect((yield* Effect.flip(world.run(next))).message).toMatch(/no column "note".* `Engine.migrateTables`/)
     const planned = yield* migrate(next, true)
     expect(yield* columns).toEqual(["total", "total"])
     expect(yield* migrate(next)).toEqual(planned)

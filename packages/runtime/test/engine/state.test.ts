@@ -49,7 +49,7 @@ describe("tables", () => {
     yield* world.store.createTable("//state/sum", TableSchema.sorted(key, Total.schema!.columns))
     const error = yield* Effect.flip(world.run(sum()))
     expect(error._tag).toBe("SpecError")
-    expect(error.message).toMatch(/The table \/\/state\/sum has the key .* the group_by_schema of "sum" is .*hash/)
+    expect(error.message).toMatch(/The table \/\/state\/sum has the key .* "sum" is keyed by .*hash/)
     expect(world.rowsRead).toBe(0)
   })
 

@@ -43,4 +43,4 @@ export const locate = (
   config: Config,
   { place, message }: Plan.Problem,
   severity: Problem.Problem["severity"] = "error",
-): Problem.Problem => Problem[severity](config, pathOf(place), message)
+): Problem.Problem => ({ ...Problem.error(config, pathOf(place), message), severity })

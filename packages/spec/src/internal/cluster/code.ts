@@ -8,7 +8,7 @@ import type * as Model from "../../Model.ts"
 import type { Problem } from "../../Problem.ts"
 import { PROFILE_JOINER, PROFILE_MANAGER, SIMPLE_JOINER, SIMPLE_MANAGER } from "../classNames.ts"
 import { planStep } from "../plan/computations.ts"
-import { type Findings, findings, repeats } from "../plan/Findings.ts"
+import { DISCARDED, type Findings, findings, repeats } from "../plan/Findings.ts"
 import { planResources } from "../plan/resources.ts"
 import { resolveStreams } from "../plan/streams.ts"
 
@@ -60,9 +60,8 @@ export const checkForCluster = (
   matchIds(pipeline, spec, report.under("spec", "computations"))
   planResources(pipeline, config.value, report)
 
-  const discarded = findings(config, [])
   const steps = Object.entries(spec.computations).map(([id, each]) =>
-    planStep(pipeline, config, id, streams, isForeign(each) ? discarded : report),
+    planStep(pipeline, config, id, streams, isForeign(each) ? DISCARDED : report),
   )
   // C++ code can register the schemas of its own outputs.
   const ofOtherCode = Object.values(spec.computations).flatMap((each) =>

@@ -1,12 +1,15 @@
 // What Weir's engine does and a Flow worker with a companion does not.
-import type { Computation, Pipeline } from "@weir/core"
+import type { Computation, Pipeline, TableSchema } from "@weir/core"
 import * as Classes from "../../unstable/Classes.ts"
 import type * as Model from "../../Model.ts"
 import { FLOW, PROFILE_JOINER, PROFILE_MANAGER, VISITOR_JOINER } from "../classNames.ts"
 import { valueAt } from "../paths.ts"
 import { internalStatesOf } from "../plan/declarations.ts"
-import type { Findings } from "../plan/Findings.ts"
+import { DISCARDED, type Findings } from "../plan/Findings.ts"
+import { resolveStreams } from "../plan/streams.ts"
+import { eventTimeOf } from "../plan/time.ts"
 import { quote } from "../wording.ts"
+import { beyondFlow } from "./eventTime.ts"
 import { reportFailurePolicy } from "./failurePolicy.ts"
 
 const TRANSFORM = `${FLOW}NCompanion::TTransformCompanionComputation`
@@ -90,6 +93,21 @@ const reportKafkaFields = ({ source_streams, sinks }: Model.ComputationSpec, rep
   }
 }
 
+const reportEventTime = (
+  spec: Model.ComputationSpec,
+  streams: ReadonlyMap<string, TableSchema.TableSchema>,
+  report: Findings,
+): void => {
+  const outputs = spec.output_stream_ids.flatMap((id) => streams.get(id) ?? [])
+  const rule = eventTimeOf(spec, outputs)
+  const limit = rule && beyondFlow(rule, outputs)
+  if (limit === undefined) return
+  report.warning(
+    ["watermark_strategy", "event_timestamp_assigner"],
+    `On a cluster, Flow cannot ${limit}. Have a handler copy it to a column of whole seconds or milliseconds.`,
+  )
+}
+
 const reportOptions = ({ id, order, namedTimers }: Computation.Any, report: Findings): void => {
   if (order !== undefined) {
     report.error(
@@ -110,6 +128,7 @@ export const reportEngineOnly = (
   pipeline: Pipeline.Any | undefined,
   root: Findings,
 ): void => {
+  const streams = resolveStreams(pipeline ?? { computations: [], streams: [] }, config.spec, DISCARDED)
   for (const [id, spec] of Object.entries(config.spec.computations)) {
     const report = root.under("spec", "computations", id)
     const known = Classes.computation(spec.computation_class_name)
@@ -125,6 +144,7 @@ export const reportEngineOnly = (
       reportFailurePolicy(config.spec, code, report)
       reportOptions(code, report)
     }
+    reportEventTime(spec, streams, report)
     reportProtobuf(spec, report)
     reportKafkaFields(spec, report)
     reportMissTtl(config.dynamic_spec.computations[id], root.under("dynamic_spec", "computations", id))

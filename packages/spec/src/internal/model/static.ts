@@ -93,7 +93,7 @@ export const watermarkGenerator = struct({
 
 export const eventTimestampAssigner = struct({
   column: optional(text()),
-  format: oneOf("seconds", "milli_seconds", "iso8601"),
+  format: oneOf("seconds", "milli_seconds", "iso8601", "micro_seconds"),
   limit_by_system_timestamp: flag(false),
 })
 

@@ -15,6 +15,9 @@ export const findings = (config: Config, problems: Array<Problem.Problem>, prefi
   under: (...path) => findings(config, problems, [...prefix, ...path]),
 })
 
+/** For a check whose findings are reported elsewhere, or do not apply. */
+export const DISCARDED: Findings = { error: () => {}, warning: () => {}, under: () => DISCARDED }
+
 export const isError = (problem: Problem.Problem): boolean => problem.severity === "error"
 
 export const byPosition = (left: Problem.Problem, right: Problem.Problem): number =>

@@ -55,15 +55,16 @@ export const planStep = <E>(
   const code = pipeline.computations.find((each) => each.id === id)
   const known = Classes.computation(spec.computation_class_name)
   const source = sourceSettingsOf(spec)
+  const outputs = pick(spec.output_stream_ids, (each) => streams.get(each))
   const step: Plan.Step<E> = {
     id,
     code,
     key: keySchemaOf(spec),
     source,
     inputs: inputsOf(spec, code, streams),
-    outputs: pick(spec.output_stream_ids, (each) => streams.get(each)),
+    outputs,
     dependencies: new Map(Object.entries(spec.streams_dependency)),
-    eventTime: eventTimeOf(spec),
+    eventTime: eventTimeOf(spec, [...outputs.values()]),
     capsEventTime: spec.watermark_strategy.event_timestamp_assigner.limit_by_system_timestamp,
     keepsSystemTime: source !== undefined || known?.family === "swiftMap",
     tables: tablesOf({ pipeline, config: config.value, id, code, report }),

@@ -5,10 +5,12 @@ import * as Classes from "../../unstable/Classes.ts"
 import type * as Model from "../../Model.ts"
 import type { Findings } from "./Findings.ts"
 
+type Code = Pick<Pipeline.Any, "computations" | "streams">
+
 type Schemas = Map<string, TableSchema.TableSchema>
 
 /** The streams of the code, but for the source streams, whose ids belong to one computation each. */
-const streamsInCode = (pipeline: Pipeline.Any, spec: Model.Spec): ReadonlySet<FlowStreams.FlowStream> =>
+const streamsInCode = (pipeline: Code, spec: Model.Spec): ReadonlySet<FlowStreams.FlowStream> =>
   new Set([
     ...pipeline.computations.flatMap((code) => code.outputs),
     ...pipeline.computations.flatMap((code) =>
@@ -37,7 +39,7 @@ const spreadOverPassthroughs = (spec: Model.Spec, schemas: Schemas): void => {
   }
 }
 
-export const resolveStreams = (pipeline: Pipeline.Any, spec: Model.Spec, report: Findings): Schemas => {
+export const resolveStreams = (pipeline: Code, spec: Model.Spec, report: Findings): Schemas => {
   const schemas: Schemas = new Map(Object.entries(spec.streams).map(([id, stream]) => [id, stream.schema]))
   for (const { id, schema } of streamsInCode(pipeline, spec)) {
     if (schema === undefined) continue

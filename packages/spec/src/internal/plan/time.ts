@@ -1,15 +1,26 @@
 // Reads a computation's event time, watermarks and timers, and checks what the engine needs beyond Flow's own rules.
-import { LogicalType, TableSchema } from "@weir/core"
-import { type Batch, Names, type Plan } from "@weir/core/unstable"
+import { TableSchema } from "@weir/core"
+import { type Batch, EventTime, Names, type Plan } from "@weir/core/unstable"
 import * as Duration from "effect/Duration"
 import type * as Model from "../../Model.ts"
 import type { Findings } from "./Findings.ts"
 
-const FORMATS = { seconds: "seconds", milli_seconds: "milliseconds", iso8601: "iso8601" } as const
+const FORMATS = {
+  seconds: "seconds",
+  milli_seconds: "milliseconds",
+  micro_seconds: "microseconds",
+  iso8601: "iso8601",
+} as const
 
-export const eventTimeOf = (spec: Model.ComputationSpec): Plan.EventTime | undefined => {
+/** Dots in `column` lead to a nested field, unless an output has a column of that very name. */
+export const eventTimeOf = (
+  spec: Model.ComputationSpec,
+  outputs: ReadonlyArray<TableSchema.TableSchema>,
+): Plan.EventTime | undefined => {
   const { column, format } = spec.watermark_strategy.event_timestamp_assigner
-  return column === undefined ? undefined : { path: [column], format: FORMATS[format] }
+  if (column === undefined) return undefined
+  const isWhole = outputs.some((schema) => TableSchema.indexOf(schema, column) >= 0)
+  return { path: isWhole ? [column] : column.split("."), format: FORMATS[format] }
 }
 
 export const sourceSettingsOf = (spec: Model.ComputationSpec): Plan.SourceSettings | undefined => {
@@ -25,29 +36,16 @@ export const sourceSettingsOf = (spec: Model.ComputationSpec): Plan.SourceSettin
   }
 }
 
-const checkAssigner = (spec: Model.ComputationSpec, setup: Batch.Setup, report: Findings): void => {
-  const { column, format } = spec.watermark_strategy.event_timestamp_assigner
-  if (column === undefined) return
-  const path = ["watermark_strategy", "event_timestamp_assigner", "column"]
-  for (const [id, schema] of setup.outputs) {
-    const found = schema.columns[TableSchema.indexOf(schema, column)]
-    if (found === undefined) {
-      const hint = Names.hint(column, TableSchema.names(schema))
-      report.error(path, `Stream "${id}" has no column ${JSON.stringify(column)} to take the event time from. ${hint}`)
-      continue
-    }
-    const wire = LogicalType.wireType(found.type)
-    if (format === "iso8601" ? wire !== "string" : wire !== "int64" && wire !== "uint64") {
-      const type = LogicalType.format(LogicalType.base(found.type))
-      const mend =
-        wire === "string"
-          ? "For dates as text, set format = iso8601."
-          : "Use Column.String with format = iso8601, or Column.UnixTime or Column.Datetime with format = seconds."
-      report.error(
-        path,
-        `Column ${JSON.stringify(column)} of "${id}" is ${type}, which does not fit the format ${format}. ${mend}`,
-      )
-    }
+const checkAssigner = (spec: Model.ComputationSpec, { outputs }: Batch.Setup, report: Findings): void => {
+  const rule = eventTimeOf(spec, [...outputs.values()])
+  if (rule === undefined) return
+  for (const [id, schema] of outputs) {
+    const problem = EventTime.problemOf(rule, schema)
+    if (problem === undefined) continue
+    const implied = EventTime.formatOf(rule.path, schema)
+    const fitting = Object.entries(FORMATS).find(([, format]) => format === implied)
+    const advice = fitting ? ` Set format = ${fitting[0]}.` : ""
+    report.error(["watermark_strategy", "event_timestamp_assigner", "column"], `Stream "${id}": ${problem}${advice}`)
   }
 }
 

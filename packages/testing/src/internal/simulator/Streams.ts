@@ -1,6 +1,6 @@
 // The replay's streams: a list of waiting messages for each reader, and of all rows for each output.
-import { type Cell, TableSchema, UnixTime } from "@weir/core"
-import { type Batch, Plan } from "@weir/core/unstable"
+import { type Cell, TableSchema } from "@weir/core"
+import { type Batch, EventTime, Plan } from "@weir/core/unstable"
 import { notExactlyOnce } from "./Finding.ts"
 import { rowText } from "./text.ts"
 
@@ -17,21 +17,13 @@ export interface OutputRow {
   readonly entry: number
 }
 
-const READERS = {
-  seconds: UnixTime.make,
-  milliseconds: UnixTime.fromMillis,
-  microseconds: (cell: never) => UnixTime.fromMillis(Math.floor(Number(cell) / 1000)),
-  iso8601: UnixTime.parse,
-}
-
 const FUTURE_SECONDS = 24 * 60 * 60
 
 /** 0 for a row whose column has no usable time. */
 const eventTimeOf = (step: Plan.Step, { streamId, row, eventTime }: Sent): number | undefined => {
   if (step.eventTime === undefined) return eventTime
-  const { path, format } = step.eventTime
   try {
-    return READERS[format](row[TableSchema.indexOf(step.outputs.get(streamId)!, path[0])] as never)
+    return Math.max(1, Math.floor(EventTime.reader(step.eventTime, step.outputs.get(streamId)!)(row) / 1000))
   } catch {
     return 0
   }
