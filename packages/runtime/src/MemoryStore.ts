@@ -42,7 +42,7 @@ export const make: Effect.Effect<Service> = Effect.sync(() => {
       throw new StoreError({ reason: "Fenced", message })
     }
     // Nothing can be undone here, so every check comes before the first change.
-    const changed = [...commit.tables].map(([path, rows]) => ({ table: tableAt(path), rows }))
+    const changed = [...commit.tables].map(([path, rows]) => ({ table: tableAt(path), rows: [...rows] }))
     for (const { table, rows } of changed) {
       for (const row of rows) {
         table.check(row)
@@ -70,7 +70,7 @@ export const make: Effect.Effect<Service> = Effect.sync(() => {
         return keys.map((key) => table.lookup(key))
       }),
     scan: (path, { after, limit }) => attempt(() => tableAt(path).scan(after, limit)),
-    countRowsUpTo: (path, limit) => attempt(() => Math.min(tableAt(path).size, limit)),
+    countRows: (path, limit) => attempt(() => Math.min(tableAt(path).size, limit)),
     write: (path, rows) =>
       attempt(() => {
         const table = tableAt(path)
@@ -81,8 +81,7 @@ export const make: Effect.Effect<Service> = Effect.sync(() => {
       Effect.sync(() => ({ pipeline: shard.pipeline, shard: shard.shard, fence: ++stateOf(shard).fence })),
     readCheckpoint: (shard) => Effect.sync(() => stateOf(shard).checkpoint()),
     readTimers: (shard, queue, range) => Effect.sync(() => stateOf(shard).readTimers(queue, range)),
-    countTimers: (shard, queue) => Effect.sync(() => stateOf(shard).countTimers(queue)),
-    countTimersUpTo: (shard, queue, limit) => Effect.sync(() => Math.min(stateOf(shard).countTimers(queue), limit)),
+    countTimers: (shard, queue, limit) => Effect.sync(() => Math.min(stateOf(shard).countTimers(queue), limit)),
     readLog: (shard, log, { after, limit }) => Effect.sync(() => stateOf(shard).readLog(log, after, limit)),
     commit: (lease, commit) => attempt(() => applyCommit(lease, commit)),
   }

@@ -7,6 +7,9 @@ import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type * as Option from "effect/Option"
 import type { StoreError } from "./Errors.ts"
+import type { RowChange, RowChanges, RowWrite } from "./RowChanges.ts"
+
+export type { RowChange, RowWrite }
 
 /** The unit that one process owns: shard 0 on one machine, or one partition of a shared topic. */
 export interface Shard {
@@ -27,26 +30,14 @@ export interface Checkpoint {
   readonly marks: ReadonlyMap<string, string>
 }
 
-/** Replaces or deletes one whole row. */
-export interface RowWrite {
-  /** All key cells, the computed ones included. */
-  readonly key: Cell.Row
-  /** The value cells in the table's order, or `null` to delete the row. */
-  readonly values: Cell.Row | null
-}
-
-/** A write in a commit, which fails with `Conflict` if an outside edit has made `before` untrue. */
-export interface RowChange extends RowWrite {
-  /** The value cells that the writer last saw; `null` for no row or a row of nulls. */
-  readonly before: Cell.Row | null
-}
-
 /** A timer is identified by its trigger and key. */
 export interface Timer {
   readonly trigger: number
   /** Well-formed text without NUL, which means nothing to the store. */
   readonly key: string
   readonly eventTime: number
+  /** Well-formed text without NUL, of up to tens of megabytes, which means nothing to the store. */
+  readonly payload?: string | undefined
 }
 
 /** The first `limit` timers from the trigger `from` on. Of that trigger itself, only keys from `fromKey` on. */
@@ -54,17 +45,25 @@ export interface TimerRange {
   readonly from: number
   readonly fromKey?: string | undefined
   readonly limit: number
+  /**
+   * The read may stop after the timer with which the payloads pass this size. It still gives at least one timer, so
+   * only an empty result then means the end of the queue.
+   */
+  readonly bytes?: number | undefined
 }
 
 /** What one commit does to one timer queue. */
 export interface TimerChanges {
-  /** Removed before `set` is applied. One that is not stored is ignored. */
+  /**
+   * Timers that have fired or were cancelled. Only their triggers and keys count, and one that is not stored is ignored.
+   * They are removed before `set` is applied, so a timer that is in both lists is replaced.
+   */
   readonly fired: ReadonlyArray<Timer>
   /**
    * A hint: every stored timer with an earlier trigger is among `fired`, so a store may remove them as one range.
    */
   readonly firedBefore?: number | undefined
-  /** Where the same timer is stored already, the smaller event time stays. */
+  /** Where the same timer is stored already, the smaller event time stays, with either payload. */
   readonly set: ReadonlyArray<Timer>
 }
 
@@ -94,7 +93,7 @@ export interface TransactionalWrite {
 export interface Commit {
   readonly id: string
   /** By table path. */
-  readonly tables: ReadonlyMap<string, ReadonlyArray<RowChange>>
+  readonly tables: ReadonlyMap<string, RowChanges>
   /** By the name of the timer queue. */
   readonly timers: ReadonlyMap<string, TimerChanges>
   /** By the name of the log. */
@@ -111,11 +110,6 @@ export interface Service {
   readonly name: string
   /** The most rows, timers and pages that one commit may change. The engine sizes its commits by it. */
   readonly maxRowsInCommit?: number | undefined
-  /**
-   * Saves memory. If set, the fields of a commit's rows and timers may be inherited getters that decode on every read.
-   * The store must read each about once, and never spread or clone them. Otherwise they are plain objects.
-   */
-  readonly takesPackedRows?: boolean | undefined
   /** The path by which this store reads a table that a spec places on `cluster`. Unset if it knows no clusters. */
   readonly pathOn?: ((cluster: string, path: string) => Effect.Effect<string, StoreError>) | undefined
 
@@ -148,8 +142,8 @@ export interface Service {
       readonly inAnyOrder?: boolean | undefined
     },
   ) => Effect.Effect<ReadonlyArray<Cell.Row>, StoreError>
-  /** For the status: counts a table's rows, and stops at `limit`. Without it, fewer are counted, with `scan`. */
-  readonly countRowsUpTo?: ((path: string, limit: number) => Effect.Effect<number, StoreError>) | undefined
+  /** Counts a table's rows, and stops at `limit`, which may be `Infinity`. */
+  readonly countRows: (path: string, limit: number) => Effect.Effect<number, StoreError>
   /** Writes rows from outside any pipeline, in order, all or none. A running pipeline takes it for an outside edit. */
   readonly write: (path: string, rows: ReadonlyArray<RowWrite>) => Effect.Effect<void, StoreError>
 
@@ -162,11 +156,8 @@ export interface Service {
     queue: string,
     range: TimerRange,
   ) => Effect.Effect<ReadonlyArray<Timer>, StoreError>
-  readonly countTimers: (shard: Shard, queue: string) => Effect.Effect<number, StoreError>
-  /** For the status: counts timers, and stops at `limit`. Without it, fewer are counted, with `readTimers`. */
-  readonly countTimersUpTo?:
-    | ((shard: Shard, queue: string, limit: number) => Effect.Effect<number, StoreError>)
-    | undefined
+  /** Counts a queue's timers, and stops at `limit`, which may be `Infinity`. */
+  readonly countTimers: (shard: Shard, queue: string, limit: number) => Effect.Effect<number, StoreError>
   /** The first `limit` pages whose `last` is above `after`, in order. */
   readonly readLog: (
     shard: Shard,

@@ -5,9 +5,9 @@ import * as Result from "effect/Result"
 import fc from "fast-check"
 import { expect, it } from "vitest"
 import { jsonLines } from "../src/internal/files/jsonLines.ts"
-import { CLEAN, DIRTY, DROPPED } from "../src/internal/state/packed/Entry.ts"
-import { RowLog } from "../src/internal/state/packed/RowLog.ts"
-import { holdsRow, Memory, mostBytesOf, packRow, passRow, unpackRow } from "../src/internal/state/packed/rows.ts"
+import { CLEAN, DIRTY, DROPPED } from "../src/internal/packed/Entry.ts"
+import { RowLog } from "../src/internal/packed/RowLog.ts"
+import { holdsRow, Memory, mostBytesOf, packRow, passRow, unpackRow } from "../src/internal/packed/rows.ts"
 
 const text = fc.oneof(
   fc.string(),

@@ -34,14 +34,13 @@ export const make = Effect.fnUntraced(function* (
     "The PostgreSQL URL",
     Effect.sync(() => parseAddress(url, process.env)),
   )
-  const opening = Effect.tap(connect(address, options.maxConnections ?? 10), (database) =>
-    openFormat(database, options.create ?? true),
+  const opening = Effect.flatMap(connect(address, options.maxConnections ?? 10), (database) =>
+    Effect.map(openFormat(database, options.create ?? true), (format) => makeService(address.name, database, format)),
   )
-  const database = yield* Effect.retry(explained(address.name, opening), {
+  return yield* Effect.retry(explained(address.name, opening), {
     ...whileStarting,
     while: (error) => error.isRetryable,
   })
-  return makeService(address.name, database)
 }, inRealTime)
 
 /** Connects as it is built, and tries for a few seconds if the server is out of reach. */

@@ -52,7 +52,7 @@ describe.skipIf(noPostgres)("many timers of one trigger", () => {
       yield* store.commit(lease, commit)
       yield* model.commit(modelLease, commit)
       const read = (each) =>
-        Effect.all([each.readTimers(SHARD, "q", { from, fromKey, limit }), each.countTimers(SHARD, "q")])
+        Effect.all([each.readTimers(SHARD, "q", { from, fromKey, limit }), each.countTimers(SHARD, "q", Infinity)])
       expect(yield* read(store)).toEqual(yield* read(model))
     }
   })

@@ -1,5 +1,6 @@
 // What the tests of the store share.
 import { LogicalType, TableSchema } from "@weir/core"
+import { RowChanges } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import { expect } from "vitest"
 
@@ -11,7 +12,7 @@ export const SHARD = { pipeline: "p", shard: 0 }
 
 export const commitOf = (id, changes = [], path = PATH) => ({
   id,
-  tables: new Map([[path, changes]]),
+  tables: new Map([[path, RowChanges.from(changes)]]),
   timers: new Map(),
   logs: new Map(),
   marks: new Map(),

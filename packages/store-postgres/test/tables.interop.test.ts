@@ -197,12 +197,12 @@ describe.skipIf(noPostgres)("a table that exists already", () => {
 
 describe.skipIf(noPostgres)("the format", () => {
   test("of a newer release is refused", function* ({ url, sql }) {
-    expect(sql("TABLE weir_store.format")).toBe("1")
-    sql("UPDATE weir_store.format SET version = 2")
-    yield* expectFailure(PostgresStore.make({ url }), "Format", /format 2.*newer release/)
+    expect(sql("TABLE weir_store.format")).toBe("2")
+    sql("UPDATE weir_store.format SET version = 3")
+    yield* expectFailure(PostgresStore.make({ url }), "Format", /format 3.*newer release/)
   })
 
-  it.live("1 still opens, and takes commits", () =>
+  it.live("1 is read as it is, and is migrated by the first lease", () =>
     Effect.gen(function* () {
       const url = emptyDatabase()
       psql(url, readFileSync(new URL("fixtures/format-1.sql", import.meta.url), "utf8"))
@@ -216,8 +216,18 @@ describe.skipIf(noPostgres)("the format", () => {
         { trigger: 3, key: "b", eventTime: 2 },
       ])
       expect(yield* store.readLog(SHARD, "l", { after: 0, limit: 9 })).toEqual([{ last: 3, messages: "page" }])
-      const lease = yield* store.acquire(SHARD)
-      yield* store.commit(lease, commitOf("d", [{ key, before: [1], values: null }]))
+      expect(psql(url, "TABLE weir_store.format")).toBe("1")
+
+      const reader = yield* PostgresStore.make({ url, create: false })
+      const stored = yield* reader.readTimers(SHARD, "q", { from: 0, limit: 9 })
+      const [lease] = yield* Effect.all([store.acquire(SHARD), store.acquire({ ...SHARD, shard: 1 })], {
+        concurrency: 2,
+      })
+      expect(psql(url, "TABLE weir_store.format")).toBe("2")
+      const set = [{ trigger: 4, key: "k", eventTime: 4, payload: "row" }]
+      const timers = new Map([["q", { fired: [], set }]])
+      yield* store.commit(lease, { ...commitOf("d", [{ key, before: [1], values: null }]), timers })
+      expect(yield* reader.readTimers(SHARD, "q", { from: 0, limit: 9 })).toEqual([...stored, ...set])
       expect([lease.fence, psql(url, "TABLE counts")]).toEqual([2, ""])
     }),
   )

@@ -116,7 +116,7 @@ describe("locks", () => {
       writer.exec(`BEGIN IMMEDIATE; DELETE FROM "${PATH}"`)
       const store = yield* SqliteStore.make({ file, busyTimeout: "50 millis" })
       expect(yield* store.lookup(PATH, [["a"]])).toEqual([[1]])
-      expect(yield* store.countTimers(SHARD, "queue")).toBe(0)
+      expect(yield* store.countTimers(SHARD, "queue", Infinity)).toBe(0)
       expect(yield* refusal(store.acquire(SHARD))).toContain(`Unavailable: SQLite store ${file}: another process`)
       writer.exec("ROLLBACK")
       expect((yield* store.acquire(SHARD)).fence).toBe(1)

@@ -95,7 +95,7 @@ it.effect("a store in format 1 is read whole, without a change to its file, and 
     expect(lease.fence).toBe(3)
     const timers = new Map([["waits", { fired: [TIMERS[0]], set: [] }]])
     yield* store.commit(lease, { id: "next", tables: new Map(), timers, logs: new Map(), marks: new Map() })
-    expect(yield* store.countTimers(JOIN, "waits")).toBe(1)
+    expect(yield* store.countTimers(JOIN, "waits", Infinity)).toBe(1)
   }),
 )
 
@@ -120,7 +120,7 @@ const dump = Effect.fnUntraced(function* (file: string) {
   })
 })
 
-it.effect("this release writes format 1", () =>
+it.effect("a new store is the same as one that was migrated from format 1", () =>
   Effect.gen(function* () {
     const file = scratchFile()
     const store = yield* SqliteStore.make({ file })
@@ -140,7 +140,9 @@ it.effect("this release writes format 1", () =>
       marks: MARKS,
     })
     yield* store.acquire({ ...JOIN, shard: 1 })
-    expect(yield* dump(file)).toStrictEqual(yield* dump(loadFixture()))
+    const old = loadFixture()
+    for (const each of [store, yield* SqliteStore.make({ file: old })]) yield* each.acquire(JOIN)
+    expect(yield* dump(file)).toStrictEqual(yield* dump(old))
   }),
 )
 
@@ -148,8 +150,8 @@ it.effect("a newer format is refused, also by a store that is open already", () 
   Effect.gen(function* () {
     const { file, store } = yield* filledStore
     const newer = yield* outsider(file)
-    newer.exec("UPDATE weir_format SET version = 2")
-    const message = `Format: SQLite store ${file}: it has format 2, and this release of Weir reads formats up to 1. Upgrade Weir`
+    newer.exec("UPDATE weir_format SET version = 3")
+    const message = `Format: SQLite store ${file}: it has format 3, and this release of Weir reads formats up to 2. Upgrade Weir`
     expect(yield* refusal(SqliteStore.make({ file }))).toBe(message)
     expect(yield* refusal(store.write(PATH, [{ key: ["a"], values: null }]))).toBe(message)
     newer.exec("DELETE FROM weir_format")

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "@effect/vitest"
 import { type Cell, type LogicalType, TableSchema } from "@weir/core"
+import { RowChanges } from "@weir/runtime"
 import { Effect, Option } from "effect"
 import { SqliteStore } from "../src/index.ts"
 import { column, filledStore, outsider, PATH, refusal, rowCommit, scratchFile, SCHEMA, SHARD } from "./support.ts"
@@ -152,7 +153,11 @@ describe("tables changed with SQL", () => {
         { key: ["a"], values: null, before: [1] },
       ]
       const nothing = { timers: new Map(), logs: new Map(), marks: new Map() }
-      yield* store.commit(yield* store.acquire(SHARD), { ...nothing, id: "moved", tables: new Map([[PATH, rows]]) })
+      yield* store.commit(yield* store.acquire(SHARD), {
+        ...nothing,
+        id: "moved",
+        tables: new Map([[PATH, RowChanges.from(rows)]]),
+      })
       expect(yield* store.scan(PATH, { limit: 5 })).toEqual([["b", 1]])
     }),
   )

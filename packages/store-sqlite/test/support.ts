@@ -1,5 +1,5 @@
 import { type Cell, LogicalType, TableSchema } from "@weir/core"
-import type { Store, StoreError } from "@weir/runtime"
+import { RowChanges, type Store, type StoreError } from "@weir/runtime"
 import { Effect, type Scope } from "effect"
 import { join } from "node:path"
 import { scratchFolder } from "../../../test-support/files.ts"
@@ -22,7 +22,7 @@ export const SHARD: Store.Shard = { pipeline: "pipeline", shard: 0 }
 
 export const rowCommit = (key: Cell.Row, before: Cell.Row | null, values: Cell.Row | null): Store.Commit => ({
   id: "commit",
-  tables: new Map([[PATH, [{ key, before, values }]]]),
+  tables: new Map([[PATH, RowChanges.from([{ key, before, values }])]]),
   timers: new Map(),
   logs: new Map(),
   marks: new Map(),

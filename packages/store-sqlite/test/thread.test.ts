@@ -1,5 +1,5 @@
 import { expect, it } from "@effect/vitest"
-import type { Store } from "@weir/runtime"
+import { RowChanges, type Store } from "@weir/runtime"
 import { Effect, Fiber, Logger, Option } from "effect"
 import { existsSync, readdirSync, renameSync } from "node:fs"
 import { dirname } from "node:path"
@@ -13,7 +13,7 @@ import { filledStore, outsider, PATH, refusal, rowCommit, SCHEMA, SHARD } from "
 const largeCommit = (id: string, before: number, after: number, length = 10_000): Store.Commit => {
   const rows = Array.from({ length }, (_, index) => ({ key: [`${id}${index}`], before: null, values: [index] }))
   const changes = [{ key: ["a"], before: [before], values: [after] }, ...rows]
-  return { ...rowCommit([], null, null), id, tables: new Map([[PATH, changes]]) }
+  return { ...rowCommit([], null, null), id, tables: new Map([[PATH, RowChanges.from(changes)]]) }
 }
 
 interface Watch {
@@ -248,9 +248,12 @@ it.live("a large commit may free a value in a unique index, and give it to a row
     user.exec(`CREATE UNIQUE INDEX ${user.schema}.counts ON "${PATH}" (count)`)
     const lease = yield* store.acquire(SHARD)
     yield* store.commit(lease, largeCommit("b", 1, -1))
-    const added = largeCommit("c", -1, -1).tables.get(PATH)!.slice(1)
+    const added = [...largeCommit("c", -1, -1).tables.get(PATH)!].slice(1)
     const deleted = added.map(({ values }) => ({ key: [`b${values![0]}`], before: values, values: null })).toReversed()
-    yield* store.commit(lease, { ...largeCommit("c", 0, 0), tables: new Map([[PATH, [...added, ...deleted]]]) })
+    yield* store.commit(lease, {
+      ...largeCommit("c", 0, 0),
+      tables: new Map([[PATH, RowChanges.from([...added, ...deleted])]]),
+    })
     expect(yield* store.lookup(PATH, [["b0"], ["b9999"], ["c0"], ["c9999"]])).toEqual([null, null, [0], [9999]])
   }),
 )
@@ -267,7 +270,7 @@ it.live("a large commit's deletes and writes all land, in a table whose key is a
     )
     const { outcomes } = watchThreads()
     const changes = keys.map((at) => ({ key: [at], before: [0], values: at % 3 === 0 ? null : [at] }))
-    const commit = { ...largeCommit("b", 0, 0), tables: new Map([["//numbers", changes]]) }
+    const commit = { ...largeCommit("b", 0, 0), tables: new Map([["//numbers", RowChanges.from(changes)]]) }
     yield* store.commit(yield* store.acquire(SHARD), commit)
     const kept = keys.filter((at) => at % 3 !== 0).toSorted((left, right) => left - right)
     expect(yield* store.scan("//numbers", { limit: 20_000 })).toEqual(kept.map((at) => [at, at]))

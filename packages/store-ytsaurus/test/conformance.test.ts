@@ -22,7 +22,10 @@ const under = (root, store) => {
   return {
     ...store,
     ...Object.fromEntries(
-      ["createTable", "addColumns", "tableSchema", "lookup", "scan", "write"].map((name) => [name, onPath(name)]),
+      ["createTable", "addColumns", "tableSchema", "lookup", "scan", "countRows", "write"].map((name) => [
+        name,
+        onPath(name),
+      ]),
     ),
     listTables: Effect.map(store.listTables, (paths: Array<string>) => paths.map(back)),
     commit: (lease, commit) => {

@@ -10,7 +10,7 @@ import {
   StateDescriptors,
   TableSchema,
 } from "@weir/core"
-import { Store } from "@weir/runtime"
+import { RowChanges, Store } from "@weir/runtime"
 import { TestPipeline } from "@weir/testing"
 import * as YtStandIn from "@weir/testing/YtStandIn"
 import { YtHttp } from "@weir/yt-client"
@@ -21,6 +21,8 @@ import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import { errorJson, mock, selfSigned } from "../../yt-client/test/support.ts"
 import { YtStore } from "../src/index.ts"
+import { addColumns } from "../src/internal/addColumns.ts"
+import { PAYLOAD_COLUMNS } from "../src/internal/payloads.ts"
 
 const SHARD = { pipeline: "p", shard: 0 }
 const HASHED = `{name=hash; type=uint64; expression="farm_hash(id)"; sort_order=ascending}; {name=id; type=uint64; sort_order=ascending}`
@@ -33,7 +35,7 @@ const open = Effect.fnUntraced(function* (options?: YtStore.Options) {
 
 const commitOf = (id, tables = {}) => ({
   id,
-  tables: new Map(Object.entries(tables)),
+  tables: new Map(Object.entries(tables).map(([path, changes]) => [path, RowChanges.from(changes)])),
   timers: new Map(),
   logs: new Map(),
   marks: new Map(),
@@ -217,7 +219,7 @@ describe("the home", () => {
   it.live("is not made by reading", () =>
     Effect.gen(function* () {
       const { store, client } = yield* open({ home: "//tmp/own" })
-      yield* Effect.all([store.listTables, store.readCheckpoint(SHARD), store.countTimers(SHARD, "q")])
+      yield* Effect.all([store.listTables, store.readCheckpoint(SHARD), store.countTimers(SHARD, "q", Infinity)])
       expect(yield* client.cypress.exists("//tmp/own")).toBe(false)
       yield* store.acquire(SHARD)
       expect((yield* client.cypress.list("//tmp/own")).sort()).toEqual(["logs", "shards", "tables", "timers"])
@@ -236,9 +238,9 @@ describe("the home", () => {
     Effect.gen(function* () {
       const { store, client, settings } = yield* open()
       yield* store.acquire(SHARD)
-      yield* client.cypress.set("//home/weir/@weir_format", 2n)
+      yield* client.cypress.set("//home/weir/@weir_format", 3n)
       const error = yield* Effect.flip(YtStore.make(settings))
-      expect(error).toMatchObject({ reason: "Format", message: expect.stringMatching(/format 2.*newer release/) })
+      expect(error).toMatchObject({ reason: "Format", message: expect.stringMatching(/format 3.*newer release/) })
     }),
   )
 
@@ -253,41 +255,54 @@ describe("the home", () => {
     }),
   )
 
-  it.live("of format 1 opens, as rows written here by hand", () =>
-    Effect.gen(function* () {
-      const { cluster, store, client } = yield* open()
-      const key = (name, type) => `{name=${name}; type=${type}; sort_order=ascending};`
-      const shard = key("pipeline", "string") + key("shard", "int64")
-      const tables = {
-        shards: [
-          `${shard} {name=fence; type=int64}; {name=commit_id; type=string}; {name=marks; type=string}`,
-          { fence: 4, commit_id: "c", marks: '[["m","1"]]' },
-        ],
-        timers: [
-          `${shard + key("queue", "string") + key("trigger", "int64") + key("key", "string")} {name=event_time; type=int64; aggregate=min}`,
-          { queue: "q", trigger: 9, key: "k", event_time: 3 },
-        ],
-        logs: [
-          `${shard + key("log", "string") + key("last", "int64") + key("part", "int64")} {name=messages; type=string}`,
-          { log: "l", last: 2, part: 0, messages: "ab" },
-          { log: "l", last: 2, part: 1, messages: "c" },
-        ],
-      }
-      for (const [name, [columns, ...rows]] of Object.entries(tables)) {
-        yield* cluster.createTable(`//home/weir/${name}`, `[${columns}]`)
-        yield* cluster.insert(
-          `//home/weir/${name}`,
-          rows.map((row) => ({ ...SHARD, ...row })),
-        )
-      }
-      yield* client.cypress.set("//home/weir/@weir_format", 1n)
-      expect((yield* store.acquire(SHARD)).fence).toBe(5)
-      expect(yield* store.readCheckpoint(SHARD)).toEqual({ commitId: Option.some("c"), marks: new Map([["m", "1"]]) })
-      expect(yield* store.readTimers(SHARD, "q", { from: 0, limit: 9 })).toEqual([
-        { trigger: 9, key: "k", eventTime: 3 },
-      ])
-      expect(yield* store.readLog(SHARD, "l", { after: 0, limit: 9 })).toEqual([{ last: 2, messages: "abc" }])
-    }),
+  it.live.each(["untouched", "unmounted", "altered", "mounted"])(
+    "of format 1 is migrated, also after a kill left it %s",
+    (state) =>
+      Effect.gen(function* () {
+        const { cluster, store, client } = yield* open()
+        const key = (name, type) => `{name=${name}; type=${type}; sort_order=ascending};`
+        const shard = key("pipeline", "string") + key("shard", "int64")
+        const tables = {
+          shards: [
+            `${shard} {name=fence; type=int64}; {name=commit_id; type=string}; {name=marks; type=string}`,
+            { fence: 4, commit_id: "c", marks: '[["m","1"]]' },
+          ],
+          timers: [
+            `${shard + key("queue", "string") + key("trigger", "int64") + key("key", "string")} {name=event_time; type=int64; aggregate=min}`,
+            { queue: "q", trigger: 9, key: "k", event_time: 3 },
+          ],
+          logs: [
+            `${shard + key("log", "string") + key("last", "int64") + key("part", "int64")} {name=messages; type=string}`,
+            { log: "l", last: 2, part: 0, messages: "ab" },
+            { log: "l", last: 2, part: 1, messages: "c" },
+          ],
+        }
+        for (const [name, [columns, ...rows]] of Object.entries(tables)) {
+          yield* cluster.createTable(`//home/weir/${name}`, `[${columns}]`)
+          yield* cluster.insert(
+            `//home/weir/${name}`,
+            rows.map((row) => ({ ...SHARD, ...row })),
+          )
+        }
+        yield* client.cypress.set("//home/weir/@weir_format", 1n)
+        const stored = [{ trigger: 9, key: "k", eventTime: 3 }]
+        expect(yield* store.readTimers(SHARD, "q", { from: 0, limit: 9 })).toEqual(stored)
+        expect(yield* client.cypress.get("//home/weir/@weir_format")).toBe(1n)
+        const timers = "//home/weir/timers"
+        if (state === "altered" || state === "mounted") {
+          yield* addColumns(timers, { cluster: client, path: timers }, PAYLOAD_COLUMNS)
+        }
+        if (state === "altered" || state === "unmounted") yield* client.cypress.unmount(timers)
+
+        const lease = yield* store.acquire(SHARD)
+        expect([lease.fence, yield* client.cypress.get("//home/weir/@weir_format")]).toEqual([5, 2n])
+        expect(yield* store.readCheckpoint(SHARD)).toEqual({ commitId: Option.some("c"), marks: new Map([["m", "1"]]) })
+        const added = { trigger: 10, key: "k", eventTime: 4, payload: "row" }
+        const set = [{ ...stored[0], eventTime: 7 }, added]
+        yield* store.commit(lease, { ...commitOf("d"), timers: new Map([["q", { fired: [], set }]]) })
+        expect(yield* store.readTimers(SHARD, "q", { from: 0, limit: 9 })).toEqual([...stored, added])
+        expect(yield* store.readLog(SHARD, "l", { after: 0, limit: 9 })).toEqual([{ last: 2, messages: "abc" }])
+      }),
   )
 })
 

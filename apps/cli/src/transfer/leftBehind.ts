@@ -33,7 +33,7 @@ const countTimers = Effect.fnUntraced(function* (
   for (let shard = 0; shard < shards; shard++) {
     const { marks } = yield* store.readCheckpoint({ pipeline, shard })
     for (const name of marks.keys()) {
-      if (TIMER_QUEUE.test(name)) timers += yield* store.countTimers({ pipeline, shard }, name)
+      if (TIMER_QUEUE.test(name)) timers += yield* store.countTimers({ pipeline, shard }, name, Infinity)
     }
   }
   return timers

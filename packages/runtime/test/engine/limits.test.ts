@@ -48,7 +48,7 @@ describe("batches that were made smaller", () => {
   scenario("try to grow ever more seldom while the cause stays", function* (logs) {
     const world = new World({ in: range(600).map((time) => [`k${time}`, time, 1]) })
     const { commit } = world.store
-    const isLarge = ({ tables }) => [...tables.values()].flat().length > 1
+    const isLarge = ({ tables }) => [...tables.values()].flatMap((rows) => [...rows]).length > 1
     Object.assign(world.store, {
       commit: (lease, all) => (isLarge(all) ? storeFailure("TooLarge") : commit(lease, all)),
     })

@@ -23,7 +23,7 @@ scenario("F7: however many timers wait, a restart holds one page of them, and ea
   yield* world.run(reminders)
   expect(Math.max(...world.timerPages)).toBeLessThanOrEqual(100)
   expect([world.out.length, new Set(world.out.map(([key]) => key)).size]).toEqual([KEYS + 1, KEYS + 1])
-  expect(yield* world.store.countTimers(SHARD, "timers/alarm/timer")).toBe(0)
+  expect(yield* world.store.countTimers(SHARD, "timers/alarm/timer", Infinity)).toBe(0)
 })
 
 scenario("F17: after a restart, the first record is handled without reading the table", function* () {

@@ -117,7 +117,7 @@ describe("writing", () => {
     scenario(`a row set and cleared between commits is never written (cache ${cacheBytes})`, function* () {
       const world = new World({ in: [...comeAndGo, ["kept", 4000, 7]] })
       yield* world.run(sum({ batch: 301, cacheBytes }))
-      expect(world.commits.flatMap(({ tables }) => tables.get("//state/sum") ?? [])).toEqual([
+      expect(world.commits.flatMap(({ tables }) => [...(tables.get("//state/sum") ?? [])])).toEqual([
         { key: keyOf("kept"), values: [7], before: null },
       ])
     })

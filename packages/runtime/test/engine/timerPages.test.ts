@@ -68,7 +68,7 @@ const play = Effect.fnUntraced(function* (script, deduplicate, limit) {
   }
   for (let turns = 2 * waiting.length + 20; turns > 0 && queue.nextTrigger < Infinity; turns--) yield* fire(6, 3)
   yield* Effect.andThen(begin, finish)
-  expect({ waiting, stored: yield* store.countTimers(SHARD, "q") }).toEqual({ waiting: [], stored: 0 })
+  expect({ waiting, stored: yield* store.countTimers(SHARD, "q", Infinity) }).toEqual({ waiting: [], stored: 0 })
 })
 
 it("each timer fires once and in order, whenever commits land between the pages", () => {

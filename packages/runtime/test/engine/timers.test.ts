@@ -20,7 +20,7 @@ import { World } from "./world.ts"
 
 const alarms = (timerSpec = "", tuning?: Tuning) => job([reader("in"), alarm(timerSpec)], tuning)
 const OPEN = { leaveOpen: true }
-const storedTimers = (world: World) => world.store.countTimers(SHARD, "timers/alarm/timer")
+const storedTimers = (world: World) => world.store.countTimers(SHARD, "timers/alarm/timer", Infinity)
 
 describe("when timers fire", () => {
   scenario("event time: once the watermark reaches the trigger, and not a second earlier", function* () {

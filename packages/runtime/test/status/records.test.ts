@@ -73,17 +73,15 @@ describe("the status in a store", () => {
     expect(yield* statusOf(world.store, sum)).toMatchObject({ deadLettered: 1, deadLetters: { count: 1 } })
   })
 
-  scenario("stops counting at a bound, also where the store cannot count", function* () {
+  scenario("stops counting at a bound", function* () {
     const world = new World({ in: range(1200).map((index) => [`k${index}`, 1, 500]) }, ["out", "rung"])
     const both = job([reader("in"), summing(), alarm("", { outputs: ["rung"] })])
     yield* world.run(both, { leaveOpen: true })
-    for (const store of [world.store, { ...world.store, countRowsUpTo: undefined, countTimersUpTo: undefined }]) {
-      for (const countLimit of [1199, 1200]) {
-        const status = yield* statusOf(store, both, { countLimit })
-        const count = { count: countLimit, atLeast: countLimit < 1200 }
-        expect([status.tables[0].rows, status.timers[0].pending]).toEqual([count, count])
-        expect(explained(status)).toMatch(count.atLeast ? /^At least 1,199 timers wait/ : /^1,200 timers wait/)
-      }
+    for (const countLimit of [1199, 1200]) {
+      const status = yield* statusOf(world.store, both, { countLimit })
+      const count = { count: countLimit, atLeast: countLimit < 1200 }
+      expect([status.tables[0].rows, status.timers[0].pending]).toEqual([count, count])
+      expect(explained(status)).toMatch(count.atLeast ? /^At least 1,199 timers wait/ : /^1,200 timers wait/)
     }
   })
 

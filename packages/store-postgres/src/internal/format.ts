@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import type { Database, Session, Statement } from "./Database.ts"
 import { type Failure, failure } from "./failures.ts"
 
-const VERSION = 1
+const VERSION = 2
 
 export const OWN_SCHEMA = "weir_store"
 
@@ -37,8 +37,8 @@ const DEFINITIONS = [
   `CREATE TABLE weir_store.timer_queues (
     shard_id integer, name text COLLATE "C", id integer GENERATED ALWAYS AS IDENTITY, PRIMARY KEY (shard_id, name))`,
   `CREATE TABLE weir_store.timers (
-    trigger_time bigint, event_time bigint NOT NULL, queue_id integer, key text COLLATE "C",
-    PRIMARY KEY (queue_id, trigger_time, key)) WITH (${vacuumSettings("")})`,
+    trigger_time bigint, event_time bigint NOT NULL, queue_id integer, key text COLLATE "C", payload text,
+    PRIMARY KEY (queue_id, trigger_time, key)) WITH (${vacuumSettings("")}, ${vacuumSettings("toast.")})`,
   `CREATE TABLE weir_store.timer_packs (
     trigger_time bigint, queue_id integer, number integer, size integer NOT NULL,
     keys text NOT NULL, event_times text NOT NULL,
@@ -59,6 +59,13 @@ const DEFINITIONS = [
     ELSE convert_to(left(split_part($1, chr(1114111), 1), -1), 'UTF8') || decode(split_part($1, chr(1114111), 2), 'hex') END`,
 ]
 
+/** Only the catalog changes, so this takes no longer for many timers. */
+const FROM_FORMAT_1 = [
+  `ALTER TABLE weir_store.timers ADD COLUMN payload text`,
+  `ALTER TABLE weir_store.timers SET (${vacuumSettings("toast.")})`,
+  `UPDATE weir_store.format SET version = ${VERSION}`,
+]
+
 const SURVEY: Statement = {
   sql: `SELECT current_setting('server_version_num')::integer / 10000, current_setting('server_encoding'),
     EXISTS (SELECT FROM pg_namespace WHERE nspname = '${OWN_SCHEMA}'),
@@ -74,11 +81,51 @@ const createStore = Effect.fnUntraced(function* (session: Session): Effect.fn.Re
   if (!hasStore) yield* session.batch(statements.map((sql) => ({ sql })))
 })
 
+const readVersion = Effect.fnUntraced(function* ({ rows }: Pick<Session, "rows">): Effect.fn.Return<number, Failure> {
+  const [[version]] = yield* rows({ sql: "SELECT max(version)::integer FROM weir_store.format" })
+  if (version === 1 || version === VERSION) return version
+  const problem =
+    Number(version) > VERSION
+      ? `the store has format ${version}, and this release reads up to ${VERSION}. Use a newer release of Weir`
+      : `${OWN_SCHEMA}.format does not hold the version of a store of Weir's`
+  return yield* failure("Format", problem)
+})
+
+const migrate = Effect.fnUntraced(function* (session: Session): Effect.fn.Return<void, Failure> {
+  yield* session.batch([LOCK_DEFINITIONS])
+  // Another process may have migrated the store while this one waited for the lock.
+  if ((yield* readVersion(session)) < VERSION) yield* session.batch(FROM_FORMAT_1.map((sql) => ({ sql })))
+})
+
+/** The format of an open store. Format 1 is read as it is until a lease is taken, so a reader needs no right to write. */
+export class Format {
+  readonly #database: Database
+  #version: number
+
+  constructor(database: Database, version: number) {
+    this.#database = database
+    this.#version = version
+  }
+
+  /** While the format is old, this asks the server each time, since another process may migrate the store. */
+  isCurrent(): Effect.Effect<boolean, Failure> {
+    if (this.#version === VERSION) return Effect.succeed(true)
+    return Effect.map(readVersion(this.#database), (version) => (this.#version = version) === VERSION)
+  }
+
+  /** It is one transaction, so a kill leaves format 1 as it was. */
+  migrate(): Effect.Effect<void, Failure> {
+    return Effect.flatMap(this.isCurrent(), (isCurrent) =>
+      isCurrent ? Effect.void : this.#database.transaction(migrate),
+    )
+  }
+}
+
 /** Makes sure that the database has a store which this release can read. */
 export const openFormat = Effect.fnUntraced(function* (
   database: Database,
   create: boolean,
-): Effect.fn.Return<void, Failure> {
+): Effect.fn.Return<Format, Failure> {
   const [[server, encoding, , hasStore]] = yield* database.rows(SURVEY)
   if (Number(server) < OLDEST_SERVER) {
     return yield* failure("Failed", `Weir needs PostgreSQL ${OLDEST_SERVER} or later, and this is ${server}`)
@@ -86,11 +133,5 @@ export const openFormat = Effect.fnUntraced(function* (
   if (encoding !== "UTF8") return yield* failure("Failed", `Weir needs a database in UTF8, and this is in ${encoding}`)
   if (!hasStore && !create) return yield* failure("Failed", `there is no store of Weir's in this database`)
   if (!hasStore) yield* database.transaction(createStore)
-  const [[version]] = yield* database.rows({ sql: "SELECT max(version)::integer FROM weir_store.format" })
-  if (version === VERSION) return
-  const problem =
-    Number(version) > VERSION
-      ? `the store has format ${version}, and this release reads up to ${VERSION}. Use a newer release of Weir`
-      : `${OWN_SCHEMA}.format does not hold the version of a store of Weir's`
-  return yield* failure("Format", problem)
+  return new Format(database, yield* readVersion(database))
 })

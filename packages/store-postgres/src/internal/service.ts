@@ -4,9 +4,10 @@ import * as Option from "effect/Option"
 import { acquire } from "./acquire.ts"
 import { Catalog } from "./Catalog.ts"
 import { Committer, lostReply } from "./Committer.ts"
-import { countRowsUpTo } from "./counts.ts"
+import { countRows } from "./counts.ts"
 import type { Database } from "./Database.ts"
 import { aboutTable, explained, type Failure } from "./failures.ts"
+import type { Format } from "./format.ts"
 import { lookup } from "./lookup.ts"
 import { inRealTime } from "./realTime.ts"
 import { scan } from "./scan.ts"
@@ -15,7 +16,7 @@ import type { Table } from "./Table.ts"
 import { countTimers, readTimers } from "./timers.ts"
 import { overwrite } from "./writes.ts"
 
-export const makeService = (name: string, database: Database): Store.Service => {
+export const makeService = (name: string, database: Database, format: Format): Store.Service => {
   const catalog = new Catalog(database)
   const committer = new Committer(database, catalog)
   const call = <A>(effect: Effect.Effect<A, Failure>): Effect.Effect<A, StoreError> =>
@@ -25,14 +26,13 @@ export const makeService = (name: string, database: Database): Store.Service => 
 
   return {
     name,
-    takesPackedRows: true,
     createTable: (path, schema) => call(catalog.create(path, schema)),
     addColumns: (path, columns) => call(catalog.addColumns(path, columns)),
     tableSchema: (path) => call(Effect.map(catalog.find(path), (table) => Option.fromUndefinedOr(table?.entry.schema))),
     listTables: call(catalog.paths()),
     lookup: (path, keys) => reading(path, (table) => lookup(database, table, keys)),
     scan: (path, options) => reading(path, (table) => scan(database, table, options)),
-    countRowsUpTo: (path, limit) => reading(path, (table) => countRowsUpTo(database, table, limit)),
+    countRows: (path, limit) => reading(path, (table) => countRows(database, table, limit)),
     write: (path, rows) =>
       call(
         database.transaction(
@@ -40,11 +40,11 @@ export const makeService = (name: string, database: Database): Store.Service => 
           (_, error) => lostReply(error),
         ),
       ),
-    acquire: (shard) => call(acquire(database, shard)),
+    acquire: (shard) => call(Effect.andThen(format.migrate(), acquire(database, shard))),
     readCheckpoint: (shard) => call(Effect.andThen(committer.settle(shard), readCheckpoint(database, shard))),
-    readTimers: (shard, queue, options) => call(readTimers(database, shard, queue, options)),
-    countTimers: (shard, queue) => call(countTimers(database, shard, queue)),
-    countTimersUpTo: (shard, queue, limit) => call(countTimers(database, shard, queue, limit)),
+    readTimers: (shard, queue, range) =>
+      call(Effect.flatMap(format.isCurrent(), (hasPayloads) => readTimers(database, shard, queue, range, hasPayloads))),
+    countTimers: (shard, queue, limit) => call(countTimers(database, shard, queue, limit)),
     readLog: (shard, log, options) => call(readLog(database, shard, log, options)),
     commit: (lease, commit) => call(committer.commit(lease, commit)),
   }

@@ -1,5 +1,6 @@
 // The statements for timers. A timer is a row of `timers`, or lies in a pack with many others of its trigger, which
 // costs a small part as much to write and to delete. One that is in several places counts once, with its least event time.
+// A timer with a payload is always a row.
 import type { Store } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import type { Wire } from "./arrays.ts"
@@ -33,7 +34,10 @@ const UNPACKED = `LATERAL (SELECT json_array_elements_text(p.keys::json) COLLATE
 
 const IS_SAME_TRIGGER = `${probes("t.queue_id", "u.queue_id")} AND t.trigger_time = u.trigger_time`
 
-const upsert = (rows: string): string => `INSERT INTO weir_store.timers AS t (trigger_time, key, event_time, queue_id)
+const upsert = (
+  rows: string,
+  columns = "trigger_time, key, event_time, queue_id",
+): string => `INSERT INTO weir_store.timers AS t (${columns})
   ${rows} ON CONFLICT (queue_id, trigger_time, key)
   DO UPDATE SET event_time = excluded.event_time WHERE excluded.event_time < t.event_time`
 
@@ -41,8 +45,10 @@ const column = (name: string, wire: Wire, timers: Timers, field: keyof Store.Tim
   vector(
     name,
     wire,
-    timers.map((timer) => timer[field]),
+    timers.map((timer) => timer[field] ?? null),
   )
+
+const hasPayload = ({ payload }: Store.Timer): boolean => payload !== undefined
 
 const identities = (timers: Timers): Array<Vector> => [
   column("trigger_time", "bigint", timers, "trigger"),
@@ -65,10 +71,12 @@ const deleteEach = (id: QueueId, timers: Timers): Statement =>
         WHERE (trigger_time, key) NOT IN (SELECT trigger_time, key FROM fired) GROUP BY 1, 2, 4`)}`,
   )
 
-const addRows = (id: QueueId, timers: Timers): Statement =>
-  statement((p) =>
-    upsert(`${p.rows([...identities(timers), column("event_time", "bigint", timers, "eventTime")])}, ${id(p)}`),
-  )
+const addRows = (id: QueueId, timers: Timers): Statement => {
+  const vectors = [...identities(timers), column("event_time", "bigint", timers, "eventTime")]
+  if (timers.some(hasPayload)) vectors.push(column("payload", "text", timers, "payload"))
+  const columns = [...vectors.map(({ name }) => name), "queue_id"].join(", ")
+  return statement((p) => upsert(`${p.rows(vectors)}, ${id(p)}`, columns))
+}
 
 /** The timers have one trigger. */
 const addPack = (id: QueueId, timers: Timers, keyTexts: ReadonlyArray<string>): Statement =>
@@ -117,8 +125,8 @@ export function* timerStatements(
   for (const portion of portionsOf(single)) yield deleteEach(id, portion)
 
   if (set.length > 0) yield addQueue(shard, queue)
-  const loose: Array<Store.Timer> = []
-  for (const group of byTrigger(set)) {
+  const loose = set.filter(hasPayload)
+  for (const group of byTrigger(set.filter((timer) => !hasPayload(timer)))) {
     for (const portion of portionsOf(group)) {
       const keys = portion.length < SMALLEST_PACK ? undefined : portion.map(({ key }) => key)
       if (keys?.every((key) => key.length <= LONGEST_PACKED_KEY)) yield addPack(id, portion, keys)
@@ -132,26 +140,41 @@ export const readTimers = (
   database: Database,
   shard: Store.Shard,
   queue: string,
-  { from, fromKey = "", limit }: Store.TimerRange,
+  { from, fromKey = "", limit, bytes = Infinity }: Store.TimerRange,
+  /** The table of format 1 has no column for them. */
+  hasPayloads: boolean,
 ): Effect.Effect<Array<Store.Timer>, Failure> => {
   const query = statement((p) => {
     const [trigger, key] = [p.add(bound(from), "bigint"), p.add(fromKey, "text")]
-    const isInReach = `queue_id = ${queueId(shard, queue)(p)} AND trigger_time >= ${trigger}`
+    const id = queueId(shard, queue)(p)
+    const payload = hasPayloads ? "payload" : "NULL::text"
+    const isInReach = `queue_id = ${id} AND trigger_time >= ${trigger}`
     const isWanted = `${isInReach} AND (trigger_time, key) >= (${trigger}, ${key})`
     const most = p.add(bound(limit), "bigint")
     // A trigger has at least as many timers as its largest pack, so packs after `enough` are not needed.
+    // `octet_length` does not read a large payload, so only those that are returned are read.
     return `WITH totals AS (SELECT trigger_time, sum(max(size) FILTER (WHERE trigger_time > ${trigger} OR ${key} = ''))
         OVER (ORDER BY trigger_time) AS total
         FROM weir_store.timer_packs WHERE ${isInReach} GROUP BY 1),
-      enough AS (SELECT coalesce(min(trigger_time) FILTER (WHERE total >= ${most}), max(trigger_time)) FROM totals)
-      SELECT t.trigger_time::float8, t.key, min(t.event_time)::float8 FROM (
-        (SELECT trigger_time, key, event_time FROM weir_store.timers WHERE ${isWanted} ORDER BY 1, 2 LIMIT ${most})
-        UNION ALL SELECT trigger_time, key, event_time FROM weir_store.timer_packs AS p, ${UNPACKED}
+      enough AS (SELECT coalesce(min(trigger_time) FILTER (WHERE total >= ${most}), max(trigger_time)) FROM totals),
+      found AS (SELECT trigger_time, key, min(event_time) AS event_time, max(bytes) AS bytes FROM (
+        (SELECT trigger_time, key, event_time, octet_length(${payload}) AS bytes
+          FROM weir_store.timers WHERE ${isWanted} ORDER BY 1, 2 LIMIT ${most})
+        UNION ALL SELECT trigger_time, key, event_time, NULL FROM weir_store.timer_packs AS p, ${UNPACKED}
           WHERE ${isWanted} AND trigger_time <= (TABLE enough)) AS t
-      GROUP BY t.trigger_time, t.key ORDER BY t.trigger_time, t.key LIMIT ${most}`
+        GROUP BY 1, 2 ORDER BY 1, 2 LIMIT ${most})
+      SELECT f.trigger_time::float8, f.key, f.event_time::float8,
+        CASE WHEN f.bytes IS NOT NULL THEN (SELECT ${payload} FROM weir_store.timers AS t
+          WHERE t.queue_id = ${id} AND t.trigger_time = f.trigger_time AND t.key = f.key) END
+      FROM (SELECT *, sum(bytes) OVER (ORDER BY trigger_time, key ROWS UNBOUNDED PRECEDING) AS total FROM found) AS f
+      WHERE coalesce(f.total, 0) - coalesce(f.bytes, 0) <= ${p.add(bound(Math.max(0, bytes)), "bigint")}
+      ORDER BY f.trigger_time, f.key`
   })
   return Effect.map(database.rows(query), (rows) =>
-    rows.map(([trigger, key, eventTime]) => ({ trigger, key, eventTime }) as Store.Timer),
+    rows.map(
+      ([trigger, key, eventTime, payload]) =>
+        (payload === null ? { trigger, key, eventTime } : { trigger, key, eventTime, payload }) as Store.Timer,
+    ),
   )
 }
 
@@ -159,7 +182,7 @@ export const countTimers = (
   database: Database,
   shard: Store.Shard,
   queue: string,
-  limit = Infinity,
+  limit: number,
 ): Effect.Effect<number, Failure> => {
   const query = statement((p) => {
     const isOwn = `queue_id = ${queueId(shard, queue)(p)}`

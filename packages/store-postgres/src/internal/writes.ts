@@ -34,9 +34,6 @@ const checkWrites = (table: Table, rows: ReadonlyArray<Write>): void => {
   for (const row of rows) checkWrite(table, row)
 }
 
-/** A commit's rows unpack a field each time it is read. */
-const unpacked = ({ key, values, before }: Store.RowChange): Store.RowChange => ({ key, values, before })
-
 /** Deletes go first, as they may free a value that a unique index of the user's allows only once. */
 const inOrder = (batches: ReadonlyArray<RowBatch>): Array<Step> =>
   ["delete", "update", "insert"].flatMap((kind) =>
@@ -51,11 +48,10 @@ const DOUBT: Step = { sql: "SELECT", rowCount: 0 }
  * or affects too few rows. The deletion of a row that was not seen can only be checked by a read. A full batch does not
  * wait for its turn: where that matters a constraint fails, and `writeChecked` then keeps the order.
  */
-export function* trustingSteps(table: Table, changes: ReadonlyArray<Store.RowChange>): Generator<Step> {
+export function* trustingSteps(table: Table, changes: Iterable<Store.RowChange>): Generator<Step> {
   checkWritable(table)
   const sorter = new RowSorter(table, true)
-  for (let place = 0; place < changes.length; place++) {
-    const row = unpacked(changes[place])
+  for (const row of changes) {
     checkWrite(table, row)
     const wasSeen = row.before !== null && !Cell.isAllNull(row.before)
     if (row.values === null && !wasSeen) return yield DOUBT
@@ -95,9 +91,9 @@ const writeLocked = <Row extends Write>(
 export const writeChecked = (
   session: Session,
   table: Table,
-  changes: ReadonlyArray<Store.RowChange>,
+  changes: Iterable<Store.RowChange>,
 ): Effect.Effect<void, Failure> => {
-  const rows = changes.map(unpacked)
+  const rows = [...changes]
   checkWrites(table, rows)
   return writeLocked(session, table, rows, (row, stored) => {
     if (!stored?.isUnchanged) table.rules.checkUnchanged(row, stored && stored.values())

@@ -4,6 +4,7 @@ import type { Connection, Parameter } from "./Connection.ts"
 import { Packer, Unpacker } from "./packing.ts"
 import { ParameterList, type ParameterSink } from "./parameters.ts"
 import { RowOrder } from "./RowOrder.ts"
+import { changeTimers, type PackedTimerChanges } from "./timers.ts"
 
 /** A statement for many rows: `head`, a `valuesList` of rows of `width` parameters, and `tail`. */
 export interface BulkSql {
@@ -26,11 +27,13 @@ interface Step {
 export interface Script {
   readonly steps: ReadonlyArray<Step>
   readonly memory: SharedArrayBuffer
+  readonly timers: ReadonlyArray<readonly [queue: ReadonlyArray<Parameter>, PackedTimerChanges]>
 }
 
 export class ScriptBuilder {
   readonly #steps: Array<Step> = []
   readonly #packer: Packer
+  readonly #timers: Array<Script["timers"][number]> = []
 
   /** Writes over `memory`. */
   constructor(memory: SharedArrayBuffer) {
@@ -68,8 +71,12 @@ export class ScriptBuilder {
     steps.push({ ...first, interleave: true }, second)
   }
 
+  addTimers(queue: ReadonlyArray<Parameter>, changes: PackedTimerChanges): void {
+    this.#timers.push([queue, changes])
+  }
+
   build(): Script {
-    return { steps: this.#steps, memory: this.#packer.memory }
+    return { steps: this.#steps, memory: this.#packer.memory, timers: this.#timers }
   }
 
   /** Gives their position. */
@@ -99,7 +106,18 @@ export class ScriptRunner {
     this.#interleave = interleave
   }
 
-  run({ steps, memory }: Script): void {
+  run({ steps, memory, timers }: Script): void {
+    for (const [queue, changes] of timers) {
+      this.#connection.run(
+        "INSERT OR IGNORE INTO weir_timer_queues (shard_id, name) VALUES (?, CAST(? AS TEXT))",
+        queue,
+      )
+      const [[id]] = this.#connection.rows(
+        "SELECT id FROM weir_timer_queues WHERE shard_id = ? AND name = CAST(? AS TEXT)",
+        queue,
+      )
+      changeTimers(this.#connection, id as bigint, changes)
+    }
     const values = new Unpacker(memory)
     for (let index = 0; index < steps.length;) {
       const group = steps.slice(index, index + (steps[index].interleave && this.#interleave ? 2 : 1))

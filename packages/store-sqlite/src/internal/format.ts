@@ -1,8 +1,8 @@
-// Format 1. Every later release must open it: see docs/sqlite.md, and the fixture in test/fixtures.
+// Format 2. Every later release must open it: see docs/sqlite.md, and the fixtures in test/fixtures.
 import type { Connection } from "./Connection.ts"
 import { failure } from "./failures.ts"
 
-const VERSION = 1n
+export const VERSION = 2n
 
 const TABLES = [
   "weir_format (version INTEGER NOT NULL)",
@@ -31,14 +31,6 @@ const TABLES = [
   name TEXT NOT NULL,
   UNIQUE (shard_id, name)
 )`,
-  // The trigger and key have no declared type, for the reason that `columnDefinition` gives.
-  `weir_timers (
-  queue_id INTEGER NOT NULL,
-  trigger_time NOT NULL,
-  key NOT NULL,
-  event_time INTEGER NOT NULL,
-  PRIMARY KEY (queue_id, trigger_time, key)
-) WITHOUT ROWID`,
   // Pages are large, which suits a table with a rowid.
   `weir_log_pages (
   shard_id INTEGER NOT NULL,
@@ -49,19 +41,32 @@ const TABLES = [
 )`,
 ]
 
+/** `timers.ts` describes the packs. `size` is the number of timers in one. */
+export const createTimerPacks = (connection: Connection): void =>
+  connection.exec(`CREATE TABLE ${connection.schema}.weir_timer_packs (
+  id INTEGER PRIMARY KEY,
+  queue_id INTEGER NOT NULL,
+  last_trigger NOT NULL,
+  last_key BLOB NOT NULL,
+  size INTEGER NOT NULL,
+  timers BLOB NOT NULL,
+  UNIQUE (queue_id, last_trigger, last_key)
+)`)
+
 export const hasStore = (connection: Connection): boolean =>
   connection.rows(`SELECT 1 FROM ${connection.schema}.sqlite_schema WHERE name = 'weir_format'`).length > 0
 
 export const createStore = (connection: Connection): void => {
   for (const table of TABLES) connection.exec(`CREATE TABLE ${connection.schema}.${table}`)
+  createTimerPacks(connection)
   connection.run("INSERT INTO weir_format (version) VALUES (?)", [VERSION])
 }
 
-/** For each transaction, since a newer release may upgrade the file while this one has it open. */
-export const checkVersion = (connection: Connection): void => {
+/** Gives the version. Each transaction calls this, since a newer release may upgrade the file while this one has it open. */
+export const checkVersion = (connection: Connection): bigint => {
   const rows = connection.rows("SELECT iif(typeof(version) = 'integer', version, 0) FROM weir_format")
   const version = rows.length === 1 ? (rows[0][0] as bigint) : 0n
-  if (version === VERSION) return
+  if (version >= 1n && version <= VERSION) return version
   throw failure(
     "Format",
     version > VERSION

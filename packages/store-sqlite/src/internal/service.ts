@@ -54,7 +54,8 @@ const serviceOf = (
   const planCommit = (script: ScriptBuilder, lease: Store.Lease, commit: Store.Commit): void => {
     const shardId = shards.checkLease(lease)
     const mustCompare = !soleWriters.has(shardId, lease.fence)
-    for (const [path, changes] of commit.tables) {
+    for (const [path, packed] of commit.tables) {
+      const changes = [...packed]
       const table = catalog.get(path)
       if (mustCompare) table.checkUnchanged(changes)
       if (changes.length > 0) soleWriters.noteWrite(shardId)
@@ -65,7 +66,6 @@ const serviceOf = (
 
   return {
     name,
-    takesPackedRows: true,
     createTable: (path, schema) =>
       writer.transact(() => {
         if (catalog.has(path)) return false
@@ -77,7 +77,7 @@ const serviceOf = (
     listTables: reading(() => catalog.paths()),
     lookup: (path, keys) => reading(() => catalog.get(path).lookup(keys)),
     scan: (path, { after, limit }) => reading(() => catalog.get(path).scan(after, limit)),
-    countRowsUpTo: (path, limit) => reading(() => catalog.get(path).countUpTo(limit)),
+    countRows: (path, limit) => reading(() => catalog.get(path).countUpTo(limit)),
     write: (path, rows) =>
       writer.writeHere((script) => {
         soleWriters.noteWrite(undefined)
@@ -91,8 +91,7 @@ const serviceOf = (
       }),
     readCheckpoint: (shard) => reading(() => shards.readCheckpoint(shard)),
     readTimers: (shard, queue, range) => reading(() => shards.readTimers(shard, queue, range)),
-    countTimers: (shard, queue) => reading(() => shards.countTimers(shard, queue)),
-    countTimersUpTo: (shard, queue, limit) => reading(() => shards.countTimersUpTo(shard, queue, limit)),
+    countTimers: (shard, queue, limit) => reading(() => shards.countTimers(shard, queue, limit)),
     readLog: (shard, log, { after, limit }) => reading(() => shards.readLog(shard, log, after, limit)),
     commit: (lease, commit) => {
       const plan = (script: ScriptBuilder): void => planCommit(script, lease, commit)

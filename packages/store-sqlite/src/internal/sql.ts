@@ -30,6 +30,8 @@ export class Real {
 /** A value as SQLite holds it: NULL, an INTEGER in the form of a cell, TEXT as a byte string, a REAL or a BLOB. */
 export type Stored = null | number | bigint | string | Real | Uint8Array
 
+export const toNumber = (stored: Stored): number => (stored instanceof Real ? stored.value : Number(stored))
+
 export type Query = (parameters: ReadonlyArray<Parameter>) => Array<Array<Stored>>
 
 const fromSwapped = (value: Parameter): Stored => {

@@ -5,12 +5,16 @@ import { Yson } from "@weir/yson"
 import { Query, type Tables, type YtError } from "@weir/yt-client"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
+import { addColumns } from "./addColumns.ts"
 import type { Cluster } from "./Clusters.ts"
 import { ifPresent } from "./failures.ts"
 import { optionalColumn } from "./optionalColumn.ts"
+import { PAYLOAD_COLUMNS } from "./payloads.ts"
 
-const FORMAT_VERSION = 1n
+const FORMAT_VERSION = 2n
 const FORMAT_ATTRIBUTE = "weir_format"
+
+const MIGRATION_RETRIES = 3
 
 const SHARD = [optionalColumn("pipeline", "string"), optionalColumn("shard", "int64")]
 
@@ -18,7 +22,7 @@ export const SCHEMAS = {
   tables: TableSchema.sorted([optionalColumn("path", "string")], [optionalColumn("listed", "boolean")]),
   timers: TableSchema.sorted(
     [...SHARD, optionalColumn("queue", "string"), optionalColumn("trigger", "int64"), optionalColumn("key", "string")],
-    [optionalColumn("event_time", "int64")],
+    [optionalColumn("event_time", "int64"), ...PAYLOAD_COLUMNS],
   ),
   logs: TableSchema.sorted(
     [...SHARD, optionalColumn("log", "string"), optionalColumn("last", "int64"), optionalColumn("part", "int64")],
@@ -30,6 +34,8 @@ export const SCHEMAS = {
     optionalColumn("marks", "string"),
   ]),
 }
+
+const FORMAT_1_TIMERS = { ...SCHEMAS.timers, columns: SCHEMAS.timers.columns.slice(0, -PAYLOAD_COLUMNS.length) }
 
 export type TableName = keyof typeof SCHEMAS
 
@@ -47,7 +53,8 @@ export const shardKey = ({ pipeline, shard }: Store.Shard): Cell.Row => [pipelin
 export class Home {
   readonly cluster: Cluster
   readonly path: string
-  #isMade = false
+  /** As last seen. It is unset while the home has no tables. */
+  #version: bigint | undefined
 
   constructor(cluster: Cluster, path: string) {
     this.cluster = cluster
@@ -60,13 +67,27 @@ export class Home {
 
   /** Whether its tables are there. Reading makes none, so it needs no right to write. Refuses a newer format. */
   exists(): Effect.Effect<boolean, YtError | StoreError> {
-    if (this.#isMade) return Effect.succeed(true)
-    const version = ifPresent(this.cluster.cypress.get(`${this.path}/@${FORMAT_ATTRIBUTE}`))
-    return Effect.flatMap(version, (found) => {
-      if (found === undefined || found === FORMAT_VERSION) return Effect.succeed((this.#isMade = found !== undefined))
-      const message = `${this.path} on ${this.cluster.proxy} is in format ${Yson.toText(found)}, and this release reads up to ${FORMAT_VERSION}. Use a newer release of Weir.`
-      return Effect.fail(new StoreError({ reason: "Format", message }))
+    if (this.#version !== undefined) return Effect.succeed(true)
+    return Effect.map(this.#readVersion(), (version) => version !== undefined)
+  }
+
+  /** Whether its tables are in this release's format. Until they are, this asks each time: others may migrate them. */
+  isCurrent(): Effect.Effect<boolean, YtError | StoreError> {
+    if (this.#version === FORMAT_VERSION) return Effect.succeed(true)
+    return Effect.map(this.#readVersion(), (version) => version === FORMAT_VERSION)
+  }
+
+  /**
+   * Brings a home of format 1 up to date, by adding the payload columns to `timers`. The version is written last, so the
+   * next call finishes what a killed one began. Processes that do this at once can make each other fail, and try again.
+   */
+  migrate(): Effect.Effect<void, YtError | StoreError> {
+    const once = Effect.gen({ self: this }, function* () {
+      if (yield* this.isCurrent()) return
+      yield* this.#addPayloadColumns()
+      yield* this.#writeVersion()
     })
+    return Effect.retry(once, { times: MIGRATION_RETRIES })
   }
 
   /** Several processes may do this at once, and one may die halfway: the version is written last. */
@@ -78,14 +99,16 @@ export class Home {
         const path = this.pathOf(name)
         const attributes = { dynamic: true, schema: storedSchema(name) }
         yield* cypress.create("table", path, { attributes, recursive: true, ignoreExisting: true })
-        if (!TableSchema.sameColumns(yield* cypress.schema(path), SCHEMAS[name])) {
+        const found = yield* cypress.schema(path)
+        // An earlier release may have died while it made the home.
+        if (name === "timers" && TableSchema.sameColumns(found, FORMAT_1_TIMERS)) yield* this.#addPayloadColumns()
+        else if (!TableSchema.sameColumns(found, SCHEMAS[name])) {
           const message = `${path} is not Weir's table. Give the store a home directory of its own.`
           return yield* new StoreError({ reason: "Format", message })
         }
         yield* cypress.mount(path)
       }
-      yield* cypress.set(`${this.path}/@${FORMAT_ATTRIBUTE}`, FORMAT_VERSION)
-      this.#isMade = true
+      yield* this.#writeVersion()
     })
   }
 
@@ -95,11 +118,33 @@ export class Home {
     columns: ReadonlyArray<string>,
     rest: string,
     placeholders: Tables.Fields,
+    isLast: (row: Cell.Row) => boolean = () => false,
   ): Effect.Effect<Array<Cell.Row>, YtError | StoreError> {
     const schema = TableSchema.make(columns.map((each) => SCHEMAS[name].columns.find((all) => all.name === each)!))
     const query = `${columns.map(Query.quote).join(", ")} FROM ${Query.quote(this.pathOf(name))} ${rest}`
     const rows = this.cluster.tables.selectCells(query, schema, { ...NO_ROW_LIMITS, placeholders })
-    return Effect.flatMap(this.exists(), (exists) => (exists ? Stream.runCollect(rows) : Effect.succeed([])))
+    return Effect.flatMap(this.exists(), (exists) =>
+      exists ? Stream.runCollect(Stream.takeUntil(rows, isLast)) : Effect.succeed([]),
+    )
+  }
+
+  #addPayloadColumns(): Effect.Effect<void, YtError | StoreError> {
+    const path = this.pathOf("timers")
+    return addColumns(path, { cluster: this.cluster, path }, PAYLOAD_COLUMNS)
+  }
+
+  #readVersion(): Effect.Effect<bigint | undefined, YtError | StoreError> {
+    return Effect.flatMap(ifPresent(this.cluster.cypress.get(`${this.path}/@${FORMAT_ATTRIBUTE}`)), (found) => {
+      if (found === undefined || found === 1n || found === FORMAT_VERSION)
+        return Effect.succeed((this.#version = found))
+      const message = `${this.path} on ${this.cluster.proxy} is in format ${Yson.toText(found)}, and this release reads up to ${FORMAT_VERSION}. Use a newer release of Weir.`
+      return Effect.fail(new StoreError({ reason: "Format", message }))
+    })
+  }
+
+  #writeVersion(): Effect.Effect<void, YtError> {
+    const written = this.cluster.cypress.set(`${this.path}/@${FORMAT_ATTRIBUTE}`, FORMAT_VERSION)
+    return Effect.map(written, () => void (this.#version = FORMAT_VERSION))
   }
 }
 

@@ -35,11 +35,14 @@ export class Markers {
 
   acquire(shard: Store.Shard): Effect.Effect<Store.Lease, YtError | StoreError> {
     const raised = this.#rewrite(shard, (marker) => ({ ...marker, fence: marker.fence + 1 }))
-    return Effect.map(Effect.andThen(this.#home.make(), raised), ({ fence }) => ({
-      pipeline: shard.pipeline,
-      shard: shard.shard,
-      fence,
-    }))
+    return Effect.map(
+      this.#home.make().pipe(Effect.andThen(this.#home.migrate()), Effect.andThen(raised)),
+      ({ fence }) => ({
+        pipeline: shard.pipeline,
+        shard: shard.shard,
+        fence,
+      }),
+    )
   }
 
   /** A commit in doubt is first shut out, so that the answer about it is final. */

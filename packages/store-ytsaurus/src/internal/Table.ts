@@ -4,6 +4,7 @@ import { Query, type Tables, type YtError } from "@weir/yt-client"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import type { Cluster } from "./Clusters.ts"
+import { count } from "./counts.ts"
 import { checking } from "./failures.ts"
 import { NO_ROW_LIMITS } from "./Home.ts"
 import type { Place } from "./places.ts"
@@ -57,6 +58,10 @@ export class Table {
     const where = after === undefined ? "" : ` WHERE (${columns}) > (${bounds})`
     const query = `* FROM ${Query.quote(this.#path)}${where} ORDER BY ${columns} LIMIT ${limit}`
     return Stream.runCollect(this.#tables.selectCells(query, this.schema, { ...NO_ROW_LIMITS, placeholders }))
+  }
+
+  count(limit: number): Effect.Effect<number, YtError> {
+    return count(this.#tables, this.#key[0].name, `FROM ${Query.quote(this.#path)}`, limit)
   }
 
   /** Whole rows. Of several writes to one key, the last stays. */

@@ -57,8 +57,10 @@ export const makeService: (clusters: Clusters, options: Options) => Effect.Effec
       changes: Store.Commit,
     ): Effect.fn.Return<void, YtError | StoreError> {
       const parts: Array<Writes> = [
-        ...(yield* Effect.forEach(changes.tables, ([path, rows]) => withTable(path, (table) => table.change(rows)))),
-        timerWrites(home, lease, changes.timers),
+        ...(yield* Effect.forEach(changes.tables, ([path, rows]) =>
+          withTable(path, (table) => table.change([...rows])),
+        )),
+        yield* checking(() => timerWrites(home, lease, changes.timers)),
         logWrites(home, lease, changes.logs),
         ...(changes.writes ?? []),
       ]
@@ -83,6 +85,7 @@ export const makeService: (clusters: Clusters, options: Options) => Effect.Effec
       lookup: (path, keys) => asStoreError(Effect.flatten(withTable(path, (table) => table.lookup(keys)))),
       scan: (path, { after, limit }) =>
         asStoreError(Effect.flatten(withTable(path, (table) => table.scan(after, limit)))),
+      countRows: (path, limit) => asStoreError(Effect.flatten(withTable(path, (table) => table.count(limit)))),
       write: (path, rows) =>
         asStoreError(
           Effect.flatMap(
@@ -93,7 +96,7 @@ export const makeService: (clusters: Clusters, options: Options) => Effect.Effec
       acquire: (shard) => asStoreError(markers.acquire(shard)),
       readCheckpoint: (shard) => asStoreError(markers.readCheckpoint(shard)),
       readTimers: (shard, queue, range) => asStoreError(readTimers(home, shard, queue, range)),
-      countTimers: (shard, queue) => asStoreError(countTimers(home, shard, queue)),
+      countTimers: (shard, queue, limit) => asStoreError(countTimers(home, shard, queue, limit)),
       readLog: (shard, log, range) => asStoreError(readLog(home, shard, log, range)),
       commit: (lease, changes) =>
         Effect.onError(asStoreError(commit(lease, changes)), (cause) => {

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
 import { StoreError } from "../../Errors.ts"
+import type { RowChanges } from "../../RowChanges.ts"
 import type * as Store from "../../Store.ts"
 
 /** A part of the engine whose changes go into each commit. */
@@ -19,7 +20,7 @@ export interface CommitParticipant {
 
 /** A commit in the making, to which each `CommitParticipant` adds its changes. */
 export class CommitDraft {
-  readonly tables = new Map<string, ReadonlyArray<Store.RowChange>>()
+  readonly tables = new Map<string, RowChanges>()
   readonly timers = new Map<string, Store.TimerChanges>()
   readonly logs = new Map<string, Store.LogChanges>()
   readonly marks = new Map<string, unknown>()
@@ -28,16 +29,6 @@ export class CommitDraft {
   readonly afterwards: Array<Effect.Effect<void>> = []
   /** Marks that are saved with any commit, but are no reason to make one: watermarks move with the clock alone. */
   readonly lazyMarks = new Map<string, unknown>()
-
-  /** Turns its rows and timers into plain objects. */
-  unpack(): void {
-    const plainRow = ({ key, values, before }: Store.RowChange): Store.RowChange => ({ key, values, before })
-    const plainTimer = ({ trigger, key, eventTime }: Store.Timer): Store.Timer => ({ trigger, key, eventTime })
-    for (const [path, rows] of this.tables) this.tables.set(path, rows.map(plainRow))
-    for (const [name, { fired, firedBefore, set }] of this.timers) {
-      this.timers.set(name, { fired: fired.map(plainTimer), firedBefore, set: set.map(plainTimer) })
-    }
-  }
 }
 
 /** The version of what the engine writes into marks, timer keys and pages, whatever the store. */
@@ -131,7 +122,6 @@ export class CheckpointStore {
       marks.set(name, text)
     }
     for (const [name, text] of marks) this.#marks.set(name, text)
-    if (!this.store.takesPackedRows) draft.unpack()
     return { id: randomUUID(), tables, timers, logs, marks, writes }
   }
 

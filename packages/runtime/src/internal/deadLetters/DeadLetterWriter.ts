@@ -1,6 +1,7 @@
 import { type Cell, Limits } from "@weir/core"
 import { type Batch, Plan } from "@weir/core/unstable"
 import * as Result from "effect/Result"
+import * as RowChanges from "../../RowChanges.ts"
 import type * as Source from "../../Source.ts"
 import type * as Store from "../../Store.ts"
 import type { Series } from "../sharding/ShardAssignment.ts"
@@ -74,7 +75,7 @@ export class DeadLetterWriter implements CommitParticipant {
   }
 
   flush(draft: CommitDraft): void {
-    if (this.#changes.length > 0) draft.tables.set(pathOf(this.#shard.pipeline), this.#changes)
+    if (this.#changes.length > 0) draft.tables.set(pathOf(this.#shard.pipeline), RowChanges.from(this.#changes))
     if (this.lastId > 0) draft.lazyMarks.set(MARK, this.lastId)
     this.#changes = []
     this.pendingBytes = 0

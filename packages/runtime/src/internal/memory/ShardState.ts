@@ -1,7 +1,8 @@
 import { ByteString } from "@weir/yson"
 import * as Option from "effect/Option"
+import { Buffer } from "node:buffer"
 import type { Checkpoint, Commit, LogChanges, Page, Timer, TimerChanges, TimerRange } from "../../Store.ts"
-import { entriesFrom, type SortedMap, sortedMap } from "./sortedMap.ts"
+import { entriesAfter, type SortedMap, sortedMap } from "./sortedMap.ts"
 
 type TimerId = Pick<Timer, "trigger" | "key">
 
@@ -16,19 +17,23 @@ export class ShardState {
   fence = 0
   #commitId: Option.Option<string> = Option.none()
   readonly #marks = new Map<string, string>()
-  /** Each queue maps its timers to their event times. */
-  readonly #queues = new Map<string, SortedMap<TimerId, number>>()
+  readonly #queues = new Map<string, SortedMap<TimerId, Timer>>()
   readonly #logs = new Map<string, SortedMap<number, string>>()
 
   checkpoint(): Checkpoint {
     return { commitId: this.#commitId, marks: new Map(this.#marks) }
   }
 
-  readTimers(queue: string, { from, fromKey = "", limit }: TimerRange): Array<Timer> {
-    const timers = this.#queues.get(queue)
-    if (timers === undefined) return []
-    const entries = entriesFrom(timers, { trigger: from, key: fromKey }, { exclusive: false, limit })
-    return entries.map(([{ trigger, key }, eventTime]) => ({ trigger, key, eventTime }))
+  readTimers(queue: string, { from, fromKey = "", limit, bytes = Infinity }: TimerRange): Array<Timer> {
+    const found: Array<Timer> = []
+    let payloadBytes = 0
+    for (const [, timer] of this.#queues.get(queue)?.entries({ trigger: from, key: fromKey }) ?? []) {
+      if (found.length >= limit) break
+      found.push({ ...timer })
+      payloadBytes += Buffer.byteLength(timer.payload ?? "")
+      if (payloadBytes > bytes) break
+    }
+    return found
   }
 
   countTimers(queue: string): number {
@@ -38,7 +43,7 @@ export class ShardState {
   readLog(log: string, after: number, limit: number): Array<Page> {
     const pages = this.#logs.get(log)
     if (pages === undefined) return []
-    return entriesFrom(pages, after, { exclusive: true, limit }).map(([last, messages]) => ({ last, messages }))
+    return entriesAfter(pages, after, limit).map(([last, messages]) => ({ last, messages }))
   }
 
   /** Applies all of a commit but its tables. */
@@ -53,12 +58,14 @@ export class ShardState {
   }
 
   #changeTimers(queue: string, { fired, set }: TimerChanges): void {
-    const timers = this.#queues.get(queue) ?? sortedMap<TimerId, number>(compareTimers)
+    const timers = this.#queues.get(queue) ?? sortedMap<TimerId, Timer>(compareTimers)
     this.#queues.set(queue, timers)
     for (const timer of fired) timers.delete(timer)
-    for (const { trigger, key, eventTime } of set) {
-      const id = { trigger, key }
-      timers.set(id, Math.min(eventTime, timers.get(id) ?? eventTime))
+    for (const timer of set) {
+      const { trigger, key, payload } = timer
+      const eventTime = Math.min(timer.eventTime, timers.get(timer)?.eventTime ?? Infinity)
+      const stored = { trigger, key, eventTime, ...(payload !== undefined && { payload }) }
+      timers.set(stored, stored)
     }
   }
 

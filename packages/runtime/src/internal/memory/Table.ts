@@ -1,7 +1,7 @@
 import { type Cell, Key, TableSchema } from "@weir/core"
 import * as RowRules from "../../RowRules.ts"
 import type { RowChange, RowWrite } from "../../Store.ts"
-import { entriesFrom, type SortedMap, sortedMap } from "./sortedMap.ts"
+import { entriesAfter, type SortedMap, sortedMap } from "./sortedMap.ts"
 
 interface StoredRow {
   readonly key: Cell.Row
@@ -50,7 +50,7 @@ export class Table {
       this.#sorted = sortedMap(this.#order)
       for (const row of this.#rows.values()) this.#sorted.set(row.key, row)
     }
-    return entriesFrom(this.#sorted, after, { exclusive: true, limit }).map(([, row]) => [...row.key, ...row.values])
+    return entriesAfter(this.#sorted, after, limit).map(([, row]) => [...row.key, ...row.values])
   }
 
   /** Throws unless `apply` can take the row. */

@@ -15,17 +15,13 @@ const BTree = sortedBtree.default ?? sortedBtree
 export const sortedMap = <K, V>(compare: (left: K, right: K) => number): SortedMap<K, V> =>
   new BTree<K, V>(undefined, compare)
 
-/** Up to `limit` entries in order, from `lowest` on, or from just after it. */
-export const entriesFrom = <K, V>(
-  map: SortedMap<K, V>,
-  lowest: K | undefined,
-  options: { readonly exclusive: boolean; readonly limit: number },
-): Array<[K, V]> => {
+/** Up to `limit` entries in order, from the first key above `after`, or from the start. */
+export const entriesAfter = <K, V>(map: SortedMap<K, V>, after: K | undefined, limit: number): Array<[K, V]> => {
   const found: Array<[K, V]> = []
-  const entries = map.entries(lowest)
-  if (options.exclusive && lowest !== undefined && map.get(lowest) !== undefined) entries.next()
+  const entries = map.entries(after)
+  if (after !== undefined && map.get(after) !== undefined) entries.next()
   for (const entry of entries) {
-    if (found.length >= options.limit) break
+    if (found.length >= limit) break
     found.push(entry)
   }
   return found

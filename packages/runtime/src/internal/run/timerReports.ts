@@ -36,7 +36,7 @@ export const waitingTimers = Effect.fnUntraced(function* (
     for (const { id, name, timeType } of parts.timers.values()) {
       const [next] = yield* retrying(store.readTimers(lease, name, { from: 0, limit: 1 }))
       if (next === undefined) continue
-      const count = yield* retrying(store.countTimers(lease, name))
+      const count = yield* retrying(store.countTimers(lease, name, Infinity))
       const nextTrigger = UnixTime.make(next.trigger)
       waiting.push({ computationId: parts.worker.step.id, streamId: id, timeType, count, nextTrigger })
     }

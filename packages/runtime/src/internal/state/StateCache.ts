@@ -2,9 +2,11 @@ import { Cell, type Key, TableSchema } from "@weir/core"
 import { type Batch, KeyMap } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
+import * as RowChanges from "../../RowChanges.ts"
 import type * as Store from "../../Store.ts"
-import { CLEAN, DIRTY, DROPPED, Entry, USED } from "./packed/Entry.ts"
-import { MAX_LIVE_BYTES, RowLog } from "./packed/RowLog.ts"
+import { packEntries } from "../packed/changes.ts"
+import { CLEAN, DIRTY, DROPPED, type Entry, USED } from "../packed/Entry.ts"
+import { MAX_LIVE_BYTES, RowLog } from "../packed/RowLog.ts"
 import { KeyFilter } from "./KeyFilter.ts"
 import { type CommitDraft, type CommitParticipant, retrying } from "../commit/CheckpointStore.ts"
 
@@ -19,28 +21,6 @@ const changedBytes = (entry: Entry): number => 2 * entry.size + 48
 
 /** Eviction may have to move all dirty entries out of its way. Above this many, it waits until that is worth it. */
 const FEW_DIRTY = 4096
-
-/** Unpacked only as the store reads it, so that a commit's rows are never all in V8's heap. */
-class Change extends Entry implements Store.RowChange {
-  declare readonly layout: Key.Layout
-
-  constructor({ segment, at }: Entry, layout: Key.Layout) {
-    super(segment, at)
-    this.layout = layout
-  }
-
-  get key(): Cell.Row {
-    return this.layout.complete(this.plainKey)
-  }
-
-  get values(): Cell.Row | null {
-    return this.rowFrom(this.rowAt)
-  }
-
-  get before(): Cell.Row | null {
-    return this.rowFrom(this.replacedAt)
-  }
-}
 
 /**
  * One state table, as the engine sees it: changes that wait for the commit, and a bounded cache of rows and misses. A
@@ -137,16 +117,16 @@ export class StateCache implements Batch.LoadedState, CommitParticipant {
 
   flush(draft: CommitDraft): void {
     this.#makeRoom()
-    const changes: Array<Store.RowChange> = []
+    const changes: Array<Entry> = []
     this.#log.forEachFrom(this.#flushed, (entry) => {
       if (entry.status !== DIRTY) return
-      const change = new Change(entry, this.#layout!)
-      if (entry.isChange) changes.push(change)
-      if (!entry.hasRow) this.#deleted.push(change)
+      if (entry.isChange) changes.push(entry)
+      if (!entry.hasRow) this.#deleted.push(entry)
       entry.status = CLEAN
       this.#cleanBytes += cachedBytes(entry)
     })
-    if (changes.length > 0) draft.tables.set(this.#path, changes)
+    if (changes.length > 0)
+      draft.tables.set(this.#path, RowChanges.fromPacked(packEntries(changes, this.#layout!.schema)))
     this.#flushed = this.#log.end
     this.#flushedBytes = this.#cleanBytes
     this.pendingRows = this.#dirtyBytes = 0

@@ -1,5 +1,4 @@
 // Counts what a pipeline has in its store, each thing up to a bound.
-import { type Cell, TableSchema } from "@weir/core"
 import type { Plan } from "@weir/core/unstable"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
@@ -35,10 +34,6 @@ export interface CensusOrder {
   readonly onFailure: (path: string, error: StoreError) => Effect.Effect<void>
 }
 
-/** For a store that cannot count, and has to hand each one over. */
-const MAX_TO_READ = 10_000
-const ROWS_PER_SCAN = 1000
-
 const NONE: Count = { count: 0, atLeast: false }
 
 /** `found` was counted to one past the limit. */
@@ -50,19 +45,7 @@ const countRows = Effect.fnUntraced(function* (
   limit: number,
 ): Effect.fn.Return<Count | undefined, StoreError> {
   const schema = yield* store.tableSchema(path)
-  if (Option.isNone(schema)) return undefined
-  if (store.countRowsUpTo) return upTo(limit, yield* store.countRowsUpTo(path, limit + 1))
-  const most = Math.min(limit, MAX_TO_READ)
-  const keyLength = TableSchema.keyOf(schema.value).columns.length
-  let found = 0
-  for (let after: Cell.Row | undefined; found <= most;) {
-    const wanted = Math.min(ROWS_PER_SCAN, most + 1 - found)
-    const rows: ReadonlyArray<Cell.Row> = yield* store.scan(path, { after, limit: wanted })
-    found += rows.length
-    if (rows.length < wanted) break
-    after = rows[rows.length - 1].slice(0, keyLength)
-  }
-  return upTo(most, found)
+  return Option.isNone(schema) ? undefined : upTo(limit, yield* store.countRows(path, limit + 1))
 })
 
 const countTimers = Effect.fnUntraced(function* (
@@ -72,10 +55,9 @@ const countTimers = Effect.fnUntraced(function* (
   streamId: string,
 ): Effect.fn.Return<StoredTimers, StoreError> {
   const [place, queue] = [{ pipeline, shard }, `timers/${computationId}/${streamId}`]
-  const { countTimersUpTo } = store
-  const most = Math.ceil((countTimersUpTo ? limit : Math.min(limit, MAX_TO_READ)) / shards.length)
-  const first = yield* store.readTimers(place, queue, { from: 0, limit: countTimersUpTo ? 1 : most + 1 })
-  const found = countTimersUpTo && first.length > 0 ? yield* countTimersUpTo(place, queue, most + 1) : first.length
+  const most = Math.ceil(limit / shards.length)
+  const first = yield* store.readTimers(place, queue, { from: 0, limit: 1 })
+  const found = first.length === 0 ? 0 : yield* store.countTimers(place, queue, most + 1)
   const nextTrigger = found === 0 ? null : first[0].trigger
   return { shard, computationId, streamId, pending: upTo(most, found), nextTrigger }
 })

@@ -1,7 +1,7 @@
 import type { Cell, Key, UnixTime } from "@weir/core"
 import type { Batch } from "@weir/core/unstable"
 import type * as Store from "../../Store.ts"
-import { FREE, HashIndex } from "../state/packed/HashIndex.ts"
+import { FREE, HashIndex } from "../packed/HashIndex.ts"
 import { rowToText } from "../commit/rowText.ts"
 
 /** Follows the key in a stored timer that is not to collapse with its equals. JSON never holds a raw line feed. */
@@ -80,6 +80,10 @@ export class TimerBucket {
     return rowToText(this.plainKey(timer)) + (serial && SERIAL_SEPARATOR + serial)
   }
 
+  toStored(timer: number): Store.Timer {
+    return { trigger: this.trigger, key: this.storedKey(timer), eventTime: this.eventTime(timer) }
+  }
+
   #hasKey(timer: number, { plain }: Key.Key): boolean {
     const start = timer * this.#stride + KEY
     for (let column = 0; column < plain.length; column++) {
@@ -87,27 +91,6 @@ export class TimerBucket {
       if (cell !== plain[column] && !(Number.isNaN(cell) && Number.isNaN(plain[column]))) return false
     }
     return true
-  }
-}
-
-/** For the store. Its key is worked out only if the store reads it. */
-export class TimerRecord implements Store.Timer {
-  declare readonly eventTime: UnixTime.UnixTime
-  declare private readonly bucket: TimerBucket
-  declare private readonly number: number
-
-  constructor(bucket: TimerBucket, number: number) {
-    this.eventTime = bucket.eventTime(number)
-    this.bucket = bucket
-    this.number = number
-  }
-
-  get trigger(): number {
-    return this.bucket.trigger
-  }
-
-  get key(): string {
-    return this.bucket.storedKey(this.number)
   }
 }
 

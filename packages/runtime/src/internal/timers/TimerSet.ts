@@ -3,7 +3,7 @@ import type { Batch } from "@weir/core/unstable"
 import TinyQueue from "tinyqueue"
 import type * as Store from "../../Store.ts"
 import { EventTimeCounts } from "./eventTimes.ts"
-import { DueTimer, TimerBucket, TimerRecord } from "./TimerBucket.ts"
+import { DueTimer, TimerBucket } from "./TimerBucket.ts"
 
 /** Timers in memory, by trigger and then in the order in which they came, and how they differ from the store's. */
 export class TimerSet {
@@ -78,9 +78,9 @@ export class TimerSet {
   flush(fired: Array<Store.Timer>, set: Array<Store.Timer>): void {
     for (const bucket of this.#changed) {
       const { count, taken, stored, removed, lowered = [] } = bucket
-      for (let timer = removed; timer < Math.min(taken, stored); timer++) fired.push(new TimerRecord(bucket, timer))
-      for (const timer of lowered) set.push(new TimerRecord(bucket, timer))
-      for (let timer = Math.max(taken, stored); timer < count; timer++) set.push(new TimerRecord(bucket, timer))
+      for (let timer = removed; timer < Math.min(taken, stored); timer++) fired.push(bucket.toStored(timer))
+      for (const timer of lowered) set.push(bucket.toStored(timer))
+      for (let timer = Math.max(taken, stored); timer < count; timer++) set.push(bucket.toStored(timer))
       bucket.stored = count
       bucket.removed = taken
       bucket.lowered = undefined

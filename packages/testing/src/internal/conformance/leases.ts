@@ -79,7 +79,7 @@ export const leaseTests = (test: Test): void => {
       const id = String(index)
       expect(yield* store.readCheckpoint(shard)).toEqual({ commitId: Option.some(id), marks: new Map([["mark", id]]) })
       expect(yield* allTimers(store, shard, "queue")).toEqual([timer(1, "k", index)])
-      expect(yield* store.countTimers(shard, "queue")).toBe(1)
+      expect(yield* store.countTimers(shard, "queue", Infinity)).toBe(1)
       expect(yield* allPages(store, shard, "log")).toEqual([page(index + 1)])
     }
   })

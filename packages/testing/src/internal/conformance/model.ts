@@ -116,7 +116,7 @@ const compare = Effect.fnUntraced(function* (model: Model, store: Store.Service)
     trigger >= from && model.timers.has(at) ? [timer(trigger, key, model.timers.get(at))] : [],
   )
   expect(yield* store.readTimers(SHARD, "queue", { from, limit })).toEqual(timers.slice(0, limit))
-  expect(yield* store.countTimers(SHARD, "queue")).toBe(model.timers.size)
+  expect(yield* store.countTimers(SHARD, "queue", Infinity)).toBe(model.timers.size)
 
   const after = (model.pages[0]?.last ?? 1) - 1 + (yield* upTo(3))
   const pages = model.pages.filter(({ last }) => last > after)

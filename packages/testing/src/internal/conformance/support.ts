@@ -1,6 +1,6 @@
 import { expect } from "@effect/vitest"
 import { type Cell, LogicalType, TableSchema } from "@weir/core"
-import type { Store, StoreError, StoreErrorReason } from "@weir/runtime"
+import { RowChanges, type Store, type StoreError, type StoreErrorReason } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 
@@ -52,7 +52,7 @@ interface Parts {
 
 export const commitOf = ({ id = "commit", tables = {}, timers = {}, logs = {}, marks = {} }: Parts): Store.Commit => ({
   id,
-  tables: new Map(Object.entries(tables)),
+  tables: new Map(Object.entries(tables).map(([path, changes]) => [path, RowChanges.from(changes)])),
   timers: new Map(Object.entries(timers).map(([name, changes]) => [name, { fired: [], set: [], ...changes }])),
   logs: new Map(Object.entries(logs).map(([name, changes]) => [name, { trimThrough: 0, append: [], ...changes }])),
   marks: new Map(Object.entries(marks)),

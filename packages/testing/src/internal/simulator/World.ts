@@ -127,7 +127,7 @@ export class World implements Surroundings {
     const { tune, cacheBytes, maxRowsInCommit, description } = pickTuning(plan, this.scenario.dice)
     process.note(`starts, with ${description}`)
     const { store, sinks } = this.#sabotage({
-      store: { ...faultyStore(this.store, process), maxRowsInCommit, takesPackedRows: true },
+      store: { ...faultyStore(this.store, process), maxRowsInCommit },
       sinks: new Map([...this.published].map(([id, rows]) => [id, faultySink(process, id, rows)])),
     })
     const commit: Store.Service["commit"] = (lease, changes) => {

@@ -28,9 +28,11 @@ export class Memory {
   declare readonly bytes: Buffer
   declare readonly view: DataView
 
-  constructor(size: number) {
-    this.bytes = Buffer.alloc(size)
-    this.view = new DataView(this.bytes.buffer, this.bytes.byteOffset, size)
+  /** Takes the size of new memory, or bytes to use in place. */
+  constructor(source: number | Uint8Array) {
+    const { buffer, byteOffset, length } = typeof source === "number" ? new Uint8Array(source) : source
+    this.bytes = Buffer.from(buffer, byteOffset, length)
+    this.view = new DataView(buffer, byteOffset, length)
   }
 }
 

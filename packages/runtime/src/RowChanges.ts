@@ -1,0 +1,78 @@
+/**
+ * A commit's changes to one table. They stay packed in bytes until a store reads them, so a large commit costs the
+ * garbage collector nothing, and can cross to another thread as it is.
+ */
+import type { Cell } from "@weir/core"
+import * as Key from "@weir/core/Key"
+import * as Result from "effect/Result"
+import { FLAG_BYTES, HAS_BEFORE, HAS_VALUES, type Packed, packPlain } from "./internal/packed/changes.ts"
+import { Memory, passRow, unpackRow } from "./internal/packed/rows.ts"
+
+export type { Packed }
+
+/** Replaces or deletes one whole row. */
+export interface RowWrite {
+  /** All key cells, the computed ones included. */
+  readonly key: Cell.Row
+  /** The value cells in the table's order, or `null` to delete the row. */
+  readonly values: Cell.Row | null
+}
+
+/** A write in a commit, which fails with `Conflict` if an outside edit has made `before` untrue. */
+export interface RowChange extends RowWrite {
+  /** The value cells that the writer last saw; `null` for no row or a row of nulls. */
+  readonly before: Cell.Row | null
+}
+
+/** An immutable list. Each read unpacks anew, and a read of a key throws `IllegalArgument` if an expression fails. */
+export interface RowChanges extends Iterable<RowChange> {
+  readonly length: number
+  /** The form that can cross to another thread, where `fromPacked` takes it. */
+  readonly packed: Packed
+  /** The `key` of the change at `index`, for a store that reads the changes in an order of its own. */
+  keyAt(index: number): Cell.Row
+  /** The `values` of the change at `index`. */
+  valuesAt(index: number): Cell.Row | null
+}
+
+class PackedChanges implements RowChanges {
+  readonly length: number
+  readonly packed: Packed
+  readonly #memory: Memory
+  #layout: Key.Layout | undefined
+
+  constructor(packed: Packed) {
+    this.length = packed.offsets.length
+    this.packed = packed
+    this.#memory = new Memory(packed.bytes)
+  }
+
+  keyAt(index: number): Cell.Row {
+    const { offsets, keySchema } = this.packed
+    const cells = unpackRow(this.#memory, offsets[index] + FLAG_BYTES)
+    if (keySchema === undefined || keySchema.columns.length === cells.length) return cells
+    return (this.#layout ??= Result.getOrThrow(Key.layout(keySchema))).complete(cells)
+  }
+
+  valuesAt(index: number): Cell.Row | null {
+    const [memory, at] = [this.#memory, this.packed.offsets[index]]
+    return memory.bytes[at] & HAS_VALUES ? unpackRow(memory, passRow(memory, passRow(memory, at + FLAG_BYTES))) : null
+  }
+
+  *[Symbol.iterator](): Iterator<RowChange> {
+    for (let index = 0; index < this.length; index++) {
+      yield { key: this.keyAt(index), values: this.valuesAt(index), before: this.#beforeAt(index) }
+    }
+  }
+
+  #beforeAt(index: number): Cell.Row | null {
+    const [memory, at] = [this.#memory, this.packed.offsets[index]]
+    return memory.bytes[at] & HAS_BEFORE ? unpackRow(memory, passRow(memory, at + FLAG_BYTES)) : null
+  }
+}
+
+/** Takes the `packed` of another list, without a copy. */
+export const fromPacked = (packed: Packed): RowChanges => new PackedChanges(packed)
+
+/** Packs plain changes. Throws `IllegalArgument` for a value that is no cell of any type. */
+export const from = (changes: Iterable<RowChange>): RowChanges => fromPacked(packPlain([...changes]))
