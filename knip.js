@@ -23,7 +23,7 @@ export default {
         "src/{main,deploy/entry,loader/hooks}.ts",
         "src/ui/browser/main.tsx",
         "template/*.{ts,js}",
-        "test/fixtures/*/*.js",
+        "test/fixtures/**/*.js",
         "test/**/*.test.ts",
       ],
       // Users' pipelines get it from the command.

@@ -1,9 +1,9 @@
-// What an earlier release left on a user's disk. If this fails, mend the code: the fixture must never be made again.
+// What an earlier release left on a user's disk. If this fails, fix the code: the fixture must never be made again.
 import { cpSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
-import { repository } from "../../../test-support/files.ts"
-import { lines, workspace } from "./weir.ts"
+import { repository } from "../../../../test-support/files.ts"
+import { lines, workspace } from "../weir.ts"
 
 const STORE = ["--store", "store.sqlite"]
 const FLAGS = [".", ...STORE, "--input", "order=orders.csv", "--output", "notice=notices.jsonl"]
@@ -43,7 +43,7 @@ describe("a SQLite store of format 1 that was stopped mid-run", () => {
     expect(lines(read("notices.jsonl")).sort()).toEqual(expectedNotices(read("orders.csv")).sort())
   })
 
-  it("F9: still has its dead letter, with an exact key, which can be mended and replayed", async () => {
+  it("F9: still has its dead letter, with an exact key, which can be corrected and replayed", async () => {
     const { ok, read } = copyOfFixture()
     const letters = lines(await ok("dead-letters", "list", ".", ...STORE))
     expect(letters).toEqual([
