@@ -1,11 +1,9 @@
 import { spawnSync } from "node:child_process"
-import { mkdirSync, rmSync, writeFileSync } from "node:fs"
-import { dirname, join, relative } from "node:path"
 import { Yson } from "@weir/yson"
 import { Result } from "effect"
 import * as Yaml from "effect/encoding/Yaml"
 import { describe, expect, it } from "vitest"
-import { repository } from "../../../../test-support/files.ts"
+import { expectToCompile } from "./compile.ts"
 import { blocksIn, blocksOf, pages } from "./pages.ts"
 
 const CHECKED = ["ts", "js", "json", "jsonl", "yaml", "yson", "sh", "console"]
@@ -16,32 +14,7 @@ describe("the docs' blocks", () => {
     expect(pages.flatMap(blocksOf).filter(({ language }) => ![...CHECKED, ...NOT_CODE].includes(language))).toEqual([])
   })
 
-  it("have TypeScript that compiles", () => {
-    // Inside the examples package, so that the blocks find every package.
-    const folder = join(repository, "apps/examples/.cache/docs")
-    rmSync(folder, { recursive: true, force: true })
-    const code = blocksIn("ts")
-    code.forEach(({ page, file, text }, index) => {
-      const path = join(folder, page, file ?? `${index}.ts`)
-      mkdirSync(dirname(path), { recursive: true })
-      writeFileSync(path, text, { flag: "wx" })
-    })
-    const compilerOptions = {
-      noEmit: true,
-      declaration: false,
-      declarationMap: false,
-      noUnusedLocals: false,
-      rootDir: ".",
-    }
-    const base = relative(folder, join(repository, "tsconfig.base.json"))
-    const config = { extends: base, compilerOptions, include: ["**/*.ts"], exclude: [] }
-    writeFileSync(join(folder, "tsconfig.json"), JSON.stringify(config))
-    const tsc = spawnSync(join(repository, "node_modules/.bin/tsc"), ["-p", folder], { encoding: "utf8" })
-    // Some are tests, which the next run of vitest would find.
-    rmSync(folder, { recursive: true })
-    expect(code.length).toBeGreaterThan(0)
-    expect([tsc.stdout, tsc.status]).toEqual(["", 0])
-  })
+  it("have TypeScript that compiles", () => expectToCompile(blocksIn("ts")))
 
   it("have YSON that parses", () => {
     expect(blocksIn("yson").filter(({ text }) => Result.isFailure(Yson.parseMapFragment(text)))).toEqual([])

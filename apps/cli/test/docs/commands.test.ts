@@ -1,4 +1,4 @@
-// Holds the commands in the docs against the real grammar, without running them.
+// Checks the commands in the docs against the real grammar, without running them.
 import { existsSync, readFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 import * as NodeServices from "@effect/platform-node/NodeServices"
@@ -8,7 +8,7 @@ import * as Command from "effect/cli/Command"
 import { describe, expect, it } from "vitest"
 import { repository } from "../../../../test-support/files.ts"
 import { weir } from "../../src/grammar.ts"
-import { blocksOf, pages, proseOf, transcriptOf } from "./pages.ts"
+import { type Block, blocksOf, pages, proseOf, releasedPages, transcriptOf } from "./pages.ts"
 
 const GLOBAL_FLAGS = ["help", "version", "completions", "log-level"]
 
@@ -52,10 +52,12 @@ const commandsIn = (script: string): Array<Array<string>> => {
   return commands.filter((words) => words.length > 0)
 }
 
-const inBlocks = pages.flatMap(blocksOf).flatMap((block) => {
+const commandsOf = (block: Block) => {
   const scripts = { sh: [block.text], console: transcriptOf(block).map(({ command }) => command) }[block.language] ?? []
   return scripts.flatMap(commandsIn).map((words) => ({ page: block.page, words }))
-})
+}
+
+const inBlocks = pages.flatMap(blocksOf).flatMap(commandsOf)
 
 const inSentences = pages.flatMap((page) =>
   [...proseOf(page).matchAll(/`([^`]+)`/g)].map(([, span]) => ({ page, words: span.split(/\s+/) })),
@@ -82,8 +84,11 @@ describe("the commands in the docs", () => {
     expect(await objections(["run", "x", "--stor", "s"])).toContainEqual(expect.stringContaining("--stor"))
   })
 
-  it("parse, in blocks", async () => {
-    const calls = inBlocks.filter(({ words }) => weirArguments(words) !== undefined)
+  it.each([
+    ["today's blocks", inBlocks],
+    ["the blocks of released manuals", releasedPages.flatMap(({ blocks }) => blocks).flatMap(commandsOf)],
+  ])("parse, in %s", async (_, commands) => {
+    const calls = commands.filter(({ words }) => weirArguments(words) !== undefined)
     expect(calls.length).toBeGreaterThan(30)
     for (const { page, words } of calls) {
       expect.soft(await objections(weirArguments(words)!), `${page}: ${words.join(" ")}`).toEqual([])

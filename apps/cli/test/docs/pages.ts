@@ -1,6 +1,6 @@
 // The repository's Markdown pages, taken apart.
 import { existsSync, readdirSync, readFileSync } from "node:fs"
-import { join } from "node:path"
+import { basename, join } from "node:path"
 import { repository } from "../../../../test-support/files.ts"
 
 export interface Block {
@@ -22,13 +22,25 @@ const textOf = (page: string): string => readFileSync(join(repository, page), "u
 
 const FENCED = /^( *)```(\S*)([^\n]*)\n(.*?)^\1```$/gms
 
-export const blocksOf = (page: string): Array<Block> =>
-  [...textOf(page).matchAll(FENCED)].map(([, indent, language, info, text]) => ({
+const parseBlocks = (page: string, markdown: string): Array<Block> =>
+  [...markdown.matchAll(FENCED)].map(([, indent, language, info, text]) => ({
     page,
     language,
     file: /file=(\S+)/.exec(info)?.[1],
     text: text.replaceAll(new RegExp(`^${indent}`, "gm"), ""),
   }))
+
+export const blocksOf = (page: string): Array<Block> => parseBlocks(page, textOf(page))
+
+/** The programs that each page showed in each earlier release. */
+export const releasedPages = inFolder("apps/cli/test/fixtures/released-manual")
+  .filter((file) => file.endsWith(".md"))
+  .flatMap((file) =>
+    [...textOf(file).matchAll(/^# (\S+)\n((?:\n```.*?^```\n)+)/gms)].map(([, page, markdown]) => {
+      const release = basename(file, ".md")
+      return { release, page, blocks: parseBlocks(`${release}/${page}`, markdown) }
+    }),
+  )
 
 export const blocksIn = (...languages: Array<string>): Array<Block> =>
   pages.flatMap(blocksOf).filter(({ language }) => languages.includes(language))

@@ -6,7 +6,7 @@ import { dirname, join } from "node:path"
 import type { TestContext } from "vitest"
 import { repository } from "../../../../test-support/files.ts"
 import { script } from "../weir.ts"
-import { blocksOf, transcriptOf } from "./pages.ts"
+import { type Block, blocksOf, transcriptOf } from "./pages.ts"
 
 interface BlockOptions {
   /** What to put in place of the page's addresses. Each must occur. */
@@ -53,19 +53,26 @@ export const reader = ({ expect, onTestFinished }: TestContext, parent = tmpdir(
     return stdout
   }
 
+  /** A command that matches `mayDiffer` only has to succeed, and runs without the filters that follow it. */
+  const followBlocks = async (blocks: ReadonlyArray<Block>, mayDiffer?: RegExp): Promise<void> => {
+    for (const block of blocks) {
+      if (block.file !== undefined) write(block.file, block.text)
+      if (block.language !== "console") continue
+      for (const { command, shown } of transcriptOf(block)) {
+        if (mayDiffer?.test(command)) await shell(command.split(" | ")[0])
+        else expect(await shell(command), command).toBe(shown)
+      }
+    }
+  }
+
   return {
     write,
     shell,
+    followBlocks,
     read: (file: string): string => readFileSync(join(folder, file), "utf8"),
 
     /** Saves the page's `file=` blocks, and runs its `console` blocks, which must print what they show. */
-    follow: async (page: string): Promise<void> => {
-      for (const block of blocksOf(page)) {
-        if (block.file !== undefined) write(block.file, block.text)
-        if (block.language !== "console") continue
-        for (const { command, shown } of transcriptOf(block)) expect(await shell(command), command).toBe(shown)
-      }
-    },
+    follow: (page: string): Promise<void> => followBlocks(blocksOf(page)),
 
     /** Saves the page's `file=` blocks alone. */
     save: (page: string): void => blocksOf(page).forEach(({ file, text }) => file !== undefined && write(file, text)),

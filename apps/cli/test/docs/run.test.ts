@@ -4,6 +4,7 @@ import * as YtStandIn from "@weir/testing/YtStandIn"
 import { Effect } from "effect"
 import { describe, it, vi } from "vitest"
 import { repository } from "../../../../test-support/files.ts"
+import { BESIDE_PACKAGES } from "./compile.ts"
 import { blocksOf, pages } from "./pages.ts"
 import { HIT, IMPRESSIONS, reader, SHOW } from "./reader.ts"
 
@@ -33,8 +34,7 @@ describe.concurrent("the docs' commands", () => {
   )
 
   it("print what the tutorial shows, and its test passes", async (context) => {
-    // The test has to find the packages.
-    const { follow, run, shell, write } = reader(context, join(repository, "apps/examples/.cache"))
+    const { follow, run, shell, write } = reader(context, BESIDE_PACKAGES)
     await follow("docs/tutorial.md")
     await shell("weir spec check carts/pipeline.yson --pipeline carts")
     write("vitest.config.js", 'export default { test: { include: ["carts/*.test.ts"] } }')
