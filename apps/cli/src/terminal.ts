@@ -1,6 +1,7 @@
 // Data goes to standard output; progress and messages go to standard error.
 import { basename, delimiter, dirname, relative } from "node:path"
 import * as Effect from "effect/Effect"
+import { withFlags } from "./messages/flags.ts"
 import { inert, printable } from "./messages/inert.ts"
 import { asksForJsonLog, writeRecord } from "./messages/jsonLog.ts"
 import { withoutOwnPasswords } from "./messages/passwords.ts"
@@ -21,7 +22,8 @@ const clearStatus = (): void => {
 const levelOf = (message: string): string =>
   /(^|: )error: /m.test(message) ? "ERROR" : /(^|: )warning: /m.test(message) ? "WARN" : "INFO"
 
-export const sayNow = (message: string): void => {
+export const sayNow = (text: string): void => {
+  const message = withFlags(text)
   if (logsJson) return writeRecord({ level: levelOf(message), message: message.replace(/^(error|warning): /, "") })
   clearStatus()
   process.stderr.write(`${printable(withoutOwnPasswords(message))}\n`)

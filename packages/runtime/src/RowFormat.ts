@@ -1,14 +1,14 @@
 /** Rows as JSON objects, YSON maps, or the lines of a file. 64-bit integers are bare and exact. */
 import { type Cell, IllegalArgument, type TableSchema } from "@weir/core"
 import * as Result from "effect/Result"
-import { exactEncoder } from "./internal/files/exactFile.ts"
-import { findDoubtfulNumbers } from "./internal/files/doubtfulNumbers.ts"
-import { parseBounded } from "./internal/files/exactJson.ts"
-import { reasonOf } from "./internal/files/Format.ts"
-import { inputFormatOf } from "./internal/files/formats.ts"
-import { compileJsonWriter, makeJsonReader } from "./internal/files/jsonRows.ts"
-import { jsonSlices, ysonSlices } from "./internal/files/slices.ts"
-import { yson } from "./internal/files/yson.ts"
+import { exactEncoder } from "./internal/formats/exactFile.ts"
+import { findDoubtfulNumbers } from "./internal/formats/doubtfulNumbers.ts"
+import { parseBounded } from "./internal/formats/exactJson.ts"
+import { reasonOf } from "./internal/formats/Format.ts"
+import { FORMATS } from "./internal/formats/byName.ts"
+import { compileJsonWriter, makeJsonReader } from "./internal/formats/jsonRows.ts"
+import { jsonSlices, ysonSlices } from "./internal/formats/slices.ts"
+import { yson } from "./internal/formats/yson.ts"
 
 /** Makes the function that writes a row on one line, without a newline. */
 export const toJson = (schema: TableSchema.TableSchema): ((row: Cell.Row) => string) => compileJsonWriter(schema, "")
@@ -53,7 +53,7 @@ export interface FileText {
 
 /** Writes what `FileSink` does, but refuses what the format would change, such as a NaN inside an `any` value in JSON. */
 export const toFile = (format: "jsonl" | "csv" | "tsv" | "yson", schema: TableSchema.TableSchema): FileText => {
-  const { header, encode } = exactEncoder(inputFormatOf("", format), schema)
+  const { header, encode } = exactEncoder(FORMATS[format], schema)
   return {
     header,
     encode: (row) =>

@@ -68,7 +68,7 @@ it.live("keeps the token out of the client and its errors, even when the server 
     )
     const client = yield* connect(server.address, { token: Redacted.make("very-secret-token") })
     const error = yield* Effect.flip(client.cypress.exists("//tmp"))
-    expect(error.message).toContain('Check the token from the option "token"')
+    expect(error.message).toContain("Check the token from the `token` option")
     expect(inspect([client, error, { ...error }], { depth: null, showHidden: true })).not.toContain("very-secret")
   }),
 )

@@ -5,6 +5,7 @@ import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
 import { CommandError } from "../CommandError.ts"
 import { loadPipeline } from "../loader/loadPipeline.ts"
+import { withFlags } from "../messages/flags.ts"
 import { storeLayer } from "../stores.ts"
 import { plural, print, say } from "../terminal.ts"
 import { type Options as RunOptions, runWith } from "./run.ts"
@@ -39,7 +40,7 @@ const toJson = (letter: DeadLetters.DeadLetter): string => {
       text === null || text.isWellFormed()
         ? ["original", text]
         : ["original_base64", Buffer.from(original!).toString("base64")],
-      ["error", letter.error],
+      ["error", withFlags(letter.error)],
       ["failed_at", integer(letter.failedAt)],
     ]),
   )

@@ -4,6 +4,7 @@ import * as Cause from "effect/Cause"
 import * as Logger from "effect/Logger"
 import * as References from "effect/References"
 import { logsJson, sayNow } from "../terminal.ts"
+import { withFlags } from "./flags.ts"
 import { writeRecord } from "./jsonLog.ts"
 
 const asText = (value: unknown): string => (typeof value === "string" ? value : inspect(value))
@@ -20,5 +21,10 @@ const textLogger: Logger.Logger<unknown, void> = Logger.make(({ cause, fiber, lo
 })
 
 export const logger: Logger.Logger<unknown, void> = logsJson
-  ? Logger.map(Logger.formatStructured, writeRecord)
+  ? Logger.map(Logger.formatStructured, (record) =>
+      writeRecord({
+        ...record,
+        message: typeof record.message === "string" ? withFlags(record.message) : record.message,
+      }),
+    )
   : textLogger

@@ -4,9 +4,9 @@ import { describe, expect, it } from "@effect/vitest"
 import { type Cell, TableSchema } from "@weir/core"
 import { ByteString } from "@weir/yson"
 import fc from "fast-check"
-import type { Block, Decoder } from "../../src/internal/files/Format.ts"
-import { jsonLines, parsingDecoder } from "../../src/internal/files/jsonLines.ts"
-import { JsonScanner, targetsOf } from "../../src/internal/files/JsonScanner.ts"
+import type { Block, Decoder } from "../../src/internal/formats/Format.ts"
+import { jsonLines, parsingDecoder } from "../../src/internal/formats/jsonLines.ts"
+import { JsonScanner, targetsOf } from "../../src/internal/formats/JsonScanner.ts"
 import { column, ID_AND_NAME, schemaOf } from "./support.ts"
 
 const bytesOf = (text: string): Buffer => Buffer.from(ByteString.toBytes(text))

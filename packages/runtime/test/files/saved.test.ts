@@ -123,13 +123,13 @@ describe("a file as it was saved", () => {
   })
 
   it.each<[string, string | Buffer, RegExp]>([
-    ["a.csv", windows1252(CSV), /line 2: the text is not UTF-8.*--encoding windows-1252/],
+    ["a.csv", windows1252(CSV), /line 2: the text is not UTF-8.*`encoding: "windows-1252"`/],
     ["a.jsonl", windows1252(JSONL), /line 1: the text is not UTF-8/],
     ["a.csv", utf16(CSV).subarray(0, -1), /not valid utf-16le at its end/],
     ["a.csv", Buffer.from("fffe000069000000", "hex"), /is in UTF-32/],
     ["a.csv.gz", gzipSync(CSV).subarray(0, -9), /damaged or unfinished gzip/],
     ["a.csv.gz", gzipSync(gzipSync(CSV)), /compressed twice/],
-    ["a.csv", `7,x,,\n${CSV}`, /line 1: this looks like a row.*--header-line 2/],
+    ["a.csv", `7,x,,\n${CSV}`, /line 1: this looks like a row.*`headerLine: 2`/],
     ["a.csv", "1,a,2,true\n", /line 1: the header has "1", .* none of the columns/],
     ["a.csv", withHeader("item_id,Name,NAME,sold"), /the column "name" twice/],
     ["a.csv", CSV.replace("\n", "\n,,EUR,\n"), /line 2: column "item_id"/],
@@ -145,7 +145,7 @@ describe("a file as it was saved", () => {
   it("keeps spaces around text, and says so once", async () => {
     const { rows, logs } = await read(folder()("a.csv", "id,name\n1, a\n2,b \n"))
     expect(rows.map(([, name]) => name)).toEqual([" a", "b "])
-    expect(logs).toEqual([expect.stringMatching(/^Warn: .*line 2: the spaces around " a".*--trim/)])
+    expect(logs).toEqual([expect.stringMatching(/^Warn: .*line 2: the spaces around " a".*`trim`/)])
   })
 
   it("does not take `_id` for `id`", async () => {
@@ -161,11 +161,16 @@ describe("a value", () => {
   it.each<[type: string, delimiter: string, text: string, expected: Cell.Cell | RegExp, settings?: FileSource.Options]>(
     [
       ["double", ",", "1.234", 1.234],
-      ["double", ",", "1,234", /"1,234" is ambiguous: give --decimal point .* 1234, or --decimal comma for 1.234/],
+      [
+        "double",
+        ",",
+        "1,234",
+        /"1,234" is ambiguous: give the `decimal: "point"` option .* 1234, or the `decimal: "comma"` option for 1.234/,
+      ],
       ["double", ",", "1,234", 1234, { decimal: "point" }],
       ["double", ",", "1,234", 1.234, { decimal: "comma" }],
       ["double", ",", "1,234.5", 1234.5],
-      ["double", ",", "12,5", /give --decimal comma/],
+      ["double", ",", "12,5", /give the `decimal: "comma"` option/],
       ["double", ",", "12.5", /has a decimal point/, { decimal: "comma" }],
       ["double", ";", "1.234", /is ambiguous/],
       ["double", ";", "0,125", 0.125],
@@ -189,7 +194,7 @@ describe("a value", () => {
       ["date", ",", "2024/2/1", FIRST_OF_FEBRUARY],
       ["date", ",", "1-Feb-2024", FIRST_OF_FEBRUARY],
       ["date", ",", "February 1, 2024", FIRST_OF_FEBRUARY],
-      ["date", ",", "01/02/2024", /"01\/02\/2024" is ambiguous: give --date-order/],
+      ["date", ",", "01/02/2024", /"01\/02\/2024" is ambiguous: give the `dateOrder/],
       ["date", ",", "01.02.2024", FIRST_OF_FEBRUARY, { dateOrder: "dmy" }],
       ["date", ",", "2/1/2024", FIRST_OF_FEBRUARY, { dateOrder: "mdy" }],
       ["date", ",", "13/02/2024", /not a date and time that exists/, { dateOrder: "mdy" }],
@@ -202,7 +207,7 @@ describe("a value", () => {
       ["datetime", ",", "Tue, 13 Feb 2024 12:30:00 GMT", NOON],
       ["datetime", ",", "2024-02-13 12:30 EST", /expected a date/],
       ["timestamp", ",", "2024-02-13 12:30:00.000123", NOON * 1e6 + 123],
-      ["uint64", ",", "2024-02-13 12:30", /give --time-unit/],
+      ["uint64", ",", "2024-02-13 12:30", /give the `timeUnit` option/],
       ["uint64", ",", "2024-02-13 12:30", NOON * 1000, { timeUnit: "ms" }],
       ["string", ",", "13.02.2024 12:30", "13.02.2024 12:30"],
       ["string", ",", "13.02.2024 12:30", "2024-02-13T12:30:00Z", { timeColumns: ["value"] }],

@@ -110,7 +110,7 @@ export class Catalog {
         return yield* invalid(`${label} is a ${kindOf(found)}, and state needs a sorted dynamic table.`)
       }
       if (found.get("tablet_state") === "unmounted") {
-        const message = `The table ${label} is not mounted. Mount it with "yt mount-table", or with "weir table create". If "weir table migrate" was interrupted, run it again.`
+        const message = `The table ${label} is not mounted. Mount it with "yt mount-table", or with \`Engine.createTables\`. If \`Engine.migrateTables\` was interrupted, run it again.`
         return yield* new StoreError({ reason: "Failed", message })
       }
       const schema = yield* cluster.cypress.schema(path)

@@ -93,7 +93,7 @@ export class Clusters {
     return Result.fail(
       `The cluster ${JSON.stringify(name)} is not known: the store is on ${JSON.stringify(this.own.name ?? this.own.proxy)}. ` +
         (likely === undefined ? "" : `Did you mean ${JSON.stringify(likely)}? `) +
-        `Give its address in the "clusters" option, or as ${ALIASES}='${alias}'.`,
+        `Give its address in the \`clusters\` option, or as ${ALIASES}='${alias}'.`,
     )
   }
 }

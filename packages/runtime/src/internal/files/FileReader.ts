@@ -2,13 +2,13 @@
 import { Buffer } from "node:buffer"
 import type { TableSchema } from "@weir/core"
 import type { BadRow } from "../../Source.ts"
-import { type Block, BLOCK_BYTES, CR, type Decoded, type Decoder, LF, needMore, type Place } from "./Format.ts"
+import { type Block, BLOCK_BYTES, CR, type Decoded, type Decoder, LF, needMore, type Place } from "../formats/Format.ts"
 import type { Input } from "./Input.ts"
 import { failChanged } from "./InputFile.ts"
 import { checksum, fail, lastBytes, type Notes } from "./io.ts"
-import { MAX_ROW_BYTES } from "./limits.ts"
-import { endsLinesWithCr, withNewlines } from "./lineEnds.ts"
-import { extentOf, requireUtf8 } from "./originals.ts"
+import { MAX_ROW_BYTES } from "../formats/limits.ts"
+import { endsLinesWithCr, withNewlines } from "../formats/lineEnds.ts"
+import { extentOf, requireUtf8 } from "../formats/originals.ts"
 import { type Progress, unread } from "./positions.ts"
 import type { Settings } from "./Settings.ts"
 
@@ -136,7 +136,10 @@ export class FileReader {
       const { decoded, skipped } = this.decodeAt(START)
       if (this.decoder.needsHeader) failChanged(this.file.name)
       if (skipped + decoded.next.offset > offset)
-        this.failAt(line, "an earlier run took a line above this one for the header. Give that line as --header-line")
+        this.failAt(
+          line,
+          "an earlier run took a line above this one for the header. Give that line as the `headerLine` option",
+        )
     }
     const overlap = Math.min(offset, OVERLAP_BYTES)
     const before = this.file.read(offset - overlap, overlap)

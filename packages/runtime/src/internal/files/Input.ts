@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer"
 import type { BigIntStats } from "node:fs"
 import { setImmediate } from "node:timers/promises"
-import type { Format } from "./Format.ts"
+import type { Format } from "../formats/Format.ts"
 import { checksum } from "./io.ts"
 import type { Progress } from "./positions.ts"
 import { Starved, type StreamWindow } from "./StreamWindow.ts"

@@ -1,8 +1,8 @@
 import type { Buffer } from "node:buffer"
 import * as Fs from "node:fs"
 import { resolve } from "node:path"
-import { BLOCK_BYTES, type Format } from "./Format.ts"
-import { inputFormatOf } from "./formats.ts"
+import { BLOCK_BYTES, type Format } from "../formats/Format.ts"
+import { inputFormatOf } from "./extensions.ts"
 import { Input } from "./Input.ts"
 import { fail, isSameFile, type Notes, onFile, type OpenFile, readAt, requireRegular, statIfThere } from "./io.ts"
 import type { Settings } from "./Settings.ts"
@@ -74,7 +74,8 @@ export class InputFile extends Input {
     const kind = kindOf(name, first, encoding)
     this.isKindKnown = first.length === MAGIC_BYTES || kind !== UTF_8
     if (kind === UTF_8) return
-    if (kind === GZIP && settings.follow) fail(`${name} is compressed, so it cannot be followed. Leave out --follow`)
+    if (kind === GZIP && settings.follow)
+      fail(`${name} is compressed, so it cannot be followed. Leave out the \`follow\` option`)
     const options = { name, encoding, mayGrow: leaveOpen, warn: (message: string) => notes.warn(message) }
     this.window = new StreamWindow(() => unpack(this.storedChunks(), options), true)
     this.size = 0

@@ -5,8 +5,8 @@ import * as Fs from "node:fs"
 import { dirname, resolve } from "node:path"
 import type { Cell, TableSchema } from "@weir/core"
 import { ByteString } from "@weir/yson"
-import type { Encoder } from "./Format.ts"
-import { outputFormatOf } from "./formats.ts"
+import type { Encoder } from "../formats/Format.ts"
+import { outputFormatOf } from "./extensions.ts"
 import {
   checksum,
   fail,

@@ -1,8 +1,8 @@
 // Lets a stream be read by offset, as a file is, while only the bytes around the last read are held.
 import { Buffer } from "node:buffer"
-import { BLOCK_BYTES } from "./Format.ts"
+import { BLOCK_BYTES } from "../formats/Format.ts"
 import { fail } from "./io.ts"
-import { MAX_HEADER_BYTES } from "./limits.ts"
+import { MAX_HEADER_BYTES } from "../formats/limits.ts"
 import { type Chunks, NOTHING_YET } from "./unpacking.ts"
 
 /** Thrown by a read whose bytes are not here yet. Await `feed`, and read again. */

@@ -2,7 +2,7 @@
 import { Buffer, isAscii, isUtf8 } from "node:buffer"
 import { pipeline, Readable } from "node:stream"
 import { createGunzip } from "node:zlib"
-import { BLOCK_BYTES } from "./Format.ts"
+import { BLOCK_BYTES } from "../formats/Format.ts"
 import { fail, FileProblem } from "./io.ts"
 
 export type Chunks = AsyncGenerator<Buffer, void>
@@ -72,14 +72,16 @@ async function* transcode(chunks: Chunks, encoding: string, { name, mayGrow, war
       return Buffer.from(decoder.decode(chunk, { stream }))
     } catch {
       const place = stream ? `between bytes ${offset} and ${offset + chunk.length}` : "at its end"
-      return fail(`${name} is not valid ${encoding} ${place}. Is it damaged, or does it need another --encoding?`)
+      return fail(
+        `${name} is not valid ${encoding} ${place}. Is it damaged, or does it need another value of the \`encoding\` option?`,
+      )
     }
   }
   let isJudged = encoding.startsWith("utf-16")
   for await (const chunk of chunks) {
     if (!isJudged && !isAscii(chunk)) {
       isJudged = true
-      if (isUtf8(chunk)) warn(`${name} looks like UTF-8, but is read as ${encoding}, as --encoding says`)
+      if (isUtf8(chunk)) warn(`${name} looks like UTF-8, but is read as ${encoding}, as the \`encoding\` option says`)
     }
     const text = decode(chunk, true)
     offset += chunk.length

@@ -79,7 +79,7 @@ const awaitResponse = (
       stopTimers()
       const untrusted = (outgoing.socket as TLSSocket | null)?.authorizationError
       const advice: Partial<Failure> = untrusted
-        ? { reason: "Failed", hint: 'If the cluster has its own certificate authority, give it in the option "ca".' }
+        ? { reason: "Failed", hint: "If the cluster has its own certificate authority, give it in the `ca` option." }
         : { hint: connected ? undefined : "Check the address, and that the proxy is running." }
       resume(Effect.fail({ stage: connected ? "lost" : "unsent", proxy: proxy.host, text: describe(error), ...advice }))
     })

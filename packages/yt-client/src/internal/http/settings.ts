@@ -64,7 +64,7 @@ const findToken = Effect.fnUntraced(function* (given: Options["token"]) {
   if (given === null) return undefined
   if (given !== undefined) {
     yield* checked(label, () => Redacted.isRedacted(given) || refuse('"token" must be made with Redacted.make'))
-    return yield* toToken(Redacted.value(given), 'the option "token"')
+    return yield* toToken(Redacted.value(given), "the `token` option")
   }
   const text = yield* variable("YT_TOKEN")
   if (text !== undefined) return yield* toToken(text, "YT_TOKEN")
@@ -75,7 +75,7 @@ const findToken = Effect.fnUntraced(function* (given: Options["token"]) {
 })
 
 const toAddress = (proxy: string | undefined): URL => {
-  if (proxy === undefined) return refuse('no proxy is given: set YT_PROXY, or the option "proxy"')
+  if (proxy === undefined) return refuse("no proxy is given: set YT_PROXY, or the `proxy` option")
   // What stands before an "@" may be a password.
   const shown = JSON.stringify(proxy.replace(/^.*@/s, "…@"))
   return (

@@ -29,7 +29,10 @@ const readNameFilter = (settings: Settings): RegExp | undefined => {
 
 const readSelection = (settings: Settings): Selection => {
   if (!settings.has("tables") && !settings.has("tables_path")) {
-    refuse("tables", "The source needs tables or tables_path in its parameters, or a file in its place with --input.")
+    refuse(
+      "tables",
+      "The source needs tables or tables_path in its parameters, or another source in its place, with `Source.layer`.",
+    )
   }
   return {
     from: settings.has("tables") ? settings.places("tables") : settings.place("tables_path"),

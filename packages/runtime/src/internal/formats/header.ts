@@ -117,7 +117,7 @@ export const findHeader = (
   if (problem !== undefined && problem.line <= (best?.start.line ?? Infinity)) return problem
   if (best !== undefined) return best
   if (statedLine !== undefined && bytes.length > 0)
-    return { line: statedLine, reason: "there is no header here, as --header-line says" }
+    return { line: statedLine, reason: "there is no header here, as the `headerLine` option says" }
   return hasRoom ? { line } : { line, reason: "there is no header in the first 1 MiB" }
 }
 
@@ -130,7 +130,7 @@ export const bindHeader = (
   const wanted = TableSchema.names(schema)
   if (wanted.length > 0 && matches.every((fields) => fields.length === 0)) {
     refuse(
-      `${noColumnsReason("header", found, wanted)} One of the first ${MAX_HEADER_LINES} lines, or the --header-line, ` +
+      `${noColumnsReason("header", found, wanted)} One of the first ${MAX_HEADER_LINES} lines, or the line that the \`headerLine\` option names, ` +
         "must name the columns, with commas, semicolons, tabs or bars between them",
     )
   }

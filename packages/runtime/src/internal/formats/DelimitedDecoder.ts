@@ -17,7 +17,7 @@ import {
   refuse,
 } from "./Format.ts"
 import { bindHeader, findHeader, type Header, PROBLEMS } from "./header.ts"
-import type { Settings } from "./Settings.ts"
+import type { DecoderSettings } from "./DecoderSettings.ts"
 import { SPACE, Splitter } from "./Splitter.ts"
 import { cellFromText } from "./textCells.ts"
 
@@ -59,12 +59,17 @@ export class DelimitedDecoder implements Decoder {
   private readonly dialect: Dialect
   private readonly schema: TableSchema.TableSchema
   private readonly warn: (message: string) => void
-  private readonly settings: Settings
+  private readonly settings: DecoderSettings
   private header: Header | undefined
   private columns: ReadonlyArray<Column> = []
   private hasRequired = false
 
-  constructor(dialect: Dialect, schema: TableSchema.TableSchema, warn: (message: string) => void, settings: Settings) {
+  constructor(
+    dialect: Dialect,
+    schema: TableSchema.TableSchema,
+    warn: (message: string) => void,
+    settings: DecoderSettings,
+  ) {
     this.dialect = dialect
     this.schema = schema
     this.warn = warn
@@ -145,7 +150,7 @@ export class DelimitedDecoder implements Decoder {
       const { line } = header.start
       return failed(
         row.line,
-        `this looks like a row, but the header is on line ${line}. To skip all above that, give --header-line ${line}`,
+        `this looks like a row, but the header is on line ${line}. To skip all above that, give the \`headerLine: ${line}\` option`,
       )
     }
     if (header.above.length > 0)
@@ -213,7 +218,7 @@ export class DelimitedDecoder implements Decoder {
           if (column.watchesSpaces && (field.charCodeAt(0) === SPACE || field.charCodeAt(field.length - 1) === SPACE)) {
             column.watchesSpaces = false
             this.warn(
-              `line ${line}: the spaces around ${quote(field)} in column ${quote(column.name)} are kept. --trim drops them`,
+              `line ${line}: the spaces around ${quote(field)} in column ${quote(column.name)} are kept. The \`trim\` option drops them`,
             )
           }
           row.push(column.read(unescape(field)))

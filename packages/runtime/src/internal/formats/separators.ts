@@ -1,10 +1,10 @@
 // Numbers with a decimal comma, or with their digits in groups.
 import { quote } from "./columns.ts"
 import { refuse } from "./Format.ts"
-import type { Settings } from "./Settings.ts"
+import type { DecoderSettings } from "./DecoderSettings.ts"
 
 /** `either` takes whichever mark the number itself shows. Without one it is a point, but `1,234` is in doubt. */
-export type Mark = Settings["decimal"] | "either"
+export type Mark = DecoderSettings["decimal"] | "either"
 
 const pattern = (mark: string, separator: string): RegExp =>
   new RegExp(
@@ -31,15 +31,21 @@ export const plainNumber = (field: string, mark: Mark): string => {
   if (point === comma) return point ?? text
   if (point !== undefined && comma !== undefined) {
     if (mark === "either" || (mark === undefined && text.includes(","))) {
-      refuse(`${quote(text)} is ambiguous: give --decimal point if it means ${point}, or --decimal comma for ${comma}`)
+      refuse(
+        `${quote(text)} is ambiguous: give the \`decimal: "point"\` option if it means ${point}, or the \`decimal: "comma"\` option for ${comma}`,
+      )
     }
     return mark === "comma" ? comma : point
   }
   if (point !== undefined) {
-    return mark === "comma" ? refuse(`${quote(text)} has a decimal point, but --decimal says comma`) : point
+    return mark === "comma"
+      ? refuse(`${quote(text)} has a decimal point, but the \`decimal\` option says comma`)
+      : point
   }
   // Were this let through, the `1.234` of the same file would pass for a fraction.
   return mark === "comma" || mark === "either"
     ? comma!
-    : refuse(`${quote(text)} is not written with a decimal point. If the file has decimal commas, give --decimal comma`)
+    : refuse(
+        `${quote(text)} is not written with a decimal point. If the file has decimal commas, give the \`decimal: "comma"\` option`,
+      )
 }

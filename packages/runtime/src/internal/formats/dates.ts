@@ -1,7 +1,7 @@
 // Dates and times as people write them. Without a zone they are in UTC.
 import { quote } from "./columns.ts"
 import { refuse } from "./Format.ts"
-import type { Settings } from "./Settings.ts"
+import type { DecoderSettings } from "./DecoderSettings.ts"
 
 const MONTHS = "january february march april may june july august september october november december".split(" ")
 
@@ -19,7 +19,7 @@ const monthOf = (part: string): number =>
 const orderParts = (
   text: string,
   parts: ReadonlyArray<string>,
-  order: Settings["dateOrder"],
+  order: DecoderSettings["dateOrder"],
 ): ReadonlyArray<string> => {
   const [first, second, third] = parts
   if (/^\d{4}$/.test(first)) return parts
@@ -27,7 +27,9 @@ const orderParts = (
   if (/^\D/.test(first)) return [third, first, second]
   if (/^\D/.test(second)) return [third, second, first]
   if (order === undefined && +first <= 12 && +second <= 12 && +first !== +second) {
-    refuse(`${quote(text)} is ambiguous: give --date-order dmy if the day comes first, or mdy if the month does`)
+    refuse(
+      `${quote(text)} is ambiguous: give the \`dateOrder: "dmy"\` option if the day comes first, or mdy if the month does`,
+    )
   }
   return (order ?? (+first > 12 ? "dmy" : "mdy")) === "dmy" ? [third, second, first] : [third, first, second]
 }
@@ -38,7 +40,7 @@ const matchDate = (text: string): RegExpExecArray | null =>
 export const looksLikeDate = (text: string): boolean => matchDate(text) !== null
 
 /** Microseconds since 1970, or `undefined` for text that is not shaped like a date. */
-export const microsFromText = (text: string, order: Settings["dateOrder"]): bigint | undefined => {
+export const microsFromText = (text: string, order: DecoderSettings["dateOrder"]): bigint | undefined => {
   const match = matchDate(text)
   if (match === null) return undefined
   const [yearText, monthText, dayText] = orderParts(text, match.slice(1, 4), order)
@@ -51,7 +53,7 @@ export const microsFromText = (text: string, order: Settings["dateOrder"]): bigi
   const isRealHour = half === undefined ? hour <= 23 : hour >= 1 && hour <= 12
   if (!isRealDay || !isRealHour || minute > 59 || second > 60 || zoneHours > 23 || zoneMinutes > 59) {
     refuse(
-      `${quote(text)} is not a date and time that exists${order === undefined ? "" : `, with --date-order ${order}`}`,
+      `${quote(text)} is not a date and time that exists${order === undefined ? "" : `, with the \`dateOrder: "${order}"\` option`}`,
     )
   }
   const hours = half === undefined ? hour : (hour % 12) + (half === "p" ? 12 : 0)
@@ -97,7 +99,7 @@ const isIso = (text: string): boolean =>
   (isDigitAt(text, text.length - 1) || text.endsWith("Z"))
 
 /** Text that is ISO 8601 already, or no date at all, stays as it is. */
-export const toIso = (text: string, order: Settings["dateOrder"]): string => {
+export const toIso = (text: string, order: DecoderSettings["dateOrder"]): string => {
   const micros = isIso(text) ? undefined : microsFromText(text, order)
   if (micros === undefined) return text
   const rest = remainder(micros, 1_000_000n)

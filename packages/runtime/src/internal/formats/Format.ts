@@ -2,7 +2,7 @@
 import type { Buffer } from "node:buffer"
 import { type Cell, IllegalArgument, type TableSchema } from "@weir/core"
 import { YsonError } from "@weir/yson"
-import type { Settings } from "./Settings.ts"
+import type { DecoderSettings } from "./DecoderSettings.ts"
 
 export const LF = 0x0a
 export const CR = 0x0d
@@ -66,7 +66,11 @@ export interface Encoder {
 export interface Format {
   /** Whether it is text with a row on each line. */
   readonly hasLines: boolean
-  readonly decoder: (schema: TableSchema.TableSchema, warn: (message: string) => void, settings?: Settings) => Decoder
+  readonly decoder: (
+    schema: TableSchema.TableSchema,
+    warn: (message: string) => void,
+    settings?: DecoderSettings,
+  ) => Decoder
   readonly encoder: (schema: TableSchema.TableSchema) => Encoder
 }
 

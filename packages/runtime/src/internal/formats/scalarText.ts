@@ -5,9 +5,9 @@ import { inUnit, looksLikeDate, microsFromText, UNITS } from "./dates.ts"
 import { detach, refuse } from "./Format.ts"
 import { finiteFromText, integerFromText, notFiniteFromText } from "./numbers.ts"
 import { type Mark, plainNumber } from "./separators.ts"
-import type { Settings } from "./Settings.ts"
+import type { DecoderSettings } from "./DecoderSettings.ts"
 
-export interface Spelling extends Pick<Settings, "dateOrder" | "timeUnit"> {
+export interface Spelling extends Pick<DecoderSettings, "dateOrder" | "timeUnit"> {
   readonly decimal?: Mark
 }
 
@@ -45,7 +45,9 @@ const readUnusualInteger = (field: string, name: string, spelling: Spelling): bi
     const unit = UNITS.get(isCount ? spelling.timeUnit : name)
     if (unit !== undefined) return inUnit(field, microsFromText(field, spelling.dateOrder)!, unit)
     if (isCount)
-      refuse(`expected an integer, got ${quote(field)}. To read dates as Unix time, give --time-unit s, ms or us`)
+      refuse(
+        `expected an integer, got ${quote(field)}. To read dates as Unix time, give the \`timeUnit\` option (s, ms or us)`,
+      )
   }
   const text = plainNumber(field, spelling.decimal ?? (ROUND_THOUSANDS.test(field) ? "either" : undefined))
   if (!DOUBLE.test(text)) {

@@ -24,8 +24,8 @@ export const extentOf = (block: Block, decoded: Decoded, index: number, hasLines
 }
 
 const NOT_UTF_8 =
-  "the text is not UTF-8. Name its encoding, such as --encoding windows-1252 or windows-1251, " +
-  "or keep its bytes as they are with --encoding bytes"
+  'the text is not UTF-8. Name its encoding, such as the `encoding: "windows-1252"` option or windows-1251, ' +
+  'or keep its bytes as they are with the `encoding: "bytes"` option'
 
 /** Makes the first row that is not UTF-8 a bad one. */
 export const requireUtf8 = (block: Block, decoded: Decoded): Decoded => {

@@ -1,23 +1,20 @@
 // Picks a file's format by its name.
 import { extname } from "node:path"
-import { delimited } from "./delimited.ts"
-import { csv, tsv } from "./dialects.ts"
-import type { Format } from "./Format.ts"
+import { FORMATS } from "../formats/byName.ts"
+import type { Format } from "../formats/Format.ts"
 import { fail } from "./io.ts"
-import { jsonLines } from "./jsonLines.ts"
-import { yson } from "./yson.ts"
 
-const FORMATS = new Map<string, Format>([
-  [".jsonl", jsonLines],
-  [".ndjson", jsonLines],
-  [".csv", delimited(csv)],
-  [".tsv", delimited(tsv)],
-  [".yson", yson],
+const BY_EXTENSION = new Map<string, Format>([
+  [".jsonl", FORMATS.jsonl],
+  [".ndjson", FORMATS.jsonl],
+  [".csv", FORMATS.csv],
+  [".tsv", FORMATS.tsv],
+  [".yson", FORMATS.yson],
 ])
 
-const EXTENSIONS = [...FORMATS.keys()].join(", ")
+const EXTENSIONS = [...BY_EXTENSION.keys()].join(", ")
 
-const byExtension = (file: string): Format | undefined => FORMATS.get(extname(file).toLowerCase())
+const byExtension = (file: string): Format | undefined => BY_EXTENSION.get(extname(file).toLowerCase())
 
 export const outputFormatOf = (file: string): Format => {
   const advice = /^(-|\/dev\/.*)$/.test(file)
@@ -32,7 +29,7 @@ export const outputFormatOf = (file: string): Format => {
 
 export const inputFormatOf = (file: string, stated: string | undefined): Format =>
   byExtension(file.replace(/\.(gz|zst|bz2|xz|zip)$/i, "")) ??
-  FORMATS.get(`.${stated}`) ??
+  BY_EXTENSION.get(`.${stated}`) ??
   fail(
-    `Cannot tell the format of ${file}: give --format jsonl, csv, tsv or yson, or a file that ends in one of ${EXTENSIONS}`,
+    `Cannot tell the format of ${file}: give the \`format\` option (jsonl, csv, tsv or yson), or a file that ends in one of ${EXTENSIONS}`,
   )

@@ -20,7 +20,7 @@ import {
 import { makeLinesWriter } from "./jsonBytes.ts"
 import { compileJsonWriter, type JsonReader, makeJsonReader } from "./jsonRows.ts"
 import { JsonScanner, targetsOf } from "./JsonScanner.ts"
-import type { Settings } from "./Settings.ts"
+import type { DecoderSettings } from "./DecoderSettings.ts"
 
 const BLANK = /^[ \t\r]*$/
 const OPEN_BRACE = 0x7b
@@ -92,7 +92,7 @@ const scanRun = (scanner: JsonScanner, at: number, end: number, into: Gathered):
 }
 
 /** Does as `parseLines`, but the scanner takes the lines that it can. */
-const preferScanning = (schema: TableSchema.TableSchema, settings: Settings | undefined): ReadLines => {
+const preferScanning = (schema: TableSchema.TableSchema, settings: DecoderSettings | undefined): ReadLines => {
   const reader = makeJsonReader(schema, settings)
   const targets = targetsOf(schema)
   // How many bytes go unscanned after a declined line. It grows while that goes on, so few lines are read twice.

@@ -1,0 +1,13 @@
+import { delimited } from "./delimited.ts"
+import { csv, tsv } from "./dialects.ts"
+import type { Format } from "./Format.ts"
+import { jsonLines } from "./jsonLines.ts"
+import { yson } from "./yson.ts"
+
+/** Every format, by the name that options give it. */
+export const FORMATS: Readonly<Record<"jsonl" | "csv" | "tsv" | "yson", Format>> = {
+  jsonl: jsonLines,
+  csv: delimited(csv),
+  tsv: delimited(tsv),
+  yson,
+}
