@@ -1,8 +1,10 @@
+import { Column } from "@weir/core"
+import { RowFormat } from "@weir/runtime"
 import { ByteString } from "@weir/yson"
 import * as fc from "fast-check"
 import { expect, it } from "vitest"
 import { partitionOf } from "../src/internal/keys.ts"
-import { parcelOf, pieceOf, visitRows } from "../src/internal/sink/pieces.ts"
+import { parcelOf, pieceOf, pieceOfLines, visitRows } from "../src/internal/sink/pieces.ts"
 
 const field = fc.option(
   fc.oneof(
@@ -26,6 +28,17 @@ it("pieces give back the keys, values and partitions of the rows after any numbe
       visitRows(parcel, 7 + skipped, (hash, key, value) => seen.push([textOf(key), textOf(value), hash % 12]) > 0)
       expect(parcel.last).toBe(7 + rows.length)
       expect(seen).toEqual(rows.slice(skipped).map(([key, value]) => [key, value, partitionOf(key, 12)]))
+    }),
+    { numRuns: 50 },
+  )
+})
+
+it("a piece is the same when it is made from the rows' JSON lines", () => {
+  const json = { ...encoder, value: RowFormat.toJson(Column.toSchema({ key: Column.String, value: Column.String })) }
+  fc.assert(
+    fc.property(fc.array(fc.tuple(field, field)), (rows) => {
+      const lines = Buffer.from(rows.map((row) => `${json.value(row)}\n`).join(""))
+      expect(Buffer.compare(pieceOfLines(json, rows, lines), pieceOf(json, rows))).toBe(0)
     }),
     { numRuns: 50 },
   )

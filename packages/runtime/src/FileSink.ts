@@ -7,6 +7,7 @@ import { OutputError } from "./Errors.ts"
 import { attempt, descriptors, Notes } from "./internal/files/io.ts"
 import { decodeWritten, encodeWritten } from "./internal/files/positions.ts"
 import { recover } from "./internal/files/recovery.ts"
+import { jsonLines } from "./internal/formats/jsonLines.ts"
 import * as Sink from "./Sink.ts"
 
 /** The format follows the file's extension: `.jsonl`, `.ndjson`, `.csv`, `.tsv` or `.yson`. */
@@ -25,7 +26,11 @@ export const make = (file: string): Sink.Sink => ({
       })
     const writer: Sink.Writer = {
       publish: ({ rows }) => Effect.suspend(() => append(output.encode(rows))),
-      asBytes: { encode: (rows) => output.encode(rows), publish: (pieces) => append(Buffer.concat(pieces)) },
+      asBytes: {
+        encode: (rows) => output.encode(rows),
+        fromJsonLines: output.format === jsonLines ? (lines) => lines : undefined,
+        publish: (pieces) => append(Buffer.concat(pieces)),
+      },
     }
     return { writer, position: encodeWritten(output.written) }
   }),

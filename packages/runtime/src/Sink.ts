@@ -30,6 +30,11 @@ export interface Writer {
 export interface ByteWriter {
   /** It cannot fail, and has no effect: the rows may never be committed. */
   readonly encode: (rows: ReadonlyArray<Cell.Row>) => Uint8Array
+  /**
+   * For a sink that writes rows as `RowFormat.toJson` does. It gives what `encode` would, from those texts in UTF-8, each
+   * ended by a newline. The engine makes them for its log anyway, so the rows are encoded once.
+   */
+  readonly fromJsonLines?: ((lines: Uint8Array, rows: ReadonlyArray<Cell.Row>) => Uint8Array) | undefined
   /** As `Writer.publish`, for the rows that gave these pieces, in order. */
   readonly publish: (pieces: ReadonlyArray<Uint8Array>) => Effect.Effect<string, OutputError>
 }

@@ -6,45 +6,8 @@ import { Result } from "effect"
 import fc from "fast-check"
 import { noSharedData, sharedData } from "../../../../test-support/files.ts"
 import * as RowFormat from "../../src/RowFormat.ts"
+import { SAMPLES } from "./samples.ts"
 import { column, EXTENSIONS, folder, ID_AND_NAME, KEEP_BYTES, read, schemaOf, write } from "./support.ts"
-
-/** For each `type_v3`, values as YSON. */
-const SAMPLES: Record<string, string> = {
-  int8: "-128;127",
-  int16: "-32768",
-  int32: "2147483647",
-  int64: "0;-9223372036854775808;9223372036854775807;-9007199254740993",
-  uint8: "255u",
-  uint16: "65535u",
-  uint32: "4294967295u",
-  uint64: "0u;18446744073709551615u",
-  float: "0.1;%nan;-0.0",
-  double: "%nan;%inf;%-inf;-0.0;5e-324;1.7976931348623157e308;1e20;123456789012345680000.0;3.0",
-  bool: "%true;%false",
-  string: String.raw`"";" ";"null";"\"\"";"a,b\t\"c\"\r\n\\n";"\xff\xc3\x00";"\xef\xbf\xbd";"\xef\xbb\xbf";"x\r"`,
-  utf8: '"";"привет 🌊"',
-  json: String.raw`"{\"a\": [1, 2]}";"\"\""`,
-  uuid: '"123e4567-e89b-12d3-a456-426614174000"',
-  date: "49672u",
-  datetime: "1574553793u",
-  timestamp: "1574553793442536u",
-  interval: "-5",
-  date32: "-100",
-  datetime64: "-100",
-  timestamp64: "4000000000000000001",
-  interval64: "-9000000000000000001",
-  tz_datetime: String.raw`"\x00\xffUTC"`,
-  "{type_name=decimal;precision=35;scale=2}": '"123456789012345678901234567890.12";"-0.5";"nan"',
-  yson: String.raw`"";"nan";1;1.0;-0.0;18446744073709551615u;{b=1;"2"=[#;%true];"__proto__"={}};<a=1>[];{"\xff"="\xfe"}`,
-  "{type_name=list;item=double}": "[];[%nan;%-inf;1.0;1e20]",
-  "{type_name=optional;item=double}": "[#];[%inf]",
-  "{type_name=struct;members=[{name=a;type=uint64};{name=b;type=float}]}": "{a=1u;b=%nan}",
-  "{type_name=tuple;elements=[{type=string};{type=double}]}": '["nan";%nan]',
-  "{type_name=variant;elements=[{type=string};{type=double}]}": '[0;"inf"];[1;%inf]',
-  "{type_name=variant;members=[{name=a;type=int8};{name=b;type=double}]}": '["b";%nan]',
-  "{type_name=dict;key=double;value=uint64}": "[[%inf;18446744073709551615u]]",
-  "{type_name=tagged;tag=t;item=double}": "%nan",
-}
 
 describe.each(EXTENSIONS)("a .%s file", (extension) => {
   const roundTrip = async (file: string, schema: TableSchema.TableSchema, rows: Array<Cell.Row>): Promise<void> => {

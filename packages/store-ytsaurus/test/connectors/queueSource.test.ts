@@ -305,6 +305,16 @@ describe("flow_queue_meta", () => {
     })
   }
 
+  scenario("applies a heartbeat at its place in the queue, at any batch size", function* () {
+    const { main, layer } = yield* openWorld()
+    yield* createInput(main, [heartbeat(150), at(1, 160), heartbeat(200), at(2, 300), heartbeat(900), at(3, 950)], {
+      columns,
+    })
+    const copy = job({ source: fromQueue(), generator: "use_source_watermark = %true", batch: 1000 })
+    yield* copy.catchUp(layer)
+    expect(copy.seen.map(({ watermark }) => watermark)).toEqual([150, 200, 900])
+  })
+
   for (const malformed of [
     "7",
     "{event_timestamp = soon}",

@@ -24,12 +24,14 @@ const HEAD_BYTES = 12
 /** With so many partitions, a key's partition is its whole hash. The topic's own count may yet change. */
 const ALL_HASHES = 2 ** 31
 
+const NEWLINE = 0x0a
+
 const ROWS_IN_A_PIECE = 1000
 
 const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
 
 /** A character takes at most three bytes. Counting them is worth it only for a long text. */
-const mostBytesOf = (text: string | null): number =>
+const maxBytesOf = (text: string | null): number =>
   text === null ? 0 : text.length < 4096 ? 3 * text.length : Buffer.byteLength(text)
 
 /** Gives the length. Bytes that are not UTF-8 are lone surrogates in a cell, which `Buffer` would replace. */
@@ -41,27 +43,47 @@ const write = (bytes: Buffer, at: number, text: string | null): number => {
   return exact.length
 }
 
-export const pieceOf = (encoder: Encoder, rows: ReadonlyArray<Cell.Row>): Uint8Array => {
+/** `writeValue` puts a row's value at an offset, and gives its length. The values take `maxValueBytes` at most. */
+const assemble = (
+  encoder: Encoder,
+  rows: ReadonlyArray<Cell.Row>,
+  maxValueBytes: number,
+  writeValue: (bytes: Buffer, at: number, row: number) => number,
+): Uint8Array => {
   const keys = rows.map((row) => encoder.key?.(row) ?? null)
-  const values = rows.map(encoder.value)
-  const most = keys.reduce(
-    (sum, key, row) => sum + HEAD_BYTES + mostBytesOf(key) + mostBytesOf(values[row]),
-    COUNT_BYTES,
+  const bytes = Buffer.allocUnsafe(
+    keys.reduce((sum, key) => sum + HEAD_BYTES + maxBytesOf(key), COUNT_BYTES + maxValueBytes),
   )
-  const bytes = Buffer.allocUnsafe(most)
   const view = viewOf(bytes)
   view.setInt32(0, rows.length)
   let at = COUNT_BYTES
   for (let row = 0; row < rows.length; row++) {
     const keyLength = write(bytes, at + HEAD_BYTES, keys[row])
     const valueAt = at + HEAD_BYTES + Math.max(0, keyLength)
-    const valueLength = write(bytes, valueAt, values[row])
+    const valueLength = writeValue(bytes, valueAt, row)
     view.setInt32(at + HASH, partitionOf(keys[row], ALL_HASHES))
     view.setInt32(at + KEY_LENGTH, keyLength)
     view.setInt32(at + VALUE_LENGTH, valueLength)
     at = valueAt + Math.max(0, valueLength)
   }
   return new Uint8Array(bytes.subarray(0, at))
+}
+
+export const pieceOf = (encoder: Encoder, rows: ReadonlyArray<Cell.Row>): Uint8Array => {
+  const values = rows.map(encoder.value)
+  const maxBytes = values.reduce((sum, value) => sum + maxBytesOf(value), 0)
+  return assemble(encoder, rows, maxBytes, (bytes, at, row) => write(bytes, at, values[row]))
+}
+
+/** As `pieceOf`, where each row's value is its line in `lines`. */
+export const pieceOfLines = (encoder: Encoder, rows: ReadonlyArray<Cell.Row>, lines: Uint8Array): Uint8Array => {
+  let start = 0
+  return assemble(encoder, rows, lines.length, (bytes, at) => {
+    const line = lines.subarray(start, lines.indexOf(NEWLINE, start))
+    bytes.set(line, at)
+    start += line.length + 1
+    return line.length
+  })
 }
 
 export const piecesOf = (encoder: Encoder, rows: ReadonlyArray<Cell.Row>): Array<Uint8Array> =>

@@ -8,7 +8,7 @@ import type * as KafkaSink from "../../KafkaSink.ts"
 import { Cluster } from "../client/Cluster.ts"
 import { type Fault, refusing } from "../client/Fault.ts"
 import { type Encoder, makeEncoder } from "./encoders.ts"
-import { type Parcel, parcelOf, pieceOf, piecesOf } from "./pieces.ts"
+import { type Parcel, parcelOf, pieceOf, pieceOfLines, piecesOf } from "./pieces.ts"
 import { loadOf, type Outlet, produce } from "./produce.ts"
 import { Transactor } from "./Transactor.ts"
 
@@ -109,6 +109,8 @@ export const makeSink = (options: KafkaSink.Options): Sink.Sink => {
             publish: ({ first, rows }) => Effect.suspend(() => send(parcelOf(first, piecesOf(encoder, rows)))),
             asBytes: {
               encode: (rows) => pieceOf(encoder, rows),
+              fromJsonLines:
+                (options.format ?? "json") === "json" ? (lines, rows) => pieceOfLines(encoder, rows, lines) : undefined,
               publish: (pieces) => Effect.suspend(() => send(parcelOf(next, pieces))),
             },
           }

@@ -1,5 +1,6 @@
 // How rows are kept in timers and logs: as JSON, which is quick to write and which people can read.
 import { Cell, TableSchema } from "@weir/core"
+import * as Schema from "effect/Schema"
 import { StoreError } from "../../Errors.ts"
 
 /** What JSON cannot hold exactly is wrapped in a list, which no cell is. */
@@ -33,18 +34,28 @@ interface PageBody<Meta> {
 export const pageToText = (schema: TableSchema.TableSchema, rows: ReadonlyArray<Cell.Row>, meta?: unknown): string =>
   JSON.stringify({ columns: TableSchema.names(schema), rows: rows.map(pack), meta } satisfies PageBody<unknown>)
 
-/** Binds the page's columns to `schema` by name. Throws a `StoreError` if its rows no longer fit. */
-export const pageFromText = <Meta>(
+/** Its cells are left to `bindColumns`, which checks each against its type. */
+const decodeBody = Schema.decodeUnknownSync(
+  Schema.fromJsonString(
+    Schema.Struct({
+      columns: Schema.Array(Schema.String),
+      rows: Schema.Array(Schema.declare((row): row is ReadonlyArray<Packed> => Array.isArray(row))),
+      meta: Schema.optional(Schema.Unknown),
+    }),
+  ),
+)
+
+/** Makes the function that binds a row of `columns` to `schema` by name. That throws a `StoreError` if it does not fit. */
+export const bindColumns = (
   streamId: string,
+  columns: ReadonlyArray<string>,
   schema: TableSchema.TableSchema,
-  text: string,
-): { readonly rows: Array<Cell.Row>; readonly meta: Meta } => {
-  const body = JSON.parse(text) as PageBody<Meta>
+): ((row: Cell.Row) => Cell.Row) => {
   const readers = schema.columns.map(({ name, type }) => {
-    const position = body.columns.indexOf(name)
+    const position = columns.indexOf(name)
     const [toYson, fromYson] = [Cell.toYson(type), Cell.fromYson(type)]
-    return (row: ReadonlyArray<Packed>): Cell.Cell => {
-      const cell = position < 0 ? null : unwrap(row[position])
+    return (row: Cell.Row): Cell.Cell => {
+      const cell = position < 0 ? null : row[position]
       try {
         if (Object.is(fromYson(toYson(cell)), cell)) return cell
       } catch {
@@ -56,5 +67,16 @@ export const pageFromText = <Meta>(
       })
     }
   })
-  return { rows: body.rows.map((row) => readers.map((read) => read(row))), meta: body.meta }
+  return (row) => readers.map((read) => read(row))
+}
+
+/** Throws if the page is damaged, or if its rows no longer fit `schema`. */
+export const pageFromText = <Meta>(
+  streamId: string,
+  schema: TableSchema.TableSchema,
+  text: string,
+): { readonly rows: Array<Cell.Row>; readonly meta: Meta } => {
+  const { columns, rows, meta } = decodeBody(text)
+  const bind = bindColumns(streamId, columns, schema)
+  return { rows: rows.map((row) => bind(row.map(unwrap))), meta: meta as Meta }
 }

@@ -3,7 +3,7 @@ import type { Cell } from "@weir/core"
 import type { BadRow, Chunk, Unread } from "../../Source.ts"
 import { FileReader, type Page, type ReaderOptions } from "./FileReader.ts"
 import { FileProblem } from "./io.ts"
-import type { Plan } from "./matching.ts"
+import type { Plan, Queued } from "./Plan.ts"
 import { encodePosition, type Progress, unread } from "./positions.ts"
 import { Starved } from "./StreamWindow.ts"
 
@@ -32,13 +32,20 @@ class FileChunk implements Chunk {
   readonly rows: ReadonlyArray<Cell.Row>
   readonly badRows: ReadonlyArray<BadRow>
   readonly status: Chunk["status"]
+  readonly retired: boolean
   private readonly spans: ReadonlyArray<Span>
   private readonly files: () => ReadonlyArray<Progress>
 
-  constructor({ rows, badRows, spans }: Gathered, status: Chunk["status"], files: FileChunk["files"]) {
+  constructor(
+    { rows, badRows, spans }: Gathered,
+    status: Chunk["status"],
+    isRetired: boolean,
+    files: FileChunk["files"],
+  ) {
     this.rows = rows
     this.badRows = badRows
     this.status = status
+    this.retired = isRetired && status !== "more"
     this.spans = spans
     this.files = files
   }
@@ -62,14 +69,19 @@ class FileChunk implements Chunk {
 
 const nothingGathered = (): Gathered => ({ rows: [], badRows: [], spans: [], bytes: 0 })
 
-const withProgress = (files: ReadonlyArray<Progress>, slot: number, progress: Progress): ReadonlyArray<Progress> =>
-  files.toSpliced(slot, 1, progress)
+const withProgress = (
+  files: ReadonlyArray<Progress>,
+  { slot, isRotated }: Queued,
+  progress: Progress,
+): ReadonlyArray<Progress> =>
+  files.toSpliced(slot, 1, { ...progress, movedFrom: files[slot]?.movedFrom, rotated: isRotated })
 
 export class FilePartition {
   private readonly options: ReaderOptions
-  private readonly queue: Array<Plan["queue"][number]>
+  private readonly isRetired: boolean
+  private readonly queue: Array<Queued>
   /** The files that have left the queue with a last row that waits for its end. */
-  private readonly unfinished: Array<Plan["queue"][number]> = []
+  private readonly unfinished: Array<Queued> = []
   /** The files as they stood before the one at the head of the queue was begun. */
   private files: ReadonlyArray<Progress>
   /** The files as they stand after the last row that was given. */
@@ -80,8 +92,9 @@ export class FilePartition {
   private gathered = nothingGathered()
   private failure: FileProblem | undefined
 
-  constructor({ files, queue }: Plan, options: ReaderOptions) {
+  constructor({ files, queue, isRetired = false }: Plan, options: ReaderOptions) {
     this.options = options
+    this.isRetired = isRetired
     this.queue = [...queue]
     this.files = files
     this.mark = () => files
@@ -100,7 +113,12 @@ export class FilePartition {
     this.gathered = nothingGathered()
     queue[0]?.file.wake()
     const isCaughtUp = this.page === undefined && failure === undefined
-    return new FileChunk(gathered, queue.length === 0 ? "end" : isCaughtUp ? "waiting" : "more", this.mark)
+    return new FileChunk(
+      gathered,
+      queue.length === 0 ? "end" : isCaughtUp ? "waiting" : "more",
+      this.isRetired,
+      this.mark,
+    )
   }
 
   /** Unknown for a pipe, and for a file that is compressed or not in UTF-8. */
@@ -121,12 +139,12 @@ export class FilePartition {
       const room = limit.bytes - gathered.bytes
       if (given >= limit.rows || (room <= 0 && given > 0)) break
       const { files, taken: from } = this
-      const { file, slot } = this.queue[0]
+      const [queued] = this.queue
       const length = page.badRow === undefined ? page.rows.length : 1
       const rowBytes = page.bytes / length
       const count = Math.min(length - from, limit.rows - given, Math.max(1, Math.ceil(room / rowBytes)))
       if (page.badRow === undefined) {
-        spans.push({ name: file.name, page, from, index: rows.length })
+        spans.push({ name: queued.file.name, page, from, index: rows.length })
         for (let index = from; index < from + count; index++) rows.push(page.rows[index])
       } else {
         badRows.push(page.badRow)
@@ -135,7 +153,7 @@ export class FilePartition {
       this.taken += count
       if (this.taken === length) this.page = undefined
       const { progressAfter } = page
-      this.mark = () => withProgress(files, slot, progressAfter(from + count - 1))
+      this.mark = () => withProgress(files, queued, progressAfter(from + count - 1))
     }
   }
 
@@ -150,23 +168,24 @@ export class FilePartition {
         this.page = this.reader.next()
         this.taken = 0
         if (this.page !== undefined || file.isPaused) break
-        if (this.options.settings.follow && this.queue.length === 1 && file.stats !== undefined) break
-        this.finishFile(slot, this.reader.finish())
+        const canGrow = file.stats !== undefined && !file.isCompressed
+        if (this.options.settings.follow && this.queue.length === 1 && canGrow) break
+        this.finishFile(this.reader.finish())
       } catch (error) {
         if (!(error instanceof FileProblem)) throw error
-        const advice = ` (the rest of this file comes before ${followedBy}: mend it, or move it away to skip it)`
+        const advice = ` (the rest of this file comes before ${followedBy}: fix it, or move it away to skip it)`
         this.failure = followedBy === undefined ? error : new FileProblem(error.message + advice)
       }
     }
     return this.page
   }
 
-  private finishFile(slot: number, progress: Progress): void {
-    const files = withProgress(this.files, slot, progress)
+  private finishFile(progress: Progress): void {
+    const finished = this.queue.shift()!
+    const files = withProgress(this.files, finished, progress)
     this.files = files
     this.mark = () => files
     this.reader = undefined
-    const finished = this.queue.shift()!
     if (progress.end === undefined) this.unfinished.push(finished)
   }
 }

@@ -25,6 +25,8 @@ export abstract class Input {
   abstract readonly isReplaced: boolean
   /** Whether a short read is only a pause of its writer. */
   abstract readonly isPaused: boolean
+  /** Whether it is a gzip file, which is read to its end and never followed. */
+  isCompressed = false
   /** It is known to have had so many bytes. */
   size = 0
   /** While this stays the same, so does the content. */

@@ -22,6 +22,11 @@ export const failChanged = (name: string): never =>
       "again to go on, if it still begins with what was read. If it was rotated, give the old file too, by its new name",
   )
 
+/** Throws for a gzip file, whose end is final, where more rows are expected. */
+export const requireFollowable = ({ name, isCompressed }: Input): void => {
+  if (isCompressed) fail(`${name} is compressed, so it cannot be followed. Leave out the \`follow\` option`)
+}
+
 /** A file that is open for reading. */
 export class InputFile extends Input {
   readonly name: string
@@ -54,7 +59,10 @@ export class InputFile extends Input {
   }
 
   read(offset: number, length: number): Buffer {
-    if (!this.isKindKnown) this.findKind()
+    if (!this.isKindKnown) {
+      this.findKind()
+      if (this.opening.settings.follow) requireFollowable(this)
+    }
     return this.window === undefined ? this.readStored(offset, length) : this.window.read(offset, length)
   }
 
@@ -69,13 +77,12 @@ export class InputFile extends Input {
 
   private findKind(): void {
     const { name, encoding } = this
-    const { settings, leaveOpen, notes } = this.opening
+    const { leaveOpen, notes } = this.opening
     const first = this.readStored(0, MAGIC_BYTES)
     const kind = kindOf(name, first, encoding)
     this.isKindKnown = first.length === MAGIC_BYTES || kind !== UTF_8
     if (kind === UTF_8) return
-    if (kind === GZIP && settings.follow)
-      fail(`${name} is compressed, so it cannot be followed. Leave out the \`follow\` option`)
+    this.isCompressed = kind === GZIP
     const options = { name, encoding, mayGrow: leaveOpen, warn: (message: string) => notes.warn(message) }
     this.window = new StreamWindow(() => unpack(this.storedChunks(), options), true)
     this.size = 0
@@ -88,7 +95,7 @@ export class InputFile extends Input {
       if (!read.subarray(0, before.length).equals(before)) failChanged(this.name)
       const chunk = read.subarray(before.length)
       if (chunk.length === 0 && offset < this.stats.size) failChanged(this.name)
-      if (chunk.length === 0 && !this.opening.settings.follow) return
+      if (chunk.length === 0 && (this.isCompressed || !this.opening.settings.follow)) return
       offset += chunk.length
       before = read.subarray(-256)
       yield chunk

@@ -5,7 +5,7 @@ import * as Fs from "node:fs"
 import { dirname, resolve } from "node:path"
 import type { Cell, TableSchema } from "@weir/core"
 import { ByteString } from "@weir/yson"
-import type { Encoder } from "../formats/Format.ts"
+import type { Encoder, Format } from "../formats/Format.ts"
 import { outputFormatOf } from "./extensions.ts"
 import {
   checksum,
@@ -52,6 +52,7 @@ export class OutputFile {
   /** As the user gave it. */
   readonly name: string
   readonly path: string
+  readonly format: Format
   readonly header: Buffer
   private readonly encoder: Encoder
   private readonly open: OpenFile
@@ -63,7 +64,8 @@ export class OutputFile {
   constructor(name: string, schema: TableSchema.TableSchema, open: OpenFile) {
     this.name = name
     this.path = resolve(name)
-    this.encoder = outputFormatOf(name).encoder(schema)
+    this.format = outputFormatOf(name)
+    this.encoder = this.format.encoder(schema)
     this.header = toBytes(this.encoder.header)
     this.open = open
     const stats = this.io(() => statIfThere(this.path))

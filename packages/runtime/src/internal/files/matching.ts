@@ -3,18 +3,12 @@
 import type { Input } from "./Input.ts"
 import { InputFile, type Opening } from "./InputFile.ts"
 import { fail, FileProblem, isSameFile, onFile, statIfThere } from "./io.ts"
+import type { Plan, Queued } from "./Plan.ts"
 import { decodePosition, type Progress } from "./positions.ts"
+import { retireRotated } from "./rotation.ts"
 import { STANDARD_INPUT } from "./StandardInput.ts"
 
-export interface Plan {
-  readonly id: string
-  /** The files that the partition has begun. */
-  readonly files: ReadonlyArray<Progress>
-  /** What to read, in order. `slot` is the file's index in `files`, or their number for a new one. */
-  readonly queue: ReadonlyArray<{ readonly file: Input; readonly slot: number; readonly followedBy?: string }>
-}
-
-export interface Context extends Opening {
+interface Context extends Opening {
   readonly signal: AbortSignal
 }
 
@@ -138,10 +132,16 @@ const reopenIfUnread = async (progress: Progress, context: Context): Promise<Inp
   }
 }
 
+/** A file that is moved back to its former path is live again. */
+const moved = (progress: Progress, path: string): Progress =>
+  path === progress.movedFrom
+    ? { ...progress, path, movedFrom: undefined, rotated: undefined }
+    : { ...progress, path, movedFrom: progress.path }
+
 const makePlan = async ({ id, known, next }: Stored, context: Context): Promise<Plan> => {
   const { notes } = context
   const files: Array<Progress> = []
-  const queue: Array<Plan["queue"][number]> = []
+  const queue: Array<Queued> = []
   for (const [index, { progress, given }] of known.entries()) {
     const { path, line } = progress
     if (given !== undefined) {
@@ -150,7 +150,7 @@ const makePlan = async ({ id, known, next }: Stored, context: Context): Promise<
         if (sizeOf(path) !== undefined) files.push({ ...progress, continuedIn: given.path })
       }
       queue.push({ file: given, slot: files.length })
-      files.push({ ...progress, path: given.path })
+      files.push(given.path === path ? progress : moved(progress, given.path))
       continue
     }
     const file = progress.continuedIn === undefined ? await reopenIfUnread(progress, context) : undefined
@@ -192,5 +192,5 @@ export const planPartitions = async (
   }
   const plans: Array<Plan> = []
   for (const partition of stored.sort(byId)) plans.push(await makePlan(partition, context))
-  return plans
+  return retireRotated(plans, context)
 }

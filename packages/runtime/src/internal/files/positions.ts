@@ -1,27 +1,37 @@
 // The positions of file sources and sinks. Stores keep these for good: fields may be added, but never change meaning.
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import { fail } from "./io.ts"
 
-/** How far one file has been read. */
-export interface Progress {
+const Checksum = Schema.Tuple([Schema.Int, Schema.Int])
+
+const Progress = Schema.Struct({
   /** Absolute. */
-  readonly path: string
+  path: Schema.String,
   /** The bytes consumed. It is 0 until the first row, since a header alone does not tell files apart. */
-  readonly offset: number
+  offset: Schema.Int,
   /** The line that `offset` is on. */
-  readonly line: number
+  line: Schema.Int,
   /** The CRC-32 of the bytes consumed. */
-  readonly crc: number
-  /** The CRC-32 of the first few of them, which rules out most other files with one short read. */
-  readonly head: readonly [length: number, crc: number]
-  /** The file's size, if no row was left in it. */
-  readonly end?: number | undefined
-  /** With `end`, the size on disk of a file that is compressed or not in UTF-8. All else here is of its content. */
-  readonly packedSize?: number | undefined
+  crc: Schema.Int,
+  /** The length and the CRC-32 of the first few of them, which rule out most other files with one short read. */
+  head: Checksum,
   /** Size, times and inode from before the bytes were read. While they stay the same, `crc` needs no check. */
-  readonly stamp?: string | undefined
+  stamp: Schema.optional(Schema.String),
+  /** The file's size, if no row was left in it. */
+  end: Schema.optional(Schema.Int),
+  /** With `end`, the size on disk of a file that is compressed or not in UTF-8. All else here is of its content. */
+  packedSize: Schema.optional(Schema.Int),
   /** The path of the copy in which reading went on. */
-  readonly continuedIn?: string | undefined
-}
+  continuedIn: Schema.optional(Schema.String),
+  /** Its path before its last move. */
+  movedFrom: Schema.optional(Schema.String),
+  /** Whether it was rotated away, so that no more rows are expected in it. */
+  rotated: Schema.optional(Schema.Boolean),
+})
+
+/** How far one file has been read. */
+export type Progress = typeof Progress.Type
 
 const VERSION = 1
 
@@ -34,50 +44,48 @@ export const unread = (path: string): Progress => ({ path, offset: 0, line: 1, c
 export const encodePosition = (files: ReadonlyArray<Progress>): string =>
   JSON.stringify({ kind: "file", version: VERSION, files: files.slice(-MAX_FILES) })
 
-const isProgress = (value: Partial<Progress> | null): boolean =>
-  typeof value?.path === "string" &&
-  [value.offset, value.line, value.crc, value.head?.[0], value.head?.[1]].every(Number.isSafeInteger)
+const decodeEnvelope = Schema.decodeUnknownOption(
+  Schema.fromJsonString(Schema.Struct({ kind: Schema.Literal("file"), version: Schema.Unknown })),
+)
 
-/** The fields of a position of a file source or sink, or `undefined` for one of another connector. */
-const positionFields = (text: string): Record<string, unknown> | undefined => {
-  let fields: Record<string, unknown> | null
-  try {
-    fields = JSON.parse(text)
-  } catch {
-    return undefined
-  }
-  if (fields?.kind !== "file") return undefined
-  if (fields.version !== VERSION)
+/** False for the position of another connector. */
+const isFilePosition = (text: string): boolean => {
+  const envelope = decodeEnvelope(text)
+  if (Option.isSome(envelope) && envelope.value.version !== VERSION) {
     fail("The stored file position was written by a newer release of Weir. Upgrade to go on")
-  return fields
+  }
+  return Option.isSome(envelope)
 }
 
-export const decodePosition = (id: string, text: string): Array<Progress> => {
-  const files = positionFields(text)?.files
-  if (Array.isArray(files) && files.every(isProgress)) return files
+const decodeFiles = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Struct({ files: Schema.Array(Progress) })))
+
+export const decodePosition = (id: string, text: string): ReadonlyArray<Progress> => {
+  const position = isFilePosition(text) ? decodeFiles(text) : Option.none()
+  if (Option.isSome(position)) return position.value.files
   return fail(
     `The stored position of partition ${id} is not that of a file, so this stream was read from another kind of ` +
       "source. Use that source, or a new store",
   )
 }
 
-/** How much of an output file is committed. */
-export interface Written {
+const Written = Schema.Struct({
   /** Absolute. */
-  readonly path: string
-  readonly length: number
-  /** The CRC-32 of the last bytes before `length`. */
-  readonly tail: readonly [length: number, crc: number]
-}
+  path: Schema.String,
+  length: Schema.Int,
+  /** The length and the CRC-32 of the last bytes before `length`. */
+  tail: Checksum,
+})
+
+/** How much of an output file is committed. */
+export type Written = typeof Written.Type
 
 export const encodeWritten = (written: Written): string =>
   JSON.stringify({ kind: "file", version: VERSION, ...written })
 
+const parseWritten = Schema.decodeUnknownOption(Schema.fromJsonString(Written))
+
 /** Gives `undefined` for the position of another kind of sink. */
-export const decodeWritten = (text: string): Written | undefined => {
-  const fields = positionFields(text) as Partial<Written> | undefined
-  if (fields === undefined) return undefined
-  const { path, length, tail } = fields
-  const isValid = typeof path === "string" && [length, tail?.[0], tail?.[1]].every(Number.isSafeInteger)
-  return isValid ? (fields as Written) : fail(`The stored position of an output file is damaged: ${text}`)
-}
+export const decodeWritten = (text: string): Written | undefined =>
+  isFilePosition(text)
+    ? Option.getOrElse(parseWritten(text), () => fail(`The stored position of an output file is damaged: ${text}`))
+    : undefined

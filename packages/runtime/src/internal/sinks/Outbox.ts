@@ -1,6 +1,7 @@
 import type { Cell, TableSchema } from "@weir/core"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import { type OutputError, StoreError } from "../../Errors.ts"
 import type * as Sink from "../../Sink.ts"
@@ -13,23 +14,41 @@ import {
   retrying,
 } from "../commit/CheckpointStore.ts"
 import { rowBytes } from "../commit/rowBytes.ts"
-import { pageFromText, pageToText } from "../commit/rowText.ts"
+import { pageToText } from "../commit/rowText.ts"
+import { jsonLinesEncoder, pageReader } from "./pages.ts"
 
-interface Mark {
+const Mark = Schema.Struct({
   /** How many rows the sink had published, for good, at `position`. */
-  readonly published: number
-  readonly position: string
+  published: Schema.Int,
+  position: Schema.String,
+})
+
+type Mark = typeof Mark.Type
+
+const decodeMark = Schema.decodeUnknownSync(Schema.UndefinedOr(Mark))
+
+/** The rows of one page, as the sink takes them. */
+type Content = ReadonlyArray<Cell.Row> | Uint8Array
+
+type Encode = (rows: ReadonlyArray<Cell.Row>) => { readonly page: string; readonly content: Content }
+
+/** Pages are small, so that rows are encoded while they are young and cheap to collect. */
+const MAX_PAGE_ROWS = 1000
+const MAX_PAGE_BYTES = 1024 ** 2
+
+const encoderFor = (schema: TableSchema.TableSchema, { asBytes }: Sink.Writer): Encode => {
+  const toLines = jsonLinesEncoder(schema)
+  if (asBytes?.fromJsonLines === undefined || toLines === undefined) {
+    return (rows) => ({ page: pageToText(schema, rows), content: asBytes?.encode(rows) ?? rows })
+  }
+  return (rows) => {
+    const { lines, page } = toLines(rows)
+    return { page, content: asBytes.fromJsonLines!(lines, rows) }
+  }
 }
 
-/** Some rows, as the log and as the sink take them. */
-interface Parcel {
-  readonly count: number
-  readonly text: string
-  readonly content: ReadonlyArray<Cell.Row> | Uint8Array
-}
-
-/** Few, so that rows are written out while they are young and cheap to collect. */
-const ROWS_PER_PAGE = 1000
+/** V8 keeps a string in one byte for each character, unless one of them needs two. */
+const textBytes = (text: string): number => (/[\u0100-\uffff]/.test(text) ? 2 : 1) * text.length
 
 /** The mark and the log are read one after the other, and a run that has taken over may trim the log in between. */
 const gapIn = Effect.fnUntraced(function* (
@@ -45,21 +64,28 @@ const gapIn = Effect.fnUntraced(function* (
 
 /** A stream's rows on their way to a sink: committed first, published next, and trimmed by the commit after that. */
 export class Outbox implements CommitParticipant {
+  /** The memory that the rows since the last `flush` hold, or would hold when read back after a crash if that is more. */
   pendingBytes = 0
   readonly #name: string
-  readonly #schema: TableSchema.TableSchema
   readonly #writer: Sink.Writer
+  readonly #encode: Encode
   #mark: Mark
   #trimmed: number
+  /** The rows that are not in a page yet, and their size. */
   #rows: Array<Cell.Row> = []
-  #uncommitted: Array<Parcel> = []
-  #unpublished: ReadonlyArray<Parcel> = []
+  #rowBytes = 0
+  /** The number of the last row that is in a page. */
+  #last: number
+  #pages: Array<Store.Page> = []
+  #uncommitted: Array<Content> = []
+  #unpublished: { readonly last: number; readonly contents: ReadonlyArray<Content> } | undefined
 
   private constructor(name: string, schema: TableSchema.TableSchema, writer: Sink.Writer, mark: Mark, trimmed: number) {
     this.#name = name
-    this.#schema = schema
     this.#writer = writer
+    this.#encode = encoderFor(schema, writer)
     this.#mark = mark
+    this.#last = mark.published
     this.#trimmed = trimmed
   }
 
@@ -71,10 +97,11 @@ export class Outbox implements CommitParticipant {
     sink: Sink.Sink,
   ) => Effect.Effect<Outbox, StoreError | OutputError, Scope.Scope> = Effect.fnUntraced(
     function* (checkpoints, name, streamId, schema, sink) {
-      const stored = checkpoints.claim<Mark>(name)
+      const stored = yield* decoding(() => decodeMark(checkpoints.claim(name)))
       const published = stored?.published ?? 0
       const pages = yield* checkpoints.readLog(name, published)
-      const rows = yield* decoding(() => pages.flatMap((page) => pageFromText(streamId, schema, page.messages).rows))
+      const read = pageReader(streamId, schema)
+      const rows = yield* decoding(() => pages.flatMap((page) => read(page.messages)))
       if ((pages.at(-1)?.last ?? published) !== published + rows.length) return yield* gapIn(checkpoints, name, stored)
       const { writer, position } = yield* sink.open({
         schema,
@@ -86,43 +113,49 @@ export class Outbox implements CommitParticipant {
   )
 
   push(row: Cell.Row): void {
-    this.pendingBytes += rowBytes(row)
-    if (this.#rows.push(row) === ROWS_PER_PAGE) this.#pack()
+    const bytes = rowBytes(row)
+    this.pendingBytes += bytes
+    this.#rowBytes += bytes
+    if (this.#rows.push(row) === MAX_PAGE_ROWS || this.#rowBytes >= MAX_PAGE_BYTES) this.#endPage()
   }
 
   flush(draft: CommitDraft): void {
-    this.#pack()
+    this.#endPage()
     const { published } = this.#mark
-    let last = published
-    const append = this.#uncommitted.map(({ count, text }): Store.Page => ({ last: (last += count), messages: text }))
+    const append = this.#pages
     if (append.length > 0 || published > this.#trimmed) draft.logs.set(this.#name, { trimThrough: published, append })
     draft.marks.set(this.#name, this.#mark)
     this.#trimmed = published
-    this.#unpublished = this.#uncommitted
+    this.#unpublished = append.length > 0 ? { last: this.#last, contents: this.#uncommitted } : undefined
+    this.#pages = []
     this.#uncommitted = []
     this.pendingBytes = 0
   }
 
   /** After each commit, and before the next `flush`. */
   publish(): Effect.Effect<void, OutputError> {
-    const parcels = this.#unpublished
-    if (parcels.length === 0) return Effect.void
-    const { published } = this.#mark
-    const contents = parcels.map(({ content }) => content)
+    if (this.#unpublished === undefined) return Effect.void
+    const { last, contents } = this.#unpublished
+    const first = this.#mark.published + 1
     const publishing =
       this.#writer.asBytes?.publish(contents as Array<Uint8Array>) ??
-      this.#writer.publish({ first: published + 1, rows: (contents as Array<ReadonlyArray<Cell.Row>>).flat() })
+      this.#writer.publish({ first, rows: (contents as Array<ReadonlyArray<Cell.Row>>).flat() })
     return Effect.map(publishing, (position) => {
-      this.#mark = { published: parcels.reduce((sum, { count }) => sum + count, published), position }
-      this.#unpublished = []
+      this.#mark = { published: last, position }
+      this.#unpublished = undefined
     })
   }
 
-  #pack(): void {
+  #endPage(): void {
     const rows = this.#rows
     if (rows.length === 0) return
-    const content = this.#writer.asBytes?.encode(rows) ?? rows
-    this.#uncommitted.push({ count: rows.length, text: pageToText(this.#schema, rows), content })
+    const { page, content } = this.#encode(rows)
+    this.#last += rows.length
+    this.#pages.push({ last: this.#last, messages: page })
+    this.#uncommitted.push(content)
+    const held = textBytes(page) + (content instanceof Uint8Array ? content.buffer.byteLength : this.#rowBytes)
+    this.pendingBytes += Math.max(0, held - this.#rowBytes)
     this.#rows = []
+    this.#rowBytes = 0
   }
 }

@@ -1,0 +1,53 @@
+// Output as it waits in the store's log, in the form that a JSON sink writes: a line that names the columns and their
+// wire types, and then the rows as JSON Lines. Any other page is that of `rowText.ts`, which has no line break.
+import type { Buffer } from "node:buffer"
+import { type Cell, LogicalType, TableSchema } from "@weir/core"
+import * as Result from "effect/Result"
+import * as Schema from "effect/Schema"
+import * as RowFormat from "../../RowFormat.ts"
+import { bindColumns, pageFromText } from "../commit/rowText.ts"
+import { makeLinesWriter } from "../formats/jsonBytes.ts"
+
+/** JSON gives back every value of these exactly. It cannot tell apart all the values inside an `any`. */
+const ExactType = Schema.Literals(["null", "int64", "uint64", "double", "boolean", "string"])
+
+const Columns = Schema.NonEmptyArray(Schema.Struct({ name: Schema.String, type: ExactType }))
+
+const decodeHeader = Schema.decodeUnknownSync(Schema.fromJsonString(Schema.Struct({ columns: Columns })))
+
+/** Makes the function that encodes rows once, for the sink and for the log, unless JSON could change one of them. */
+export const jsonLinesEncoder = (
+  schema: TableSchema.TableSchema,
+): ((rows: ReadonlyArray<Cell.Row>) => { readonly lines: Buffer; readonly page: string }) | undefined => {
+  const columns = schema.columns.map(({ name, type }) => ({ name, type: LogicalType.wireType(type) }))
+  if (!Schema.is(Columns)(columns)) return undefined
+  const header = `${JSON.stringify({ columns })}\n`
+  const write = makeLinesWriter(schema)
+  return (rows) => {
+    const lines = write(rows)
+    return { lines, page: header + lines.toString() }
+  }
+}
+
+/** Makes the function that reads a page of either form as rows of `schema`. That throws if they no longer fit. */
+export const pageReader = (streamId: string, schema: TableSchema.TableSchema): ((page: string) => Array<Cell.Row>) => {
+  const readers = new Map<string, (line: string) => Cell.Row>()
+  const readerOf = (header: string): ((line: string) => Cell.Row) => {
+    const { columns } = decodeHeader(header)
+    const stored = TableSchema.make(
+      columns.map(({ name, type }) => {
+        const simple = LogicalType.simple(type)
+        return { name, type: type === "null" ? simple : LogicalType.optional(simple) }
+      }),
+    )
+    const parse = RowFormat.fromJson(stored)
+    const bind = bindColumns(streamId, TableSchema.names(stored), schema)
+    return (line) => bind(Result.getOrThrow(parse(line)))
+  }
+  return (page) => {
+    const [header, ...lines] = page.split("\n")
+    if (lines.length === 0) return pageFromText(streamId, schema, page).rows
+    if (!readers.has(header)) readers.set(header, readerOf(header))
+    return lines.slice(0, -1).map(readers.get(header)!)
+  }
+}
