@@ -26,8 +26,6 @@ export default {
         "test/fixtures/**/*.js",
         "test/**/*.test.ts",
       ],
-      // Users' pipelines get it from the command.
-      ignoreDependencies: ["@weir/yt-client"],
     },
     "apps/examples": {
       entry: ["*/pipeline.ts", "*/gen/*.ts", "**/*.test.ts"],

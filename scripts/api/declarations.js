@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs"
 import { dirname, join, relative, sep } from "node:path"
 import { parseSync } from "oxc-parser"
+import { walk } from "../structure/source.js"
 
 const EVERYTHING = "*"
 
@@ -12,12 +13,6 @@ const dotted = (node) => {
   if (node?.type === "Identifier") return [node.name]
   if (node?.type === "TSQualifiedName") return [...dotted(node.left), node.right.name]
   return node?.type === "MemberExpression" ? [...dotted(node.object), node.property.name] : []
-}
-
-function* walk(node) {
-  if (typeof node !== "object" || node === null) return
-  if (node.type !== undefined) yield node
-  for (const child of Object.values(node)) yield* walk(child)
 }
 
 const isPrivate = ({ accessibility, kind, key }) =>
@@ -95,8 +90,10 @@ export const packageReport = (folder) => {
     }
   }
 
-  // By the source, since dist may hold what an earlier build left.
-  const publicModules = readdirSync(join(folder, "src")).filter((name) => name.endsWith(".ts"))
+  // By the source, since dist may hold what an earlier build left. The `unstable` subpaths promise nothing.
+  const publicModules = readdirSync(join(folder, "src")).filter(
+    (name) => name.endsWith(".ts") && name !== "unstable.ts",
+  )
   for (const name of publicModules) reach(join(dist, name.replace(/\.ts$/, ".d.ts")), [])
 
   const { name, exports } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"))

@@ -1,7 +1,6 @@
-// Imports only point down. Tests may reach up.
-import { basename, dirname, join, resolve, sep } from "node:path"
+// Imports between packages only point down. Tests may reach up.
+import { basename, join, sep } from "node:path"
 import { isOurs, readManifest, shortName } from "../packaging/workspace.js"
-import { parse, sourceFiles } from "./source.js"
 
 const ENGINE = ["yson", "core", "spec", "runtime"]
 
@@ -27,27 +26,17 @@ const BELOW = {
   bench: [...Object.keys(LIBRARIES), "examples", "cli"],
 }
 
-const importsOf = (file) => {
-  const { text, statements, module, place } = parse(file)
-  const literals = [
-    ...statements.flatMap(({ source }) => source ?? []),
-    ...module.dynamicImports.map(({ moduleRequest }) => moduleRequest),
-  ]
-  return literals.map((each) => ({ file, specifier: text.slice(each.start + 1, each.end - 1), place: place(each) }))
-}
-
-export const layerProblems = (folder) => {
+export const layerProblems = (folder, imports) => {
   const name = basename(folder)
   if (!(name in BELOW)) return [`${folder}: it has no place in scripts/structure/layers.js`]
   const dependencies = Object.keys(readManifest(folder).dependencies ?? {})
-  return [
-    ...dependencies.map((specifier) => ({ specifier, place: join(folder, "package.json") })),
-    ...sourceFiles(folder).flatMap(importsOf),
-  ].flatMap(({ file, specifier, place }) => {
-    if (specifier.startsWith(".") && !resolve(dirname(file), specifier).startsWith(folder + sep)) {
-      return `${place}: ${specifier} is outside the package`
-    }
-    const isAllowed = !isOurs(specifier) || BELOW[name].includes(shortName(specifier).split("/")[0])
-    return isAllowed ? [] : `${place}: ${specifier} is not below ${name}`
-  })
+  return [...dependencies.map((specifier) => ({ specifier, place: join(folder, "package.json") })), ...imports].flatMap(
+    ({ specifier, target, place }) => {
+      if (target !== undefined && !target.startsWith(folder + sep)) {
+        return `${place}: ${specifier} is outside the package`
+      }
+      const isAllowed = !isOurs(specifier) || BELOW[name].includes(shortName(specifier).split("/")[0])
+      return isAllowed ? [] : `${place}: ${specifier} is not below ${name}`
+    },
+  )
 }

@@ -6,25 +6,10 @@ import * as Effect from "effect/Effect"
 import { Draft } from "./internal/launch/Draft.ts"
 import { requireComputedKeys } from "./internal/launch/keys.ts"
 import { completeManagers } from "./internal/launch/managers.ts"
+import type { Options } from "./internal/launch/Options.ts"
 import { completeVanilla, usesVanilla } from "./internal/launch/vanilla.ts"
 
-/** What to ship, and what to put in place of the config's own values. */
-export interface Options {
-  /** How a worker starts the companion. Relative paths are in the job's folder. */
-  readonly entrypoint: { readonly executable: string; readonly args: ReadonlyArray<string> }
-  /** What the entrypoint needs in the job's folder: a local path, by its name there. */
-  readonly files: Readonly<Record<string, string>>
-  /** Replaces `cluster_url`. */
-  readonly cluster?: string | undefined
-  /** Replaces `path`. */
-  readonly path?: string | undefined
-  /** Replaces `vanilla.pool`. */
-  readonly pool?: string | undefined
-  /** Replaces `vanilla.worker.count`. */
-  readonly workers?: number | undefined
-  /** Replaces `vanilla.worker.docker_image`. A controller with no image gets it too. */
-  readonly image?: string | undefined
-}
+export type { Options }
 
 /** Nothing has been written or started yet: `config` is for the caller to hand to the runner. */
 export interface Launch {

@@ -3,12 +3,17 @@ import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import { Buffer } from "node:buffer"
-import type { Instance } from "../YtWrapper.ts"
 import { type Command, type Execute, toDictionary } from "./driver.ts"
 import type { Failure } from "./errors.ts"
 import { FORMAT_HEADERS, LONGEST_HEADER } from "./http/requests.ts"
 import { parseErrorTree } from "./json.ts"
 import { defaultRetry, withRetries } from "./retry.ts"
+
+/** The part of what `require("@ytsaurus/javascript-wrapper")()` gives that is used. */
+export interface Instance {
+  readonly v4: Readonly<Record<string, (request: never) => Promise<unknown>>>
+  readonly setup: { readonly getOption: (localSetup: undefined, name: string) => unknown }
+}
 
 /** What is used of axios's error. The rest holds the token, and is not kept. */
 interface RawError {

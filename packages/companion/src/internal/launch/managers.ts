@@ -2,7 +2,7 @@
 import type { Model } from "@weir/spec"
 import { Classes } from "@weir/spec/unstable"
 import { Yson } from "@weir/yson"
-import type { Options } from "../../Launcher.ts"
+import type { Options } from "./Options.ts"
 import type { Draft, Path } from "./Draft.ts"
 
 const MANAGER = "NYT::NFlow::NCompanion::TCompanionManager"

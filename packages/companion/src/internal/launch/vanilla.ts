@@ -1,7 +1,7 @@
 // The operation in which the runner starts the controller and the workers.
 import type { Config } from "@weir/spec"
 import { Yson } from "@weir/yson"
-import type { Options } from "../../Launcher.ts"
+import type { Options } from "./Options.ts"
 import type { Draft } from "./Draft.ts"
 import { hasCompanion } from "./managers.ts"
 
