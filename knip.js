@@ -14,7 +14,7 @@ export default {
       // The first are for an install from git, and turbo is run through scripts/pnpm.js.
       ignoreDependencies: [...Object.keys(dependencies), "turbo"],
     },
-    scripts: { entry: ["*.js"], ignoreDependencies: ["@changesets/cli"] },
+    scripts: { entry: ["*.js"] },
     "packages/*": { entry: library },
     "packages/core": { entry: [...library, "test/types/**/*.ts"] },
     "packages/companion": { entry: [...library, "test/interop/pipeline.ts", "test/process/program.js"] },

@@ -1,8 +1,7 @@
 // Builds, checks and packs the packages, and shows what npm would publish. Only --publish sends anything.
-import { readdirSync } from "node:fs"
-import { join } from "node:path"
 import { parseArgs } from "node:util"
-import { output, pnpm, root, run } from "./packaging/workspace.js"
+import { unreleasedEntries } from "./packaging/changelog.js"
+import { output, pnpm, run } from "./packaging/workspace.js"
 
 const USAGE = "Usage: npm run release [-- --dry-run | --publish [--from PACKAGE]]"
 
@@ -26,8 +25,8 @@ const isReal = flags.publish && !flags["dry-run"] && process.env.npm_config_dry_
 
 const obstacles = [
   output("git", ["status", "--porcelain"]) !== "" && "There are changes that are not committed.",
-  readdirSync(join(root, ".changeset")).some((name) => name.endsWith(".md")) &&
-    "There are changesets that are not applied. Run `npm run release:version`, and commit.",
+  unreleasedEntries() !== "" &&
+    "CHANGELOG.md has entries under Unreleased. Run `npm run release:version -- VERSION`, and commit.",
 ].filter(Boolean)
 if (isReal && obstacles.length > 0) {
   refuse(
@@ -39,6 +38,7 @@ if (isReal && obstacles.length > 0) {
 pnpm("install", "--frozen-lockfile")
 run("npm", ["run", "--silent", "api:check"])
 run("npm", ["run", "--silent", "pack:check"])
+if (isReal) run("npm", ["run", "--silent", "test:install"])
 
 const { registryTarballs } = await import("./packaging/tarballs.js")
 const tarballs = registryTarballs()
