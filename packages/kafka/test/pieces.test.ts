@@ -4,7 +4,7 @@ import { ByteString } from "@weir/yson"
 import * as fc from "fast-check"
 import { expect, it } from "vitest"
 import { partitionOf } from "../src/internal/keys.ts"
-import { parcelOf, pieceOf, pieceOfLines, visitRows } from "../src/internal/sink/pieces.ts"
+import { rangeOf, pieceOf, pieceOfLines, visitRows } from "../src/internal/sink/pieces.ts"
 
 const field = fc.option(
   fc.oneof(
@@ -23,10 +23,10 @@ it("pieces give back the keys, values and partitions of the rows after any numbe
     fc.property(fc.array(fc.array(fc.tuple(field, field))), fc.nat(30), (groups, skipped) => {
       const rows = groups.flat()
       const pieces = groups.map((group) => pieceOf(encoder, group))
-      const parcel = parcelOf(8, pieces)
+      const range = rangeOf(8, pieces)
       const seen = []
-      visitRows(parcel, 7 + skipped, (hash, key, value) => seen.push([textOf(key), textOf(value), hash % 12]) > 0)
-      expect(parcel.last).toBe(7 + rows.length)
+      visitRows(range, 7 + skipped, (hash, key, value) => seen.push([textOf(key), textOf(value), hash % 12]) > 0)
+      expect(range.last).toBe(7 + rows.length)
       expect(seen).toEqual(rows.slice(skipped).map(([key, value]) => [key, value, partitionOf(key, 12)]))
     }),
     { numRuns: 50 },

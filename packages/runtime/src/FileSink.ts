@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import { OutputError } from "./Errors.ts"
-import { attempt, descriptors, Notes } from "./internal/files/io.ts"
+import { attempt, descriptors, LogBuffer } from "./internal/files/io.ts"
 import { decodeWritten, encodeWritten } from "./internal/files/positions.ts"
 import { recover } from "./internal/files/recovery.ts"
 import { jsonLines } from "./internal/formats/jsonLines.ts"
@@ -14,13 +14,13 @@ import * as Sink from "./Sink.ts"
 export const make = (file: string): Sink.Sink => ({
   open: Effect.fnUntraced(function* ({ schema, position, pending }: Sink.OpenOptions) {
     const open = yield* descriptors
-    const notes = new Notes()
-    const output = yield* attempt(OutputError, notes, () => {
+    const logs = new LogBuffer()
+    const output = yield* attempt(OutputError, logs, () => {
       const written = Option.isSome(position) ? decodeWritten(position.value) : undefined
-      return recover(file, { schema, written, pending: pending.rows, open, notes })
+      return recover(file, { schema, written, pending: pending.rows, open, logs })
     })
     const append = (bytes: Buffer): Effect.Effect<string, OutputError> =>
-      attempt(OutputError, notes, () => {
+      attempt(OutputError, logs, () => {
         if (bytes.length > 0) output.append(bytes)
         return encodeWritten(output.written)
       })

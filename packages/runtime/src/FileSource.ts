@@ -6,12 +6,12 @@ import { FilePartition } from "./internal/files/FilePartition.ts"
 import type { ReaderOptions } from "./internal/files/FileReader.ts"
 import type { Input } from "./internal/files/Input.ts"
 import { InputFile, type Opening } from "./internal/files/InputFile.ts"
-import { attempt, descriptors, failWith, Notes } from "./internal/files/io.ts"
+import { attempt, descriptors, failWith, LogBuffer } from "./internal/files/io.ts"
 import { planPartitions } from "./internal/files/matching.ts"
 import type { Plan } from "./internal/files/Plan.ts"
 import type { Settings } from "./internal/files/Settings.ts"
 import { isStandardInput, StandardInput } from "./internal/files/StandardInput.ts"
-import { Starved } from "./internal/files/StreamWindow.ts"
+import { NeedsBytes } from "./internal/files/StreamWindow.ts"
 import * as Source from "./Source.ts"
 
 export type { Settings as Options }
@@ -20,9 +20,9 @@ const makePartition = (plan: Plan, options: ReaderOptions): Source.Partition => 
   const partition = new FilePartition(plan, options)
   const read: Source.Partition["read"] = (limit) =>
     Effect.flatMap(
-      attempt(InputError, options.notes, () => partition.read(limit)),
+      attempt(InputError, options.logs, () => partition.read(limit)),
       (chunk) =>
-        chunk instanceof Starved
+        chunk instanceof NeedsBytes
           ? Effect.flatMap(Effect.promise(chunk.feed), () => read(limit))
           : Effect.succeed(chunk),
     )
@@ -40,7 +40,7 @@ const makePartition = (plan: Plan, options: ReaderOptions): Source.Partition => 
  */
 export const make = (files: string | ReadonlyArray<string>, settings: Settings = {}): Source.Source => {
   const names = typeof files === "string" ? [files] : files
-  const notes = new Notes()
+  const logs = new LogBuffer()
   // The engine may open a source again, and what was taken from a pipe must still be there then.
   let piped: StandardInput | undefined
   const inputOf = (name: string, opening: Opening): Input =>
@@ -48,7 +48,7 @@ export const make = (files: string | ReadonlyArray<string>, settings: Settings =
   return {
     open: Effect.fnUntraced(function* ({ schema, positions, passesBadRows = false, ...rest }: Source.OpenOptions) {
       const leaveOpen = rest.leaveOpen || settings.follow === true
-      const opening = { open: yield* descriptors, notes, settings, leaveOpen }
+      const opening = { open: yield* descriptors, logs, settings, leaveOpen }
       const plans = yield* Effect.tryPromise({
         try: async (signal) =>
           planPartitions(
@@ -58,8 +58,8 @@ export const make = (files: string | ReadonlyArray<string>, settings: Settings =
           ),
         catch: (error) => error,
       }).pipe(Effect.catch((error) => failWith(InputError, error)))
-      const options = { schema, leaveOpen, passesBadRows, settings, notes }
-      return yield* notes.before(Effect.succeed(plans.map((plan) => makePartition(plan, options))))
+      const options = { schema, leaveOpen, passesBadRows, settings, logs }
+      return yield* logs.before(Effect.succeed(plans.map((plan) => makePartition(plan, options))))
     }),
   }
 }

@@ -8,8 +8,8 @@ const SEED = 0x9747b28c
 
 /**
  * The client's `compatibilityPartitioner` computes this on `bigint`s that it never cuts to 32 bits. It takes 3 µs for a
- * UUID, over ten times as long, and 5 ms for a key of 10 kB; and under sharing every message is hashed. Tests hold this
- * against it, and against Java's producer.
+ * UUID, over ten times as long, and 5 ms for a key of 10 kB; and under sharing every message is hashed. Tests compare this
+ * with it, and with Java's producer.
  */
 const murmur2 = (bytes: Uint8Array, length: number): number => {
   let hash = SEED ^ length

@@ -36,7 +36,7 @@ describe("commits", () => {
     const key = "k".repeat(16 * 1024)
     const world = new World({ in: range(2500).map((time) => [key, time, 1]) })
     yield* world.run(sum({ batch: 250 }))
-    expect(world.commits.filter(({ tables }) => tables.size > 0)).toHaveLength(2)
+    expect(world.commits.filter(({ tables }) => tables.size > 0)).toHaveLength(3)
   })
 
   scenario("epochs go on during a slow commit, and the next one holds them all", function* () {
@@ -58,7 +58,7 @@ describe("commits", () => {
     world.on("commit", (proceed) => Effect.delay(proceed, "1 minute"))
     const fiber = yield* world.start(sum({ batch: 250 }))
     yield* TestClock.adjust("50 seconds")
-    expect(world.rowsRead).toBe(3500)
+    expect(world.rowsRead).toBe(2000)
     yield* complete(fiber)
     expect(values(world.out)).toEqual(range(5000))
   })

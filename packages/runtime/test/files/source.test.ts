@@ -92,7 +92,7 @@ describe("chunks", () => {
     expect((await read(file, { ...first, schema: schemaOf({ name: "int64" }) })).rows).toEqual([[3]])
   })
 
-  it("stop before a bad row, which can be mended", async () => {
+  it("stop before a bad row, which can be fixed", async () => {
     const file = folder()("a.jsonl", `${jsonLines(1, 2)}oops\n`)
     const first = await read(file, { chunks: 1 })
     expect(first.rows).toEqual(numbered(1, 2))

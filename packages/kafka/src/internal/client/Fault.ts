@@ -2,12 +2,12 @@ import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import type { Library } from "./library.ts"
 
-/** It holds words only. The client's own errors hold requests, and so could show a password. */
+/** A failure of Kafka, which keeps only a message. The client's own errors hold requests, and so could show a password. */
 export class Fault extends Data.TaggedError("Fault")<{
   readonly message: string
   /** Kafka's name for it, if a broker answered. */
   readonly code?: string | undefined
-  /** Whether waiting may mend it. */
+  /** Whether it may pass with time. */
   readonly isTransient?: boolean | undefined
 }> {}
 

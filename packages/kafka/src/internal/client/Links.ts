@@ -9,7 +9,7 @@ export interface Broker {
   readonly port: number
 }
 
-/** A broker answers a connection's requests in turn, so those that it holds back go on a connection of their own. */
+/** Names one connection to each broker. A broker answers a connection's requests in order, so slow ones get their own. */
 export interface Lane {
   readonly name: string
   /** How long the broker may hold a request back. */

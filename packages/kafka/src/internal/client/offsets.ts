@@ -1,4 +1,4 @@
-// Asks where a partition begins and ends, and where a group stands in it.
+// Asks where a partition begins and ends, and for a group's committed offset in it.
 import * as Effect from "effect/Effect"
 import { type Cluster, GENERAL, leaderOf } from "./Cluster.ts"
 import type { Fault } from "./Fault.ts"

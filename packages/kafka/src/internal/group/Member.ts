@@ -6,7 +6,7 @@ import * as SubscriptionRef from "effect/SubscriptionRef"
 import { type Cluster, GENERAL } from "../client/Cluster.ts"
 import { Fault } from "../client/Fault.ts"
 import type { Lane } from "../client/Links.ts"
-import type { Seat } from "../source/OffsetCommitter.ts"
+import type { Membership } from "../source/OffsetCommitter.ts"
 import { Signal } from "../source/Signal.ts"
 import { assignShards } from "./assignment.ts"
 
@@ -17,8 +17,8 @@ export interface Terms {
   readonly sessionMillis: number
 }
 
-/** What the group said to a question that was asked at `askedAt`. */
-export interface Verdict {
+/** This member's shards, as the group confirmed them in answer to a request sent at `askedAt`. */
+export interface Assignment {
   readonly shards: ReadonlySet<number>
   readonly askedAt: number
 }
@@ -38,21 +38,21 @@ let members = 0
 
 /** One member of a consumer group, by Kafka's classic protocol. It keeps its shards until the group has moved them. */
 export class Member {
-  seat: Seat = { memberId: "", generation: -1, shards: new Set() }
-  /** Has the next heartbeat sent at once. */
+  membership: Membership = { memberId: "", generation: -1, shards: new Set() }
+  /** Sends the next heartbeat at once. */
   readonly hurry = new Signal()
   readonly #cluster: Cluster
   readonly #terms: Terms
-  readonly #verdicts: SubscriptionRef.SubscriptionRef<Verdict | undefined>
+  readonly #assignments: SubscriptionRef.SubscriptionRef<Assignment | undefined>
   readonly #lane: Lane
   /** The broker admits only members that name the same one, and so read the same partitions. */
   readonly #protocol: string
   #isJoined = false
 
-  constructor(cluster: Cluster, terms: Terms, verdicts: SubscriptionRef.SubscriptionRef<Verdict | undefined>) {
+  constructor(cluster: Cluster, terms: Terms, assignments: SubscriptionRef.SubscriptionRef<Assignment | undefined>) {
     this.#cluster = cluster
     this.#terms = terms
-    this.#verdicts = verdicts
+    this.#assignments = assignments
     this.#lane = { name: `member ${++members}`, holdMillis: 2 * terms.sessionMillis }
     const digest = createHash("sha256").update(terms.topics.toSorted().join()).digest("hex")
     this.#protocol = `weir-${terms.count}-${digest.slice(0, 12)}`
@@ -63,7 +63,7 @@ export class Member {
     const step = Effect.gen({ self: this }, function* () {
       const askedAt = performance.now()
       yield* this.#isJoined ? this.#heartbeat() : this.#join()
-      yield* SubscriptionRef.set(this.#verdicts, { shards: this.seat.shards, askedAt })
+      yield* SubscriptionRef.set(this.#assignments, { shards: this.membership.shards, askedAt })
       yield* Effect.promise(() => this.hurry.wait(pause))
     })
     return Effect.forever(this.#cluster.persist(Effect.catch(step, (fault) => this.#recover(fault))))
@@ -71,7 +71,7 @@ export class Member {
 
   leave(): Effect.Effect<unknown, Fault> {
     const { group } = this.#terms
-    const { memberId } = this.seat
+    const { memberId } = this.membership
     if (memberId === "") return Effect.void
     return this.#cluster.sendToCoordinator("group", group, GENERAL, (connection) =>
       this.#cluster.library.leaveGroupV4.api.async(connection, group, [{ memberId }]),
@@ -83,8 +83,8 @@ export class Member {
     if (!REJOIN.has(code)) return Effect.fail(code in ADVICE ? new Fault({ message: ADVICE[code] }) : fault)
     this.#isJoined = false
     if (code !== "UNKNOWN_MEMBER_ID") return Effect.void
-    this.seat = { memberId: "", generation: -1, shards: new Set() }
-    return SubscriptionRef.set(this.#verdicts, { shards: this.seat.shards, askedAt: -Infinity })
+    this.membership = { memberId: "", generation: -1, shards: new Set() }
+    return SubscriptionRef.set(this.#assignments, { shards: this.membership.shards, askedAt: -Infinity })
   }
 
   #send<A>(request: (connection: Connection) => Promise<A>): Effect.Effect<A, Fault> {
@@ -92,7 +92,7 @@ export class Member {
   }
 
   #heartbeat(): Effect.Effect<unknown, Fault> {
-    const { generation, memberId } = this.seat
+    const { generation, memberId } = this.membership
     const { api } = this.#cluster.library.heartbeatV4
     return this.#send((connection) => api.async(connection, this.#terms.group, generation, memberId, null))
   }
@@ -104,16 +104,25 @@ export class Member {
       const metadata = library.encodeConsumerProtocolSubscription({
         version: 2,
         topics: [...topics],
-        ownedPartitions: this.#partitionsOf([...this.seat.shards]),
-        generationId: this.seat.generation,
+        ownedPartitions: this.#partitionsOf([...this.membership.shards]),
+        generationId: this.membership.generation,
       })
       const protocols = [{ name: this.#protocol, metadata }]
       const joined = yield* this.#send((connection) =>
         library.joinGroupV7.api
-          .async(connection, group, sessionMillis, sessionMillis, this.seat.memberId, null, PROTOCOL_TYPE, protocols)
+          .async(
+            connection,
+            group,
+            sessionMillis,
+            sessionMillis,
+            this.membership.memberId,
+            null,
+            PROTOCOL_TYPE,
+            protocols,
+          )
           .catch((error) => {
             // A newcomer is first refused, and told the id to come back with.
-            if (error.response?.memberId) this.seat = { ...this.seat, memberId: error.response.memberId }
+            if (error.response?.memberId) this.membership = { ...this.membership, memberId: error.response.memberId }
             throw error
           }),
       )
@@ -132,7 +141,7 @@ export class Member {
         ),
       )
       const { assignedPartitions } = library.decodeConsumerProtocolAssignment(assignment)
-      this.seat = { memberId, generation, shards: new Set(assignedPartitions[0]?.partitions) }
+      this.membership = { memberId, generation, shards: new Set(assignedPartitions[0]?.partitions) }
       this.#isJoined = true
     })
   }

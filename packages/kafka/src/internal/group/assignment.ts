@@ -5,7 +5,7 @@ export interface Claim {
   readonly generation: number
 }
 
-/** Gives each member an even share, and moves as few shards as that allows. Of two claims, the newer holds. */
+/** Gives each member an even share, and moves as few shards as that allows. Of two claims to a shard, the newer wins. */
 export const assignShards = (count: number, claims: ReadonlyArray<Claim>): Map<string, Array<number>> => {
   const free = new Set(Array.from({ length: count }, (_, shard) => shard))
   const members = claims

@@ -10,16 +10,16 @@ import type * as KafkaSource from "../../KafkaSource.ts"
 import { Cluster, millisOf, type Topic } from "../client/Cluster.ts"
 import { Fault } from "../client/Fault.ts"
 import { keyOf, partitionOf } from "../keys.ts"
-import type { Seat } from "../source/OffsetCommitter.ts"
-import { Member, type Verdict } from "./Member.ts"
+import type { Membership } from "../source/OffsetCommitter.ts"
+import { Member, type Assignment } from "./Member.ts"
 
-/** What a group knows of a source, and tells it. */
-export interface Sharer {
+/** A source in a group. The group reads its options, and sets its membership. */
+export interface GroupSource {
   readonly options: KafkaSource.Options
-  seat: () => Seat | undefined
+  membership: () => Membership | undefined
 }
 
-export const sharers = new WeakMap<Source.Source, Sharer>()
+export const sharers = new WeakMap<Source.Source, GroupSource>()
 
 const LEAVE_MILLIS = 2000
 
@@ -29,7 +29,7 @@ const PLACEMENT_ADVICE =
 
 const fail = (message: string): Effect.Effect<never, Fault> => Effect.fail(new Fault({ message }))
 
-const describe = Effect.fnUntraced(function* ({ options }: Sharer): Effect.fn.Return<Topic, Fault, Scope.Scope> {
+const describe = Effect.fnUntraced(function* ({ options }: GroupSource): Effect.fn.Return<Topic, Fault, Scope.Scope> {
   if (options.partitions !== undefined) return yield* fail(`The source of ${options.topic} has a partition filter.`)
   const cluster = yield* Cluster.acquire(options.connection)
   return yield* Effect.catch(cluster.persist(cluster.topic(options.topic, 0)), ({ message }) =>
@@ -81,15 +81,15 @@ const join = Effect.fnUntraced(function* (
   const given = (name: "sessionTimeout" | "partitionCheckPeriod"): Duration.Input | undefined =>
     all.map((sharer) => sharer.options[name]).find((duration) => duration !== undefined)
   const sessionMillis = millisOf(given("sessionTimeout") ?? "10 seconds")
-  const verdicts = yield* SubscriptionRef.make<Verdict | undefined>(undefined)
-  const member = new Member(cluster, { group, topics, count, sessionMillis }, verdicts)
-  const seated = all.filter((sharer) => sharer.options.group === group)
-  if (seated.length < all.length) {
+  const assignments = yield* SubscriptionRef.make<Assignment | undefined>(undefined)
+  const member = new Member(cluster, { group, topics, count, sessionMillis }, assignments)
+  const inGroup = all.filter((sharer) => sharer.options.group === group)
+  if (inGroup.length < all.length) {
     yield* Effect.logInfo(`The sources name several groups. Instances meet in "${group}", that of ${options.topic}.`)
   }
-  for (const sharer of seated) sharer.seat = () => member.seat
+  for (const sharer of inGroup) sharer.membership = () => member.membership
   yield* Effect.addFinalizer(() => {
-    for (const sharer of seated) sharer.seat = () => undefined
+    for (const sharer of inGroup) sharer.membership = () => undefined
     return Effect.ignore(Effect.timeout(Effect.interruptible(member.leave()), LEAVE_MILLIS))
   })
   const ended = yield* Deferred.make<never, InputError>()
@@ -98,8 +98,8 @@ const join = Effect.fnUntraced(function* (
     watchCount(cluster, given("partitionCheckPeriod") ?? "1 minute", topics, count),
   )
   yield* Effect.forkScoped(Deferred.into(Effect.mapError(work, toError), ended))
-  const heard = SubscriptionRef.changes(verdicts).pipe(
-    Stream.filter((verdict) => verdict !== undefined),
+  const heard = SubscriptionRef.changes(assignments).pipe(
+    Stream.filter((assignment) => assignment !== undefined),
     Stream.merge(Stream.fromEffect(Deferred.await(ended))),
   )
   return {
@@ -115,7 +115,7 @@ const join = Effect.fnUntraced(function* (
         const now = performance.now()
         member.hurry.notify()
         return Stream.runHead(Stream.filter(heard, ({ askedAt }) => askedAt >= now))
-      }).pipe(Effect.map((verdict) => verdict._tag === "Some" && verdict.value.shards.has(shard))),
+      }).pipe(Effect.map((assignment) => assignment._tag === "Some" && assignment.value.shards.has(shard))),
   }
 })
 

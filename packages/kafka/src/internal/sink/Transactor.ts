@@ -1,15 +1,15 @@
 // Each transaction also commits the number of its last row, as the offset of a group named after the transactional id.
-// Taking the id fences every other holder and settles what it left open, so the number read next is exact, and stays so
-// until this holder is fenced in turn. All recovery is therefore the same: take the id again, and read the number.
+// Taking the id fences every other producer and settles what it left open, so the number read next is exact, and stays so
+// until this producer is fenced in turn. All recovery is therefore the same: take the id again, and read the number.
 import type { Connection } from "@platformatic/kafka"
 import * as Effect from "effect/Effect"
 import { millisOf } from "../client/Cluster.ts"
 import { Fault } from "../client/Fault.ts"
 import { groupOffsetOf } from "../client/offsets.ts"
-import type { Parcel } from "./pieces.ts"
-import { type Load, loadOf, type Outlet, produce } from "./produce.ts"
+import type { RowRange } from "./pieces.ts"
+import { type Load, loadOf, type Producer, produce } from "./produce.ts"
 
-interface Hold {
+interface Session {
   readonly producerId: bigint
   readonly producerEpoch: number
   /** By partition. */
@@ -17,12 +17,12 @@ interface Hold {
 }
 
 const PROGRESS_TAG = "weir/1"
-/** Sequence numbers have 31 bits, and begin again with each hold. */
+/** Sequence numbers have 31 bits, and begin again with each producer session. */
 const MAX_SEQUENCE = 2 ** 30
 const BUSY_MILLIS = 10
 const BUSY_TRIES = 100
 
-const LOST_HOLD = new Set([
+const SESSION_LOST = new Set([
   "PRODUCER_FENCED",
   "INVALID_PRODUCER_EPOCH",
   "INVALID_PRODUCER_ID_MAPPING",
@@ -37,34 +37,34 @@ const LOST_HOLD = new Set([
 export class Transactor {
   /** The number of the last row that is known to be published. */
   published = 0
-  readonly #outlet: Outlet
-  #hold: Hold | undefined
-  /** The hold under which a transaction may be open. */
-  #unfinished: Hold | undefined
+  readonly #producer: Producer
+  #session: Session | undefined
+  /** The session in which a transaction may be open. */
+  #unfinished: Session | undefined
   #mayLackProgress: boolean
 
   /** `isNew`: the store has no record of this transactional id, so Kafka need have none either. */
-  constructor(outlet: Outlet, isNew: boolean) {
-    this.#outlet = outlet
+  constructor(producer: Producer, isNew: boolean) {
+    this.#producer = producer
     this.#mayLackProgress = isNew
   }
 
   /** Writes the rows that Kafka lacks. With no rows it records the number again, which keeps it from expiring. */
-  publish(parcel: Parcel): Effect.Effect<void, Fault> {
-    const { cluster, options } = this.#outlet
-    const { first, last } = parcel
+  publish(range: RowRange): Effect.Effect<void, Fault> {
+    const { cluster, options } = this.#producer
+    const { first, last } = range
     const attempt = Effect.gen({ self: this }, function* () {
-      const hold = this.#hold ?? (yield* this.#take(parcel))
-      this.#hold = undefined
+      const session = this.#session ?? (yield* this.#initProducer(range))
+      this.#session = undefined
       if (last < first || this.published < last) {
         const topic = yield* cluster.topic(options.topic)
-        yield* this.#commit(hold, loadOf(this.#outlet, topic, parcel, this.published))
+        yield* this.#commit(session, loadOf(this.#producer, topic, range, this.published))
       }
-      if ([...hold.sequences.values()].every((sequence) => sequence < MAX_SEQUENCE)) this.#hold = hold
+      if ([...session.sequences.values()].every((sequence) => sequence < MAX_SEQUENCE)) this.#session = session
     })
     const step = cluster.persist(
       Effect.mapError(attempt, (fault) =>
-        LOST_HOLD.has(fault.code ?? "")
+        SESSION_LOST.has(fault.code ?? "")
           ? new Fault({ message: fault.message, code: fault.code, isTransient: true })
           : fault,
       ),
@@ -77,9 +77,9 @@ export class Transactor {
     return this.#unfinished === undefined ? Effect.void : this.#end(this.#unfinished, false)
   }
 
-  #take({ first, last }: Parcel): Effect.Effect<Hold, Fault> {
+  #initProducer({ first, last }: RowRange): Effect.Effect<Session, Fault> {
     return Effect.gen({ self: this }, function* () {
-      const { cluster, options, id } = this.#outlet
+      const { cluster, options, id } = this.#producer
       const timeout = millisOf(options.transactionTimeout ?? "1 minute")
       const { producerId, producerEpoch } = yield* this.#ask("transaction", (connection) =>
         cluster.library.initProducerIdV4.api.async(connection, id, timeout, -1n, -1),
@@ -98,13 +98,13 @@ export class Transactor {
     })
   }
 
-  #commit(hold: Hold, load: Load): Effect.Effect<void, Fault> {
+  #commit(session: Session, load: Load): Effect.Effect<void, Fault> {
     return Effect.gen({ self: this }, function* () {
-      const { cluster, id } = this.#outlet
+      const { cluster, id } = this.#producer
       const { addOffsetsToTxnV3, addPartitionsToTxnV3, txnOffsetCommitV3 } = cluster.library
-      const { producerId, producerEpoch, sequences } = hold
+      const { producerId, producerEpoch, sequences } = session
       const { name } = load.topic
-      this.#unfinished = hold
+      this.#unfinished = session
       yield* this.#ask("transaction", (connection) =>
         addOffsetsToTxnV3.api.async(connection, id, producerId, producerEpoch, id),
       )
@@ -112,7 +112,7 @@ export class Transactor {
         const topics = [{ name, partitions: [...load.batches.keys()] }]
         const transaction = { transactionalId: id, producerId, producerEpoch, verifyOnly: false, topics }
         yield* this.#ask("transaction", (connection) => addPartitionsToTxnV3.api.async(connection, [transaction]))
-        yield* produce(this.#outlet, load, (partition, records) => {
+        yield* produce(this.#producer, load, (partition, records) => {
           const sequence = sequences.get(partition) ?? 0
           sequences.set(partition, sequence + records)
           return { producerId, producerEpoch, sequence }
@@ -129,15 +129,15 @@ export class Transactor {
           { name, partitions: [progress] },
         ]),
       )
-      yield* this.#end(hold, true)
+      yield* this.#end(session, true)
       this.#unfinished = undefined
       this.#mayLackProgress = false
       this.published = load.last
     })
   }
 
-  #end({ producerId, producerEpoch }: Hold, commits: boolean): Effect.Effect<unknown, Fault> {
-    const { cluster, id } = this.#outlet
+  #end({ producerId, producerEpoch }: Session, commits: boolean): Effect.Effect<unknown, Fault> {
+    const { cluster, id } = this.#producer
     return this.#ask("transaction", (connection) =>
       cluster.library.endTxnV3.api.async(connection, id, producerId, producerEpoch, commits),
     )
@@ -146,7 +146,7 @@ export class Transactor {
   /** The coordinator refuses for a moment while it finishes the transaction before. */
   #ask<A>(kind: "group" | "transaction", request: (connection: Connection) => Promise<A>): Effect.Effect<A, Fault> {
     return Effect.gen({ self: this }, function* () {
-      const { cluster, id, lane } = this.#outlet
+      const { cluster, id, lane } = this.#producer
       for (let tries = 1; ; tries++) {
         const result = yield* Effect.result(cluster.sendToCoordinator(kind, id, lane, request))
         if (result._tag === "Success") return result.success

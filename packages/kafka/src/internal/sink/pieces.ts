@@ -6,7 +6,7 @@ import { partitionOf } from "../keys.ts"
 import type { Encoder } from "./encoders.ts"
 
 /** Consecutive rows. Each piece is a count, and then for each row these three numbers, the key and the value. */
-export interface Parcel {
+export interface RowRange {
   /** The number of its first row. */
   readonly first: number
   /** The number of its last row, or `first - 1`. */
@@ -93,7 +93,7 @@ export const piecesOf = (encoder: Encoder, rows: ReadonlyArray<Cell.Row>): Array
 
 const countOf = (piece: Uint8Array): number => viewOf(piece).getInt32(0)
 
-export const parcelOf = (first: number, pieces: ReadonlyArray<Uint8Array>): Parcel => ({
+export const rangeOf = (first: number, pieces: ReadonlyArray<Uint8Array>): RowRange => ({
   first,
   last: pieces.reduce((last, piece) => last + countOf(piece), first - 1),
   pieces,
@@ -103,7 +103,7 @@ export const parcelOf = (first: number, pieces: ReadonlyArray<Uint8Array>): Parc
 type Visit = (hash: number, key: Uint8Array | null, value: Uint8Array | null) => boolean
 
 /** Visits the rows after number `done`. */
-export const visitRows = ({ first, pieces }: Parcel, done: number, visit: Visit): void => {
+export const visitRows = ({ first, pieces }: RowRange, done: number, visit: Visit): void => {
   let number = first
   for (const piece of pieces) {
     if (number + countOf(piece) - 1 <= done) {

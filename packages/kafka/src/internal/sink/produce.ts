@@ -8,10 +8,10 @@ import type { Fault } from "../client/Fault.ts"
 import type { Library } from "../client/library.ts"
 import type { Broker, Lane } from "../client/Links.ts"
 import { BatchWriter, type Stamp } from "./BatchWriter.ts"
-import { type Parcel, visitRows } from "./pieces.ts"
+import { type RowRange, visitRows } from "./pieces.ts"
 
-/** What one shard of a sink writes with. */
-export interface Outlet {
+/** The settings and the connection with which one shard of a sink writes. */
+export interface Producer {
   readonly cluster: Cluster
   readonly options: KafkaSink.Options
   readonly shard: number
@@ -34,12 +34,12 @@ const ALL_REPLICAS = -1
 const REPLICATION_MILLIS = 25_000
 
 /** The rows after number `done`, as many as one transaction may hold. */
-export const loadOf = ({ options, shard, id }: Outlet, topic: Topic, parcel: Parcel, done: number): Load => {
+export const loadOf = ({ options, shard, id }: Producer, topic: Topic, range: RowRange, done: number): Load => {
   const { maxTransactionRows = 10_000, maxTransactionBytes = 16 * 1024 ** 2, idHeader, keyColumn } = options
   const batches = new Map<number, Array<BatchWriter>>()
   let last = done
   let bytes = 0
-  visitRows(parcel, done, (hash, key, value) => {
+  visitRows(range, done, (hash, key, value) => {
     const partition = (keyColumn === undefined ? shard : hash) % topic.leaders.length
     let own = batches.get(partition)
     if (own === undefined) batches.set(partition, (own = []))
@@ -78,7 +78,7 @@ const request = (
 
 /** A request holds one batch of each partition, so more take more rounds. Without `stamp` there is no transaction. */
 export const produce = Effect.fnUntraced(function* (
-  { cluster, options, lane, id }: Outlet,
+  { cluster, options, lane, id }: Producer,
   { topic, batches }: Load,
   stamp?: (partition: number, records: number) => Stamp,
 ): Effect.fn.Return<void, Fault> {

@@ -13,7 +13,7 @@ export interface Fetched {
   readonly bytes: Buffer
 }
 
-/** For so long after the question, an answer that there is nothing more is believed. */
+/** An empty fetch shows that the partition is caught up for this long after it was sent. */
 const FRESH_MILLIS = 1000
 
 /** One partition's batches, between the fetcher and the reader. */
@@ -22,7 +22,7 @@ export class Feed {
   readonly index: number
   /** How much to ask for. It asks again when less than that is left. */
   readonly fetchBytes: number
-  readonly news = new Signal()
+  readonly changed = new Signal()
   /** Where the next fetch begins. */
   offset: number
   /** Where the partition ended at the last fetch. */
@@ -73,7 +73,7 @@ export class Feed {
     this.offset = next
     this.highWatermark = highWatermark
     this.#atEndAsOf = next >= highWatermark ? askedAt : -Infinity
-    if (hasMoved || this.isCaughtUp) this.news.notify()
+    if (hasMoved || this.isCaughtUp) this.changed.notify()
     return hasMoved
   }
 

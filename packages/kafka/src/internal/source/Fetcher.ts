@@ -18,7 +18,7 @@ export class Fetcher {
   readonly #cluster: Cluster
   readonly #broker: Broker
   readonly #lane: string
-  /** With how to tell each of a fault. The one that has gone longest without records is first. */
+  /** Each feed with its callback for a fault. The feed that has gone longest without records is first. */
   readonly #feeds = new Map<Feed, (error: unknown) => void>()
   readonly #demand = new Signal()
   #isRunning = false

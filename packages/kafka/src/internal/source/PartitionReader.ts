@@ -26,7 +26,7 @@ class Gathered {
 }
 
 /** With nothing to give and no proof of being caught up, a read waits this long, or the engine would spin. */
-const PATIENCE_MILLIS = 50
+const MAX_WAIT_MILLIS = 50
 
 const valueAt = ({ bytes, values }: Records, index: number): Uint8Array =>
   Uint8Array.from(bytes.subarray(values[2 * index], values[2 * index + 1]))
@@ -55,7 +55,7 @@ export class PartitionReader {
     return Effect.gen({ self: this }, function* () {
       const feed = this.#feed
       if (this.#isDrained && this.#status === "more" && feed.failure === undefined) {
-        yield* Effect.promise(() => feed.news.wait(PATIENCE_MILLIS))
+        yield* Effect.promise(() => feed.changed.wait(MAX_WAIT_MILLIS))
       }
       const gathered = new Gathered()
       const fault = yield* Effect.flip(refusing(() => this.#gather(limit, gathered))).pipe(

@@ -1,10 +1,10 @@
-/** Lets one waiter sleep until there is news. */
+/** Lets one waiter sleep until it is notified. */
 export class Signal {
   #wake: (() => void) | undefined
 
-  wait(mostMillis: number): Promise<void> {
+  wait(maxMillis: number): Promise<void> {
     return new Promise((resolve) => {
-      const timer = setTimeout(resolve, mostMillis)
+      const timer = setTimeout(resolve, maxMillis)
       this.#wake = () => {
         clearTimeout(timer)
         resolve()

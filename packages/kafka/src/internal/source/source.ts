@@ -4,7 +4,7 @@ import type * as Scope from "effect/Scope"
 import type * as KafkaSource from "../../KafkaSource.ts"
 import { Cluster, millisOf } from "../client/Cluster.ts"
 import { Fault, refusing } from "../client/Fault.ts"
-import { groupOf, type Sharer, sharers } from "../group/group.ts"
+import { groupOf, type GroupSource, sharers } from "../group/group.ts"
 import { makeDecoder } from "./decoders.ts"
 import { openFeed } from "./feeding.ts"
 import { OffsetCommitter } from "./OffsetCommitter.ts"
@@ -32,7 +32,7 @@ const awaitGrowth = Effect.fnUntraced(function* (
 })
 
 const open = Effect.fnUntraced(function* (
-  sharer: Sharer,
+  sharer: GroupSource,
   { schema, positions, passesBadRows, shard }: Source.OpenOptions,
 ): Effect.fn.Return<ReadonlyArray<Source.Partition>, Fault, Scope.Scope> {
   const { options } = sharer
@@ -46,8 +46,8 @@ const open = Effect.fnUntraced(function* (
   if (indexes.length === 0) {
     return yield* new Fault({ message: `None of its ${topic.leaders.length} partitions is among those to read.` })
   }
-  const mirror = new OffsetCommitter(cluster, options.group, topic.name, () => sharer.seat())
-  yield* mirror.start()
+  const committer = new OffsetCommitter(cluster, options.group, topic.name, () => sharer.membership())
+  yield* committer.start()
   let partitionsChanged = false
   if (shard === undefined && !options.finite) {
     const watch = Effect.map(awaitGrowth(cluster, options, indexes.length), () => (partitionsChanged = true))
@@ -72,14 +72,14 @@ const open = Effect.fnUntraced(function* (
           onFailure: ({ message }) => new InputError({ message }),
         }),
       unread: () => reader.unread(),
-      afterCommit: (position) => Effect.sync(() => mirror.note(index, positionFromText(position).offset)),
+      afterCommit: (position) => Effect.sync(() => committer.note(index, positionFromText(position).offset)),
     }
   })
   return yield* Effect.forEach(indexes, openPartition, { concurrency: MAX_OPENED_AT_ONCE })
 })
 
 export const makeSource = (options: KafkaSource.Options): Source.Source => {
-  const sharer: Sharer = { options, seat: () => undefined }
+  const sharer: GroupSource = { options, membership: () => undefined }
   const source: Source.Source = {
     group: (sources) => groupOf(options, sources),
     open: (opening) =>

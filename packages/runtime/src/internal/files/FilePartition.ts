@@ -5,7 +5,7 @@ import { FileReader, type Page, type ReaderOptions } from "./FileReader.ts"
 import { FileProblem } from "./io.ts"
 import type { Plan, Queued } from "./Plan.ts"
 import { encodePosition, type Progress, unread } from "./positions.ts"
-import { Starved } from "./StreamWindow.ts"
+import { NeedsBytes } from "./StreamWindow.ts"
 
 /** The rows of `page` from `from` on, which begin at `index` in their chunk. */
 interface Span {
@@ -100,12 +100,12 @@ export class FilePartition {
     this.mark = () => files
   }
 
-  /** Throws a `FileProblem`. After `Starved` has been fed, the next call goes on with the same chunk. */
-  read(limit: Limit): Chunk | Starved {
+  /** Throws a `FileProblem`. After `NeedsBytes` has been fed, the next call goes on with the same chunk. */
+  read(limit: Limit): Chunk | NeedsBytes {
     try {
       this.gather(limit)
     } catch (error) {
-      if (error instanceof Starved) return error
+      if (error instanceof NeedsBytes) return error
       throw error
     }
     const { gathered, queue, failure } = this

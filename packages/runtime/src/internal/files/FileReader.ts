@@ -1,11 +1,11 @@
-// Reads one file from a stored place to its end, a block at a time. Any step may throw `Starved`, and be taken again.
+// Reads one file from a stored place to its end, a block at a time. Any step may throw `NeedsBytes`, and be taken again.
 import { Buffer } from "node:buffer"
 import type { TableSchema } from "@weir/core"
 import type { BadRow } from "../../Source.ts"
 import { type Block, BLOCK_BYTES, CR, type Decoded, type Decoder, LF, needMore, type Place } from "../formats/Format.ts"
 import type { Input } from "./Input.ts"
 import { failChanged } from "./InputFile.ts"
-import { checksum, fail, lastBytes, type Notes } from "./io.ts"
+import { checksum, fail, lastBytes, type LogBuffer } from "./io.ts"
 import { MAX_ROW_BYTES } from "../formats/limits.ts"
 import { endsLinesWithCr, withNewlines } from "../formats/lineEnds.ts"
 import { extentOf, requireUtf8 } from "../formats/originals.ts"
@@ -62,7 +62,7 @@ export interface ReaderOptions {
   readonly leaveOpen: boolean
   readonly passesBadRows: boolean
   readonly settings: Settings
-  readonly notes: Notes
+  readonly logs: LogBuffer
 }
 
 export class FileReader {
@@ -80,10 +80,10 @@ export class FileReader {
   private rest = { bytes: 0, isUnfinished: false }
 
   constructor(file: Input, progress: Progress, options: ReaderOptions) {
-    const { schema, notes, settings } = options
+    const { schema, logs, settings } = options
     this.file = file
     this.options = options
-    this.decoder = file.format.decoder(schema, (message) => notes.warn(`${file.name}: ${message}`), settings)
+    this.decoder = file.format.decoder(schema, (message) => logs.warn(`${file.name}: ${message}`), settings)
     this.hasRows = progress.offset > 0
     if (this.hasRows) this.stored = progress
   }
@@ -116,7 +116,7 @@ export class FileReader {
     const progress = this.hasRows ? file.progress(offset, line, crc) : unread(file.path)
     file.release()
     if (rest.isUnfinished) {
-      this.options.notes.info(
+      this.options.logs.info(
         `${file.name}: the last row has no end yet and may be half written, so it is left for a later run`,
       )
       return progress

@@ -5,7 +5,7 @@ import { setImmediate } from "node:timers/promises"
 import type { Format } from "../formats/Format.ts"
 import { checksum } from "./io.ts"
 import type { Progress } from "./positions.ts"
-import { Starved, type StreamWindow } from "./StreamWindow.ts"
+import { NeedsBytes, type StreamWindow } from "./StreamWindow.ts"
 
 const HEAD_BYTES = 1024
 
@@ -35,7 +35,7 @@ export abstract class Input {
   protected window: StreamWindow | undefined
   private head: Buffer | undefined
 
-  /** Gives fewer bytes than `length` only at the end of what is there. Throws `Starved` if it has to wait. */
+  /** Gives fewer bytes than `length` only at the end of what is there. Throws `NeedsBytes` if it has to wait. */
   abstract read(offset: number, length: number): Buffer
 
   /** Its size on disk, if that is not the size of its content. */
@@ -94,7 +94,7 @@ export abstract class Input {
         this.wake()
         if (bytes.length === length || !this.isPaused) return bytes
       } catch (error) {
-        if (!(error instanceof Starved)) throw error
+        if (!(error instanceof NeedsBytes)) throw error
         await error.feed()
       }
     }

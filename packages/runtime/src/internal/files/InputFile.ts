@@ -4,14 +4,14 @@ import { resolve } from "node:path"
 import { BLOCK_BYTES, type Format } from "../formats/Format.ts"
 import { inputFormatOf } from "./extensions.ts"
 import { Input } from "./Input.ts"
-import { fail, isSameFile, type Notes, onFile, type OpenFile, readAt, requireRegular, statIfThere } from "./io.ts"
+import { fail, isSameFile, type LogBuffer, onFile, type OpenFile, readAt, requireRegular, statIfThere } from "./io.ts"
 import type { Settings } from "./Settings.ts"
 import { StreamWindow } from "./StreamWindow.ts"
 import { type Chunks, encodingOf, GZIP, kindOf, MAGIC_BYTES, unpack, UTF_8 } from "./unpacking.ts"
 
 export interface Opening {
   readonly open: OpenFile
-  readonly notes: Notes
+  readonly logs: LogBuffer
   readonly settings: Settings
   readonly leaveOpen: boolean
 }
@@ -77,13 +77,13 @@ export class InputFile extends Input {
 
   private findKind(): void {
     const { name, encoding } = this
-    const { leaveOpen, notes } = this.opening
+    const { leaveOpen, logs } = this.opening
     const first = this.readStored(0, MAGIC_BYTES)
     const kind = kindOf(name, first, encoding)
     this.isKindKnown = first.length === MAGIC_BYTES || kind !== UTF_8
     if (kind === UTF_8) return
     this.isCompressed = kind === GZIP
-    const options = { name, encoding, mayGrow: leaveOpen, warn: (message: string) => notes.warn(message) }
+    const options = { name, encoding, mayGrow: leaveOpen, warn: (message: string) => logs.warn(message) }
     this.window = new StreamWindow(() => unpack(this.storedChunks(), options), true)
     this.size = 0
   }

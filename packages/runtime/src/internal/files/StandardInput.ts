@@ -21,10 +21,10 @@ async function* piped(): Chunks {
   }
 }
 
-const PATIENCE_MILLIS = 20
+const MAX_WAIT_MILLIS = 20
 
 /** Puts in an empty chunk whenever `chunks` has kept its reader waiting for a while in all. */
-async function* impatient(chunks: Chunks): Chunks {
+async function* withPauses(chunks: Chunks): Chunks {
   let waited = 0
   while (true) {
     const next = chunks.next()
@@ -38,9 +38,9 @@ async function* impatient(chunks: Chunks): Chunks {
     while (!arrival.isHere) {
       const started = performance.now()
       let timer: NodeJS.Timeout | undefined
-      await new Promise<void>((resolve) => (timer = setTimeout((arrival.wake = resolve), PATIENCE_MILLIS - waited)))
+      await new Promise<void>((resolve) => (timer = setTimeout((arrival.wake = resolve), MAX_WAIT_MILLIS - waited)))
       clearTimeout(timer)
-      waited = arrival.isHere ? Math.min(PATIENCE_MILLIS, waited + performance.now() - started) : 0
+      waited = arrival.isHere ? Math.min(MAX_WAIT_MILLIS, waited + performance.now() - started) : 0
       if (!arrival.isHere) yield NOTHING_YET
     }
     const { done, value } = await next
@@ -59,12 +59,12 @@ export class StandardInput extends Input {
   protected readonly stamp = randomUUID()
   protected override window: StreamWindow
 
-  constructor({ settings, leaveOpen, notes }: Opening) {
+  constructor({ settings, leaveOpen, logs }: Opening) {
     super()
     this.format = inputFormatOf(STANDARD_INPUT, settings.format)
     const encoding = encodingOf(settings.encoding)
-    const options = { name: this.name, encoding, mayGrow: leaveOpen, warn: (message: string) => notes.warn(message) }
-    this.window = new StreamWindow(() => impatient(unpack(piped(), options)), false)
+    const options = { name: this.name, encoding, mayGrow: leaveOpen, warn: (message: string) => logs.warn(message) }
+    this.window = new StreamWindow(() => withPauses(unpack(piped(), options)), false)
   }
 
   get isPaused(): boolean {

@@ -6,7 +6,7 @@ import { MAX_HEADER_BYTES } from "../formats/limits.ts"
 import { type Chunks, NOTHING_YET } from "./unpacking.ts"
 
 /** Thrown by a read whose bytes are not here yet. Await `feed`, and read again. */
-export class Starved {
+export class NeedsBytes {
   readonly feed: () => Promise<void>
 
   constructor(feed: () => Promise<void>) {
@@ -47,7 +47,7 @@ export class StreamWindow {
     }
     if (this.to < end && this.failure !== undefined) throw this.failure
     if (this.to < end && !this.hasEnded && !this.isCaughtUp) {
-      throw new Starved(() => (this.feeding ??= this.feed(offset, end).finally(() => (this.feeding = undefined))))
+      throw new NeedsBytes(() => (this.feeding ??= this.feed(offset, end).finally(() => (this.feeding = undefined))))
     }
     return this.buffer.subarray(offset - this.from, Math.min(end, this.to) - this.from)
   }

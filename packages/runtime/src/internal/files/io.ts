@@ -80,7 +80,7 @@ export const descriptors: Effect.Effect<OpenFile, never, Scope.Scope> = Effect.m
 export type OpenFile = (path: string, flags: number) => number
 
 /** Holds what synchronous code has to say, until an effect can log it. */
-export class Notes {
+export class LogBuffer {
   private held: Array<Effect.Effect<void>> = []
 
   info(message: string): void {
@@ -91,7 +91,7 @@ export class Notes {
     this.held.push(Effect.logWarning(message))
   }
 
-  /** Logs the notes, and then runs `next`. */
+  /** Writes the messages, and then runs `next`. */
   before<A, E>(next: Effect.Effect<A, E>): Effect.Effect<A, E> {
     return this.held.length === 0 ? next : Effect.andThen(Effect.all(this.held.splice(0)), next)
   }
@@ -105,11 +105,11 @@ export const failWith = <E>(Failure: ErrorClass<E>, error: unknown): Effect.Effe
     ? Effect.fail(new Failure({ message: error.message, ...(error.cause !== undefined && { cause: error.cause }) }))
     : Effect.die(error)
 
-export const attempt = <A, E>(Failure: ErrorClass<E>, notes: Notes, run: () => A): Effect.Effect<A, E> =>
+export const attempt = <A, E>(Failure: ErrorClass<E>, logs: LogBuffer, run: () => A): Effect.Effect<A, E> =>
   Effect.suspend(() => {
     try {
-      return notes.before(Effect.succeed(run()))
+      return logs.before(Effect.succeed(run()))
     } catch (error) {
-      return notes.before(failWith(Failure, error))
+      return logs.before(failWith(Failure, error))
     }
   })

@@ -92,7 +92,7 @@ const recognize = async (
       continue
     }
     if (twin?.given !== undefined) {
-      context.notes.warn(`${file.name} begins with the same rows as ${twin.given.name}, and is read from its start`)
+      context.logs.warn(`${file.name} begins with the same rows as ${twin.given.name}, and is read from its start`)
     }
     fresh.push(file)
   }
@@ -102,7 +102,7 @@ const recognize = async (
 const skipEarlierCopy = async (
   file: Input,
   { continuedIn, end, offset }: Progress,
-  { notes, signal }: Context,
+  { logs, signal }: Context,
 ): Promise<void> => {
   if (await file.isLongerThan(end ?? offset, signal)) {
     fail(
@@ -110,7 +110,7 @@ const skipEarlierCopy = async (
         "read already. Give that copy instead, and put any new rows in a file of their own",
     )
   }
-  notes.info(`${file.name} was read before, and continued in ${continuedIn}. It has nothing new`)
+  logs.info(`${file.name} was read before, and continued in ${continuedIn}. It has nothing new`)
 }
 
 const sizeOf = (path: string): number | undefined => {
@@ -139,14 +139,14 @@ const moved = (progress: Progress, path: string): Progress =>
     : { ...progress, path, movedFrom: progress.path }
 
 const makePlan = async ({ id, known, next }: Stored, context: Context): Promise<Plan> => {
-  const { notes } = context
+  const { logs } = context
   const files: Array<Progress> = []
   const queue: Array<Queued> = []
   for (const [index, { progress, given }] of known.entries()) {
     const { path, line } = progress
     if (given !== undefined) {
       if (given.path !== path) {
-        notes.info(`${given.name} begins with what was read from ${path}, so reading goes on at line ${line}`)
+        logs.info(`${given.name} begins with what was read from ${path}, so reading goes on at line ${line}`)
         if (sizeOf(path) !== undefined) files.push({ ...progress, continuedIn: given.path })
       }
       queue.push({ file: given, slot: files.length })
@@ -156,12 +156,12 @@ const makePlan = async ({ id, known, next }: Stored, context: Context): Promise<
     const file = progress.continuedIn === undefined ? await reopenIfUnread(progress, context) : undefined
     const followedBy = index === known.length - 1 ? next?.name : undefined
     if (file !== undefined && followedBy !== undefined) {
-      notes.info(`Reading the rest of ${path}, from line ${line}, before ${followedBy}`)
+      logs.info(`Reading the rest of ${path}, from line ${line}, before ${followedBy}`)
       queue.push({ file, slot: files.length, followedBy })
     } else if (file !== undefined && (await file.isLongerThan(progress.offset, context.signal))) {
-      notes.warn(`${path} is not read past line ${line}, since it was not given. Give it again to read the rest`)
+      logs.warn(`${path} is not read past line ${line}, since it was not given. Give it again to read the rest`)
     } else if (followedBy !== undefined && progress.end === undefined) {
-      notes.warn(
+      logs.warn(
         `${path} is gone or replaced, and was not read to its end: any rows from line ${line} on are missing. ` +
           "To read them, give that file again, under any name",
       )

@@ -2,7 +2,7 @@
 // has passed, and a crash in here leaves a state that passes the same checks.
 import { Buffer } from "node:buffer"
 import type { Cell, TableSchema } from "@weir/core"
-import { fail, type Notes, onFile, type OpenFile, statIfThere } from "./io.ts"
+import { fail, type LogBuffer, onFile, type OpenFile, statIfThere } from "./io.ts"
 import { OutputFile } from "./OutputFile.ts"
 import type { Written } from "./positions.ts"
 
@@ -11,7 +11,7 @@ export interface Recovery {
   readonly written: Written | undefined
   readonly pending: ReadonlyArray<Cell.Row>
   readonly open: OpenFile
-  readonly notes: Notes
+  readonly logs: LogBuffer
 }
 
 const WAY_OUT = "It was left untouched. Move it away, or write to another file"
@@ -30,14 +30,14 @@ const begin = (file: OutputFile, rows: Buffer): boolean => {
   return true
 }
 
-const resume = (file: OutputFile, written: Written, { pending, notes }: Recovery): void => {
+const resume = (file: OutputFile, written: Written, { pending, logs }: Recovery): void => {
   const { name, size, exists } = file
   const rows = file.encode(pending)
   if (canGoOn(file, written, rows)) return file.complete(written.length, rows)
   if (begin(file, rows)) {
     if (written.length <= file.header.length) return
     const fate = exists ? "was emptied" : "is gone"
-    return notes.warn(`${name} ${fate} since the last run, and is begun anew. Earlier rows are not written again`)
+    return logs.warn(`${name} ${fate} since the last run, and is begun anew. Earlier rows are not written again`)
   }
   if (size < written.length) {
     fail(`${name} was shortened: this pipeline wrote ${written.length} bytes to it, but it has ${size}. ${WAY_OUT}`)
@@ -48,13 +48,13 @@ const resume = (file: OutputFile, written: Written, { pending, notes }: Recovery
   failForeign(file)
 }
 
-const change = (file: OutputFile, written: Written, { schema, pending, open, notes }: Recovery): void => {
+const change = (file: OutputFile, written: Written, { schema, pending, open, logs }: Recovery): void => {
   const stats = onFile("write", written.path, () => statIfThere(written.path))
   const rows = file.encode(pending)
   // The file may have been moved, or its path may be spelled another way.
   const isMoved = stats === undefined || file.is(stats)
   if (isMoved && written.length > file.header.length && canGoOn(file, written, rows)) {
-    notes.info(`${file.name} is the file that was written as ${written.path}, so writing goes on at its end`)
+    logs.info(`${file.name} is the file that was written as ${written.path}, so writing goes on at its end`)
     return file.complete(written.length, rows)
   }
   const mayHoldPending = !isMoved && pending.length > 0 && stats.size > written.length
@@ -67,12 +67,12 @@ const change = (file: OutputFile, written: Written, { schema, pending, open, not
   } else {
     if (!begin(file, rows)) failForeign(file)
     if (pending.length > 0 && (stats === undefined || mayHoldPending)) {
-      notes.warn(
+      logs.warn(
         `${written.path} is gone or changed, so ${file.name} may repeat up to ${pending.length} of its last rows`,
       )
     }
   }
-  notes.info(`Output goes on in ${file.name}. Earlier rows went to ${written.path}, and are not written again`)
+  logs.info(`Output goes on in ${file.name}. Earlier rows went to ${written.path}, and are not written again`)
 }
 
 export const recover = (name: string, recovery: Recovery): OutputFile => {

@@ -62,14 +62,14 @@ const isDeleted = ({ plan, path }: Latest): boolean =>
   plan.queue.length === 0 && onFile("read", path, () => statIfThere(path)) === undefined
 
 /** Marks the files that were rotated away, and retires their partitions. */
-export const retireRotated = (plans: ReadonlyArray<Plan>, { settings, leaveOpen, notes }: Opening): Array<Plan> => {
+export const retireRotated = (plans: ReadonlyArray<Plan>, { settings, leaveOpen, logs }: Opening): Array<Plan> => {
   const all = plans.flatMap(latestOf)
   const marked = new Map<Plan, Plan>()
   for (const file of all)
     if (settings.follow && isDeleted(file)) marked.set(file.plan, { ...file.plan, isRetired: true })
   for (const file of findRotated(all)) {
     marked.set(file.plan, asRotated(file))
-    if (leaveOpen && !file.wasRotated) notes.info(`${file.path} was rotated away, so it does not hold the watermark`)
+    if (leaveOpen && !file.wasRotated) logs.info(`${file.path} was rotated away, so it does not hold the watermark`)
   }
   const result = plans.map((plan) => marked.get(plan) ?? plan)
   for (const { file, isRotated, followedBy } of settings.follow ? result.flatMap(({ queue }) => queue) : []) {

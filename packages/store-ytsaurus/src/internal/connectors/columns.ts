@@ -1,8 +1,8 @@
-// Holds the columns of a stream against those of a table.
+// Checks the columns of a stream against those of a table.
 import { type Cell, LogicalType, TableSchema } from "@weir/core"
 import { Names } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
-import { unfit, type Unfit } from "./faults.ts"
+import { mismatch, type Mismatch } from "./faults.ts"
 import { capitalized } from "./nodes.ts"
 import { refuse, type Settings } from "./Settings.ts"
 
@@ -34,35 +34,39 @@ export const isRequired = ({ type }: TableSchema.ColumnSchema): boolean => !Logi
 export const columnOf = (schema: TableSchema.TableSchema, name: string): TableSchema.ColumnSchema | undefined =>
   schema.columns.find((column) => column.name === name)
 
-const check = (stream: Columns, { label, schema }: Labelled, flow: "reads" | "writes"): Effect.Effect<void, Unfit> => {
+const check = (
+  stream: Columns,
+  { label, schema }: Labelled,
+  flow: "reads" | "writes",
+): Effect.Effect<void, Mismatch> => {
   for (const { name, type } of stream) {
     const found = columnOf(schema, name)
     const quoted = JSON.stringify(name)
     if (found === undefined) {
       if (!schema.strict) continue
       const hint = Names.hint(name, TableSchema.names(schema))
-      return unfit(`${capitalized(label)} has no column ${quoted}, which the pipeline ${flow}. ${hint}`)
+      return mismatch(`${capitalized(label)} has no column ${quoted}, which the pipeline ${flow}. ${hint}`)
     }
     if (flow === "reads" ? holds(type, found.type) : holds(found.type, type)) continue
-    return unfit(
+    return mismatch(
       `The column ${quoted} of ${label} is ${typeName(found.type)}, but the pipeline ${flow} ${typeName(type)}.`,
     )
   }
   return Effect.void
 }
 
-export const checkReadable = (stream: Columns, table: Labelled): Effect.Effect<void, Unfit> =>
+export const checkReadable = (stream: Columns, table: Labelled): Effect.Effect<void, Mismatch> =>
   check(stream, table, "reads")
 
-export const checkWritable = (stream: Columns, table: Labelled): Effect.Effect<void, Unfit> =>
+export const checkWritable = (stream: Columns, table: Labelled): Effect.Effect<void, Mismatch> =>
   check(stream, table, "writes")
 
 /** Refuses a write that would leave out one of `needed`. */
-export const checkGiven = (stream: Columns, needed: Columns, label: string): Effect.Effect<void, Unfit> => {
+export const checkGiven = (stream: Columns, needed: Columns, label: string): Effect.Effect<void, Mismatch> => {
   const missing = needed.find(({ name }) => !stream.some((column) => column.name === name))
   if (missing === undefined) return Effect.void
   const what = missing.sortOrder === undefined ? "required" : "key"
-  return unfit(
+  return mismatch(
     `The ${what} column ${JSON.stringify(missing.name)} of ${label} is not among those that the sink writes.`,
   )
 }

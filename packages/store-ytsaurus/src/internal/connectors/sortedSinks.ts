@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import { commitsTo } from "../Clusters.ts"
 import type { Place } from "../places.ts"
 import { checkGiven, checkWritable, columnOf, filteredColumns, isRequired, picker } from "./columns.ts"
-import { asOutput, asRiding, type Fault, patiently, unfit } from "./faults.ts"
+import { asOutput, asStoreError, type Fault, withRetries, mismatch } from "./faults.ts"
 import { type DynamicTable, notInCommit, openDynamic } from "./nodes.ts"
 import { defineClass, refuse, type Settings } from "./Settings.ts"
 
@@ -59,7 +59,7 @@ const openWriter = Effect.fnUntraced(function* (setup: Setup): Effect.fn.Return<
   }
 
   const written = plain.filter(({ name }) => given.some((column) => column.name === name))
-  if (written.length === key.length) return yield* unfit(`The sink writes no column of ${label} besides its key.`)
+  if (written.length === key.length) return yield* mismatch(`The sink writes no column of ${label} besides its key.`)
   const update = (columns: Columns, aggregate: boolean): Writer["commands"][number] => {
     const [schema, pick] = [TableSchema.make(columns), picker(stream, columns)]
     return (rows) => cluster.tables.updateCells(path, schema, rows.map(pick), { aggregate, requireSyncReplica })
@@ -69,7 +69,7 @@ const openWriter = Effect.fnUntraced(function* (setup: Setup): Effect.fn.Return<
   const aggregating = aggregatingOf(table)
   const plainOne = aggregated.find((name) => !aggregating.includes(name))
   if (plainOne !== undefined) {
-    return yield* unfit(
+    return yield* mismatch(
       `The column ${JSON.stringify(plainOne)} of ${label} has no aggregate function, but it is in aggregate_columns.`,
     )
   }
@@ -84,7 +84,7 @@ const writeInCommit = (setup: Setup): Sink.Transactional => ({
   openInCommit: Effect.map(asOutput(openWriter(setup)), ({ condense, commands }) => (batch) => {
     if (batch.rows.length === 0) return undefined
     const rows = condense(batch.rows)
-    const write = asRiding(Effect.forEach(commands, (command) => command(rows), { discard: true }))
+    const write = asStoreError(Effect.forEach(commands, (command) => command(rows), { discard: true }))
     return { rows: rows.length * commands.length, write }
   }),
 })
@@ -96,7 +96,7 @@ const writeAfterCommit = (setup: Setup): Sink.Sink => ({
     const publish = Effect.fnUntraced(function* (batch: Sink.Batch) {
       const rows = condense(batch.rows)
       for (let start = 0; start < rows.length; start += ROWS_PER_WRITE) {
-        for (const command of commands) yield* asOutput(patiently(command(rows.slice(start, start + ROWS_PER_WRITE))))
+        for (const command of commands) yield* asOutput(withRetries(command(rows.slice(start, start + ROWS_PER_WRITE))))
       }
       return ""
     })

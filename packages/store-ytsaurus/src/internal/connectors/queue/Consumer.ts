@@ -6,7 +6,7 @@ import { ifPresent } from "../../failures.ts"
 import { optionalColumn } from "../../optionalColumn.ts"
 import { clusterLabel, type Place } from "../../places.ts"
 import { checkReadable } from "../columns.ts"
-import { type Fault, Unfit } from "../faults.ts"
+import { type Fault, Mismatch } from "../faults.ts"
 import { type DynamicTable, openDynamic, capitalized } from "../nodes.ts"
 
 const OFFSETS = TableSchema.sorted(
@@ -18,7 +18,7 @@ const OFFSETS = TableSchema.sorted(
   [optionalColumn("offset", "uint64")],
 )
 
-/** A consumer, as it stands to one queue. */
+/** A consumer of one queue. */
 export class Consumer {
   readonly queue: DynamicTable
   /** What the queue's cluster calls itself, which may not be what the spec calls it. */
@@ -77,7 +77,7 @@ export class Consumer {
     const message =
       `${capitalized(this.table.label)} may not read ${this.queue.label}. ` +
       `If it is not registered, use "yt register-queue-consumer". ${error.message}`
-    return new Unfit({ message })
+    return new Mismatch({ message })
   }
 
   /** Tells the user how to choose where reading goes on. */

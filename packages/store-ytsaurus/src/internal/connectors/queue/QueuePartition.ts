@@ -2,7 +2,7 @@ import type { InputError, Source, Store } from "@weir/runtime"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { labelOf } from "../../places.ts"
-import { asInput, asRiding, type Fault, patiently, unfit } from "../faults.ts"
+import { asInput, asStoreError, type Fault, withRetries, mismatch } from "../faults.ts"
 import type { Consumer } from "./Consumer.ts"
 import { offsetIn, toPosition, trimmed } from "./positions.ts"
 import type { Limit, Pulled, Puller } from "./Puller.ts"
@@ -13,7 +13,7 @@ export interface Shared {
   readonly consumer: Consumer
   readonly reader: RowReader
   /** Whether the consumer is advanced by the store's commit. */
-  readonly rides: boolean
+  readonly advancesInCommit: boolean
   /** Whether the source has to be opened again. It looks only now and then. */
   readonly hasChanged: Effect.Effect<boolean>
 }
@@ -61,15 +61,15 @@ export class QueuePartition implements Source.Partition {
 
   readonly inCommit = (position: string): Store.TransactionalWrite | undefined => {
     const offset = offsetIn(position)
-    if (!this.#shared.rides || !this.#isNews(offset)) return undefined
+    if (!this.#shared.advancesInCommit || !this.#shouldAdvanceTo(offset)) return undefined
     this.#consumed = offset
-    return { rows: 1, write: asRiding(this.#shared.consumer.advance(this.index, offset)) }
+    return { rows: 1, write: asStoreError(this.#shared.consumer.advance(this.index, offset)) }
   }
 
   readonly afterCommit = (position: string): Effect.Effect<void> =>
     Effect.suspend(() => {
       const offset = offsetIn(position)
-      if (!this.#isNews(offset)) return Effect.void
+      if (!this.#shouldAdvanceTo(offset)) return Effect.void
       this.#consumed = offset
       return Effect.catch(this.#shared.consumer.advance(this.index, offset), (error) =>
         Effect.logWarning(`The consumer of ${this.name} lags behind the store, which is harmless. ${error.message}`),
@@ -77,7 +77,7 @@ export class QueuePartition implements Source.Partition {
     })
 
   /** The committed position may be one that the user has overruled, by moving the consumer. */
-  #isNews(offset: number): boolean {
+  #shouldAdvanceTo(offset: number): boolean {
     return offset > this.#consumed && offset <= this.offset
   }
 
@@ -87,7 +87,7 @@ export class QueuePartition implements Source.Partition {
       if (this.#held.length === 0 && this.offset < this.#end) yield* this.#fill(limit)
       const taken = this.#held.slice(0, Math.min(limit.rows, Math.max(0, this.#end - this.offset)))
       const { used, problem, ignored, rowIndexes, ...messages } = reader.read(taken, yield* Clock.currentTimeMillis)
-      if (used === 0 && problem !== undefined) return yield* unfit(`${this.name}, row ${this.offset}: ${problem}`)
+      if (used === 0 && problem !== undefined) return yield* mismatch(`${this.name}, row ${this.offset}: ${problem}`)
       if (ignored !== undefined && !this.#hasWarnedOfMeta) {
         this.#hasWarnedOfMeta = true
         yield* Effect.logWarning(`${this.name}, row ${ignored}: its malformed meta is passed over, as any further is.`)
@@ -112,7 +112,7 @@ export class QueuePartition implements Source.Partition {
       let first = this.#held.at(0)?.rowIndex ?? this.offset
       // A finite source would wait for ever for rows that have all been trimmed.
       if (this.#held.length === 0 && this.#end !== Infinity) {
-        first = (yield* patiently(cluster.queues.partitions(path, [this.index])))[0].start
+        first = (yield* withRetries(cluster.queues.partitions(path, [this.index])))[0].start
       }
       if (first > this.offset && !this.#isNew) return yield* trimmed(consumer, this.index, this.offset, first)
       this.offset = Math.max(this.offset, first)

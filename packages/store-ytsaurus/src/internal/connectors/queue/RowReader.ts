@@ -2,7 +2,7 @@ import { type Cell, LogicalType, TableSchema } from "@weir/core"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import { checkReadable, columnOf, nullable, nullCheck } from "../columns.ts"
-import type { Unfit } from "../faults.ts"
+import type { Mismatch } from "../faults.ts"
 import type { DynamicTable } from "../nodes.ts"
 import { type Meta, parseMeta } from "./meta.ts"
 import type { Pulled } from "./Puller.ts"
@@ -57,7 +57,7 @@ export class RowReader {
     stream: TableSchema.TableSchema,
     queue: DynamicTable,
     meta: MetaSettings,
-  ): Effect.Effect<RowReader, Unfit> {
+  ): Effect.Effect<RowReader, Mismatch> {
     const schema = TableSchema.make([...queue.schema.columns, ...PLACE_COLUMNS])
     return Effect.as(checkReadable(stream.columns, { ...queue, schema }), new RowReader(stream, queue.schema, meta))
   }

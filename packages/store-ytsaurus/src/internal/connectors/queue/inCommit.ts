@@ -6,7 +6,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { optionalColumn } from "../../optionalColumn.ts"
 import { checkWritable, picker } from "../columns.ts"
-import { asOutput, asRiding, type Fault, unfit } from "../faults.ts"
+import { asOutput, asStoreError, type Fault, mismatch } from "../faults.ts"
 import { capitalized } from "../nodes.ts"
 import { eventMeta, heartbeatMeta } from "./meta.ts"
 import type { Router } from "./routing.ts"
@@ -30,7 +30,7 @@ const open = Effect.fnUntraced(function* (setup: Setup): Effect.fn.Return<Sink.T
   yield* checkWritable(meta, queue)
   const [required] = requiredOf(queue)
   if (metaColumn !== undefined && required !== undefined) {
-    return yield* unfit(
+    return yield* mismatch(
       `The column ${JSON.stringify(required.name)} of ${label} is required, so the queue cannot hold the heartbeats of write_flow_queue_meta.`,
     )
   }
@@ -56,7 +56,7 @@ const open = Effect.fnUntraced(function* (setup: Setup): Effect.fn.Return<Sink.T
       const tablet = router?.(row, tablets)
       return metaColumn === undefined ? [...pick(row), tablet] : [...pick(row), eventMeta(eventMillis[index]), tablet]
     })
-    // Last, since a heartbeat speaks for the rows before it.
+    // Last, since the watermark of a heartbeat must not come before these rows.
     for (let tablet = 0; beats && tablet < tablets; tablet++) {
       written.push([...columns.map(() => undefined), heartbeatMeta(watermarkMillis), tablet])
     }
@@ -69,7 +69,7 @@ const open = Effect.fnUntraced(function* (setup: Setup): Effect.fn.Return<Sink.T
         return cluster.tables.insertCells(path, schema, toRows(batch, beats), { requireSyncReplica })
       } catch (error) {
         if (!(error instanceof IllegalArgument)) throw error
-        return unfit(`${capitalized(label)} cannot take a row: ${error.message}.`)
+        return mismatch(`${capitalized(label)} cannot take a row: ${error.message}.`)
       }
     })
 
@@ -78,7 +78,7 @@ const open = Effect.fnUntraced(function* (setup: Setup): Effect.fn.Return<Sink.T
     const beats = metaColumn !== undefined && batch.watermarkMillis >= 1000 && now - beatAt >= setup.heartbeatMillis
     if (beats) beatAt = now
     const rows = batch.rows.length + (beats ? tablets : 0)
-    return rows === 0 ? undefined : { rows, write: asRiding(write(batch, beats)) }
+    return rows === 0 ? undefined : { rows, write: asStoreError(write(batch, beats)) }
   }
 })
 

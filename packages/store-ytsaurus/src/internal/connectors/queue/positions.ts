@@ -1,7 +1,7 @@
 // Where the reading of a partition starts.
 import type { Queues } from "@weir/yt-client"
 import * as Effect from "effect/Effect"
-import { unfit, type Unfit } from "../faults.ts"
+import { mismatch, type Mismatch } from "../faults.ts"
 import type { Consumer } from "./Consumer.ts"
 
 const idOf = ({ queue }: Consumer): string => String(queue.attributes.get("id") ?? "")
@@ -13,8 +13,8 @@ export const offsetIn = (position: string): number => Number.parseInt(position, 
 
 const partitionLabel = ({ queue }: Consumer, index: number): string => `Partition ${index} of ${queue.label}`
 
-export const trimmed = (consumer: Consumer, index: number, from: number, to: number): Effect.Effect<never, Unfit> =>
-  unfit(
+export const trimmed = (consumer: Consumer, index: number, from: number, to: number): Effect.Effect<never, Mismatch> =>
+  mismatch(
     `${partitionLabel(consumer, index)}: rows ${from} to ${to - 1} were trimmed before they were read. ` +
       `To go on without them, ${consumer.advice(String(to))}`,
   )
@@ -25,14 +25,19 @@ export const startingOffset: (
   partition: Queues.Partition,
   position: string | undefined,
   consumed: number | undefined,
-) => Effect.Effect<number, Unfit> = Effect.fnUntraced(function* (consumer, { index, start, end }, position, consumed) {
+) => Effect.Effect<number, Mismatch> = Effect.fnUntraced(function* (
+  consumer,
+  { index, start, end },
+  position,
+  consumed,
+) {
   const label = partitionLabel(consumer, index)
   const committed = position === undefined ? undefined : offsetIn(position)
   let offset = Math.max(committed ?? start, consumed ?? 0)
   if (offset > end) {
     const shorter = `${label} ends at row ${end}, but it was read up to row ${offset}: the queue seems to have been made anew.`
     if (consumed === undefined || consumed > end) {
-      return yield* unfit(`${shorter} To go on, ${consumer.advice(`the first row to read, such as ${start},`)}`)
+      return yield* mismatch(`${shorter} To go on, ${consumer.advice(`the first row to read, such as ${start},`)}`)
     }
     offset = consumed
     yield* Effect.logWarning(`${shorter} Going on at the consumer's offset, ${offset}.`)

@@ -9,7 +9,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { Place } from "../../places.ts"
 import { picker } from "../columns.ts"
-import { asOutput, type Fault, patiently } from "../faults.ts"
+import { asOutput, type Fault, withRetries } from "../faults.ts"
 import { openDynamic, capitalized } from "../nodes.ts"
 import { openTarget, type Target } from "./target.ts"
 
@@ -32,13 +32,13 @@ const open = Effect.fnUntraced(function* (
   const pick = picker(stream, columns)
   const newId = (): string => `${setup.owner}/${randomUUID()}`
   const begin = (id: string): Effect.Effect<Queues.ProducerSession, YtError> =>
-    patiently(queues.createProducerSession(producer.path, queue.path, id))
+    withRetries(queues.createProducerSession(producer.path, queue.path, id))
   let session = yield* begin(Option.getOrElse(position, newId))
 
   const push = Effect.fnUntraced(function* ({ first, rows }: Sink.Batch): Effect.fn.Return<string, Fault> {
     for (let start = 0; start < rows.length; start += rowsPerWrite) {
       const part = rows.slice(start, start + rowsPerWrite).map(pick)
-      yield* patiently(
+      yield* withRetries(
         queues.pushProducerCells(session, schema, part, { sequenceNumber: first + start, requireSyncReplica }),
       )
     }

@@ -9,7 +9,7 @@ import type * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
 import { commitsTo } from "../../Clusters.ts"
 import type { Place } from "../../places.ts"
-import { asInput, type Fault, PATIENCE_MILLIS, patiently, unfit } from "../faults.ts"
+import { asInput, type Fault, RETRY_MILLIS, withRetries, mismatch } from "../faults.ts"
 import { openDynamic, capitalized } from "../nodes.ts"
 import { defineClass, refuse } from "../Settings.ts"
 import { Consumer } from "./Consumer.ts"
@@ -22,12 +22,12 @@ import { type MetaSettings, RowReader } from "./RowReader.ts"
 interface Setup {
   readonly queue: Place
   readonly consumer: Place
-  readonly rides: boolean
+  readonly advancesInCommit: boolean
   readonly finite: boolean
   readonly filter: ReadonlyArray<readonly [number, number]> | undefined
   readonly meta: MetaSettings
   readonly recountMillis: number
-  readonly patienceMillis: number
+  readonly retryMillis: number
 }
 
 const PULLS_AT_ONCE = 16
@@ -68,17 +68,17 @@ const open = Effect.fnUntraced(function* (
   const consumer = yield* Consumer.open(setup.consumer, queue)
   const chosen = (yield* chosenPartitions(setup)).filter(({ index }) => ends.size === 0 || ends.has(index))
   if (chosen.length === 0)
-    return yield* unfit(`${capitalized(queue.label)} has no partition that partition_filter lets through.`)
+    return yield* mismatch(`${capitalized(queue.label)} has no partition that partition_filter lets through.`)
   if (setup.finite && ends.size === 0) for (const { index, end } of chosen) ends.set(index, end)
   const offsets = yield* consumer.offsets(chosen.map(({ index }) => index))
 
   const partitions: Array<QueuePartition> = []
   const hasChanged = setup.finite ? Effect.succeed(false) : watch(setup, partitions, yield* Clock.currentTimeMillis)
-  const shared: Shared = { consumer, reader, rides: setup.rides, hasChanged }
+  const shared: Shared = { consumer, reader, advancesInCommit: setup.advancesInCommit, hasChanged }
   const permits = yield* Semaphore.make(PULLS_AT_ONCE)
   const pull = (partition: number, offset: number, { rows, bytes }: Limit): Effect.Effect<Pulled, Fault> => {
     const options = { partition, offset, maxRows: rows, maxDataWeight: Math.min(bytes, MAX_BYTES_IN_A_PULL) }
-    const pulled = patiently(permits.withPermit(consumer.pull(reader.schema, options)), setup.patienceMillis)
+    const pulled = withRetries(permits.withPermit(consumer.pull(reader.schema, options)), setup.retryMillis)
     return Effect.mapError(pulled, (error) => consumer.explain(error))
   }
   let previous: Puller | undefined
@@ -122,7 +122,7 @@ export const queueSource = defineClass(
     const setup: Setup = {
       queue: settings.place("queue_path"),
       consumer,
-      rides: commitsTo(store, consumer.cluster),
+      advancesInCommit: commitsTo(store, consumer.cluster),
       finite: settings.flag("finite"),
       filter: settings.get("partition_filter", Ranges),
       meta: {
@@ -130,7 +130,7 @@ export const queueSource = defineClass(
         ignoreMalformed: settings.flag("ignore_malformed_flow_queue_meta"),
       },
       recountMillis: settings.millis("update_partition_count_period") ?? 60_000,
-      patienceMillis: settings.millis("pull_queue_timeout") ?? PATIENCE_MILLIS,
+      retryMillis: settings.millis("pull_queue_timeout") ?? RETRY_MILLIS,
     }
     const ends = new Map<number, number>()
     return { givesWatermarks: parsesMeta, open: (options) => asInput(open(setup, ends, options)) }

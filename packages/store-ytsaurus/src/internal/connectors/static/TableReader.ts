@@ -5,7 +5,7 @@ import * as Result from "effect/Result"
 import * as Stream from "effect/Stream"
 import { attributesOf, labelOf } from "../../places.ts"
 import { checkReadable } from "../columns.ts"
-import { type Fault, patiently, unfit, type Unfit } from "../faults.ts"
+import { type Fault, withRetries, mismatch, type Mismatch } from "../faults.ts"
 import { schemaIn } from "../nodes.ts"
 import { type Rank, type StaticTable, VERSION_ATTRIBUTES, versionIn } from "./listing.ts"
 import { type RowFit, rowFit } from "./rowFit.ts"
@@ -19,8 +19,8 @@ const weigh = (row: Cell.Row): number =>
 
 export const locateRow = (table: StaticTable, rowIndex: number): string => `${labelOf(table)}, row ${rowIndex}`
 
-export const changedWhileRead = (label: string, { eventTime }: Rank, row: number): Effect.Effect<never, Unfit> =>
-  unfit(
+export const changedWhileRead = (label: string, { eventTime }: Rank, row: number): Effect.Effect<never, Mismatch> =>
+  mismatch(
     `The table ${label} was changed, replaced or removed after ${row} of its rows were read. To go on without the ` +
       `rest, set the dynamic parameter min_event_timestamp above ${eventTime}; to start over, use a new store.`,
   )
@@ -45,7 +45,7 @@ export class TableReader {
     stream: TableSchema.TableSchema,
     next: number,
   ) => Effect.Effect<TableReader, Fault> = Effect.fnUntraced(function* (table, stream, next) {
-    const attributes = yield* patiently(attributesOf(table, ["schema"]))
+    const attributes = yield* withRetries(attributesOf(table, ["schema"]))
     if (attributes === undefined) return yield* changedWhileRead(labelOf(table), table, next)
     const label = `the table ${labelOf(table)}`
     const schema = yield* schemaIn(attributes, label)
@@ -68,7 +68,7 @@ export class TableReader {
       for (let bytes = 0; this.#used < this.#page.length && rows.length < limit.rows && bytes <= limit.bytes;) {
         const row = this.#fit.convert(this.#page[this.#used])
         if (typeof row === "string") {
-          return rows.length > 0 ? rows : yield* unfit(`${locateRow(this.table, this.next)}: ${row}`)
+          return rows.length > 0 ? rows : yield* mismatch(`${locateRow(this.table, this.next)}: ${row}`)
         }
         rows.push(row)
         bytes += weigh(row)
@@ -82,21 +82,21 @@ export class TableReader {
   #readPage(): Effect.Effect<ReadonlyArray<Cell.Row>, Fault> {
     return Effect.gen({ self: this }, function* () {
       const { table } = this
-      const page = yield* Effect.result(patiently(this.#request()))
+      const page = yield* Effect.result(withRetries(this.#request()))
       // Afterwards, so that the rows are known to be of this version.
-      const found = yield* patiently(attributesOf(table, VERSION_ATTRIBUTES))
+      const found = yield* withRetries(attributesOf(table, VERSION_ATTRIBUTES))
       if (found === undefined || versionIn(found) !== table.version) {
         return yield* changedWhileRead(labelOf(table), table, this.next)
       }
       if (Result.isFailure(page)) return yield* page.failure
       if (page.success.length > 0) return page.success
-      return yield* unfit(
+      return yield* mismatch(
         `${locateRow(this.table, this.next)}: the cluster gave no rows, though the table has ${table.rowCount}.`,
       )
     })
   }
 
-  /** Gives the rows that came before a failure, if any did: the next request meets it again, unless it was passing. */
+  /** Gives the rows that came before a failure, if any did: the next request meets it again, unless it was transient. */
   #request(): Effect.Effect<Array<Cell.Row>, YtError> {
     return Effect.suspend(() => {
       const { cluster, path, rowCount } = this.table

@@ -2,9 +2,11 @@ import type { TableSchema } from "@weir/core"
 import type { InputError, Source } from "@weir/runtime"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import { labelOf } from "../../places.ts"
-import { asInput, type Fault } from "../faults.ts"
-import { compare, type Rank, type Selection, type StaticTable } from "./listing.ts"
+import { asInput, type Fault, mismatch } from "../faults.ts"
+import { compare, type Selection, type StaticTable } from "./listing.ts"
 import { changedWhileRead, locateRow, TableReader } from "./TableReader.ts"
 
 export interface Setup extends Selection {
@@ -17,12 +19,21 @@ export interface Setup extends Selection {
   readonly list: Effect.Effect<ReadonlyArray<StaticTable>, Fault>
 }
 
-/** The last table that was begun. */
-interface Position extends Rank {
-  readonly version: string
-  /** The next row to read, or null after the last. */
-  readonly row: number | null
-}
+/** The last table that was begun, or null before the first. */
+const Position = Schema.NullOr(
+  Schema.Struct({
+    eventTime: Schema.Number,
+    systemTime: Schema.Number,
+    path: Schema.String,
+    version: Schema.String,
+    /** The next row to read, or null after the last. */
+    row: Schema.NullOr(Schema.Int),
+  }),
+)
+
+type Position = typeof Position.Type
+
+const decodePosition = Schema.decodeUnknownOption(Schema.fromJsonString(Position))
 
 type Limit = Parameters<Source.Partition["read"]>[0]
 
@@ -32,26 +43,31 @@ export class TableSequence implements Source.Partition {
   readonly name: string
   readonly #setup: Setup
   readonly #stream: TableSchema.TableSchema
-  #position: Position | null
+  #position: Position = null
   #reader: TableReader | undefined
   /** The tables after the position, the earliest last. */
   #waiting: Array<StaticTable> = []
   #listedAt = -Infinity
 
-  private constructor(setup: Setup, { schema, positions }: Source.OpenOptions) {
+  private constructor(setup: Setup, schema: TableSchema.TableSchema) {
     const { from } = setup
     this.id = Array.isArray(from) ? "tables" : from.path
     this.name = [from].flat().map(labelOf).join(", ")
     this.#setup = setup
     this.#stream = schema
-    this.#position = JSON.parse(positions.get(this.id) ?? "null")
   }
 
   static readonly open: (setup: Setup, options: Source.OpenOptions) => Effect.Effect<TableSequence, Fault> =
     Effect.fnUntraced(function* (setup, options) {
-      const sequence = new TableSequence(setup, options)
+      const sequence = new TableSequence(setup, options.schema)
+      const stored = decodePosition(options.positions.get(sequence.id) ?? "null")
+      if (Option.isNone(stored)) {
+        return yield* mismatch(
+          `The stored position of ${sequence.name} is not that of static tables, so this stream was read from another kind of source. Use that source, or a new store.`,
+        )
+      }
+      const position = (sequence.#position = stored.value)
       const tables = yield* sequence.#list()
-      const position = sequence.#position
       if (position !== null && position.row !== null && position.eventTime >= setup.earliest) {
         const table = tables.find(({ path, version }) => path === position.path && version === position.version)
         if (table === undefined) return yield* changedWhileRead(position.path, position, position.row)

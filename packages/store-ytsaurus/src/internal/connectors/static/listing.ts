@@ -4,7 +4,7 @@ import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import { ifPresent } from "../../failures.ts"
 import { attributesOf, escapeName, kindOf, labelOf, type Place } from "../../places.ts"
-import { type Fault, patiently, unfit } from "../faults.ts"
+import { type Fault, withRetries, mismatch } from "../faults.ts"
 import { locate, type Locator } from "./locators.ts"
 
 export interface Selection {
@@ -58,12 +58,13 @@ const childrenOf = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Array<Node>, Fault> {
   const { cluster, path } = directory
   const label = labelOf(directory)
-  const found = yield* ifPresent(patiently(cluster.cypress.get(path, { attributes })))
-  if (found === undefined) return yield* unfit(`The directory ${label} does not exist.`)
+  const found = yield* ifPresent(withRetries(cluster.cypress.get(path, { attributes })))
+  if (found === undefined) return yield* mismatch(`The directory ${label} does not exist.`)
   const children = Yson.withoutAttributes(found)
-  if (!Yson.isMap(children)) return yield* unfit(`${label} is not a directory. To read one table, list it in "tables".`)
+  if (!Yson.isMap(children))
+    return yield* mismatch(`${label} is not a directory. To read one table, list it in "tables".`)
   if (attributesOn(found).get("incomplete") === true)
-    return yield* unfit(`The directory ${label} has too many nodes to list.`)
+    return yield* mismatch(`The directory ${label} has too many nodes to list.`)
   return [...children].map(([name, child]) => ({
     cluster,
     path: `${path}/${escapeName(name)}`,
@@ -74,8 +75,8 @@ const childrenOf = Effect.fnUntraced(function* (
 
 const nodeAt = Effect.fnUntraced(function* (place: Place, names: ReadonlyArray<string>): Effect.fn.Return<Node, Fault> {
   // The ampersand keeps a link from being followed.
-  const attributes = yield* patiently(attributesOf({ ...place, path: `${place.path}&` }, names))
-  if (attributes === undefined) return yield* unfit(`The table ${labelOf(place)} does not exist.`)
+  const attributes = yield* withRetries(attributesOf({ ...place, path: `${place.path}&` }, names))
+  if (attributes === undefined) return yield* mismatch(`The table ${labelOf(place)} does not exist.`)
   return { ...place, name: /(\\.|[^\\/])+$/s.exec(place.path)![0].replaceAll(/\\(.)/gs, "$1"), attributes }
 })
 
@@ -99,7 +100,7 @@ export const listTables: (selection: Selection) => Effect.Effect<Array<StaticTab
         const advice = isList
           ? ""
           : ` To pass over it, set ${kind === "link" ? "ignore_symlinks" : "skip_non_table_nodes"}.`
-        return yield* unfit(`${label} is a ${kind}, not a static table.${advice}`)
+        return yield* mismatch(`${label} is a ${kind}, not a static table.${advice}`)
       }
       const attributes = new Map([...node.attributes, ["key", node.name]])
       const eventTime = yield* locate(eventLocator, attributes, label)

@@ -3,7 +3,7 @@ import { IllegalArgument, Parameters, UnixTime } from "@weir/core"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { unfit, type Unfit } from "../faults.ts"
+import { mismatch, type Mismatch } from "../faults.ts"
 import { refuse, type Settings } from "../Settings.ts"
 
 export interface Locator {
@@ -36,7 +36,11 @@ const toTime = (value: unknown, format: Locator["format"]): number => {
   return (format === "seconds" ? UnixTime.make : UnixTime.fromMillis)(value as number)
 }
 
-export const locate = (locator: Locator, attributes: Yson.Dictionary, label: string): Effect.Effect<number, Unfit> => {
+export const locate = (
+  locator: Locator,
+  attributes: Yson.Dictionary,
+  label: string,
+): Effect.Effect<number, Mismatch> => {
   const { parameter, attribute, format } = locator
   const value = attributes.get(attribute)
   try {
@@ -48,7 +52,7 @@ export const locate = (locator: Locator, attributes: Yson.Dictionary, label: str
   const what = attribute === "key" ? "its name" : `its attribute ${JSON.stringify(attribute)}`
   const problem =
     value === undefined ? `${what} is missing` : `${what}, ${Yson.toText(value)}, is not a time in the format ${format}`
-  return unfit(
+  return mismatch(
     `The table ${label}: ${problem}. Say where the time is with ${parameter}, as in {attribute = creation_time}.`,
   )
 }
