@@ -36,6 +36,7 @@ export default {
       entry: [
         "src/{main,report,restart,ytsaurus}.ts",
         "src/**/pipeline.ts",
+        "src/measurements/effectsRun.ts",
         "src/peers/nodeLoop/*.ts",
         "src/restart/{firstRecord,reportMemory}.ts",
         "test/**/*.test.ts",

@@ -2,8 +2,9 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { availableParallelism, constants, cpus, totalmem, type } from "node:os"
 import { join, resolve } from "node:path"
-import { namesAmong, parseFlags, wholeNumber } from "./flags.ts"
+import { namesAmong, parseFlags, refuse, wholeNumber } from "./flags.ts"
 import { compareCompanions } from "./measurements/companion.ts"
+import { measureEffects } from "./measurements/effects.ts"
 import { compareEngines } from "./measurements/engines.ts"
 import { measureLatency } from "./measurements/latency.ts"
 import { measureScale } from "./measurements/scale.ts"
@@ -19,20 +20,22 @@ import { flink, flinkHeap } from "./systems/flink.ts"
 import { kafkaStreams } from "./systems/kafkaStreams.ts"
 import { nodeLoop } from "./systems/nodeLoop.ts"
 import type { Peer, System } from "./systems/System.ts"
-import { weir } from "./systems/weir.ts"
+import { isBuiltCheckout, weir, weirBaseline } from "./systems/weir.ts"
 import { weirKafka, weirPostgres } from "./systems/weirOnServers.ts"
 import { ENGINE_WORKLOADS } from "./workloads.ts"
 
 const USAGE = `npm run bench -- [FLAG]...
 
   --workload NAME   click-join, counter, sessions, enrich, postgres-join, kafka-join and companion, which are the
-                    default; latency, scale, start
+                    default; latency, scale, start, effects
   --system NAME     weir, flink, flink-heap, bytewax, node-loop, weir-postgres, kafka-streams, flow-python. By default
                     all. Both flags may be repeated
   --events N        By default 10 million; 2 million for postgres-join, kafka-join and companion, 1 million for latency,
-                    and 5 million rows for start
+                    2 million for effects, and 5 million rows for start
   --runs N          By default 3. With 0, it only installs the peers and makes the inputs
   --parallelism N   Of Flink and Kafka Streams. By default the first run tries 1 and 2, and later runs use the better
+  --baseline DIR    Also runs Weir from the built checkout in DIR, on click-join, counter, sessions and enrich. Those
+                    workloads and the two Weirs are then the default
   --json FILE       Writes the results there, after each workload
   --keep DIR        Keeps the generated inputs there, for later runs`
 
@@ -43,8 +46,8 @@ const EVENTS_ON_SERVERS = 2_000_000
 const PEERS = [...ENGINES, ...Object.values(ON_SERVERS).flat(), ...COMPANIONS]
 const SYSTEMS = [...new Set(PEERS.map(({ name }) => name)), ...Object.keys(NOT_AVAILABLE)]
 const USUAL_WORKLOADS = [...ENGINE_WORKLOADS, "postgres-join", "kafka-join", "companion"] as const
-const OF_WEIR_ALONE = { latency: measureLatency, scale: measureScale, start: measureStart }
-const WORKLOADS = [...USUAL_WORKLOADS, "latency", "scale", "start"] as const
+const WEIR_ONLY = { latency: measureLatency, scale: measureScale, start: measureStart, effects: measureEffects }
+const WORKLOADS = [...USUAL_WORKLOADS, "latency", "scale", "start", "effects"] as const
 
 const { values: flags } = parseFlags(USAGE, {
   options: {
@@ -53,12 +56,24 @@ const { values: flags } = parseFlags(USAGE, {
     events: { type: "string" },
     runs: { type: "string" },
     parallelism: { type: "string" },
+    baseline: { type: "string" },
     json: { type: "string" },
     keep: { type: "string" },
   },
 })
-const workloads = namesAmong("workload", flags.workload ?? USUAL_WORKLOADS, WORKLOADS)
-const chosen = namesAmong("system", flags.system ?? SYSTEMS, SYSTEMS)
+if (flags.baseline !== undefined && !isBuiltCheckout(flags.baseline)) {
+  refuse(`--baseline takes a checkout of Weir in which \`npm run setup\` has run, and "${flags.baseline}" is not one.`)
+}
+const baselines = flags.baseline === undefined ? [] : [weirBaseline(resolve(flags.baseline))]
+const defaults =
+  baselines.length > 0
+    ? { workloads: ENGINE_WORKLOADS, systems: [weir.name] }
+    : { workloads: USUAL_WORKLOADS, systems: SYSTEMS }
+const workloads = namesAmong("workload", flags.workload ?? defaults.workloads, WORKLOADS)
+const chosen = [
+  ...namesAmong("system", flags.system ?? defaults.systems, SYSTEMS),
+  ...baselines.map(({ name }) => name),
+]
 
 // Not the system's temporary folder, which may be in memory, where a durable commit costs nothing.
 mkdirSync(inRepository(".cache"), { recursive: true })
@@ -121,9 +136,10 @@ const measureWorkload = (workload: (typeof WORKLOADS)[number]): Promise<void> =>
     case "latency":
     case "scale":
     case "start":
-      return measureWith([weir], () => OF_WEIR_ALONE[workload](options))
+    case "effects":
+      return measureWith([weir], () => WEIR_ONLY[workload](options))
     default:
-      return measureWith(ENGINES, (systems) => compareEngines(workload, systems, options))
+      return measureWith([...ENGINES, ...baselines], (systems) => compareEngines(workload, systems, options))
   }
 }
 

@@ -69,3 +69,11 @@ export const secondsUntil = async (started: Started, isDone: () => boolean | Pro
 }
 
 export const run = (command: Command, env?: NodeJS.ProcessEnv): Promise<Ended> => start(command, env).ended
+
+/** Runs a script that calls the engine itself, with the flag that the manual advises for that. */
+export const engineProgram = (script: string, ...args: ReadonlyArray<string>): Command => [
+  process.execPath,
+  "--no-allocation-site-pretenuring",
+  script,
+  ...args,
+]

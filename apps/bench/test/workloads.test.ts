@@ -3,6 +3,7 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { afterAll, describe, expect, it } from "@effect/vitest"
 import { makeRunner } from "../src/measurements/engines.ts"
+import { measureEffects } from "../src/measurements/effects.ts"
 import { nodeLoop } from "../src/systems/nodeLoop.ts"
 import type { System } from "../src/systems/System.ts"
 import { weir } from "../src/systems/weir.ts"
@@ -24,6 +25,17 @@ describe("the benchmark", () => {
     const input = inputOf(folder, "counter", 100)
     await runOnce(nodeLoop, input)
     await expect(runOnce(idle, input)).rejects.toThrow("idle gave 0 rows")
+  })
+
+  it("gets the right counts from a handler with either kind of effect", async () => {
+    const figures = await measureEffects({
+      events: 20_000,
+      runs: 1,
+      parallelism: undefined,
+      inputs: folder,
+      scratch: folder,
+    })
+    expect(figures.map(({ value }) => value > 0)).toEqual([true, true, true])
   })
 
   it.each([1, 333, 500, 1000])("generates 1,000 visits by exactly %i users", (users) => {

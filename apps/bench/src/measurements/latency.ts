@@ -2,14 +2,12 @@ import { mkdtempSync } from "node:fs"
 import { join } from "node:path"
 import type { Options } from "../options.ts"
 import { inBench } from "../paths.ts"
-import { run } from "../processes.ts"
+import { engineProgram, run } from "../processes.ts"
 import { type Figure, figuresOf } from "../results.ts"
 import { median } from "../statistics.ts"
 import type { LiveRun } from "./liveRun.ts"
 
 const DEFAULT_EVENTS = 1_000_000
-/** As the manual advises a program that runs the engine itself. */
-const NODE_FLAGS = ["--no-allocation-site-pretenuring"]
 
 export const measureLatency = async (options: Options): Promise<Array<Figure>> => {
   if (options.runs === 0) return []
@@ -17,13 +15,7 @@ export const measureLatency = async (options: Options): Promise<Array<Figure>> =
   const taken: Array<LiveRun> = []
   for (let round = 0; round < options.runs; round++) {
     const folder = mkdtempSync(join(options.scratch, "latency-"))
-    const { stdout } = await run([
-      process.execPath,
-      ...NODE_FLAGS,
-      inBench("dist/measurements/liveRun.js"),
-      folder,
-      events,
-    ])
+    const { stdout } = await run(engineProgram(inBench("dist/measurements/liveRun.js"), folder, events))
     taken.push(JSON.parse(stdout.trim().split("\n").at(-1)!) as LiveRun)
     console.error(`  latency, ${events} events: p99 ${taken[round].p99.toFixed(0)} ms`)
   }

@@ -1,5 +1,6 @@
+import { existsSync } from "node:fs"
 import { join } from "node:path"
-import { inBench, inRepository } from "../paths.ts"
+import { inRepository } from "../paths.ts"
 import { type Command, run } from "../processes.ts"
 import type { Workload } from "../workloads.ts"
 import type { Job, System } from "./System.ts"
@@ -11,34 +12,46 @@ const STREAMS: Record<Workload, { readonly inputs: ReadonlyArray<string>; readon
   enrich: { inputs: ["bid"], output: "enriched" },
 }
 
+const THIS_CHECKOUT = inRepository("")
+
+const scriptIn = (checkout: string): string => join(checkout, "apps/cli/bin/weir.js")
+
 export const weirCommand = (...args: ReadonlyArray<string>): Command => [
   process.execPath,
-  inRepository("apps/cli/bin/weir.js"),
+  scriptIn(THIS_CHECKOUT),
   ...args,
 ]
 
-export const pipelineFolder = (workload: Workload): string => inBench(`src/pipelines/${workload}`)
+export const pipelineFolder = (workload: Workload, checkout = THIS_CHECKOUT): string =>
+  join(checkout, "apps/bench/src/pipelines", workload)
 
-export const runOnFiles = ({ input: { workload, folder }, outputFolder }: Job, store: string): Command => {
+export const runOnFiles = (
+  { input: { workload, folder }, outputFolder }: Job,
+  store: string,
+  checkout = THIS_CHECKOUT,
+): Command => {
   const { inputs, output } = STREAMS[workload]
-  return weirCommand(
+  return [
+    process.execPath,
+    scriptIn(checkout),
     "run",
-    pipelineFolder(workload),
+    pipelineFolder(workload, checkout),
     store,
     "--create-tables",
     ...inputs.map((stream) => `--input=${stream}=${join(folder, `${stream}.jsonl`)}`),
     `--output=${output}=${join(outputFolder, "rows.jsonl")}`,
-  )
+  ]
 }
 
-const prepare = async (job: Job): Promise<Command> => {
+const prepare = async (job: Job, checkout: string): Promise<Command> => {
   const { workload, folder } = job.input
   const store = `--store=${join(job.stateFolder, "state.db")}`
   if (workload === "enrich") {
-    await run(weirCommand("table", "create", pipelineFolder(workload), store))
-    await run(weirCommand("table", "import", "//bench/side", join(folder, "side.jsonl"), store))
+    const table = [process.execPath, scriptIn(checkout), "table"] as const
+    await run([...table, "create", pipelineFolder(workload, checkout), store])
+    await run([...table, "import", "//bench/side", join(folder, "side.jsonl"), store])
   }
-  return runOnFiles(job, store)
+  return runOnFiles(job, store, checkout)
 }
 
 export const weir: System = {
@@ -47,5 +60,19 @@ export const weir: System = {
     "`weir run` on SQLite, with a durable commit each second, or back to back while one takes longer, and the configs in " +
     "`apps/bench/src/pipelines`. The side table of `enrich` is imported before the run, and cached",
   install: async () => `Node ${process.versions.node}`,
-  prepare,
+  prepare: (job) => prepare(job, THIS_CHECKOUT),
 }
+
+export const isBuiltCheckout = (folder: string): boolean =>
+  ["apps/cli/dist/main.js", "apps/bench/src/pipelines"].every((path) => existsSync(join(folder, path)))
+
+/** Weir as another checkout has it. It runs that checkout's pipelines, since those import its packages. */
+export const weirBaseline = (checkout: string): System => ({
+  name: "baseline",
+  settings: "As `weir`, with the command and the pipelines of the checkout that `--baseline` names",
+  install: async () => {
+    const commit = await run(["git", "-C", checkout, "rev-parse", "--short", "HEAD"]).catch(() => undefined)
+    return commit === undefined ? "an unknown commit" : `commit ${commit.stdout.trim()}`
+  },
+  prepare: (job) => prepare(job, checkout),
+})

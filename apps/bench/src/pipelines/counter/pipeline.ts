@@ -12,9 +12,9 @@ import * as Effect from "effect/Effect"
 const user = Column.String.required
 const count = Column.Int64Number.withDefault(0)
 
-const Visit = FlowStreams.typed("visit", { user })
-const Milestone = FlowStreams.typed("milestone", { user, count })
-const Counts = StateDescriptors.external("/counts", { count })
+export const Visit = FlowStreams.typed("visit", { user })
+export const Milestone = FlowStreams.typed("milestone", { user, count })
+export const Counts = StateDescriptors.external("/counts", { count })
 
 const isMilestone = (visits: number): boolean => visits > 1 && (visits & (visits - 1)) === 0
 
