@@ -1,9 +1,9 @@
 export interface Options {
-  /** In place of the workload's own number. */
+  /** Overrides the workload's default number of events. */
   readonly events: number | undefined
   /** With 0, a workload only makes its inputs. */
   readonly runs: number
-  /** In place of trying each. */
+  /** Fixes the parallelism, instead of trying each and keeping the best. */
   readonly parallelism: number | undefined
   /** Holds the generated inputs. */
   readonly inputs: string

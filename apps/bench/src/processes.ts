@@ -24,7 +24,7 @@ export interface Started {
 
 const KEPT_CHARACTERS = 8000
 const POLL_MILLISECONDS = 2
-const LONGEST_WAIT_MILLISECONDS = 300_000
+const MAX_WAIT_MILLISECONDS = 300_000
 
 const running = new Set<ChildProcess>()
 process.on("exit", () => running.forEach((child) => child.kill("SIGKILL")))
@@ -57,7 +57,7 @@ export const start = ([program, ...args]: Command, env: NodeJS.ProcessEnv = {}):
 /** Asks `isDone` again and again while the process runs, and gives the seconds from its start until it is. */
 export const secondsUntil = async (started: Started, isDone: () => boolean | Promise<boolean>): Promise<number> => {
   const { child, ended, began } = started
-  while (performance.now() - began < LONGEST_WAIT_MILLISECONDS) {
+  while (performance.now() - began < MAX_WAIT_MILLISECONDS) {
     const hadEnded = child.exitCode !== null || child.signalCode !== null
     if (await isDone()) return (performance.now() - began) / 1000
     if (hadEnded) break

@@ -8,7 +8,7 @@ import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import { CommandError } from "./CommandError.ts"
-import { ADOPTS, isPostgresUrl } from "./urls/postgresUrl.ts"
+import { ADOPTION_HINT, isPostgresUrl } from "./urls/postgresUrl.ts"
 
 export interface StateTable {
   readonly store: Store.Service
@@ -71,7 +71,7 @@ export const schemaAt = Effect.fnUntraced(function* (
   const found = yield* store.tableSchema(path)
   if (Option.isSome(found)) return found.value
   const hint = Names.hint(path, yield* store.listTables)
-  const advice = isPostgresUrl(store.name) ? `\nFor the path //SCHEMA/NAME, that ${ADOPTS}` : ""
+  const advice = isPostgresUrl(store.name) ? `\nFor the path //SCHEMA/NAME, that ${ADOPTION_HINT}` : ""
   const message = `${store.name} has no table ${path}. ${hint}\nA pipeline's tables are made by: weir table create DIR --store STORE${advice}`
   return yield* new CommandError({ message })
 })

@@ -2,7 +2,7 @@
 import { basename, delimiter, dirname, relative } from "node:path"
 import * as Effect from "effect/Effect"
 import { withFlags } from "./messages/flags.ts"
-import { inert, printable } from "./messages/inert.ts"
+import { escapeControls, printable } from "./messages/escapeControls.ts"
 import { asksForJsonLog, writeRecord } from "./messages/jsonLog.ts"
 import { withoutOwnPasswords } from "./messages/passwords.ts"
 import { withoutPassword } from "./urls/postgresUrl.ts"
@@ -35,7 +35,7 @@ export const say = (message: string): Effect.Effect<void> => Effect.sync(() => s
 export const showStatus = (line: string): Effect.Effect<void> =>
   Effect.sync(() => {
     if (!process.stderr.isTTY || logsJson) return
-    process.stderr.write(CLEAR_LINE + inert(line).slice(0, (process.stderr.columns || 80) - 1))
+    process.stderr.write(CLEAR_LINE + escapeControls(line).slice(0, (process.stderr.columns || 80) - 1))
     statusShown = true
   })
 

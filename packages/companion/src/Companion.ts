@@ -18,7 +18,7 @@ export interface Options {
   readonly host?: string | undefined
 }
 
-/** It is already taking calls. `port` is the one that was bound, also where 0 was asked for. */
+/** A server that is taking calls. `port` is the one that was bound, also where 0 was asked for. */
 export interface Server {
   readonly port: number
 }

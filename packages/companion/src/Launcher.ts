@@ -35,7 +35,7 @@ export const complete: (
   config: Config.Config,
   options: Options,
 ) => Effect.Effect<Launch, SpecError> = Effect.fnUntraced(function* (pipeline, config, options) {
-  // Only the file shows these: the document has kept one of the two values.
+  // Repeated keys must be found before editing, since the parsed document keeps only one of the two values.
   const repeats = Check.check(config).filter(({ message }) => message.includes("is repeated in this map"))
   if (repeats.length > 0) return yield* new SpecError({ problems: repeats })
 

@@ -1,4 +1,4 @@
-/** The tree of nodes, and the life of tables. These commands never join a tablet transaction. */
+/** Commands for the tree of nodes, and for creating, altering and mounting tables. These commands never join a tablet transaction. */
 import type { TableSchema } from "@weir/core"
 import type { Yson } from "@weir/yson"
 import * as Context from "effect/Context"

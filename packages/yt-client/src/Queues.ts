@@ -55,7 +55,7 @@ export interface ProducerSession {
 
 /** Sequence numbers must rise. A row whose number is not above the last that was written is dropped. */
 export interface PushOptions {
-  /** That of the first row; the others count up from it. Without it, each row needs a `$sequence_number` column. */
+  /** The first row's number. The others count up from it. Without it, each row needs a `$sequence_number` column. */
   readonly sequenceNumber?: number | bigint | undefined
   readonly requireSyncReplica?: boolean | undefined
 }
@@ -67,7 +67,7 @@ export interface Pushed {
   readonly skippedRows: number
 }
 
-/** A method whose name ends in `Cells` deals in arrays in the order of a schema, and its twin in YSON maps. */
+/** A method whose name ends in `Cells` uses arrays in the order of a schema. The others use YSON maps. */
 export interface Service {
   readonly pull: (queuePath: string, options: PullOptions) => Effect.Effect<Array<Indexed<Yson.Dictionary>>, YtError>
   /** Gives the columns of `schema`, by name. One that the queue lacks is null. */

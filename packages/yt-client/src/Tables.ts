@@ -79,7 +79,7 @@ export interface ReadOptions {
   readonly ranges?: ReadonlyArray<RowRange> | undefined
 }
 
-/** A method whose name ends in `Cells` deals in arrays in the order of a schema, and its twin in YSON maps. */
+/** A method whose name ends in `Cells` uses arrays in the order of a schema. The others use YSON maps. */
 export interface Service {
   /** One row, or null, for each key, in order. */
   readonly lookup: (

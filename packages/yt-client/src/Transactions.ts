@@ -20,7 +20,7 @@ export interface Transaction {
   readonly commit: Effect.Effect<void, YtError>
 }
 
-/** Whatever they say, a cluster ends a transaction that is a minute old. */
+/** Regardless of these options, a cluster ends a transaction that is a minute old. */
 export interface Options {
   /** The cluster aborts the transaction after this long without a ping. The default is 30 seconds. */
   readonly timeout?: Duration.Input | undefined
@@ -32,7 +32,7 @@ export interface RunOptions extends Options {
   readonly retries?: number | undefined
 }
 
-/** Use `run`, unless the commit must be apart from the work. */
+/** Use `run`, unless the commit must be a separate step. */
 export interface Service {
   /**
    * Runs the effect in a transaction, and commits if it succeeds. Failure or interruption aborts. Inside another

@@ -42,7 +42,12 @@ const search = (tree: ErrorTree, code: number): ErrorTree | undefined => {
   return undefined
 }
 
-const PASSING: ReadonlySet<YtErrorReason> = new Set(["Unavailable", "LockConflict", "NoSuchTransaction", "NotMounted"])
+const RETRYABLE: ReadonlySet<YtErrorReason> = new Set([
+  "Unavailable",
+  "LockConflict",
+  "NoSuchTransaction",
+  "NotMounted",
+])
 
 /** Every failure of the client. The message is one line: the command, the path, the proxy and the innermost cause. */
 export class YtError extends Data.TaggedError("YtError")<{
@@ -60,7 +65,7 @@ export class YtError extends Data.TaggedError("YtError")<{
 }> {
   /** Whether nothing was committed and a new try can succeed. In a transaction, that means the whole transaction. */
   get isRetryable(): boolean {
-    return PASSING.has(this.reason) && !this.rowsWritten
+    return RETRYABLE.has(this.reason) && !this.rowsWritten
   }
 
   /** The first error with this code, at any depth of the tree. */

@@ -5,7 +5,7 @@ import { formatRate } from "./tables.ts"
 const WIDTH = 720
 const MARGIN = 20
 const BAR_START = 116
-const LONGEST_BAR = 510
+const MAX_BAR_WIDTH = 510
 const ROW = 22
 const GROUP_GAP = 14
 
@@ -32,7 +32,7 @@ const text = (x: number, y: number, content: string, strong: boolean, anchor = "
 }
 
 const bar = ({ system, eventsPerSecond }: Rate, fastest: number, y: number): Array<string> => {
-  const width = Math.max(1, Math.round((LONGEST_BAR * eventsPerSecond) / fastest))
+  const width = Math.max(1, Math.round((MAX_BAR_WIDTH * eventsPerSecond) / fastest))
   const isWeir = system === "weir"
   return [
     text(BAR_START - 8, y, system, isWeir, "end"),

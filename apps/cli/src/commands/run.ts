@@ -13,7 +13,7 @@ import { kafkaLayers } from "../kafkaLayers.ts"
 import { describeThrown, loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
 import type { MonitorFlags } from "../monitor/Monitor.ts"
 import { openMonitor } from "../monitor/openMonitor.ts"
-import { ADOPTS, isPostgresUrl } from "../urls/postgresUrl.ts"
+import { ADOPTION_HINT, isPostgresUrl } from "../urls/postgresUrl.ts"
 import type { ReadingFlags } from "../readingFlags.ts"
 import { stopSignal } from "../process/signals.ts"
 import { MEMORY, storeLayer } from "../stores.ts"
@@ -42,7 +42,7 @@ const withAdvice = (error: unknown, { dir, spec, store }: Options): unknown => {
   if (error instanceof StoreError && error.reason === "NoSuchTable") {
     const specFlag = Option.isSome(spec) ? ["--spec", spec.value] : []
     const command = shellCommand(...selfCommand(), "table", "create", dir, ...specFlag, "--store", store)
-    const adoption = isPostgresUrl(store) ? `\nFor the path //SCHEMA/NAME, either way ${ADOPTS}` : ""
+    const adoption = isPostgresUrl(store) ? `\nFor the path //SCHEMA/NAME, either way ${ADOPTION_HINT}` : ""
     return new CommandError({
       message: `${error.message}\nAdd --create-tables to this command, or first run:\n  ${command}${adoption}`,
     })

@@ -1,6 +1,6 @@
 // `--log-format json`: every line on standard error is one JSON object.
 import { inspect } from "node:util"
-import { inert } from "./inert.ts"
+import { escapeControls } from "./escapeControls.ts"
 import { withoutOwnPasswords } from "./passwords.ts"
 
 /** The fields of Effect's structured logger, of which a plain message has only the first two. */
@@ -33,17 +33,17 @@ const stringify = (record: LogRecord): string => {
   try {
     return JSON.stringify({ timestamp, ...record }, replacer)
   } catch {
-    // Something in it refers to itself.
+    // The record has a circular reference.
     return JSON.stringify({ timestamp, level: record.level, message: inspect(record.message) }, replacer)
   }
 }
 
 /** JSON allows some characters as they are that a terminal obeys, or at which some readers split lines. */
-const toLine = (record: LogRecord): string => `${inert(stringify(record).replaceAll(MARKED, "$1"))}\n`
+const toLine = (record: LogRecord): string => `${escapeControls(stringify(record).replaceAll(MARKED, "$1"))}\n`
 
 export const writeRecord = (record: LogRecord): void => void writeAsIs(toLine(record))
 
-/** Makes a record of each write by others: a handler's `console.error`, a library, or Node's warnings. */
+/** Turns any other write to standard error into a log record: a handler's `console.error`, a library, or Node's warnings. */
 export const wrapStandardError = (): void => {
   process.stderr.write = (chunk: string | Uint8Array, ...rest: Array<unknown>): boolean => {
     const message = (typeof chunk === "string" ? chunk : Buffer.from(chunk).toString()).trimEnd()

@@ -1,9 +1,9 @@
-// A URL that was typed in the wrong place, or with the wrong scheme, comes back in the message about that.
+// Hides passwords in messages. An error may quote a URL that was typed in the wrong place or with the wrong scheme.
 
 const IN_LOGIN = /:\/\/[^:/]*(:.+@)/s
 const AS_PARAMETER = /password=[^&]+/gi
 
-/** Each password with what marks it as one, so that a short one matches nothing else, and what to show instead. */
+/** Pairs each password with its replacement. It keeps the text around it, so a short one matches nothing else. */
 const secretsIn = (word: string): Array<readonly [secret: string, shown: string]> => {
   const login = IN_LOGIN.exec(word)?.[1]
   const parameters = Array.from(word.matchAll(AS_PARAMETER), ([parameter]) => [parameter, "password=***"] as const)

@@ -75,7 +75,7 @@ const exporter = (pipeline: string, env: Environment): Layer.Layer<never, Comman
   )
 }
 
-/** A flag that cannot be followed is an error. Variables are often set for a whole cluster, so they only get a warning. */
+/** An unusable flag is an error. An unusable variable only gets a warning, since a whole cluster may share it. */
 export const otlpLayer = (
   pipeline: string,
   flag: string | undefined,

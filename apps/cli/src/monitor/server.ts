@@ -48,7 +48,7 @@ const REASONS: Record<string, string> = {
 const cannotListen = (address: Address, { code = "", message }: NodeJS.ErrnoException): CommandError =>
   new CommandError({ message: `Cannot listen on ${formatAddress(address)}: ${REASONS[code] ?? message}.` })
 
-/** Gives the answers that are under way a moment. No client may keep the command from ending. */
+/** Waits briefly for responses in progress, so that no client can keep the command from ending. */
 const close = (server: Server): Effect.Effect<void> =>
   Effect.callback<void>((resume) => void server.close(() => resume(Effect.void))).pipe(
     Effect.interruptible,

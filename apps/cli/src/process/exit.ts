@@ -1,4 +1,4 @@
-// How a process of Weir's ends, be it the command or a deployed bundle.
+// How the command, or a deployed bundle, reports a failure and exits.
 import { inspect } from "node:util"
 import * as Cause from "effect/Cause"
 import * as CliError from "effect/cli/CliError"
@@ -35,7 +35,7 @@ export const runAndExit = async (program: Effect.Effect<unknown, unknown>): Prom
 
   if (logsJson) {
     wrapStandardError()
-    // Node prints these past `process.stderr`. A handler of the user's still has the last word.
+    // Node would print these without going through `process.stderr`. A user's own listener takes precedence.
     process.on("uncaughtException", (error) => {
       if (process.listenerCount("uncaughtException") > 1) return
       sayNow(`error: ${inspect(error)}`)
@@ -43,7 +43,7 @@ export const runAndExit = async (program: Effect.Effect<unknown, unknown>): Prom
     })
   }
 
-  // Node would otherwise end without a word.
+  // Node would otherwise exit with no message.
   process.once("beforeExit", () => {
     sayNow("error: The pipeline's code waits for a promise that nothing is left to settle.")
     process.exitCode = 1

@@ -1,4 +1,4 @@
-// How the parser speaks: help goes to standard output only when it is asked for.
+// Where the argument parser prints. Help goes to standard output only when it is asked for.
 import * as CliConfig from "effect/cli/CliConfig"
 import * as CliOutput from "effect/cli/CliOutput"
 import * as GlobalFlag from "effect/cli/GlobalFlag"

@@ -1,5 +1,5 @@
 // Lays text out for a terminal.
-import { inert } from "../messages/inert.ts"
+import { escapeControls } from "../messages/escapeControls.ts"
 
 const WIDTH = 100
 
@@ -9,7 +9,7 @@ const isNumeric = (cell: string): boolean => /^[\d,]+$/.test(cell)
 /** Columns of numbers are aligned to the right. */
 export const grid = (header: ReadonlyArray<string>, rows: ReadonlyArray<ReadonlyArray<string>>): Array<string> => {
   if (rows.length === 0) return []
-  const cells = [header, ...rows].map((row) => row.map(inert))
+  const cells = [header, ...rows].map((row) => row.map(escapeControls))
   const padders = header.map((_, column) => {
     const width = Math.max(...cells.map((row) => row[column].length))
     const isRight = rows.every((row) => isNumeric(row[column]))
@@ -25,7 +25,7 @@ export const grid = (header: ReadonlyArray<string>, rows: ReadonlyArray<Readonly
 
 /** One sentence a line, so that a name is never split. All but the first are indented. */
 export const sentences = (text: string): Array<string> => {
-  const safe = inert(text)
+  const safe = escapeControls(text)
   return safe.length <= WIDTH
     ? [safe]
     : safe.split(/(?<=\.) (?=[A-Z])/).map((each, index) => (index === 0 ? each : `  ${each}`))

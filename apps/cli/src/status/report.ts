@@ -1,7 +1,7 @@
 // A pipeline's status, as `weir status` prints it.
 import { UnixTime } from "@weir/core"
 import { Status } from "@weir/runtime"
-import { inert } from "../messages/inert.ts"
+import { escapeControls } from "../messages/escapeControls.ts"
 import { count, plural } from "../terminal.ts"
 import { grid, sentences, span } from "./layout.ts"
 
@@ -45,7 +45,7 @@ const heading = (status: Status.Status): Array<string> => {
       ? `The pipeline "${pipeline}" has ${shardCount} shards; ${states.map(shardsThatAre).join("; ")}.`
       : `The pipeline "${pipeline}"${shardCount === null ? "" : `, of ${plural(shardCount, "shard")},`} ${STATES[state]}.`,
     ...(observedAt === null ? [] : [`Watermarks and counters are from ${ago(status, observedAt)}.${lastCommit}`]),
-  ].map(inert)
+  ].map(escapeControls)
 }
 
 const streams = (status: Status.Status): Array<string> =>
@@ -110,4 +110,4 @@ export const statusLines = (status: Status.Status): Array<string> => {
     .flatMap((lines, index) => (index === 0 ? lines : ["", ...lines]))
 }
 
-export const statusJson = (status: Status.Status): string => inert(JSON.stringify(status))
+export const statusJson = (status: Status.Status): string => escapeControls(JSON.stringify(status))

@@ -5,7 +5,7 @@ import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import { CommandError } from "../CommandError.ts"
 import { plural, showStatus } from "../terminal.ts"
-import { describeKey, forEachPage, keyWidth, patiently, type Table } from "./pages.ts"
+import { describeKey, forEachPage, keyWidth, withRetries, type Table } from "./pages.ts"
 
 type Failure = CommandError | StoreError
 
@@ -17,8 +17,8 @@ export interface Copied {
 
 const describe = ({ path, store }: Table): string => `${path} in ${store.name}`
 
-/** Why the target cannot take the source's rows, if so. Its value columns may be more, and in any order. */
-const misfit = (source: TableSchema.TableSchema, target: TableSchema.TableSchema): string | undefined => {
+/** Says why the target cannot take the source's rows, if it cannot. It may have more value columns, in any order. */
+const schemaMismatch = (source: TableSchema.TableSchema, target: TableSchema.TableSchema): string | undefined => {
   const [key, otherKey] = [source, target].map(TableSchema.keyOf)
   if (!TableSchema.sameColumns(key, otherKey)) {
     return `its key is ${TableSchema.format(otherKey)}, and the source's is ${TableSchema.format(key)}`
@@ -50,7 +50,7 @@ export class TableCopy {
   readonly #columns: ReadonlyArray<{ readonly type: LogicalType.LogicalType; readonly from: number }>
 
   static make(source: Table, target: Table): Effect.Effect<TableCopy, CommandError> {
-    const problem = misfit(source.schema, target.schema)
+    const problem = schemaMismatch(source.schema, target.schema)
     return problem === undefined
       ? Effect.succeed(new TableCopy(source, target))
       : Effect.fail(new CommandError({ message: `Cannot copy into ${describe(target)}: ${problem}.` }))
@@ -101,7 +101,7 @@ export class TableCopy {
   copyRows(): Effect.Effect<Copied, Failure> {
     return Effect.gen({ self: this }, function* () {
       const { store, path } = this.target
-      const wasEmpty = (yield* patiently(store.scan(path, { limit: 1 }))).length === 0
+      const wasEmpty = (yield* withRetries(store.scan(path, { limit: 1 }))).length === 0
       const copied: Copied = { written: 0, same: 0 }
       yield* forEachPage(this.source, (rows) =>
         Effect.flatMap(wasEmpty ? Effect.succeed([]) : this.#lookUp(this.target, rows), (stored) => {
@@ -120,7 +120,7 @@ export class TableCopy {
 
   #lookUp({ store, path }: Table, rows: ReadonlyArray<Cell.Row>): ReturnType<Store.Service["lookup"]> {
     const keys = rows.map((row) => row.slice(0, this.#keyWidth))
-    return patiently(store.lookup(path, keys))
+    return withRetries(store.lookup(path, keys))
   }
 
   #matches(sourceValues: Cell.Row, targetValues: Cell.Row): boolean {
@@ -146,12 +146,12 @@ export class TableCopy {
       Effect.andThen(this.#write(rows.slice(0, middle)), () => this.#write(rows.slice(middle))),
     )
     if (rows.length > Math.max(1, store.maxRowsInCommit ?? Infinity)) return inHalves
-    return Effect.catch(patiently(store.write(path, rows)), (error): Effect.Effect<void, Failure> => {
+    return Effect.catch(withRetries(store.write(path, rows)), (error): Effect.Effect<void, Failure> => {
       if (!["Invalid", "Failed", "TooLarge"].includes(error.reason)) return Effect.fail(error)
       if (rows.length > 1) return inHalves
       const message =
         `${describe(this.target)} refused the row with the key ${describeKey(schema, rows[0].key)}: ${error.message}\n` +
-        "The rows before it are copied. Mend that, and run the same command again."
+        "The rows before it are copied. Fix that, and run the same command again."
       return Effect.fail(new CommandError({ message }))
     })
   }

@@ -5,7 +5,7 @@ import * as Result from "effect/Result"
 import { INTERNAL_TABLES } from "../StateTable.ts"
 import { plural, say } from "../terminal.ts"
 
-/** Their ids go on from a mark, so in another store new letters would collide with copied ones. */
+/** The next dead letter's id is kept in a mark, which is not copied, so new letters would collide with copied ones. */
 export const holdsDeadLetters = (path: string): boolean =>
   path.startsWith(INTERNAL_TABLES) && path.endsWith("/dead.letters")
 

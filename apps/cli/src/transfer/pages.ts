@@ -19,8 +19,8 @@ const pauses = Schedule.min([Schedule.exponential("100 millis"), Schedule.spaced
   Schedule.while(({ elapsed }) => elapsed < 60_000),
 )
 
-/** For reads, and for writes of whole rows, which do no harm when they are repeated. */
-export const patiently = <A>(call: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> =>
+/** Retries a call that is safe to repeat: a read, or a write of whole rows. */
+export const withRetries = <A>(call: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> =>
   Effect.retry(call, { while: (error) => error.isRetryable || error.reason === "UnknownOutcome", schedule: pauses })
 
 export const keyWidth = (schema: TableSchema.TableSchema): number => TableSchema.keyOf(schema).columns.length
@@ -33,7 +33,7 @@ export const describeKey = (schema: TableSchema.TableSchema, row: Cell.Row): str
   return `(${cells.join(", ")})`
 }
 
-/** A scan is limited in rows and not in bytes, so the rows so far say how many to ask for. */
+/** A scan is limited in rows and not in bytes, so the size of the rows so far decides how many to ask for. */
 const nextLimit = (rows: ReadonlyArray<Cell.Row>): number => {
   let characters = 1
   for (const row of rows) for (const cell of row) characters += typeof cell === "string" ? cell.length : 8
@@ -48,7 +48,7 @@ export const forEachPage = Effect.fnUntraced(function* <E>(
   let after: Cell.Row | undefined
   let limit = FIRST_PAGE_ROWS
   while (true) {
-    const rows = yield* patiently(store.scan(path, { after, limit }))
+    const rows = yield* withRetries(store.scan(path, { after, limit }))
     if (rows.length > 0) yield* use(rows)
     if (rows.length < limit) return
     after = rows[rows.length - 1].slice(0, keyWidth(schema))

@@ -3,7 +3,7 @@ import type { Sample } from "./protocol.ts"
 
 const MAX_SAMPLES = 300
 // A rate over less than this is mostly noise, as when a run ends just after a report.
-const LEAST_MILLIS = 250
+const MIN_INTERVAL_MILLIS = 250
 const SMOOTHED_REPORTS = 4
 
 type Counter = (status: Status.Status) => number | undefined
@@ -27,7 +27,7 @@ export class History {
 
   add(status: Status.Status): void {
     const last = this.#recent.at(-1)
-    if (last !== undefined && Math.abs(status.takenAt - last.takenAt) < LEAST_MILLIS) return
+    if (last !== undefined && Math.abs(status.takenAt - last.takenAt) < MIN_INTERVAL_MILLIS) return
     this.#recent = [...this.#recent, status].slice(-SMOOTHED_REPORTS)
     if (last === undefined) return
     const lags = status.streams.flatMap(({ lagSeconds }) => lagSeconds ?? [])

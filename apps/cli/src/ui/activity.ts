@@ -6,7 +6,7 @@ import { plural } from "../terminal.ts"
 import type { History } from "./History.ts"
 import type { Activity } from "./protocol.ts"
 
-const isOnTheWay = (node: GraphNode, timers: Status.Timers, status: Status.Status): boolean => {
+const holdsBackTimers = (node: GraphNode, timers: Status.Timers, status: Status.Status): boolean => {
   const hold = timers.heldBy
   if (hold === null) return false
   switch (node.kind) {
@@ -62,6 +62,9 @@ export const activityOf = ({ nodes }: Graph, status: Status.Status, history: His
   Object.fromEntries(
     nodes.map((node) => [
       node.id,
-      { ...figuresOf(node, status, history), holds: status.timers.some((timers) => isOnTheWay(node, timers, status)) },
+      {
+        ...figuresOf(node, status, history),
+        holds: status.timers.some((timers) => holdsBackTimers(node, timers, status)),
+      },
     ]),
   )

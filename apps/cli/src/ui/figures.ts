@@ -25,7 +25,7 @@ const holderOf = ({ heldBy }: Status.Timers): Status.Partition | undefined =>
 const identity = ({ computationId, sourceId, shard, id }: Status.Partition): string =>
   JSON.stringify([computationId, sourceId, shard, id])
 
-/** Those that matter most are chosen, but keep their order, so that rows do not jump about. */
+/** Picks the most important entries and keeps their order, so that the page's rows do not jump about. */
 const inputsOf = ({ partitions, timers }: Status.Status): Array<Input> => {
   const holders = new Set(timers.flatMap((each) => holderOf(each) ?? []).map(identity))
   const inputs = partitions.map((partition): Input => {

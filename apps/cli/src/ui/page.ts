@@ -1,4 +1,4 @@
-// The server's side of the page: it follows a run, and tells whoever is looking.
+// The server's side of the page: it follows a run, and sends its status to each open page.
 import { type Status, Store } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"

@@ -24,9 +24,9 @@ export interface Activity {
   readonly perSecond?: number | undefined
   /** Its rows or timers. */
   readonly size?: Size | null | undefined
-  /** Replaces the node's own. */
+  /** Shown in place of the node's own detail. */
   readonly detail?: string | undefined
-  /** Whether it is on the way from what holds some timers to those timers. */
+  /** Whether the node lies between an input that holds back some timers and those timers. */
   readonly holds: boolean
 }
 

@@ -21,9 +21,9 @@ const fieldsOf = (json: string): Array<string> => {
 const kindOf = (field: string): Value["kind"] =>
   field.startsWith('"') ? "string" : field === "null" ? "null" : /^-?\d/.test(field) ? "number" : "other"
 
-export const valuesOf = (json: string, mostCharacters: number): Array<Value> =>
+export const valuesOf = (json: string, maxCharacters: number): Array<Value> =>
   fieldsOf(json).map((field) => {
     const kind = kindOf(field)
     const text = kind === "string" ? (JSON.parse(field) as string) : field
-    return { kind, text: text.slice(0, mostCharacters), omitted: Math.max(0, text.length - mostCharacters) }
+    return { kind, text: text.slice(0, maxCharacters), omitted: Math.max(0, text.length - maxCharacters) }
   })

@@ -17,7 +17,7 @@ export const withoutSecrets = (text: string): string =>
 
 const PASSWORD_VARIABLE = "KAFKA_PASSWORD"
 
-/** No pause would flood the broker, and Kafka's requests hold milliseconds in 31 bits. */
+/** A duration of zero would flood the broker, and Kafka's requests hold milliseconds in 31 bits. */
 const DURATIONS = { minimum: Duration.millis(1), maximum: Duration.days(7) }
 
 /** Each method throws a `CommandError`, which shows no value that might be a secret. */
@@ -86,7 +86,7 @@ class Url {
     }
   }
 
-  /** Once all is read: refuses any other parameter. */
+  /** Refuses any parameter that has not been read, so call it last. */
   checked<A>(options: A): A {
     const stray = [...this.#query.keys()].find((name) => !this.#asked.has(name))
     if (stray === undefined) return options

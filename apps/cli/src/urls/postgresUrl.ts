@@ -10,4 +10,4 @@ export const withoutPassword = (word: string): string =>
     : word
 
 /** PostgreSQL may well have a table that is reported missing, without Weir knowing its columns. */
-export const ADOPTS = "adopts a table or view SCHEMA.NAME that exists already, and leaves it unchanged."
+export const ADOPTION_HINT = "adopts a table or view SCHEMA.NAME that exists already, and leaves it unchanged."

@@ -55,7 +55,7 @@ export class Job {
     this.prepare(this.#streams, [])
   }
 
-  /** The same object for the same bytes, which is what the batch function keeps its codecs by. */
+  /** Returns the same object for the same bytes, since the batch function caches its codecs by identity. */
   layout(schema: Buffer): RowLayout {
     return cached(this.#layouts, schema.toString("latin1"), () => {
       const layout = RowLayout.fromYson(Yson.parseUnsafe(schema))
@@ -64,7 +64,7 @@ export class Job {
     })
   }
 
-  /** A request's own streams replace the job's, and their numbers hold for that request alone. */
+  /** A request's own streams replace the job's, and their numbers apply to that request alone. */
   streamsOf(request: Wire.ProcessBatchRequest): Streams {
     return request.streams.length > 0 ? this.#readStreams(request.streams) : this.#streams
   }

@@ -30,7 +30,7 @@ const readMap = (what: string, bytes: Buffer): Yson.Dictionary => {
 
 const NEVER_COMPUTED = { type: LogicalType.simple("uint64"), expression: "0u" }
 
-/** The worker computes every key, so each expression gives way to one that is sure to compile. */
+/** The worker computes every key, so each expression is replaced by one that is sure to compile. */
 export const computable = (schema: TableSchema.TableSchema): TableSchema.TableSchema =>
   TableSchema.make(schema.columns.map((column) => (column.expression ? { ...column, ...NEVER_COMPUTED } : column)))
 
@@ -38,7 +38,7 @@ export const computable = (schema: TableSchema.TableSchema): TableSchema.TableSc
 export const keyLayout = (schema: TableSchema.TableSchema): Key.Layout =>
   Result.getOrThrow(Key.layout(computable(schema)))
 
-/** A state that the worker never sends would read as absent, and two of one name as each other. */
+/** Refuses a state that the worker never sends, which would read as absent, and two states with one name. */
 const checkStates = (
   code: Computation.Any,
   spec: Model.ComputationSpec,

@@ -22,7 +22,7 @@ interface Entry {
   readonly incarnationId: string
   readonly incarnationGeneration: bigint
   unloaded: boolean
-  /** While it is being opened. It completes when that ends, well or not. */
+  /** Set while the resource is being opened. It completes when opening succeeds or fails. */
   opening: Deferred.Deferred<void> | undefined
   /** The last init that succeeded. */
   applied: Init | undefined

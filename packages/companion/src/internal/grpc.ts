@@ -36,15 +36,15 @@ const SERVER_OPTIONS: grpc.ServerOptions = {
 }
 
 /** gRPC clients drop trailers above 8 KB, and the text is in there twice, once percent-encoded. */
-const LONGEST_TEXT_BYTES = 1200
-const LONGEST_ATTRIBUTE_BYTES = 256
+const MAX_TEXT_BYTES = 1200
+const MAX_ATTRIBUTE_BYTES = 256
 
 /** The worker shows the structured error in `yt-error-bin` in the job's status. */
 const toStatus = ({ blame, message: whole, attributes = {} }: CallError): Partial<grpc.StatusObject> => {
-  const message = shortened(whole, LONGEST_TEXT_BYTES)
+  const message = shortened(whole, MAX_TEXT_BYTES)
   const items = Object.entries(attributes).map(([name, text]) => ({
     name,
-    yson: Yson.toBinary(shortened(text, LONGEST_ATTRIBUTE_BYTES)),
+    yson: Yson.toBinary(shortened(text, MAX_ATTRIBUTE_BYTES)),
   }))
   const metadata = new grpc.Metadata()
   metadata.set(

@@ -5,7 +5,7 @@ export const refuse = (message: string): never => {
   throw new IllegalArgument({ message })
 }
 
-/** Throws the error again with its place in front, if it is one of bad input. */
+/** Rethrows the error. If it is about bad input, its message gets the place as a prefix. */
 export const rethrowAt = (place: string, error: unknown): never => {
   if (error instanceof IllegalArgument || error instanceof YsonError) refuse(`${place}: ${error.message}`)
   throw error

@@ -32,7 +32,7 @@ const GENERIC_ERROR = 1
 
 const NO_METRICS = { allocatedBytes: 0, cpuNanos: 0 }
 
-/** The optional `computation_type` is left out: whether code is a source is for the spec to say. */
+/** The optional `computation_type` is left out: the spec decides whether a computation is a source. */
 const infoPayload = ({ computations }: Pipeline.Any): Uint8Array => {
   const described = computations.map(({ id }): [string, Yson.Value] => [
     id,

@@ -5,7 +5,7 @@ export const shortened = (text: string, bytes: number): string => {
   return encoded.length <= bytes ? encoded.toString() : `${encoded.toString("utf8", 0, bytes).replace(/\uFFFD$/, "")}…`
 }
 
-const LONGEST_KEY_BYTES = 250
+const MAX_KEY_BYTES = 250
 
 /** `Key.format` bounds each cell but not their sum, which could push an error's cause out of a gRPC trailer. */
-export const briefKey = (key: Key.Key): string => shortened(Key.format(key), LONGEST_KEY_BYTES)
+export const briefKey = (key: Key.Key): string => shortened(Key.format(key), MAX_KEY_BYTES)

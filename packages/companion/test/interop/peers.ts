@@ -9,7 +9,7 @@ import { freePort, isListening } from "../../../../test-support/ports.ts"
 
 const START_MILLIS = 60_000
 const CLIENT_MILLIS = 280_000
-const LONGEST_LOG = 4000
+const MAX_LOG_CHARACTERS = 4000
 
 const python = join(repository, ".cache/flow-python/bin/python")
 const script = (name: string): string => join(import.meta.dirname, "python", name)
@@ -46,7 +46,7 @@ export const withCompanion = async <A>(
   })
   let log = ""
   for (const stream of [child.stdout, child.stderr])
-    stream.on("data", (text) => (log = (log + text).slice(-LONGEST_LOG)))
+    stream.on("data", (text) => (log = (log + text).slice(-MAX_LOG_CHARACTERS)))
   await once(child, "spawn")
   try {
     const deadline = Date.now() + START_MILLIS

@@ -8,7 +8,7 @@ const endsWord = (byte: number): boolean =>
  * the item is malformed, it gives a length within which the parser finds the mistake.
  */
 export class Framer {
-  /** The length of the longest start of the item that is known not to end inside a token. */
+  /** The length of the longest prefix of the item that is known not to end inside a token. */
   settled = 0
   /** About how many values the item has so far: its opening brackets and its separators. */
   values = 0

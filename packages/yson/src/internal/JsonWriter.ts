@@ -11,7 +11,7 @@ const formatDouble = (value: number): string => {
 export class JsonWriter extends Writer {
   text = ""
   private readonly pretty: boolean
-  /** Runs ahead of `depth`, since attributes add an object around their value. */
+  /** Can exceed `depth`, since attributes add an object around their value. */
   private indent = 0
 
   constructor(pretty: boolean) {

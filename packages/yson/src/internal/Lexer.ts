@@ -29,7 +29,7 @@ const LOWER_U = 0x75
 export class Lexer {
   /** The index of the next byte. */
   at: number
-  /** Whether the error thrown was for want of input. */
+  /** Whether the last error was thrown because the input ended early. */
   ranOut = false
   protected readonly bytes: Buffer
   protected readonly end: number
@@ -47,7 +47,7 @@ export class Lexer {
     this.located = origin
   }
 
-  /** Goes on from the last answer, so that asking in order takes linear time in all. */
+  /** Counts on from the last position asked for, so that asking in order takes linear time in all. */
   protected locate(index: number): Position {
     const shift = this.start - this.origin.offset
     const from = this.located.offset + shift <= index ? this.located : this.origin

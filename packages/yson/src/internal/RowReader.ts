@@ -21,7 +21,7 @@ export interface Item {
 const leastCapacity = 4096
 
 /** Only so much of an unfinished item is searched for mistakes, since its values take far more memory than its bytes. */
-const mostChecked = 1024 * 1024
+const maxCheckedBytes = 1024 * 1024
 
 export class RowReader {
   private readonly maxItemBytes: number
@@ -137,7 +137,7 @@ export class RowReader {
 
   /** Throws if the first `length` bytes of the item already hold a mistake. */
   private checkStart(length: number): void {
-    if (length > mostChecked) return
+    if (length > maxCheckedBytes) return
     const parser = this.parserOf(length)
     try {
       parser.node("separator")

@@ -44,7 +44,7 @@ const showPath = (path: ReadonlyArray<string>): string => {
   return steps.length === 0 ? "the top level" : steps.join("") + (path.length > longestPath ? "/..." : "")
 }
 
-/** Two spellings of the same bytes would come out as one key, repeated. */
+/** Two strings that encode to the same bytes would be written as a repeated key. */
 const checkKeysDiffer = (map: Dictionary): void => {
   const seen = new Set<string>()
   for (const key of map.keys()) {
@@ -59,7 +59,7 @@ export type Shape = "node" | "listFragment" | "mapFragment"
 
 export type Container = "list" | "map" | "attributes"
 
-/** Walks a value and checks it; a subclass spells it. */
+/** Walks a value and checks it. A subclass writes the tokens. */
 export abstract class Writer {
   /** How many containers are open. */
   protected depth = 0

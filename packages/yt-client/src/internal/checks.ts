@@ -15,7 +15,7 @@ export const refuse = (message: string): never => {
 export const isRefusal = (error: unknown): error is IllegalArgument | YsonError =>
   error instanceof IllegalArgument || error instanceof YsonError
 
-/** Throws a refusal again with its place in front. Anything else is a defect. */
+/** Rethrows an error about bad input with its place as a prefix. Any other error is a defect. */
 export const rethrowAt = (place: string, error: unknown): never => {
   if (isRefusal(error)) refuse(`${place}: ${error.message}`)
   throw error
@@ -48,13 +48,13 @@ export const int64 = (name: string, value: number | undefined, least = 0): bigin
 export const uint64 = (value: bigint | undefined): Yson.Uint64 | undefined =>
   value === undefined ? undefined : new Yson.Uint64(value)
 
-/** Node's timers hold no more. */
-const LONGEST_WAIT = 2 ** 31 - 1
+/** The longest delay that Node's timers support. */
+const MAX_WAIT_MILLIS = 2 ** 31 - 1
 
 export const millis = (name: string, value: Duration.Input | undefined, fallback: number, least = 1): number => {
   if (value === undefined) return fallback
   const length = Option.match(Duration.fromInput(value), { onNone: () => Number.NaN, onSome: Duration.toMillis })
-  return length >= least && length <= LONGEST_WAIT
+  return length >= least && length <= MAX_WAIT_MILLIS
     ? Math.ceil(length)
     : refuse(`"${name}" must be a duration from ${least} ms to 24 days, not ${String(value)}`)
 }

@@ -19,7 +19,7 @@ const creation = (options: Cypress.CreateOptions | undefined): Parameters => ({
   force: options?.force,
 })
 
-const patience = (label: Label, options: Cypress.WaitOptions | undefined): Effect.Effect<number, YtError> =>
+const timeoutMillis = (label: Label, options: Cypress.WaitOptions | undefined): Effect.Effect<number, YtError> =>
   checked(label, () => millis("timeout", options?.timeout, 60_000))
 
 const tableAttributes = (schema: TableSchema.TableSchema, options: Cypress.CreateTableOptions): Parameters => {
@@ -58,7 +58,7 @@ export const makeCypress = (execute: Execute): Cypress.Service => {
 
   const changeState = (name: string, wanted: string) =>
     Effect.fnUntraced(function* (path: string, options?: Cypress.WaitOptions) {
-      const timeout = yield* patience({ name, path }, options)
+      const timeout = yield* timeoutMillis({ name, path }, options)
       yield* execute(mutation(name, path, { path }))
       const deadline = performance.now() + timeout
       for (let delay = FIRST_POLL_MILLIS; ; delay = Math.min(2 * delay, LAST_POLL_MILLIS)) {
@@ -78,7 +78,7 @@ export const makeCypress = (execute: Execute): Cypress.Service => {
     createTable: Effect.fnUntraced(function* (path, schema, options = {}) {
       const label = { name: "create", path }
       const own = yield* checked(label, () => tableAttributes(schema, options))
-      yield* patience(label, options)
+      yield* timeoutMillis(label, options)
       const attributes = new Map([...toDictionary(options.attributes ?? {}), ...toDictionary(own)])
       yield* create("table", path, { ...creation(options), attributes })
       if (options.kind !== "static" && options.mount !== false) yield* mount(path, options)

@@ -1,4 +1,4 @@
-// What a failed attempt means, and how it is told.
+// Classifies a failed attempt, and writes its error message.
 import { type ErrorTree, YtError, type YtErrorReason } from "../YtError.ts"
 import type { Label } from "./driver.ts"
 
@@ -76,7 +76,7 @@ export const isUncertain = (failure: Failure): boolean => {
 }
 
 const MAX_CAUSES = 3
-const LONGEST_CAUSE = 600
+const MAX_CAUSE_CHARACTERS = 600
 
 const describeTree = (tree: ErrorTree): string => {
   const chain = REASONS.map(([, codes]) => pathTo(tree, codes)).find((path) => path !== undefined) ?? [tree]
@@ -88,7 +88,9 @@ const describeTree = (tree: ErrorTree): string => {
 }
 
 const shorten = (text: string): string =>
-  text.length > LONGEST_CAUSE ? `${text.slice(0, LONGEST_CAUSE / 2)}…${text.slice(-LONGEST_CAUSE / 2)}` : text
+  text.length > MAX_CAUSE_CHARACTERS
+    ? `${text.slice(0, MAX_CAUSE_CHARACTERS / 2)}…${text.slice(-MAX_CAUSE_CHARACTERS / 2)}`
+    : text
 
 const sentence = (label: Label, proxy: string | undefined, cause: string, hint: string | undefined): string => {
   const where = `${label.name}${label.path === undefined ? "" : ` ${label.path}`}${proxy === undefined ? "" : ` at ${proxy}`}`

@@ -1,4 +1,4 @@
-// The cluster takes a key column that is left out as null, and so would read or write the wrong row without a word.
+// The cluster takes a key column that is left out as null, and so would silently read or write the wrong row.
 import { TableSchema } from "@weir/core"
 import * as Effect from "effect/Effect"
 import type * as Cypress from "../Cypress.ts"
@@ -20,10 +20,10 @@ export const makeKeyCheck = (cypress: Cypress.Service): KeyCheck => {
   const known = new Map<string, { readonly key: ReadonlyArray<string>; readonly until: number }>()
   return Effect.fnUntraced(function* (label, findProblem) {
     const cached = known.get(label.path)
-    // Only a fresh schema may refuse, since the table may have been made anew.
+    // Fetch the schema again before refusing, since the table may have been recreated.
     if (cached !== undefined && performance.now() < cached.until && findProblem(cached.key) === undefined) return
     const schema = yield* cypress.schema(label.path).pipe(
-      // Who may write a table need not be allowed to read it.
+      // A user who may write a table may lack the right to read its schema.
       Effect.catchIf(
         (error) => error.reason === "AccessDenied",
         () => Effect.succeed(TableSchema.make([])),

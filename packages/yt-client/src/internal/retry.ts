@@ -32,10 +32,10 @@ const newGuid = (): string => {
   return [0, 4, 8, 12].map((at) => bytes.readUInt32LE(at).toString(16)).join("-")
 }
 
-const isPassing = (failure: Failure): boolean => ["Unavailable", "NotMounted"].includes(reasonOf(failure))
+const isTransient = (failure: Failure): boolean => ["Unavailable", "NotMounted"].includes(reasonOf(failure))
 
 const mayRepeat = (safety: Safety, failure: Failure): boolean => {
-  if (!isPassing(failure)) return false
+  if (!isTransient(failure)) return false
   switch (safety) {
     case "once":
       return !isUncertain(failure)
@@ -57,7 +57,7 @@ const isUnknown = (safety: Safety, earlier: ReadonlyArray<Failure>, last: Failur
     case "commit":
       return isUncertain(last) || last.status === 429 || earlier.some((failure) => failure.stage !== "unsent")
     case "mutation":
-      return isUncertain(last) || (isPassing(last) && earlier.some(isUncertain))
+      return isUncertain(last) || (isTransient(last) && earlier.some(isUncertain))
     default:
       return isUncertain(last) || earlier.some(isUncertain)
   }

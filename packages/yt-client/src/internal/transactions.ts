@@ -43,7 +43,7 @@ interface Open extends Router {
 type Current = Context.Reference<Open | undefined>
 
 const PINGS_PER_TIMEOUT = 6
-/** An abort is a courtesy, as the lease would end the transaction anyway. It must not hold up an exit for long. */
+/** An abort is best effort, since the transaction would expire anyway. It must not delay an exit for long. */
 const ABORT_MILLIS = 2000
 
 const begin = Effect.fnUntraced(function* (

@@ -5,7 +5,7 @@ import * as Result from "effect/Result"
 import { Buffer } from "node:buffer"
 import { type Command, type Execute, toDictionary } from "./driver.ts"
 import type { Failure } from "./errors.ts"
-import { FORMAT_HEADERS, LONGEST_HEADER } from "./http/requests.ts"
+import { FORMAT_HEADERS, MAX_HEADER_CHARACTERS } from "./http/requests.ts"
 import { parseErrorTree } from "./json.ts"
 import { defaultRetry, withRetries } from "./retry.ts"
 
@@ -48,7 +48,7 @@ const toFailure = (proxy: string | undefined, { message, code = "", response }: 
 const toCall = (instance: Instance, { parameters, value, safety }: Command): object => {
   const dictionary = toDictionary(parameters)
   const text = Yson.toText(dictionary)
-  const inBody = safety === "mutation" && value === undefined && text.length > LONGEST_HEADER
+  const inBody = safety === "mutation" && value === undefined && text.length > MAX_HEADER_CHARACTERS
   const body = inBody ? dictionary : value
   return {
     parameters: {},
@@ -57,7 +57,7 @@ const toCall = (instance: Instance, { parameters, value, safety }: Command): obj
       useEncodedParameters: false,
       dataType: "arraybuffer",
       requestHeaders: { ...(instance.setup.getOption(undefined, "requestHeaders") as object), ...FORMAT_HEADERS },
-      // It is asked for the body, and for the parameters.
+      // The wrapper calls this both for the body and for the parameters.
       JSONSerializer: {
         stringify: (given: unknown) => (Buffer.isBuffer(given) ? given : inBody ? "{}" : text),
         parse: (reply: string) => reply,

@@ -6,25 +6,25 @@ import { Inputs } from "./Inputs.tsx"
 import { Plots } from "./Plots.tsx"
 import { StateBrowser } from "./state/StateBrowser.tsx"
 import { Timers } from "./Timers.tsx"
-import { isAtWork, useLive } from "./useLive.ts"
+import { isActive, useLive } from "./useLive.ts"
 
 export const App = (): JSX.Element => {
-  const { live, standing } = useLive()
+  const { live, runState } = useLive()
   useEffect(() => {
-    if (live !== undefined) document.title = `${live.pipeline} · ${standing} · Weir`
-  }, [live?.pipeline, standing])
+    if (live !== undefined) document.title = `${live.pipeline} · ${runState} · Weir`
+  }, [live?.pipeline, runState])
 
   return (
     <>
-      <Header live={live} standing={standing} />
+      <Header live={live} runState={runState} />
       <main>
-        <Ending standing={standing} />
+        <Ending runState={runState} />
         {live && (
           <>
             <Timers timers={live.timers} isKnown={live.samples.length > 0 || live.phase !== "starting"} />
-            <GraphView live={live} isMoving={isAtWork(standing)} />
+            <GraphView live={live} isMoving={isActive(runState)} />
             <Plots samples={live.samples} />
-            <StateBrowser tables={live.tables} standing={standing} />
+            <StateBrowser tables={live.tables} runState={runState} />
             <Inputs inputs={live.inputs} total={live.inputCount} />
           </>
         )}

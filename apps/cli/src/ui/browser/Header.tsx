@@ -1,9 +1,9 @@
 import type { JSX } from "preact"
 import type { Live } from "../protocol.ts"
 import { count } from "./format.ts"
-import type { CatchUpResult } from "./useLive.ts"
+import type { RunState } from "./useLive.ts"
 
-const WORDS: Record<CatchUpResult, { readonly label: string; readonly ending?: string }> = {
+const WORDS: Record<RunState, { readonly label: string; readonly ending?: string }> = {
   starting: { label: "Starting" },
   running: { label: "Running" },
   complete: { label: "Complete", ending: "The run has ended: its input is complete." },
@@ -21,7 +21,7 @@ const TOTALS = [
   ["deadLettered", "Dead letters"],
 ] as const
 
-export const Header = ({ live, standing }: { live: Live | undefined; standing: CatchUpResult }): JSX.Element => (
+export const Header = ({ live, runState }: { live: Live | undefined; runState: RunState }): JSX.Element => (
   <header>
     <div class="identity">
       <img src="icon.svg" alt="Weir" width="36" height="36" />
@@ -31,7 +31,7 @@ export const Header = ({ live, standing }: { live: Live | undefined; standing: C
           {live?.store?.replace(/^\/.*\//, "")}
         </p>
       </div>
-      <span class={`pill ${standing}`}>{WORDS[standing].label}</span>
+      <span class={`pill ${runState}`}>{WORDS[runState].label}</span>
     </div>
     {live && (
       <dl class="totals">
@@ -47,11 +47,11 @@ export const Header = ({ live, standing }: { live: Live | undefined; standing: C
 )
 
 /** The region is always there, or a screen reader would not announce what appears in it. */
-export const Ending = ({ standing }: { standing: CatchUpResult }): JSX.Element => (
+export const Ending = ({ runState }: { runState: RunState }): JSX.Element => (
   <div role="status" aria-label="How the run ended" class="ending">
-    {WORDS[standing].ending && (
-      <p class={standing}>
-        <strong>{WORDS[standing].ending}</strong> These are its last figures.
+    {WORDS[runState].ending && (
+      <p class={runState}>
+        <strong>{WORDS[runState].ending}</strong> These are its last figures.
       </p>
     )}
   </div>

@@ -3,7 +3,7 @@ import type { Sample } from "../protocol.ts"
 import { compact, duration, millis } from "./format.ts"
 import { Plot, type Point } from "./Plot.tsx"
 
-const LEAST_SPAN_MILLIS = 30_000
+const MIN_SPAN_MILLIS = 30_000
 
 const SERIES = [
   { title: "Throughput", field: "rowsPerSecond", format: (value: number) => `${compact(value)} rows/s` },
@@ -13,7 +13,7 @@ const SERIES = [
 
 export const Plots = ({ samples }: { samples: ReadonlyArray<Sample> }): JSX.Element => {
   const end = samples.at(-1)?.at ?? 0
-  const span = Math.max(LEAST_SPAN_MILLIS, end - (samples[0]?.at ?? 0))
+  const span = Math.max(MIN_SPAN_MILLIS, end - (samples[0]?.at ?? 0))
   return (
     <div class="plots">
       {SERIES.map(({ title, field, format }) => {

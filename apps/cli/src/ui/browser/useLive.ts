@@ -2,14 +2,14 @@ import { useEffect, useState } from "preact/hooks"
 import type { Live, Phase } from "../protocol.ts"
 
 /** `lost`: the process has gone without saying how it ended. */
-export type CatchUpResult = Phase | "lost"
+export type RunState = Phase | "lost"
 
 const RETRY_MILLIS = 2000
 
-export const isAtWork = (standing: CatchUpResult): boolean => standing === "starting" || standing === "running"
+export const isActive = (runState: RunState): boolean => runState === "starting" || runState === "running"
 
 /** Follows the run. It keeps trying after the end, so the page picks up the next run at the same address. */
-export const useLive = (): { readonly live: Live | undefined; readonly standing: CatchUpResult } => {
+export const useLive = (): { readonly live: Live | undefined; readonly runState: RunState } => {
   const [live, setLive] = useState<Live>()
   const [isLost, setLost] = useState(false)
   const [attempt, setAttempt] = useState(0)
@@ -34,5 +34,5 @@ export const useLive = (): { readonly live: Live | undefined; readonly standing:
   }, [attempt])
 
   const phase = live?.phase ?? "starting"
-  return { live, standing: isLost && isAtWork(phase) ? "lost" : phase }
+  return { live, runState: isLost && isActive(phase) ? "lost" : phase }
 }

@@ -34,7 +34,7 @@ const completeManager = (draft: Draft, id: string, { executable, args }: Options
   const entrypoint = [...parameters, "entrypoint"]
   if (draft.get([...entrypoint, "executable"])) return false
   draft.set([...entrypoint, "executable"], executable)
-  // Arguments with no executable are flags for ours.
+  // If the config gives arguments but no executable, they are flags for Weir's executable.
   const written = draft.get([...entrypoint, "args"]) ?? []
   if (Yson.isList(written)) draft.set([...entrypoint, "args"], [...written, ...args])
   return true

@@ -6,7 +6,7 @@ import type { Draft } from "./Draft.ts"
 import { hasCompanion } from "./managers.ts"
 
 /** A worker's ports are its RPC, its metrics, the companion's gRPC, and the companion's metrics. */
-const LEAST_PORTS = 3
+const MIN_PORTS = 3
 const ALL_PORTS = 4n
 
 const WORKER = ["vanilla", "worker"]
@@ -20,7 +20,7 @@ const completePorts = (draft: Draft): void => {
   // With 0, and by default in a network project, a job has fixed ports.
   const count = Number.parseInt(Yson.toText(written))
   const isTooFew =
-    written === null ? draft.get(["vanilla", "network_project"]) === null : count > 0 && count < LEAST_PORTS
+    written === null ? draft.get(["vanilla", "network_project"]) === null : count > 0 && count < MIN_PORTS
   if (isTooFew) draft.set([...WORKER, "port_count"], ALL_PORTS)
 }
 

@@ -1,10 +1,10 @@
 // What a parent and its children tell each other.
 import type { Snapshots } from "./monitoring.ts"
 
-/** The environment variable that holds a child's `Orders`, as JSON. */
-export const ORDERS = "WEIR_COMPANION_CHILD"
+/** The environment variable that holds a child's `ChildSettings`, as JSON. */
+export const CHILD_VARIABLE = "WEIR_COMPANION_CHILD"
 
-export interface Orders {
+export interface ChildSettings {
   readonly parentPid: number
   readonly host: string
   readonly port: number

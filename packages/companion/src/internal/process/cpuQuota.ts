@@ -12,7 +12,7 @@ const read = (...path: Array<string>): string => {
   }
 }
 
-/** A group and all above it, since the limits of each apply. */
+/** Lists a cgroup and its ancestors, since the limits of each apply. */
 const lineage = (group: string): Array<string> => {
   const names = group.split("/").filter((name) => name !== "")
   return ["", ...names.map((_, index) => join(...names.slice(0, index + 1)))]
@@ -26,7 +26,7 @@ const quotaIn = (folder: string): number => {
   return Number(quota) / Number(period)
 }
 
-/** The CPU quota rounded up. Without one it is 1: the cores of a shared host are not the job's to take. */
+/** The CPU quota rounded up. Without one it is 1: a job must not take all the cores of a shared host. */
 export const automaticProcessCount = (root = "/"): number => {
   const quotas = read(root, "proc/self/cgroup")
     .split("\n")

@@ -11,7 +11,7 @@ import { listenHttp } from "./http.ts"
 export type Snapshots = ReadonlyArray<Metric.Metric.Snapshot>
 
 /** Each process has its own series, so that a counter falls only when its process is replaced. */
-export const ofProcess = (index: number, snapshots: Snapshots): Snapshots =>
+export const withProcessLabel = (index: number, snapshots: Snapshots): Snapshots =>
   snapshots.map((each) => ({ ...each, attributes: { ...each.attributes, process: String(index) } }))
 
 /** The formatter reads a registry, so the snapshots stand in for live metrics. */

@@ -7,12 +7,12 @@ import * as Metric from "effect/Metric"
 import type * as Scope from "effect/Scope"
 import { CompanionError } from "../../CompanionError.ts"
 import { addressOf } from "../address.ts"
-import { childOrders, serveAsChild } from "./child.ts"
+import { childSettings, serveAsChild } from "./child.ts"
 import { automaticProcessCount } from "./cpuQuota.ts"
 import { listenHttp } from "./http.ts"
-import { ofProcess, serveMetrics, type Snapshots } from "./monitoring.ts"
+import { withProcessLabel, serveMetrics, type Snapshots } from "./monitoring.ts"
 import { readSettings } from "./settings.ts"
-import { Slot } from "./Slot.ts"
+import { ChildSupervisor } from "./ChildSupervisor.ts"
 
 const LOOPBACK = "127.0.0.1"
 
@@ -47,8 +47,8 @@ export const serve: <R>(
   const startHere = (host: string, port: number) =>
     Effect.catchCause(start({ host, port }), (cause) => Effect.fail(cannotStart(cause)))
   yield* reportRejections
-  const orders = childOrders()
-  if (orders !== undefined) return yield* serveAsChild(orders, startHere(orders.host, orders.port))
+  const inherited = childSettings()
+  if (inherited !== undefined) return yield* serveAsChild(inherited, startHere(inherited.host, inherited.port))
 
   const settings = yield* readSettings(process.env)
   const host = givenHost || process.env.WEIR_COMPANION_HOST || LOOPBACK
@@ -64,7 +64,7 @@ export const serve: <R>(
     const { port } = yield* startHere(host, settings.port)
     return yield* announce(
       port,
-      Effect.map(Metric.snapshot, (snapshots) => ofProcess(0, snapshots)),
+      Effect.map(Metric.snapshot, (snapshots) => withProcessLabel(0, snapshots)),
     )
   }
 
@@ -73,14 +73,19 @@ export const serve: <R>(
   // Only the parent holds the listening socket, so the port is free as soon as the parent is killed.
   cluster.schedulingPolicy = cluster.SCHED_RR
   cluster.setupPrimary({ serialization: "advanced" })
-  const slots = Array.from({ length: count }, (_, index) => new Slot(index, { parentPid: process.pid, host, port }))
-  const metrics = Effect.all([Metric.snapshot, ...slots.map((slot) => slot.metrics())], { concurrency: "unbounded" })
+  const supervisors = Array.from(
+    { length: count },
+    (_, index) => new ChildSupervisor(index, { parentPid: process.pid, host, port }),
+  )
+  const metrics = Effect.all([Metric.snapshot, ...supervisors.map((supervisor) => supervisor.metrics())], {
+    concurrency: "unbounded",
+  })
   const whenAllServe = Effect.andThen(
-    Effect.forEach(slots, (slot) => Deferred.await(slot.serving)),
+    Effect.forEach(supervisors, (supervisor) => Deferred.await(supervisor.serving)),
     announce(
       port,
       Effect.map(metrics, (each) => each.flat()),
     ),
   )
-  return yield* Effect.raceAllFirst([whenAllServe, ...slots.map((slot) => slot.keepFilled())])
+  return yield* Effect.raceAllFirst([whenAllServe, ...supervisors.map((supervisor) => supervisor.keepRunning())])
 })

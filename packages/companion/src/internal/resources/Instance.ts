@@ -2,7 +2,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 
-/** An open resource. It closes once it is replaced or unloaded, and the last batch or dependent has let go of it. */
+/** An open resource. It closes once it is replaced or unloaded, and the last batch or dependent has released it. */
 export class Instance {
   readonly #services: Context.Context<never>
   readonly #close: Effect.Effect<void>
@@ -13,7 +13,7 @@ export class Instance {
     this.#close = close
   }
 
-  /** Takes hold of them at once, so call it only where the effect is sure to run. */
+  /** Acquires the instances at once, so call it only where the effect is sure to run. */
   static useAll(instances: ReadonlyArray<Instance>): Effect.Effect<Context.Context<never>, never, Scope.Scope> {
     for (const instance of instances) instance.#holders++
     const released = Effect.addFinalizer(() => Effect.forEach(instances, (instance) => instance.release()))

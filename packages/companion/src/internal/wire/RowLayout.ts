@@ -74,7 +74,7 @@ const columnCodec = (type: LogicalType.LogicalType): ColumnCodec => {
 }
 
 /** YSON has several spellings, and YTsaurus keeps a float as the double that it was given. */
-const isRespelt = ({ type }: TableSchema.ColumnSchema): boolean => {
+const hasSeveralEncodings = ({ type }: TableSchema.ColumnSchema): boolean => {
   const [base, wire] = [LogicalType.base(type), LogicalType.wireType(type)]
   return wire === "any" || wire === "composite" || (base.kind === "simple" && base.name === "float")
 }
@@ -88,7 +88,7 @@ export class RowLayout {
   constructor(schema: TableSchema.TableSchema) {
     this.schema = schema
     this.#columns = schema.columns.map(({ type }) => columnCodec(type))
-    this.#respells = schema.columns.some(isRespelt)
+    this.#respells = schema.columns.some(hasSeveralEncodings)
   }
 
   static fromYson(schema: Yson.Value): RowLayout {
@@ -99,7 +99,7 @@ export class RowLayout {
     )
   }
 
-  /** A worker's rows are dense, so any other is a sign that the schema is not the row's. */
+  /** A worker sends a value for every column, so any other row must have a different schema. */
   decode(bytes: Buffer): Cell.Row {
     const reader = new RowReader(bytes)
     const columns = this.#columns

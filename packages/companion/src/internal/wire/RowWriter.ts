@@ -6,7 +6,7 @@ export const LARGEST_BYTES = 16 * 1024 ** 2
 
 const BLOCK_BYTES = 64 * 1024
 
-const LONGEST_VARINT = 10
+const MAX_VARINT_BYTES = 10
 
 /** Writes rows in YTsaurus's compact form, one after another into shared blocks, which saves a buffer for each. */
 export class RowWriter {
@@ -26,7 +26,7 @@ export class RowWriter {
   }
 
   uint64(value: number | bigint): void {
-    this.#reserve(LONGEST_VARINT)
+    this.#reserve(MAX_VARINT_BYTES)
     let rest = value
     for (; typeof rest === "bigint"; rest = rest < 2n ** 60n ? Number(rest >> 7n) : rest >> 7n) {
       this.#block[this.#position++] = Number(rest & 127n) | 128

@@ -16,7 +16,7 @@ from exercised import exercised
 from generator import mixed_batches
 from stubs import Client, pb
 
-MOST_SHOWN = 3
+MAX_SHOWN = 3
 TRIES_OF_AN_ALTERATION = 25
 HANDLERS_ERROR = "the ledger refuses this entry"
 
@@ -63,7 +63,7 @@ class Comparison:
 
     def _mismatch(self, request, ours, theirs):
         self.counts["unequal"] += 1
-        if len(self.mismatches) < MOST_SHOWN:
+        if len(self.mismatches) < MAX_SHOWN:
             texts = [str(each).splitlines() for each in (theirs, ours)]
             lines = difflib.unified_diff(*texts, "Python", "Weir", lineterm="")
             where = f"batch {self.counts['batches']}, of {request.computation_id}"

@@ -2,24 +2,24 @@ import * as Effect from "effect/Effect"
 import { count } from "./settings.ts"
 import type { Fault, Injection, Request, Rule } from "./types.ts"
 
-export interface Strike {
+export interface Hit {
   readonly fault: Fault
   /** Keeps `run` until the rule is released. */
   readonly hold: (run: () => void) => void
 }
 
-interface Armed {
+interface ActiveRule {
   readonly rule: Rule
-  /** Matching requests that are still to pass unharmed. */
-  spare: number
+  /** How many more matching requests pass before the fault applies. */
+  toSkip: number
   left: number
-  readonly strike: () => Strike
+  readonly hit: () => Hit
 }
 
 const MAX_HELD = 10_000
 
 export class Faults {
-  private readonly armed = new Set<Armed>()
+  private readonly rules = new Set<ActiveRule>()
 
   inject(rule: Rule): Injection {
     const held: Array<() => void> = []
@@ -27,38 +27,38 @@ export class Faults {
     let onReached: () => void
     const reached = new Promise<void>((resolve) => (onReached = resolve))
     // With no room left, a request runs at once.
-    const hold: Strike["hold"] = (run) => void (held.length < MAX_HELD ? held.push(run) : run())
-    const armed: Armed = {
+    const hold: Hit["hold"] = (run) => void (held.length < MAX_HELD ? held.push(run) : run())
+    const active: ActiveRule = {
       rule,
-      spare: count("nth", rule.nth ?? 1) - 1,
+      toSkip: count("nth", rule.nth ?? 1) - 1,
       left: count("times", rule.times ?? 1),
-      strike: () => {
+      hit: () => {
         hits++
         onReached()
-        if (--armed.left === 0) this.armed.delete(armed)
+        if (--active.left === 0) this.rules.delete(active)
         return { fault: rule.fault, hold }
       },
     }
-    this.armed.add(armed)
+    this.rules.add(active)
     return {
       hits: Effect.sync(() => hits),
       reached: Effect.promise(() => reached),
       release: Effect.sync(() => {
-        this.armed.delete(armed)
+        this.rules.delete(active)
         for (const run of held.splice(0)) run()
       }),
     }
   }
 
-  /** Every matching rule counts the request, and the oldest that is due strikes it. */
-  strike(request: Request): Strike | undefined {
-    let due: Armed | undefined
-    for (const armed of this.armed) {
-      const { command = request.command, when } = armed.rule
+  /** Every matching rule counts the request, and the oldest that is due applies to it. */
+  hit(request: Request): Hit | undefined {
+    let due: ActiveRule | undefined
+    for (const active of this.rules) {
+      const { command = request.command, when } = active.rule
       if (command !== request.command || when?.(request) === false) continue
-      if (armed.spare > 0) armed.spare--
-      else due ??= armed
+      if (active.toSkip > 0) active.toSkip--
+      else due ??= active
     }
-    return due?.strike()
+    return due?.hit()
   }
 }

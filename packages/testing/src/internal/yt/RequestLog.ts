@@ -1,6 +1,6 @@
 import type { Request } from "./types.ts"
 
-const KEPT = 100_000
+const MAX_KEPT_REQUESTS = 100_000
 
 export class RequestLog {
   private readonly keeps: boolean
@@ -13,11 +13,11 @@ export class RequestLog {
 
   add(request: Request): void {
     this.byCommand.set(request.command, (this.byCommand.get(request.command) ?? 0) + 1)
-    if (this.keeps && this.kept.push(request) >= 2 * KEPT) this.kept = this.requests()
+    if (this.keeps && this.kept.push(request) >= 2 * MAX_KEPT_REQUESTS) this.kept = this.requests()
   }
 
   requests(): Array<Request> {
-    return this.kept.slice(-KEPT)
+    return this.kept.slice(-MAX_KEPT_REQUESTS)
   }
 
   counts(): Record<string, number> {

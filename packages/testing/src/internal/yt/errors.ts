@@ -26,7 +26,7 @@ export const Code = {
   noSuchTransaction: 11000,
 } as const
 
-/** A failure that the client is told of. */
+/** A failure that is sent to the client. */
 export class Refusal extends Error {
   readonly code: number
   readonly status: number

@@ -52,7 +52,7 @@ export interface Request {
   readonly headers: Readonly<Record<string, string>>
 }
 
-/** What becomes of a request that a `Rule` strikes. */
+/** What happens to a request that a `Rule` applies to. */
 export type Fault =
   /** The command takes effect, then the connection is closed with no reply. */
   | { readonly kind: "replyLost" }
@@ -79,23 +79,23 @@ export type Fault =
   /** The proxy forgets its transactions and closes its connections. The command runs first only if `applied`. */
   | { readonly kind: "restart"; readonly applied?: boolean | undefined }
 
-/** Which requests meet a fault. If several rules strike one request, the oldest does. */
+/** Which requests meet a fault. If several rules are due for one request, the oldest applies. */
 export interface Rule {
   readonly fault: Fault
   /** Any command, by default. */
   readonly command?: string | undefined
   readonly when?: ((request: Request) => boolean) | undefined
-  /** The first matching request to strike, counted from 1, which is the default. */
+  /** The first matching request to fail, counted from 1, which is the default. */
   readonly nth?: number | undefined
-  /** How many matching requests to strike from there on: 1 by default, or `Infinity`. */
+  /** How many matching requests to fail from there on: 1 by default, or `Infinity`. */
   readonly times?: number | undefined
 }
 
-/** A `Rule` that is in force until it has struck `times` requests, or is released. */
+/** A `Rule` that is in force until it has hit `times` requests, or is released. */
 export interface Injection {
-  /** How many requests it has struck. */
+  /** How many requests it has hit. */
   readonly hits: Effect.Effect<number>
-  /** Waits until it has struck one. */
+  /** Waits until it has hit one. */
   readonly reached: Effect.Effect<void>
   /** Ends the rule, and runs the stalled requests and stragglers that it holds before it returns. */
   readonly release: Effect.Effect<void>

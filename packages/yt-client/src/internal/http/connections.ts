@@ -19,7 +19,7 @@ export interface Request {
   readonly body?: Uint8Array | undefined
 }
 
-/** A reply that has begun well. */
+/** A reply with a successful status, whose body is still to be read. */
 export interface Reply {
   /** The next piece of the body, or undefined at its end. An error in the trailers is a failure. */
   readonly next: Effect.Effect<Uint8Array | undefined, Failure>
@@ -37,13 +37,13 @@ const IDLE_MILLIS = 4000
 /** A shorter token could match ordinary text. */
 const SHORTEST_HIDDEN_TOKEN = 8
 
-export const readAll = Effect.fnUntraced(function* (reply: Reply, mostBytes: number) {
+export const readAll = Effect.fnUntraced(function* (reply: Reply, maxBytes: number) {
   const chunks: Array<Uint8Array> = []
   let size = 0
   for (let chunk = yield* reply.next; chunk !== undefined; chunk = yield* reply.next) {
     size += chunk.length
-    if (size > mostBytes) {
-      return yield* Effect.fail<Failure>({ ...reply.failure(`the reply is over ${mostBytes} bytes`), reason: "Failed" })
+    if (size > maxBytes) {
+      return yield* Effect.fail<Failure>({ ...reply.failure(`the reply is over ${maxBytes} bytes`), reason: "Failed" })
     }
     chunks.push(chunk)
   }
@@ -164,7 +164,7 @@ export const makeSend = Effect.fnUntraced(function* (settings: Settings): Effect
     const [{ request }, agent] = proxy.protocol === "https:" ? [Https, secure] : [Http, plain]
     const outgoing = yield* Effect.acquireRelease(
       Effect.sync(() => request(proxy, { method, path: target, headers, agent, maxHeaderSize: MAX_HEADER_BYTES })),
-      // This spares the connection of an exchange that has ended.
+      // If the exchange has ended, this leaves its connection open for reuse.
       (outgoing) => Effect.sync(() => outgoing.on("error", () => {}).destroy()),
     )
     return yield* readResponse(settings, proxy, yield* awaitResponse(settings, proxy, outgoing, body))

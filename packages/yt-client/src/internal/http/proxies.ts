@@ -10,7 +10,7 @@ import type { Settings } from "./settings.ts"
 
 export interface Proxies {
   readonly choose: Effect.Effect<URL, Failure>
-  /** Passes over this proxy until the next refresh. */
+  /** Skips this proxy until the next refresh. */
   readonly avoid: (proxy: URL) => void
 }
 
@@ -65,7 +65,7 @@ export const makeProxies = (send: Send, settings: Settings): Proxies => {
     onFailure: (failure) => void (lastFailure = failure),
   }).pipe(
     Effect.map(() => {
-      // After a failure the old list serves on.
+      // If a refresh fails, the old list stays in use.
       usable = listed
       refreshAt = performance.now() + REFRESH_MILLIS
       refreshes++
@@ -75,7 +75,7 @@ export const makeProxies = (send: Send, settings: Settings): Proxies => {
   const choose = Effect.suspend(() => {
     if (usable.length > 0 && performance.now() < refreshAt) return Effect.succeed(pick())
     const seen = refreshes
-    // Those who wait share the outcome of one refresh.
+    // Concurrent callers share one refresh.
     return oneAtATime.withPermit(Effect.suspend(() => (refreshes === seen ? refresh : Effect.void))).pipe(
       Effect.flatMap(() => {
         if (listed.length === 0) return Effect.fail(lastFailure!)

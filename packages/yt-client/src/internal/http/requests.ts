@@ -24,16 +24,16 @@ export const FORMAT_HEADERS: Readonly<Record<string, string>> = {
 }
 
 /** Balancers commonly refuse a header of 8 KiB. */
-export const LONGEST_HEADER = 6000
-const LEAST_GZIPPED_BYTES = 16 * 1024
+export const MAX_HEADER_CHARACTERS = 6000
+const MIN_GZIPPED_BYTES = 16 * 1024
 
 const compress = promisify(gzip)
 
 const parameterHeaders = (text: string): Record<string, string> => {
-  if (text.length <= LONGEST_HEADER) return { "X-YT-Parameters": text }
+  if (text.length <= MAX_HEADER_CHARACTERS) return { "X-YT-Parameters": text }
   const parts = Buffer.from(text)
     .toString("base64")
-    .match(new RegExp(`.{1,${LONGEST_HEADER}}`, "g"))!
+    .match(new RegExp(`.{1,${MAX_HEADER_CHARACTERS}}`, "g"))!
   return Object.fromEntries(parts.map((part, index) => [`X-YT-Parameters-${index}`, part]))
 }
 
@@ -42,7 +42,7 @@ const build = ({ token, compression }: Settings, command: Command): Request => {
   const method = input !== undefined ? "PUT" : GETS.has(command.name) ? "GET" : "POST"
   const parameters = toDictionary(command.parameters)
   const text = Yson.toText(parameters)
-  const inBody = method === "POST" && text.length > LONGEST_HEADER
+  const inBody = method === "POST" && text.length > MAX_HEADER_CHARACTERS
   const body = inBody ? Yson.toBinary(parameters) : input
   const headers = {
     "User-Agent": "weir-yt-client",
@@ -66,7 +66,7 @@ export const toRequest = (settings: Settings, command: Command): Effect.Effect<R
     }
     const { method, body, headers } = request
     // The proxy does not decompress the body of a POST.
-    if (!settings.compression || method !== "PUT" || body!.length < LEAST_GZIPPED_BYTES) return Effect.succeed(request)
+    if (!settings.compression || method !== "PUT" || body!.length < MIN_GZIPPED_BYTES) return Effect.succeed(request)
     return Effect.map(
       Effect.promise(() => compress(body!, { level: constants.Z_BEST_SPEED, chunkSize: 256 * 1024 })),
       (packed) => ({ ...request, body: packed, headers: { ...headers, "Content-Encoding": "gzip" } }),

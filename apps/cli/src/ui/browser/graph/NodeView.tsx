@@ -21,7 +21,7 @@ export const NodeView = ({ node, box, activity, next }: Props): JSX.Element => {
   // A rate goes beside the kind where there is room. Any other figure takes the place of the detail.
   const isBelow = isTight || activity?.perSecond === undefined
   const figure = figureOf(node, activity)
-  // A path says most at its end.
+  // The end of a path is its most telling part.
   const name = node.kind === "table" ? node.name.split("/").at(-1) : node.name
   return (
     <li

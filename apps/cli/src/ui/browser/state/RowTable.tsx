@@ -3,14 +3,14 @@ import type { Column, Rows, Value } from "../../protocol.ts"
 import { count } from "../format.ts"
 
 /** Characters that are invisible, or that reorder the text around them, and bytes that are not UTF-8. */
-const UNSEEN = /([^\P{Cc}\n\t]|[\p{Cs}\p{Bidi_Control}\u200b\ufeff])/u
+const INVISIBLE = /([^\P{Cc}\n\t]|[\p{Cs}\p{Bidi_Control}\u200b\ufeff])/u
 
 const alignment = ({ type }: Column): string => (/^(u?int\d+|double|float)$/.test(type) ? "number" : "")
 
 const Text = ({ text, omitted }: Value): JSX.Element => (
   <>
     {text
-      .split(UNSEEN)
+      .split(INVISIBLE)
       .map((part, index) =>
         index % 2 === 0 ? part : <i key={index}>\u{part.charCodeAt(0).toString(16).padStart(4, "0")}</i>,
       )}

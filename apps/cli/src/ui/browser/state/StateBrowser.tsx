@@ -3,15 +3,15 @@ import { useState } from "preact/hooks"
 import type { Live } from "../../protocol.ts"
 import { Card } from "../Card.tsx"
 import { size } from "../format.ts"
-import type { CatchUpResult } from "../useLive.ts"
+import type { RunState } from "../useLive.ts"
 import { TableView } from "./TableView.tsx"
 
 interface Props {
   readonly tables: Live["tables"]
-  readonly standing: CatchUpResult
+  readonly runState: RunState
 }
 
-export const StateBrowser = ({ tables, standing }: Props): JSX.Element | null => {
+export const StateBrowser = ({ tables, runState }: Props): JSX.Element | null => {
   const [chosen, setChosen] = useState<string>()
   const table = tables.find(({ path }) => path === chosen) ?? tables.at(0)
   if (table === undefined) return null
@@ -30,7 +30,7 @@ export const StateBrowser = ({ tables, standing }: Props): JSX.Element | null =>
   )
   return (
     <Card title="State" class="state" aside={picker}>
-      <TableView key={table.path} {...table} standing={standing} />
+      <TableView key={table.path} {...table} runState={runState} />
     </Card>
   )
 }

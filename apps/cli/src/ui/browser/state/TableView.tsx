@@ -1,7 +1,7 @@
 import type { JSX } from "preact"
 import { useEffect, useState } from "preact/hooks"
 import type { Live } from "../../protocol.ts"
-import { isAtWork, type CatchUpResult } from "../useLive.ts"
+import { isActive, type RunState } from "../useLive.ts"
 import { KeyForm } from "./KeyForm.tsx"
 import { RowTable } from "./RowTable.tsx"
 import { type Answer, FIRST_PAGE, type Query, useRows } from "./useRows.ts"
@@ -33,13 +33,13 @@ const Pager = ({ cursors, next, onChange }: PagerProps): JSX.Element => (
   </>
 )
 
-type Props = Live["tables"][number] & { readonly standing: CatchUpResult }
+type Props = Live["tables"][number] & { readonly runState: RunState }
 
-export const TableView = ({ path, size, standing }: Props): JSX.Element => {
-  const isOpen = standing === "running"
+export const TableView = ({ path, size, runState }: Props): JSX.Element => {
+  const isOpen = runState === "running"
   const [query, setQuery] = useState(FIRST_PAGE)
   const answer = useRows(path, query, isOpen)
-  // Rows stay as they were read, but "empty" must not stand beside a count that says otherwise.
+  // Rows are not refreshed by themselves, but a table must not be shown as empty beside a count above zero.
   useEffect(() => {
     if (answer?.found?.rows.length === 0 && "cursors" in query) setQuery({ ...query })
   }, [size?.count])
@@ -54,7 +54,7 @@ export const TableView = ({ path, size, standing }: Props): JSX.Element => {
       <fieldset class="pager" disabled={!isOpen}>
         <p class="muted" aria-live="polite">
           {describe(answer)}
-          {!isAtWork(standing) && " Without a run, use weir table scan or weir table get."}
+          {!isActive(runState) && " Without a run, use weir table scan or weir table get."}
         </p>
         <button onClick={() => setQuery({ ...query })}>Refresh</button>
         {"key" in shown ? (

@@ -27,10 +27,10 @@ export interface Command {
   /** Only the reply to a mutation of the master is kept for a repeat of its `mutation_id`. */
   readonly mutates?: "master" | "other"
   readonly heavy?: true
-  /** All that it takes, beside those that every command does. */
+  /** The parameters that it accepts, besides those common to all commands. */
   readonly parameters: ReadonlyArray<string>
   readonly run: (call: Call) => Reply
-  /** For a command that can be under way: takes its first step, and gives the rest. */
+  /** Set for a command with two phases: runs the first, and returns the second. */
   readonly begin?: (call: Call) => () => Reply
 }
 

@@ -45,7 +45,7 @@ const KEPT_REPLIES = 10_000
 export class Driver {
   private readonly replies = new Map<string, Reply>()
 
-  /** Checks the call, takes the first step of a command that has two, and gives the rest. */
+  /** Checks the call, runs the first phase of a command that has two, and returns the remaining work. */
   begin(name: string, command: Command, call: Call): () => Reply {
     const { parameters } = call
     parameters.only([...command.parameters, ...COMMON], name)

@@ -17,7 +17,7 @@ const beginCommit = (call: Call): (() => Reply) => {
 }
 
 // A tablet transaction is sticky whatever the client says.
-const OF_TRANSACTION = ["transaction_id", "sticky"]
+const TRANSACTION_PARAMETERS = ["transaction_id", "sticky"]
 
 export const transactionCommands: Commands = {
   start_transaction: {
@@ -33,7 +33,7 @@ export const transactionCommands: Commands = {
   },
   ping_transaction: {
     mutates: "other",
-    parameters: OF_TRANSACTION,
+    parameters: TRANSACTION_PARAMETERS,
     run: (call) => {
       named(call)
       return document()
@@ -41,13 +41,13 @@ export const transactionCommands: Commands = {
   },
   commit_transaction: {
     mutates: "other",
-    parameters: OF_TRANSACTION,
+    parameters: TRANSACTION_PARAMETERS,
     begin: beginCommit,
     run: (call) => beginCommit(call)(),
   },
   abort_transaction: {
     mutates: "other",
-    parameters: OF_TRANSACTION,
+    parameters: TRANSACTION_PARAMETERS,
     run: (call) => {
       call.cluster.transactions.abort(named(call))
       return document()

@@ -56,14 +56,14 @@ const BUILT_IN = new Set(
 )
 
 /** Attributes that change what a cluster does with rows or nodes, and so cannot just be stored. */
-const WITH_EFFECTS = new Set(
+const UNSUPPORTED = new Set(
   `acl expiration_time expiration_timeout max_data_ttl max_data_versions pivot_keys trimmed_row_counts
   upstream_replica_id auto_trim_config static_export_config`.split(/\s+/),
 )
 
 export const checkUserAttribute = (name: string, value: Yson.Value): void => {
   if (BUILT_IN.has(name)) fail(`The built-in attribute ${quote(name)} cannot be changed`)
-  if (WITH_EFFECTS.has(name) || (name === "atomicity" && value !== "full")) notModelled(`the attribute ${quote(name)}`)
+  if (UNSUPPORTED.has(name) || (name === "atomicity" && value !== "full")) notModelled(`the attribute ${quote(name)}`)
 }
 
 /** Puts those of `names` that the node has on `value`. */

@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http"
 import type { Reply } from "../commands/Command.ts"
 import { Code, Refusal } from "../errors.ts"
-import type { Strike } from "../Faults.ts"
+import type { Hit } from "../Faults.ts"
 import type { Format } from "./formats.ts"
 import { asRefusal, sendError, sendReply } from "./response.ts"
 
@@ -11,7 +11,7 @@ export interface Exchange {
   readonly command: string
   readonly formats: { readonly output: Format; readonly header: Format }
   readonly givesRows: boolean
-  /** Takes the command's first step, if it has two, and gives the rest. */
+  /** Runs the command's first phase, if it has two, and returns the remaining work. */
   readonly begin: () => () => Reply
   readonly restartProxy: () => void
 }
@@ -24,8 +24,8 @@ const answer = ({ response, command, formats, begin }: Exchange): void => {
   }
 }
 
-/** For a step whose outcome no client hears. */
-const unheard = <A>(step: (() => A) | undefined): A | undefined => {
+/** Runs a step whose outcome is never sent to a client. */
+const ignoringErrors = <A>(step: (() => A) | undefined): A | undefined => {
   try {
     return step?.()
   } catch (error) {
@@ -34,18 +34,18 @@ const unheard = <A>(step: (() => A) | undefined): A | undefined => {
   }
 }
 
-export const complete = (exchange: Exchange, strike: Strike | undefined): void => {
-  if (strike === undefined) return answer(exchange)
+export const complete = (exchange: Exchange, hit: Hit | undefined): void => {
+  if (hit === undefined) return answer(exchange)
   const { response, command, begin } = exchange
-  const { fault, hold } = strike
-  if (fault.kind === "replyLost" || ("applied" in fault && fault.applied)) unheard(unheard(begin))
+  const { fault, hold } = hit
+  if (fault.kind === "replyLost" || ("applied" in fault && fault.applied)) ignoringErrors(ignoringErrors(begin))
   switch (fault.kind) {
     case "replyLost":
     case "requestLost":
       return void response.destroy()
     case "straggler": {
-      const rest = unheard(begin)
-      hold(() => unheard(rest))
+      const rest = ignoringErrors(begin)
+      hold(() => ignoringErrors(rest))
       return void response.destroy()
     }
     case "stall":

@@ -128,6 +128,6 @@ export class Proxy {
 
   private complete(request: Request, exchange: Omit<Exchange, "command" | "restartProxy">): void {
     const whole = { ...exchange, command: request.command, restartProxy: () => this.restart() }
-    complete(whole, this.shared.faults.strike(request))
+    complete(whole, this.shared.faults.hit(request))
   }
 }

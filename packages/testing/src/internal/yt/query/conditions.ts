@@ -49,7 +49,7 @@ export const bind = (columns: ReadonlyArray<Column>, condition: Condition): Filt
   }
 }
 
-const HOLDS: Readonly<Record<Operator, (order: number) => boolean>> = {
+const COMPARISONS: Readonly<Record<Operator, (order: number) => boolean>> = {
   "=": (order) => order === 0,
   "!=": (order) => order !== 0,
   "<": (order) => order < 0,
@@ -73,7 +73,7 @@ export const matches = (filter: Filter, row: Values): boolean => {
       for (let index = 0; order === 0 && index < filter.left.length; index++) {
         order = compare(valueOf(filter.left[index], row), valueOf(filter.right[index], row))
       }
-      return HOLDS[filter.operator](order)
+      return COMPARISONS[filter.operator](order)
     }
   }
 }

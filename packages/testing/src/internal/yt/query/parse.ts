@@ -7,7 +7,7 @@ export type Operand = { readonly column: string } | { readonly value: Yson.Value
 
 export type Operator = "=" | "!=" | "<" | "<=" | ">" | ">="
 
-/** `between`, `in` and `is_null` are put in these terms. The sides of a comparison are tuples. */
+/** `between`, `in` and `is_null` are rewritten to these forms. The sides of a comparison are tuples. */
 export type Condition<Side = ReadonlyArray<Operand>> =
   | { readonly kind: "and" | "or"; readonly parts: ReadonlyArray<Condition<Side>> }
   | { readonly kind: "not"; readonly part: Condition<Side> }
@@ -33,7 +33,7 @@ const compare = (left: Tuple, operator: Operator, right: Tuple): Condition =>
     ? { kind: "compare", operator, left, right }
     : fail(`The query compares a tuple of ${left.length} with one of ${right.length}`)
 
-/** A lone operand stands for its being true. */
+/** An operand with no operator means `operand = true`. */
 const asCondition = (parsed: Condition | Tuple): Condition =>
   "kind" in parsed ? parsed : compare(parsed, "=", [{ value: true }])
 

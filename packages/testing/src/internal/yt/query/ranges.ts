@@ -76,7 +76,7 @@ const rangeOf = (table: DynamicTable, constraints: ReadonlyArray<Constraint>): R
     if (operator === "=" || operator === "!=" || first > prefix.length || first >= table.keyCount) continue
     const stray = columns.findIndex((column, index) => column !== first + index || column >= table.keyCount)
     const isLower = operator.startsWith(">")
-    // With only the start of a tuple in the key, rows that equal that start may match.
+    // If the key covers only a prefix of the tuple, rows equal to that prefix may match.
     const inclusive = operator.endsWith("=") || stray >= 0
     const bound = {
       prefix: [...prefix.slice(0, first), ...(stray < 0 ? values : values.slice(0, stray))],

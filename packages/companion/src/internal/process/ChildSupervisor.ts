@@ -4,8 +4,8 @@ import * as Effect from "effect/Effect"
 import * as Metric from "effect/Metric"
 import * as Predicate from "effect/Predicate"
 import { CompanionError } from "../../CompanionError.ts"
-import { ASK_METRICS, ORDERS, type Orders, type Report } from "./channel.ts"
-import { ofProcess, type Snapshots } from "./monitoring.ts"
+import { ASK_METRICS, CHILD_VARIABLE, type ChildSettings, type Report } from "./channel.ts"
+import { withProcessLabel, type Snapshots } from "./monitoring.ts"
 
 const MAX_FAILED_STARTS = 4
 const FIRST_PAUSE_MILLIS = 100
@@ -45,23 +45,23 @@ const closeLastHandoffOnExit = ({ process: child }: Worker): void => {
   child.once("exit", () => last?.close())
 }
 
-/** The place of one child process, which is filled again whenever the child ends. */
-export class Slot {
+/** Runs one child process, and starts another whenever it ends. */
+export class ChildSupervisor {
   /** Completes when its first child serves. */
   readonly serving: Deferred.Deferred<void> = Deferred.makeUnsafe()
   readonly #index: number
-  readonly #orders: Orders
+  readonly #settings: ChildSettings
   #servingChild: Worker | undefined
   #snapshots: Snapshots = []
   #metricsReply: Deferred.Deferred<void> | undefined
 
-  constructor(index: number, orders: Orders) {
+  constructor(index: number, settings: ChildSettings) {
     this.#index = index
-    this.#orders = orders
+    this.#settings = settings
   }
 
-  /** Fails when several children in a row have not come to serve. */
-  keepFilled(): Effect.Effect<never, CompanionError> {
+  /** Fails when several children in a row have failed to start serving. */
+  keepRunning(): Effect.Effect<never, CompanionError> {
     let failedStarts = 0
     const pauseAfter = ({ hasServed, message }: Ending): Effect.Effect<void, CompanionError> => {
       failedStarts = hasServed ? 0 : failedStarts + 1
@@ -71,21 +71,21 @@ export class Slot {
         Effect.andThen(Effect.sleep(FIRST_PAUSE_MILLIS * 2 ** failedStarts)),
       )
     }
-    const fork = Effect.sync(() => cluster.fork({ [ORDERS]: JSON.stringify(this.#orders) }))
+    const fork = Effect.sync(() => cluster.fork({ [CHILD_VARIABLE]: JSON.stringify(this.#settings) }))
     return Effect.acquireUseRelease(fork, (child) => this.#watch(child), stop).pipe(
       Effect.flatMap(pauseAfter),
       Effect.forever,
     )
   }
 
-  /** A child that is too busy to answer shows its last answer. */
+  /** Returns the last known metrics of a child that is too busy to answer. */
   metrics(): Effect.Effect<Snapshots> {
     return Effect.suspend(() => {
       if (this.#servingChild === undefined) return Effect.void
       if (this.#metricsReply === undefined) this.#servingChild.send(ASK_METRICS, () => {})
       this.#metricsReply ??= Deferred.makeUnsafe()
       return Effect.asVoid(Effect.timeoutOption(Deferred.await(this.#metricsReply), METRICS_TIMEOUT))
-    }).pipe(Effect.map(() => ofProcess(this.#index, this.#snapshots)))
+    }).pipe(Effect.map(() => withProcessLabel(this.#index, this.#snapshots)))
   }
 
   #settleMetrics(snapshots: Snapshots): void {
