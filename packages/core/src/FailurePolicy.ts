@@ -4,7 +4,7 @@ import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
 import type { Computation } from "./Computation.ts"
 import * as FlowStreams from "./FlowStreams.ts"
-import { DEAD_LETTER_COLUMNS, type DeadLetterStream } from "./internal/batch/deadLetters.ts"
+import { DEAD_LETTER_COLUMNS, type DeadLetterStream } from "./internal/deadLetterStream.ts"
 import { at, describe, refuse } from "./internal/failures.ts"
 
 export type { DeadLetterStream }

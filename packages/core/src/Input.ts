@@ -8,7 +8,10 @@ export interface Keyed<out K = unknown> {
   readonly streamId: string
   /** A typed row if the computation declares `key`, and otherwise a `Payload` of all `group_by_schema` columns. */
   readonly key: K
+  /** In whole seconds, rounded down. */
   readonly eventTime: UnixTime
+  /** The event time in Unix milliseconds. On a Flow cluster, which has only seconds, reading it fails. */
+  readonly eventMillis: number
   /** When it entered the stream. */
   readonly systemTime: UnixTime
 }
@@ -21,7 +24,11 @@ export interface Message<out Id extends string = string, out A = unknown, out K 
 
 /** A timer that has come due. Its `streamId` is its entry in `timer_streams`. */
 export interface Timer<out K = Payload> extends Keyed<K> {
+  /** In whole seconds, rounded down. */
   readonly trigger: UnixTime
+  readonly triggerMillis: number
+  /** The name that it was set with, if any. */
+  readonly name: string | undefined
 }
 
 /** One key, in one pass of a key visitor over the stored state. */

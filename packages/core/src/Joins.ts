@@ -2,7 +2,7 @@
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import * as Column from "./Column.ts"
+import type * as Column from "./Column.ts"
 import * as Computation from "./Computation.ts"
 import type { FlowStream } from "./FlowStreams.ts"
 import * as OutputCollector from "./OutputCollector.ts"
@@ -11,14 +11,9 @@ import type * as StateDescriptors from "./StateDescriptors.ts"
 import * as UnixTime from "./UnixTime.ts"
 import type { Window } from "./Windows.ts"
 import { secondsOf } from "./internal/durations.ts"
-import { refuse } from "./internal/failures.ts"
+import { rowList } from "./internal/rowList.ts"
 import { requireFunctions, tumblingSpan, windowed as makeWindowed } from "./internal/windowing.ts"
 import type { Span } from "./internal/windowState.ts"
-
-const rowsOf = (id: string, { id: streamId, columns }: FlowStream): Column.Column<ReadonlyArray<unknown>, false> =>
-  Column.List(
-    Column.Struct(columns ?? refuse(`"${id}" can join only typed streams, and "${streamId}" is raw`)).required,
-  ).withDefault([])
 
 /**
  * Gathers the rows of two streams that share a key and a window, and calls `join` when the window closes. In the spec it
@@ -55,6 +50,7 @@ export const windowed = <
   requireFunctions(id, { join })
   const startingAt = (from: UnixTime.UnixTime, time: UnixTime.UnixTime): Span | undefined =>
     time >= from && time < from + size ? { start: from, end: UnixTime.make(from + size) } : undefined
+  const [leftRows, rightRows] = [rowList(id, left), rowList(id, right)]
   const lateStreams = new Map<string, FlowStream>()
   if (late?.left) lateStreams.set(left.id, late.left)
   if (late?.right) lateStreams.set(right.id, late.right)
@@ -63,19 +59,16 @@ export const windowed = <
     output,
     key,
     state,
-    columns: { left_rows: rowsOf(id, left), right_rows: rowsOf(id, right) },
+    columns: { left_rows: leftRows.column, right_rows: rightRows.column },
     late: lateStreams,
     spanOf: ({ payload, eventTime }) =>
       start ? startingAt(start(payload as L | R), eventTime) : tumblingSpan(eventTime, size),
-    byBatch: true,
-    add: (value, messages) => {
-      const extended = (rows: unknown, { id: side }: FlowStream): Array<unknown> => [
-        ...(rows as Array<unknown>),
-        ...messages.filter(({ streamId }) => streamId === side).map(({ payload }) => payload),
-      ]
-      return { left_rows: extended(value.left_rows, left), right_rows: extended(value.right_rows, right) }
-    },
-    emit: (value, window) => join(value.left_rows as Array<L>, value.right_rows as Array<R>, window as never),
+    add: ({ left_rows, right_rows }, { streamId, payload }) =>
+      streamId === left.id
+        ? { left_rows: leftRows.append(left_rows, payload), right_rows }
+        : { left_rows, right_rows: rightRows.append(right_rows, payload) },
+    emit: ({ left_rows, right_rows }, window) =>
+      join(leftRows.read(left_rows) as Array<L>, rightRows.read(right_rows) as Array<R>, window as never),
   })
 }
 

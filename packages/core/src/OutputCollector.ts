@@ -14,7 +14,7 @@ export interface Emits<out Id extends string> {
   readonly [EmitsTo]: Id
 }
 
-/** Inputs of this batch. By default, the one input of a row handler, or the whole list of a batch handler. */
+/** Inputs of this call. By default, the one input of a row handler, or the whole list of a batch handler. */
 export type Parents = Keyed | ReadonlyArray<Keyed>
 
 /** How a Flow worker ends the id of a Swift output: by its place among its parent's outputs, by its payload, or as given. */
@@ -29,14 +29,28 @@ export interface MessageOptions {
   readonly distribute?: boolean | undefined
   /** By default, the earliest among the parents. */
   readonly eventTime?: UnixTime | undefined
+  /** In place of `eventTime`, in Unix milliseconds. */
+  readonly eventMillis?: number | undefined
 }
 
-/** It has no key or payload of its own: keep what `onTimer` needs in the key's state. */
-export interface NewTimer {
-  /** The timer fires in a later epoch, once its clock has reached this time. */
-  readonly trigger: UnixTime
-  /** By default, the earliest among the parents. While the timer waits, watermarks downstream stay at or below it. */
+/** It fires once its clock has reached the trigger. It has no payload: keep what `onTimer` needs in the key's state. */
+export type NewTimer = TimerOptions &
+  (
+    | { readonly trigger: UnixTime; readonly triggerMillis?: undefined }
+    | { readonly triggerMillis: number; readonly trigger?: undefined }
+  )
+
+/** All of a new timer but its trigger. */
+export interface TimerOptions {
+  /** A key has one timer of a name, so setting it again moves it. The computation needs `namedTimers: true`. */
+  readonly name?: string | undefined
+  /**
+   * While the timer waits, watermarks downstream stay at or below this. By default it is the earliest among the parents.
+   * An event-time timer that is set from a timer takes that timer's trigger.
+   */
   readonly eventTime?: UnixTime | undefined
+  /** In place of `eventTime`, in Unix milliseconds. */
+  readonly eventMillis?: number | undefined
   /** They give the timer its key, so they must all have the same. */
   readonly parents?: Parents | undefined
   /** An entry of `timer_streams`. It may be left out if there is only one. */
@@ -52,6 +66,8 @@ export interface Service {
   ): Effect.Effect<void, IllegalArgument | IllegalState, Emits<Id>>
   /** Sets a timer for the key of the input being handled. Timers with one key and trigger collapse into one. */
   addTimer(timer: NewTimer): Effect.Effect<void, IllegalArgument | IllegalState>
+  /** Removes the key's timer of this name, if it has one. */
+  cancelTimer(name: string, parents?: Parents): Effect.Effect<void, IllegalArgument | IllegalState>
 }
 
 /** Provided to every handler, so a pipeline needs no layer for it. */
@@ -81,3 +97,13 @@ export const addTimer: {
   (timer: NewTimer): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector>
 } = (timer: NewTimer | UnixTime, eventTime?: UnixTime) =>
   using(OutputCollector, callAddTimer, typeof timer === "object" ? timer : { trigger: timer, eventTime })
+
+/**
+ * Removes the timer that the input's key has set under this name, if it still waits. A batch handler names an input in
+ * `parents` to say which key it means.
+ */
+export const cancelTimer = (
+  name: string,
+  parents?: Parents,
+): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector> =>
+  using(OutputCollector, (collector) => collector.cancelTimer(name, parents))

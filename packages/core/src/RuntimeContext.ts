@@ -31,7 +31,7 @@ export type AccessorOf<D extends StateDescriptors.Any> = Accessors<StateDescript
 
 /** The part of the context that reaches state, for helpers that need no more. */
 export interface StatefulContext {
-  /** The accessor for the key of a message, timer or visit of this batch. */
+  /** The accessor for the key of a message, timer or visit of this call. */
   getState<D extends StateDescriptors.Any>(
     descriptor: D,
     keyed: Keyed,
@@ -47,13 +47,15 @@ export interface StatefulContext {
 export interface Service extends StatefulContext {
   /** The lowest watermark of the input and timer streams. A message with an earlier event time is late. */
   readonly epochInputEventWatermark: UnixTime
-  /** By input or timer stream. They stay the same for the whole batch. */
+  /** By input or timer stream. They are those of the call's input, or of the first in its list. */
   readonly epochEventWatermarks: ReadonlyMap<string, UnixTime>
   readonly epochSystemWatermarks: ReadonlyMap<string, UnixTime>
   readonly computationParameters: Yson.Dictionary
   readonly computationDynamicParameters: Yson.Dictionary
   /** The schemas of the computation's inputs and outputs. */
   readonly streamSchemas: ReadonlyMap<string, TableSchema>
+  /** Whether the message's event time is before the watermark that its own stream had when the message came. */
+  isLate(message: Keyed): boolean
   /** A builder of rows for a raw stream. */
   createMessageBuilder(streamId: string): Effect.Effect<Payload.Builder, IllegalArgument>
 }
@@ -83,7 +85,7 @@ export const getExternalStateAccessor = (
 ): Effect.Effect<StateAccessor<Payload.Payload>, IllegalArgument | IllegalState, RuntimeContext> =>
   using(RuntimeContext, (context) => context.getExternalStateAccessor(name, keyed))
 
-/** The lowest watermark of the input and timer streams. It stays the same for the whole batch. */
+/** The lowest watermark of the input and timer streams, as it stands for the input that is being handled. */
 export const getEpochInputEventWatermark: Effect.Effect<UnixTime, never, RuntimeContext> = using(
   RuntimeContext,
   (context) => immediate(inputWatermarkOf, context),
@@ -109,6 +111,4 @@ export const createMessageBuilder = (
 
 /** Whether the message's event time is before the watermark of its own stream. */
 export const isLate = (message: Keyed): Effect.Effect<boolean, never, RuntimeContext> =>
-  using(RuntimeContext, (context) =>
-    immediate(() => message.eventTime < (context.epochEventWatermarks.get(message.streamId) ?? 0)),
-  )
+  using(RuntimeContext, (context) => immediate(() => context.isLate(message)))

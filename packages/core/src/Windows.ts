@@ -48,7 +48,7 @@ const make = (
     state,
     columns,
     late: new Map(late && [[input.id, late]]),
-    add: (value, [message]) => add(value, message as never),
+    add: (value, message) => add(value, message as never),
     emit: (value, window) => {
       const row = emit(value, window as never)
       return row === undefined ? [] : [row]

@@ -6,14 +6,13 @@ import type * as Column from "../Column.ts"
 import * as Computation from "../Computation.ts"
 import type { FlowStream } from "../FlowStreams.ts"
 import type { Keyed, Message, Timer } from "../Input.ts"
-import type * as Key from "../Key.ts"
-import * as KeyMap from "../unstable/KeyMap.ts"
+
 import * as OutputCollector from "../OutputCollector.ts"
 import * as RuntimeContext from "../RuntimeContext.ts"
 import type * as StateDescriptors from "../StateDescriptors.ts"
 import * as UnixTime from "../UnixTime.ts"
 import { using } from "./batch/effects.ts"
-import { KeyedInput } from "./batch/inputs.ts"
+
 import { refuse } from "./failures.ts"
 import { layoutOf, type Span, spanning, type Value, valueOf, type Window, windowOf } from "./windowState.ts"
 
@@ -29,9 +28,7 @@ export interface Windowing {
   readonly late: ReadonlyMap<string, FlowStream>
   /** `undefined` drops the message. */
   readonly spanOf: (message: AnyMessage) => Span | undefined
-  readonly add: (value: Value, messages: ReadonlyArray<AnyMessage>) => Value
-  /** Adds a batch's messages to each window at once. For a value that grows with them, which is dear to store again. */
-  readonly byBatch?: boolean | undefined
+  readonly add: (value: Value, message: AnyMessage) => Value
   /** Set where windows that overlap become one. Otherwise only those with one end do. */
   readonly merge?: ((earlier: Value, later: Value) => Value) | undefined
   readonly emit: (value: Value, window: Span & { readonly key: unknown }) => Iterable<unknown>
@@ -75,34 +72,32 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
 
   const routeLate = (message: AnyMessage) => {
     const stream = late.get(message.streamId)
-    return stream ? OutputCollector.addMessage(stream, message.payload, { parents: message }) : Effect.void
+    return stream ? OutputCollector.addMessage(stream, message.payload) : Effect.void
   }
 
-  /** The messages have one key and one span. */
-  const gather = Effect.fnUntraced(function* (messages: ReadonlyArray<AnyMessage>, span: Span) {
-    const [first] = messages
-    const state = yield* RuntimeContext.getState(states.latest, first)
+  const gather = Effect.fnUntraced(function* (message: AnyMessage, span: Span) {
+    const state = yield* RuntimeContext.getState(states.latest, message)
     const latest = Option.getOrUndefined(yield* state.get)
-    if (latest === undefined) yield* state.set(windowOf(add(empty(), messages), span))
+    if (latest === undefined) yield* state.set(windowOf(add(empty(), message), span))
     else if (joins(latest, span) && (merge === undefined || span.start >= latest.window_start)) {
       const { window_start: start, window_end: end } = latest
-      yield* state.set(windowOf(add(valueOf(latest), messages), { start, end: span.end > end ? span.end : end }))
+      yield* state.set(windowOf(add(valueOf(latest), message), { start, end: span.end > end ? span.end : end }))
       // An open window has its timer.
       if (span.end <= end) return
     } else {
-      const windows = yield* readAll(first)
+      const windows = yield* readAll(message)
       const joined = windows.filter((window) => joins(window, span))
       const value = joined.length === 0 ? empty() : joined.map(valueOf).reduce((left, right) => merge!(left, right))
       const all = [
         ...windows.filter((window) => !joins(window, span)),
-        windowOf(add(value, messages), spanning(span, joined)),
+        windowOf(add(value, message), spanning(span, joined)),
       ]
       yield* writeAll(
-        first,
+        message,
         all.sort((left, right) => left.window_end - right.window_end),
       )
     }
-    yield* OutputCollector.addTimer({ trigger: span.end, eventTime: UnixTime.make(span.end - 1), parents: first })
+    yield* OutputCollector.addTimer({ trigger: span.end, eventTime: UnixTime.make(span.end - 1) })
   })
 
   const onMessage = (message: AnyMessage) => using(RuntimeContext.RuntimeContext, route, message)
@@ -113,30 +108,8 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
   ): Effect.Effect<void, Computation.UsageError, Needs> => {
     const span = spanOf(message)
     if (span === undefined) return Effect.void
-    return isLate(context, message, span) ? routeLate(message) : gather([message], span)
+    return isLate(context, message, span) ? routeLate(message) : gather(message, span)
   }
-
-  const onMessages = Effect.fnUntraced(function* (messages: ReadonlyArray<AnyMessage>) {
-    const context = yield* RuntimeContext.RuntimeContext
-    const byKey = KeyMap.make<{ readonly key: Key.Key; readonly byEnd: Map<number, Array<AnyMessage>> }>()
-    const groups: Array<readonly [Array<AnyMessage>, Span]> = []
-    for (const message of messages) {
-      const span = spanOf(message)
-      if (span === undefined) continue
-      if (isLate(context, message, span)) {
-        yield* routeLate(message)
-        continue
-      }
-      const key = KeyedInput.encodedKey(message)
-      const entry = byKey.get(key) ?? { key, byEnd: new Map<number, Array<AnyMessage>>() }
-      if (entry.byEnd.size === 0) byKey.set(entry)
-      const group = entry.byEnd.get(span.end) ?? []
-      if (group.push(message) > 1) continue
-      entry.byEnd.set(span.end, group)
-      groups.push([group, span])
-    }
-    for (const [group, span] of groups) yield* gather(group, span)
-  })
 
   const onTimer = Effect.fnUntraced(function* (timer: Timer<unknown>) {
     const windows = yield* readAll(timer)
@@ -151,9 +124,7 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
   })
 
   const parts = { inputs, outputs: [output, ...new Set(late.values())], states: [states.whole], key: windowing.key }
-  const computation = windowing.byBatch
-    ? Computation.make(id, { ...parts, onMessages, onTimer })
-    : Computation.make(id, { ...parts, onMessage, onTimer })
+  const computation = Computation.make(id, { ...parts, onMessage, onTimer })
   return { ...computation, timerNeeds: [{ timeType: "event_time", watches: inputIds }] }
 }
 

@@ -7,24 +7,23 @@ import { refuse, rethrowAt } from "../refusal.ts"
 import * as Wire from "../wire/messages.ts"
 import type { BatchKeys } from "./BatchKeys.ts"
 
-/** Flow's "infinity" is far beyond what a handler may compute with. */
-export const toTime = (time: Wire.Long): UnixTime.UnixTime =>
-  Math.min(Wire.toNumber(time), UnixTime.max) as UnixTime.UnixTime
+/** Flow counts seconds, and its "infinity" is far beyond what a handler may compute with. */
+export const toMillis = (time: Wire.Long): number => Math.min(Wire.toNumber(time), UnixTime.max) * 1000
 
 /** A reply can name a parent only by one of these, and so never an unknown one. */
 export class WireInput implements Batch.Input {
   readonly idBytes: Buffer
   readonly streamId: string
   readonly key: Key.Key
-  readonly eventTime: UnixTime.UnixTime
-  readonly systemTime: UnixTime.UnixTime
+  readonly eventMillis: number
+  readonly systemMillis: number
 
   constructor(given: Pick<Wire.Visit, "id" | "eventTime" | "systemTime">, streamId: string, key: Key.Key) {
     this.idBytes = given.id
     this.streamId = streamId
     this.key = key
-    this.eventTime = toTime(given.eventTime)
-    this.systemTime = toTime(given.systemTime)
+    this.eventMillis = toMillis(given.eventTime)
+    this.systemMillis = toMillis(given.systemTime)
   }
 
   get id(): string {
@@ -37,7 +36,7 @@ class WireMessage extends WireInput implements Batch.Message {
 }
 
 class WireTimer extends WireInput implements Batch.Timer {
-  trigger: UnixTime.UnixTime = UnixTime.zero
+  triggerMillis = 0
 }
 
 /** For a message in an earlier version of its stream's schema. Columns go by name. */
@@ -79,7 +78,7 @@ export const readInputs = (
   }
   const readTimer = (timer: Wire.Timer): WireTimer => {
     const input = new WireTimer(timer, timer.streamId.toString(), keys.add(timer.key))
-    input.trigger = toTime(timer.trigger)
+    input.triggerMillis = toMillis(timer.trigger)
     return input
   }
   const readVisit = (visit: Wire.Visit): WireInput =>

@@ -20,6 +20,8 @@ const ROOM_FOR_IDS = 4096
 /** The worker gives each output its id, but cannot parse one without. */
 const PLACEHOLDER_ID = Buffer.from("1")
 
+const toSeconds = (millis: number): number => millis / 1000
+
 const suffixOf = ({ idSuffix = "sequenceNumber" }: Batch.OutputMessage): object =>
   typeof idSuffix === "string"
     ? { mode: SuffixMode[idSuffix] }
@@ -46,7 +48,8 @@ const writeGroup = (spec: JobSpec, streams: Streams, writer: RowWriter, group: B
   return {
     parentIds: parents.map((parent) => (parent as WireInput).idBytes),
     messages: messages.map((message) => {
-      const { streamId, eventTime } = message
+      const { streamId } = message
+      const eventTime = toSeconds(message.eventMillis)
       const stream = streams.byId.get(streamId)!
       try {
         const payload = payloadOf(writer, stream, message)
@@ -55,9 +58,10 @@ const writeGroup = (spec: JobSpec, streams: Streams, writer: RowWriter, group: B
         return rethrowAt(place(streamId), error)
       }
     }),
-    timers: timers.map(({ trigger, eventTime, streamId }) => ({
-      trigger,
-      eventTime,
+    // On Flow, the batch function refuses to cancel a timer.
+    timers: (timers as ReadonlyArray<Batch.OutputTimer>).map(({ triggerMillis, eventMillis, streamId }) => ({
+      trigger: toSeconds(triggerMillis),
+      eventTime: toSeconds(eventMillis),
       streamId: spec.timerStreams.length === 1 ? undefined : Buffer.from(streamId),
     })),
     // Each list is either empty or as long as that of the messages.

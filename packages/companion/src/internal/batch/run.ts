@@ -6,7 +6,7 @@ import type { Job } from "../Job.ts"
 import { briefKey } from "../shortened.ts"
 import type * as Wire from "../wire/messages.ts"
 import { BatchKeys } from "./BatchKeys.ts"
-import { readInputs, toTime } from "./inputs.ts"
+import { readInputs, toMillis } from "./inputs.ts"
 import { writeResults } from "./results.ts"
 import { readStates } from "./states.ts"
 
@@ -49,7 +49,7 @@ export const runBatch: (
     const inputs: Batch.Request = {
       ...given,
       states: new Map([...states.internal, ...states.external, ...states.joined]),
-      eventWatermarks: new Map(request.watermarks.map(({ streamId, time }) => [streamId, toTime(time)])),
+      eventWatermarks: new Map(request.watermarks.map(({ streamId, time }) => [streamId, toMillis(time)])),
       systemWatermarks: new Map(),
       timeoutMillis: Math.max(1, millisLeft * SHARE_OF_DEADLINE),
       // With no stream to take it, the first failure has already failed the batch.

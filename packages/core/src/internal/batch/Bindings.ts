@@ -1,4 +1,4 @@
-import type { Setup } from "./data.ts"
+import * as Duration from "effect/Duration"
 import type * as Column from "../../Column.ts"
 import type * as Computation from "../../Computation.ts"
 import type { FlowStream } from "../../FlowStreams.ts"
@@ -9,16 +9,37 @@ import * as StateCodec from "../../unstable/StateCodec.ts"
 import type * as StateDescriptors from "../../StateDescriptors.ts"
 import * as TableSchema from "../../TableSchema.ts"
 import { at, refuse } from "../failures.ts"
+import { decodeSettings } from "../settings.ts"
+import type { Kind, Setup } from "./data.ts"
 import { joinKey } from "./joinKeys.ts"
 
 type Codec = RowCodec.RowCodec<unknown>
 
-/** A computation's code bound to its spec: all that is worked out once and then serves every batch. */
+/** The user's function for one kind of input. */
+interface Handler {
+  readonly name: string
+  /** Unset where the computation has none, so that such inputs are passed over. */
+  readonly handle: ((input: never, settings: Computation.Settings) => unknown) | undefined
+  readonly takesList: boolean
+}
+
+const handlerOf = (computation: Computation.Any, name: "onMessage" | "onTimer" | "onVisit"): Handler =>
+  computation[`${name}s`] === undefined
+    ? { name, handle: computation[name], takesList: false }
+    : { name: `${name}s`, handle: computation[`${name}s`], takesList: true }
+
+const DEFAULT_TIMEOUT = "1 minute"
+
+/** A computation's code bound to its setup: all that is worked out once and then serves every batch. */
 export class Bindings {
+  readonly computation: Computation.Any
   readonly setup: Setup
   /** The start of an error message. */
   readonly place: string
   readonly decodeKey: (key: Key.Key) => unknown
+  readonly settings: Computation.Settings
+  readonly timeoutMillis: number
+  readonly #handlers: Readonly<Record<Kind, Handler>>
   readonly #inputs: ReadonlyMap<string, Codec>
   readonly #outputs = new WeakMap<FlowStream, Codec>()
   readonly #states = new WeakMap<
@@ -29,6 +50,7 @@ export class Bindings {
   readonly #joinKeys: ReadonlyMap<string, ReturnType<typeof joinKey>>
 
   constructor(computation: Computation.Any, setup: Setup) {
+    this.computation = computation
     this.setup = setup
     this.place = `Computation "${computation.id}"`
     this.decodeKey = at(`${this.place}, key`, () => keyDecoder(computation.key, setup.keySchema))
@@ -39,6 +61,19 @@ export class Bindings {
         return schema ? [[id, at(`${this.place}, stream "${id}"`, () => RowCodec.make(columns, schema))]] : []
       }),
     )
+    this.settings = decodeSettings(this.place, computation, setup)
+    this.timeoutMillis = Duration.toMillis(
+      Duration.fromInputUnsafe(computation.failurePolicy?.timeout ?? DEFAULT_TIMEOUT),
+    )
+    this.#handlers = {
+      message: handlerOf(computation, "onMessage"),
+      timer: handlerOf(computation, "onTimer"),
+      visit: handlerOf(computation, "onVisit"),
+    }
+  }
+
+  handler(kind: Kind): Handler {
+    return this.#handlers[kind]
   }
 
   input(streamId: string): Codec {

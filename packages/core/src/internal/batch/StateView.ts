@@ -2,8 +2,8 @@ import type * as Cell from "../../Cell.ts"
 import { IllegalArgument, IllegalState, UnsupportedOperation } from "../../Errors.ts"
 import * as Key from "../../Key.ts"
 import type { StateCodec } from "../../unstable/StateCodec.ts"
-import type { Invocation } from "./Invocation.ts"
-import type { Slot, StateSlots } from "./StateSlots.ts"
+import type { CallLog } from "./CallLog.ts"
+import type { Slot, StateSlots } from "./data.ts"
 
 /** Stands for no value, since a state's value can be anything. */
 export const ABSENT: unique symbol = Symbol("absent")
@@ -17,7 +17,7 @@ export interface ViewParts {
   readonly writable: boolean
 }
 
-/** One descriptor's view of a state in one batch. Every read decodes anew, so a change in place changes no state. */
+/** One descriptor's view of a state. Every read decodes anew, so a change in place changes no state. */
 export class StateView {
   readonly parts: ViewParts
 
@@ -29,8 +29,8 @@ export class StateView {
     return new StateView({ ...this.parts, writable: false })
   }
 
-  read(invocation: Invocation, slot: Slot): unknown {
-    invocation.assertRunning()
+  read(call: CallLog, slot: Slot): unknown {
+    call.assertRunning()
     const { codec } = this.parts
     try {
       return codec?.isPresent(slot.row) ? codec.decode(slot.row) : ABSENT
@@ -39,8 +39,8 @@ export class StateView {
     }
   }
 
-  readOrDefault(invocation: Invocation, slot: Slot, makeDefault: (() => unknown) | undefined): unknown {
-    const value = this.read(invocation, slot)
+  readOrDefault(call: CallLog, slot: Slot, makeDefault: (() => unknown) | undefined): unknown {
+    const value = this.read(call, slot)
     return value === ABSENT ? (makeDefault ?? this.defaultMaker(slot))() : value
   }
 
@@ -48,9 +48,9 @@ export class StateView {
     if (!this.parts.writable) throw new UnsupportedOperation(this.placed(slot, "it is read-only here"))
   }
 
-  write(invocation: Invocation, slot: Slot, value: unknown): void {
+  write(call: CallLog, slot: Slot, value: unknown): void {
     this.assertWritable(slot)
-    invocation.write(slot, value === ABSENT ? null : this.encode(slot, value))
+    call.write(slot, value === ABSENT ? null : this.encode(slot, value))
   }
 
   encode(slot: Slot, value: unknown): Cell.Row | null {

@@ -1,26 +1,8 @@
 import * as Cell from "../../Cell.ts"
 import { IllegalArgument, IllegalState } from "../../Errors.ts"
-import type { Invocation } from "./Invocation.ts"
-import type { Slot } from "./StateSlots.ts"
+import type { CallLog, LiveValue } from "./CallLog.ts"
+import type { Slot } from "./data.ts"
 import { ABSENT, StateView } from "./StateView.ts"
-
-/** The one object that a handler call gets for a key's internal state. */
-export interface LiveValue {
-  readonly value: unknown
-  readonly view: StateView
-  /** Whether it has been handed out for writing, and so must be encoded again. */
-  tracked: boolean
-  /** What it encoded to when that was last known. It differs from the slot's row for a default that is not stored. */
-  baseline: Cell.Row | null
-}
-
-/** Stores the object if it has changed. */
-export const storeChanges = (invocation: Invocation, slot: Slot, live: LiveValue): void => {
-  if (!live.tracked) return
-  const row = live.view.encode(slot, live.value)
-  if (row === null || live.baseline === null ? row === live.baseline : Cell.sameRows(row, live.baseline)) return
-  invocation.write(slot, (live.baseline = row))
-}
 
 /**
  * Internal state. An object lives for one handler call, not for the batch as in Flow's SDKs: that lets a failed call be
@@ -31,28 +13,45 @@ export class TrackedView extends StateView {
     return new TrackedView({ ...this.parts, writable: false })
   }
 
-  override read(invocation: Invocation, slot: Slot): unknown {
-    const live = this.#live(invocation, slot)
+  override read(call: CallLog, slot: Slot): unknown {
+    const live = this.#live(call, slot)
     if (live === undefined) return ABSENT
     // A default counts as present once it has been changed.
-    if (slot.row === null) storeChanges(invocation, slot, live)
+    if (slot.row === null) live.store()
     return slot.row === null ? ABSENT : live.value
   }
 
-  override readOrDefault(invocation: Invocation, slot: Slot, makeDefault: (() => unknown) | undefined): unknown {
-    const live = this.#live(invocation, slot)
+  override readOrDefault(call: CallLog, slot: Slot, makeDefault: (() => unknown) | undefined): unknown {
+    const live = this.#live(call, slot)
     if (live !== undefined) return live.value
     const value = (makeDefault ?? this.defaultMaker(slot))()
     if (this.parts.writable && typeof value === "object" && value !== null) {
-      invocation.liveValues.set(slot, { value, view: this, tracked: true, baseline: this.#encodeDefault(slot, value) })
+      this.#track(call, slot, value, this.#encodeDefault(slot, value))
     }
     return value
   }
 
-  override write(invocation: Invocation, slot: Slot, value: unknown): void {
-    super.write(invocation, slot, value)
-    if (value === ABSENT) invocation.liveValues.delete(slot)
-    else invocation.liveValues.set(slot, { value, view: this, tracked: true, baseline: slot.row })
+  override write(call: CallLog, slot: Slot, value: unknown): void {
+    super.write(call, slot, value)
+    if (value === ABSENT) call.liveValues.delete(slot)
+    else this.#track(call, slot, value, slot.row)
+  }
+
+  /** `baseline` is what the value encodes to now. It differs from the slot's row for a default that is not stored. */
+  #track(call: CallLog, slot: Slot, value: unknown, baseline: Cell.Row | null): LiveValue {
+    const live: LiveValue = {
+      value,
+      codec: this.parts.codec,
+      tracked: this.parts.writable,
+      store: () => {
+        if (!live.tracked) return
+        const row = this.encode(slot, value)
+        if (row === null || baseline === null ? row === baseline : Cell.sameRows(row, baseline)) return
+        call.write(slot, (baseline = row))
+      },
+    }
+    call.liveValues.set(slot, live)
+    return live
   }
 
   #encodeDefault(slot: Slot, value: unknown): Cell.Row | null {
@@ -66,18 +65,16 @@ export class TrackedView extends StateView {
     }
   }
 
-  #live(invocation: Invocation, slot: Slot): LiveValue | undefined {
-    invocation.assertRunning()
-    let live = invocation.liveValues.get(slot)
-    if (live?.view.parts.codec !== this.parts.codec) {
-      // Another descriptor of the same name reads the bytes its own way.
-      if (live !== undefined) storeChanges(invocation, slot, live)
-      invocation.liveValues.delete(slot)
-      const value = super.read(invocation, slot)
-      if (value === ABSENT) return undefined
-      invocation.liveValues.set(slot, (live = { value, view: this, tracked: false, baseline: slot.row }))
+  #live(call: CallLog, slot: Slot): LiveValue | undefined {
+    call.assertRunning()
+    const live = call.liveValues.get(slot)
+    if (live !== undefined && live.codec === this.parts.codec) {
+      live.tracked ||= this.parts.writable
+      return live
     }
-    live!.tracked ||= this.parts.writable
-    return live
+    live?.store()
+    call.liveValues.delete(slot)
+    const value = super.read(call, slot)
+    return value === ABSENT ? undefined : this.#track(call, slot, value, slot.row)
   }
 }

@@ -3,21 +3,21 @@ import * as Option from "effect/Option"
 import type { IllegalArgument, IllegalState, UnsupportedOperation } from "../../Errors.ts"
 import type { InternalStateAccessor } from "../../StateAccessor.ts"
 import { immediate } from "./effects.ts"
-import type { Invocation } from "./Invocation.ts"
-import type { Slot } from "./StateSlots.ts"
+import type { CallLog } from "./CallLog.ts"
+import type { Slot } from "./data.ts"
 import { ABSENT, type StateView } from "./StateView.ts"
 
 type Any = Accessor<any>
 
-const get = ({ view, slot, invocation }: Any): Option.Option<unknown> => {
-  const value = view.read(invocation, slot)
+const get = ({ view, slot, call }: Any): Option.Option<unknown> => {
+  const value = view.read(call, slot)
   return value === ABSENT ? Option.none() : Option.some(value)
 }
 
-const getOrElse = ({ view, slot, invocation }: Any, makeDefault: (() => unknown) | undefined): any =>
-  view.readOrDefault(invocation, slot, makeDefault)
+const getOrElse = ({ view, slot, call }: Any, makeDefault: (() => unknown) | undefined): any =>
+  view.readOrDefault(call, slot, makeDefault)
 
-const set = ({ view, slot, invocation }: Any, value: unknown): void => view.write(invocation, slot, value)
+const set = ({ view, slot, call }: Any, value: unknown): void => view.write(call, slot, value)
 
 const clear = (self: Any): void => set(self, ABSENT)
 
@@ -33,12 +33,12 @@ const update = (self: Any, change: (value: any) => unknown): any => {
 export class Accessor<A> implements InternalStateAccessor<A> {
   declare readonly view: StateView
   declare readonly slot: Slot
-  declare readonly invocation: Invocation
+  declare readonly call: CallLog
 
-  constructor(view: StateView, slot: Slot, invocation: Invocation) {
+  constructor(view: StateView, slot: Slot, call: CallLog) {
     this.view = view
     this.slot = slot
-    this.invocation = invocation
+    this.call = call
   }
 
   get get(): Effect.Effect<Option.Option<A>, IllegalState> {
@@ -66,6 +66,6 @@ export class Accessor<A> implements InternalStateAccessor<A> {
   }
 
   get readOnly(): Accessor<A> {
-    return new Accessor(this.view.readOnly(), this.slot, this.invocation)
+    return new Accessor(this.view.readOnly(), this.slot, this.call)
   }
 }

@@ -1,5 +1,7 @@
-// Effects for the calls that a handler makes on every message. They are ordinary lazy effects, but under `yield*` they
-// do their work on the spot and do not suspend the generator, which would cost more than the work itself.
+// Effects for the calls that a handler makes on every message. Making one does nothing. Run by a fiber, it does its work
+// like any other effect. Under `yield*` it does the work inside `[Symbol.iterator]`, so the generator never suspends and
+// the fiber never sees it. Anything else that iterates such an effect, as a spread does, therefore runs it too.
+// `apps/bench` measures what this saves.
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Effectable from "effect/Effectable"

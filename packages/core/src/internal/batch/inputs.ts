@@ -1,11 +1,14 @@
-// The objects that handlers are called with. Each knows its encoded input and its batch, and shows neither.
-import type * as BatchData from "./data.ts"
+// The objects that handlers are called with. Each knows its encoded input and its call, and shows neither.
+import { UnsupportedOperation } from "../../Errors.ts"
 import type { Keyed, Message, Timer } from "../../Input.ts"
+import type { Key } from "../../Key.ts"
 import type { UnixTime } from "../../UnixTime.ts"
 import { refuse, rethrowAt } from "../failures.ts"
 import { checkKeySize } from "../sizes.ts"
 import type { Bindings } from "./Bindings.ts"
+import type * as Data from "./data.ts"
 
+/** The call that an input was given to. */
 export interface Owner {
   readonly bindings: Bindings
 }
@@ -14,60 +17,80 @@ export class KeyedInput implements Keyed {
   declare readonly streamId: string
   declare readonly eventTime: UnixTime
   declare readonly systemTime: UnixTime
-  readonly #input: BatchData.Input
-  readonly #batch: Owner
+  readonly #input: Data.Input
+  /** A host may give its input another key for the next computation. */
+  readonly #key: Key
+  readonly #owner: Owner
 
-  constructor(input: BatchData.Input, batch: Owner) {
+  constructor(input: Data.Input, owner: Owner) {
     this.#input = input
-    this.#batch = batch
+    this.#key = input.key
+    this.#owner = owner
     this.streamId = input.streamId
-    this.eventTime = input.eventTime
-    this.systemTime = input.systemTime
+    this.eventTime = Math.floor(input.eventMillis / 1000) as UnixTime
+    this.systemTime = Math.floor(input.systemMillis / 1000) as UnixTime
   }
 
   get id(): string {
     return this.#input.id
   }
 
+  get eventMillis(): number {
+    const { place, setup } = this.#owner.bindings
+    if (!setup.isOnFlow) return this.#input.eventMillis
+    throw new UnsupportedOperation({
+      message: `${place}: Flow gives whole seconds, so read eventTime, not eventMillis`,
+    })
+  }
+
   get key(): unknown {
     try {
-      return this.#batch.bindings.decodeKey(this.#input.key)
+      return this.#owner.bindings.decodeKey(this.#key)
     } catch (error) {
-      return rethrowAt(`${this.#batch.bindings.place}, key`, error)
+      return rethrowAt(`${this.#owner.bindings.place}, key`, error)
     }
   }
 
-  static encodedKey(keyed: Keyed): BatchData.Input["key"] {
-    return (keyed as KeyedInput).#input.key
+  static isLate(keyed: Keyed): boolean | undefined {
+    return #input in keyed ? keyed.#input.isLate : undefined
   }
 
-  /** Only the keys of a batch's own inputs are loaded, and only those may be written. */
-  static unwrap(keyed: Keyed, batch: Owner): BatchData.Input {
-    if (typeof keyed === "object" && keyed !== null && #batch in keyed && keyed.#batch === batch) return keyed.#input
-    return refuse(`${batch.bindings.place}: expected the very message or timer that a handler got in this batch`)
+  /** A call may reach only the keys of its own inputs, or its result would depend on what else is in the batch. */
+  static unwrap(keyed: Keyed, owner: Owner): Data.Input {
+    if (typeof keyed === "object" && keyed !== null && #owner in keyed && keyed.#owner === owner) return keyed.#input
+    return refuse(`${owner.bindings.place}: expected the very message or timer that the handler was called with`)
   }
 }
 
-export class MessageInput extends KeyedInput implements Message<string, unknown, unknown> {
+class MessageInput extends KeyedInput implements Message<string, unknown, unknown> {
   declare readonly payload: unknown
 
-  constructor(message: BatchData.Message, batch: Owner) {
-    super(message, batch)
-    const codec = batch.bindings.input(message.streamId)
+  constructor(message: Data.Message, owner: Owner) {
+    super(message, owner)
+    const codec = owner.bindings.input(message.streamId)
     try {
       checkKeySize(message.key.plain)
       this.payload = codec.decode(message.row)
     } catch (error) {
-      rethrowAt(`${batch.bindings.place}, stream "${message.streamId}"`, error)
+      rethrowAt(`${owner.bindings.place}, stream "${message.streamId}"`, error)
     }
   }
 }
 
-export class TimerInput extends KeyedInput implements Timer<unknown> {
+class TimerInput extends KeyedInput implements Timer<unknown> {
   declare readonly trigger: UnixTime
+  declare readonly triggerMillis: number
+  declare readonly name: string | undefined
 
-  constructor(timer: BatchData.Timer, batch: Owner) {
-    super(timer, batch)
-    this.trigger = timer.trigger
+  constructor(timer: Data.Timer, owner: Owner) {
+    super(timer, owner)
+    this.trigger = Math.floor(timer.triggerMillis / 1000) as UnixTime
+    this.triggerMillis = timer.triggerMillis
+    this.name = timer.name
   }
+}
+
+export const viewOf = (kind: Data.Kind, input: Data.Input, owner: Owner): Keyed => {
+  if (kind === "message") return new MessageInput(input as Data.Message, owner)
+  return kind === "timer" ? new TimerInput(input as Data.Timer, owner) : new KeyedInput(input, owner)
 }

@@ -8,24 +8,18 @@ import * as Schedule from "effect/Schedule"
 import { HandlerTimeout } from "../../Errors.ts"
 import { OutputCollector } from "../../OutputCollector.ts"
 import { RuntimeContext } from "../../RuntimeContext.ts"
-import type { BatchScope } from "./BatchScope.ts"
-import type { Failure, Input } from "./data.ts"
+import { Call } from "./Call.ts"
 import { isUsageError } from "./effects.ts"
-import { Invocation } from "./Invocation.ts"
 
-/** The calls of one handler in one batch. */
-export interface Calls {
-  readonly kind: Failure<unknown>["kind"]
-  readonly count: number
-  readonly parentsOf: (index: number) => ReadonlyArray<Input>
-  readonly call: (index: number) => Effect.Effect<unknown, unknown, unknown>
-}
-
+/** Gives calls one at a time, so that each can depend on the results of those before it. */
 export interface Lane {
-  /** The index of the next call, or -1 at the end. */
-  readonly next: () => number
-  readonly succeeded: (index: number, invocation: Invocation) => void
-  readonly failed: (index: number, failure: Failure<unknown>) => void
+  /** Gives nothing at the end of the batch. */
+  next(): Call | undefined
+  /**
+   * Takes the last attempt at a call. If that has failed, it has a `cause` and has left nothing behind. A list that
+   * fails under a dead-letter policy comes back as one call for each of its inputs.
+   */
+  done(call: Call): void
 }
 
 /** `Payload` and `UnixTime` throw their refusals, which Effect takes for defects. They are failures all the same. */
@@ -36,17 +30,17 @@ const promoteUsageErrors = (cause: Cause.Cause<unknown>): Cause.Cause<unknown> =
     ),
   )
 
-const LOOKS_IN_A_TIMEOUT = 8
+const CHECKS_PER_TIMEOUT = 8
 
-/** Looking now and then costs the calls nothing, where a timer for each would cost more than most calls do. */
-const watch = Effect.fnUntraced(function* (
+/** Checking now and then costs the calls nothing, where a timer for each would cost more than most calls do. */
+const failWhenStuck = Effect.fnUntraced(function* (
   timeoutMillis: number,
-  current: () => Invocation | undefined,
+  current: () => Call | undefined,
 ): Effect.fn.Return<never, HandlerTimeout> {
   let seen = current()
-  for (let looks = 0; looks < LOOKS_IN_A_TIMEOUT; seen = current()) {
-    yield* Effect.sleep(timeoutMillis / LOOKS_IN_A_TIMEOUT)
-    looks = current() === seen ? looks + 1 : 0
+  for (let checks = 0; checks < CHECKS_PER_TIMEOUT; seen = current()) {
+    yield* Effect.sleep(timeoutMillis / CHECKS_PER_TIMEOUT)
+    checks = current() === seen ? checks + 1 : 0
   }
   return yield* new HandlerTimeout({
     message: `it has not ended within ${Duration.format(Duration.millis(timeoutMillis))}`,
@@ -55,52 +49,58 @@ const watch = Effect.fnUntraced(function* (
 
 type RetryStep = (error: unknown) => Effect.Effect<unknown, unknown>
 
-export const runLane = Effect.fnUntraced(function* (
-  batch: BatchScope,
-  calls: Calls,
-  lane: Lane,
-): Effect.fn.Return<void, never, unknown> {
-  let current: Invocation | undefined
-  let index = -1
-  let isRetry = false
+/** What `lane` itself throws is a defect. */
+export const runLane = Effect.fnUntraced(function* (lane: Lane): Effect.fn.Return<void, never, unknown> {
+  /** Calls that go before the lane's next one, the first of them last. */
+  const again: Array<Call> = []
+  let current = lane.next()
+  if (current === undefined) return
+  const { scope } = current
+  const { retry, deadLetter } = scope.bindings.computation.failurePolicy ?? {}
+  let retrying: { readonly parents: Call["parents"]; readonly step: RetryStep } | undefined
 
   const loop = Effect.withFiber((fiber) => {
     // Adding to a context is cheap only while it is flat.
     const flatContext = Context.makeUnsafe(fiber.context.mapUnsafe)
     return Effect.whileLoop({
-      while: () => isRetry || (index = lane.next()) >= 0,
+      while: () => (current ??= again.pop() ?? lane.next()) !== undefined,
       body: () => {
-        isRetry = false
-        current = new Invocation(batch, calls.parentsOf(index))
-        // Cheaper than providing the services around each call. The fiber is the loop's own.
+        // The fiber is the loop's own, so setting its context is safe, and cheaper than providing services to each call.
         const withState = Context.addUnsafe(flatContext, RuntimeContext.key, current)
         fiber.setContext(Context.addUnsafe(withState, OutputCollector.key, current))
-        return calls.call(index)
+        return current!.start()
       },
       step: () => {
-        current!.succeed()
-        lane.succeeded(index, current!)
+        const call = current!
+        call.succeed()
+        current = undefined
+        lane.done(call)
       },
     })
   })
 
-  let retrying: { readonly index: number; readonly step: RetryStep } | undefined
   // One recovery around the whole loop costs less than one around each call.
   while (true) {
-    const exit = yield* Effect.exit(
-      Effect.raceFirst(
-        loop,
-        watch(batch.timeoutMillis, () => current),
-      ),
-    )
-    // The timeout can win the race after the last call has succeeded, while the loop's fiber waits for its turn to end.
-    if (Exit.isSuccess(exit) || index < 0) return
-    current!.fail()
+    const watchdog = failWhenStuck(scope.timeoutMillis, () => current)
+    const exit = yield* Effect.exit(Effect.raceFirst(loop, watchdog))
+    if (Exit.isSuccess(exit)) return
+    // With no call under way, either the lane has thrown, or the timeout has won the race against the loop's end.
+    if (current === undefined)
+      return yield* Cause.hasDies(exit.cause) ? Effect.die(Cause.squash(exit.cause)) : Effect.void
+
+    const failed: Call = current
+    const { kind, parents, watermarks } = failed
     const cause = promoteUsageErrors(exit.cause)
-    if (batch.retry !== undefined) {
-      if (retrying?.index !== index) retrying = { index, step: yield* Schedule.toStepWithSleep(batch.retry) }
-      isRetry = Exit.isSuccess(yield* Effect.exit(retrying.step(Cause.squash(cause))))
+    current = undefined
+    failed.fail(cause)
+    if (retry !== undefined && retrying?.parents !== parents) {
+      retrying = { parents, step: yield* Schedule.toStepWithSleep(retry) }
     }
-    if (!isRetry) lane.failed(index, { kind: calls.kind, parents: current!.parents, cause })
+    if (retrying !== undefined && Exit.isSuccess(yield* Effect.exit(retrying.step(Cause.squash(cause))))) {
+      again.push(new Call(scope, kind, parents, watermarks))
+    } else if (deadLetter && parents.length > 1) {
+      // One bad input must not take a whole list into the dead letters.
+      for (const parent of parents.toReversed()) again.push(new Call(scope, kind, [parent], watermarks))
+    } else lane.done(failed)
   }
 })

@@ -2,15 +2,24 @@
 import * as Cell from "../../Cell.ts"
 import type { FlowStream } from "../../FlowStreams.ts"
 import type { Keyed } from "../../Input.ts"
+import type * as Key from "../../Key.ts"
 import * as Limits from "../../Limits.ts"
 import * as Names from "../../unstable/Names.ts"
 import type { IdSuffix, MessageOptions, NewTimer, Parents } from "../../OutputCollector.ts"
 import * as UnixTime from "../../UnixTime.ts"
-import { refuse, rethrowAt } from "../failures.ts"
+import { describe, refuse, rethrowAt } from "../failures.ts"
+import { checkMillis } from "../millis.ts"
 import type { Bindings } from "./Bindings.ts"
-import type { Input } from "./data.ts"
-import { KeyedInput } from "./inputs.ts"
-import type { Invocation } from "./Invocation.ts"
+import type { CallLog } from "./CallLog.ts"
+import type { Input, Timer } from "./data.ts"
+import { KeyedInput, type Owner } from "./inputs.ts"
+
+/** The call that gives the outputs. The counts are of all that it has given so far. */
+export interface Emitter extends CallLog, Owner {
+  lineage(parents: ReadonlyArray<Input>): Lineage
+  countMessage(): number
+  countTimer(): number
+}
 
 const encode = (bindings: Bindings, stream: FlowStream, payload: unknown): Cell.Row => {
   const codec = bindings.output(stream)
@@ -29,11 +38,20 @@ const timerStream = ({ place, setup }: Bindings, streamId: string | undefined): 
   return refuse(`${place} has no timer stream ${JSON.stringify(streamId)}. ${Names.hint(streamId, known)}`)
 }
 
-const checkTime = (bindings: Bindings, what: string, value: number): UnixTime.UnixTime => {
+/** A time that may be given in seconds or in milliseconds, as milliseconds. 0 stands for none. */
+const millisOf = (
+  { place, setup }: Bindings,
+  what: string,
+  seconds: number | undefined,
+  millis: number | undefined,
+): number => {
   try {
-    return UnixTime.make(value)
+    if (millis === undefined) return seconds === undefined ? 0 : UnixTime.make(seconds) * 1000
+    if (seconds !== undefined) refuse("it is given both in seconds and in milliseconds")
+    checkMillis(millis)
+    return setup.isOnFlow && millis % 1000 !== 0 ? refuse(`Flow takes whole seconds, and ${millis} ms is not`) : millis
   } catch (error) {
-    return rethrowAt(`${bindings.place}, ${what}`, error)
+    return rethrowAt(`${place}, ${what}`, error)
   }
 }
 
@@ -61,72 +79,92 @@ export interface Lineage {
 export const lineageOf = (parents: ReadonlyArray<Input>): Lineage => {
   const earliest = new Map<string, Input>()
   for (const parent of parents) {
-    if (parent.eventTime < (earliest.get(parent.streamId)?.eventTime ?? Infinity)) earliest.set(parent.streamId, parent)
+    if (parent.eventMillis < (earliest.get(parent.streamId)?.eventMillis ?? Infinity))
+      earliest.set(parent.streamId, parent)
   }
   const { plain } = parents[0].key
   return { earliest: [...earliest.values()], hasOneKey: parents.every(({ key }) => Cell.sameRows(key.plain, plain)) }
 }
 
-/** The time given, or else the earliest among the parents that the stream may depend on. */
-const eventTimeOf = (
-  invocation: Invocation,
-  streamId: string,
-  parents: ReadonlyArray<Input>,
-  given: number | undefined,
-): UnixTime.UnixTime => {
-  const { bindings } = invocation.batch
-  const allowed = bindings.setup.dependencies.get(streamId) ?? []
-  let earliest: UnixTime.UnixTime | undefined
-  for (const parent of parents.length === 1 ? parents : invocation.lineage(parents).earliest) {
-    if (allowed.includes(parent.streamId) && (earliest === undefined || parent.eventTime < earliest)) {
-      earliest = parent.eventTime
-    }
+/** The earliest event time among the parents that the stream may depend on. */
+const inheritedTime = (call: Emitter, streamId: string, parents: ReadonlyArray<Input>): number => {
+  const allowed = call.bindings.setup.dependencies.get(streamId) ?? []
+  let earliest = Infinity
+  for (const parent of parents.length === 1 ? parents : call.lineage(parents).earliest) {
+    if (parent.eventMillis < earliest && allowed.includes(parent.streamId)) earliest = parent.eventMillis
   }
-  if (earliest === undefined) return refuseDependency(bindings, streamId, parents[0].streamId)
-  return given === undefined ? earliest : checkTime(bindings, "the event time", given) || earliest
+  return earliest < Infinity ? earliest : refuseDependency(call.bindings, streamId, parents[0].streamId)
 }
 
-const parentsOf = (invocation: Invocation, given: Parents | undefined): ReadonlyArray<Input> => {
-  invocation.assertRunning()
-  if (given === undefined) return invocation.parents
+/** An event-time timer that is set from a timer starts at that one's trigger, so a heartbeat lets the watermark go. */
+const inheritedTimerTime = (call: Emitter, streamId: string, parents: ReadonlyArray<Input>): number => {
+  const inherited = inheritedTime(call, streamId, parents)
+  if (call.kind !== "timer" || call.bindings.setup.clockTimerStreams?.includes(streamId)) return inherited
+  return parents.reduce((earliest, parent) => Math.min(earliest, (parent as Timer).triggerMillis), Infinity)
+}
+
+const parentsOf = (call: Emitter, given: Parents | undefined): ReadonlyArray<Input> => {
+  call.assertRunning()
+  if (given === undefined) return call.parents
   const list: ReadonlyArray<Keyed> = Array.isArray(given) ? given : [given]
-  if (list.length === 0) refuse(`${invocation.batch.bindings.place}: an output needs at least one parent`)
-  return list.map((keyed) => KeyedInput.unwrap(keyed, invocation.batch))
+  if (list.length === 0) refuse(`${call.bindings.place}: an output needs at least one parent`)
+  return list.map((keyed) => KeyedInput.unwrap(keyed, call))
 }
 
-export const addMessage = (
-  invocation: Invocation,
-  stream: FlowStream,
-  payload: unknown,
-  options?: MessageOptions,
-): void => {
-  const parents = parentsOf(invocation, options?.parents)
-  const { bindings } = invocation.batch
-  if (++invocation.messageCount > Limits.outputsPerInput * invocation.parents.length) {
+export const addMessage = (call: Emitter, stream: FlowStream, payload: unknown, options?: MessageOptions): void => {
+  const parents = parentsOf(call, options?.parents)
+  const { bindings } = call
+  if (call.countMessage() > Limits.outputsPerInput * call.parents.length) {
     refuse(`${bindings.place}: one input may give at most ${Limits.outputsPerInput} outputs`)
   }
   const row = encode(bindings, stream, payload)
-  const eventTime = eventTimeOf(invocation, stream.id, parents, options?.eventTime)
+  const inherited = inheritedTime(call, stream.id, parents)
+  const eventMillis = millisOf(bindings, "the event time", options?.eventTime, options?.eventMillis) || inherited
   const distribute = options?.distribute !== false
   if (!distribute && !bindings.setup.isSource) refuse(`${bindings.place}: only a source can set distribute to false`)
   const idSuffix = options?.idSuffix
   if (idSuffix !== undefined) checkIdSuffix(bindings, idSuffix)
-  invocation.keepMessage(parents, { streamId: stream.id, row, eventTime, distribute, idSuffix })
+  call.keepMessage(parents, { streamId: stream.id, row, eventMillis, distribute, idSuffix })
 }
 
-export const addTimer = (invocation: Invocation, timer: NewTimer): void => {
-  const parents = parentsOf(invocation, timer.parents)
-  const { bindings } = invocation.batch
-  if (++invocation.timerCount > Limits.timersPerInput * invocation.parents.length) {
-    refuse(`${bindings.place}: one input may set at most ${Limits.timersPerInput} timers`)
+/** Counts a change of a timer against the limit, and gives the timer's key. */
+const timerKey = (call: Emitter, parents: ReadonlyArray<Input>): Key.Key => {
+  const { place } = call.bindings
+  if (call.countTimer() > Limits.timersPerInput * call.parents.length) {
+    refuse(`${place}: one input may set at most ${Limits.timersPerInput} timers`)
   }
+  if (parents.length > 1 && !call.lineage(parents).hasOneKey) {
+    refuse(`${place}: a timer has one key, but its parents have several. Name them in its \`parents\``)
+  }
+  return parents[0].key
+}
+
+/** With its key, a name has to fit into the index of every store. */
+const MAX_NAME_LENGTH = 200
+
+const checkTimerName = ({ place, computation, setup }: Bindings, name: string): void => {
+  if (setup.isOnFlow) refuse(`${place}: Flow's timers have no names, and cannot be cancelled`)
+  if (!computation.namedTimers) refuse(`${place}: to name or cancel timers, give it the option namedTimers: true`)
+  if (typeof name !== "string" || name === "" || name.length > MAX_NAME_LENGTH) {
+    refuse(`${place}: a timer's name must be text of 1 to ${MAX_NAME_LENGTH} characters, not ${describe(name)}`)
+  }
+}
+
+export const addTimer = (call: Emitter, timer: NewTimer): void => {
+  const parents = parentsOf(call, timer.parents)
+  const { bindings } = call
   const streamId = timerStream(bindings, timer.streamId)
-  const trigger = checkTime(bindings, "the timer's trigger", timer.trigger)
-  if (trigger === 0) refuse(`${bindings.place}: a timer's trigger cannot be 0`)
-  const eventTime = eventTimeOf(invocation, streamId, parents, timer.eventTime)
-  const { key } = parents[0]
-  if (parents.length > 1 && !invocation.lineage(parents).hasOneKey) {
-    refuse(`${bindings.place}: a timer has one key, but its parents have several. Name them in its \`parents\``)
-  }
-  invocation.keepTimer(parents, { streamId, key, trigger, eventTime })
+  const triggerMillis = millisOf(bindings, "the timer's trigger", timer.trigger, timer.triggerMillis)
+  if (triggerMillis === 0) refuse(`${bindings.place}: a timer's trigger cannot be 0 or missing`)
+  const inherited = inheritedTimerTime(call, streamId, parents)
+  const eventMillis = millisOf(bindings, "the event time", timer.eventTime, timer.eventMillis) || inherited
+  const { name } = timer
+  if (name !== undefined) checkTimerName(bindings, name)
+  call.keepTimer(parents, { streamId, key: timerKey(call, parents), triggerMillis, eventMillis, name })
+}
+
+export const cancelTimer = (call: Emitter, name: string, given: Parents | undefined): void => {
+  const parents = parentsOf(call, given)
+  checkTimerName(call.bindings, name)
+  call.keepTimer(parents, { key: timerKey(call, parents), name })
 }

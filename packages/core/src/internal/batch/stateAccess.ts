@@ -8,9 +8,9 @@ import { Accessor } from "./accessors.ts"
 import type { BatchScope } from "./BatchScope.ts"
 import type { Setup } from "./data.ts"
 import { illegalState } from "./effects.ts"
-import { KeyedInput } from "./inputs.ts"
-import type { Invocation } from "./Invocation.ts"
-import { StateSlots } from "./StateSlots.ts"
+import { KeyedInput, type Owner } from "./inputs.ts"
+import type { CallLog } from "./CallLog.ts"
+import { LoadedSlots } from "./LoadedSlots.ts"
 import { StateView } from "./StateView.ts"
 import { TrackedView } from "./TrackedView.ts"
 
@@ -48,12 +48,12 @@ const openView = ({ bindings, states, views }: BatchScope, descriptor: StateDesc
   const { kind, name } = descriptor
   const place = `${bindings.place}, state ${JSON.stringify(name)}`
   checkDeclared(bindings.setup, place, descriptor)
-  // A Flow worker leaves out a joiner or an internal state that has nothing for the batch, but never a manager.
+  // A Flow worker leaves out a joiner that has nothing for the batch, but never a manager.
   if (kind === "external" && !states.has(name))
     illegalState(`${place}: it is declared, but was not loaded for this batch`)
   const schema = states.get(name)?.schema ?? descriptor.schema
-  const slots = states.get(name) ?? new StateSlots({ schema: schema ?? NO_COLUMNS, get: () => null })
-  if (kind === "internal") states.set(name, slots)
+  const slots = states.get(name) ?? new LoadedSlots({ schema: schema ?? NO_COLUMNS, get: () => null })
+
   const codec = schema && bindings.state(descriptor, schema)
   const parts = { place, slots, codec, writable: kind === "external" || kind === "internal" }
   const view = kind === "internal" ? new TrackedView(parts) : new StateView(parts)
@@ -61,13 +61,18 @@ const openView = ({ bindings, states, views }: BatchScope, descriptor: StateDesc
   return view
 }
 
-export const accessorFor = <A>(invocation: Invocation, descriptor: StateDescriptors.Any, keyed: Keyed): A => {
-  const { batch } = invocation
-  const view = batch.views.get(descriptor) ?? openView(batch, descriptor)
-  const input = KeyedInput.unwrap(keyed, batch)
+export const accessorFor = <A>(
+  call: CallLog & Owner & { readonly scope: BatchScope },
+  descriptor: StateDescriptors.Any,
+  keyed: Keyed,
+): A => {
+  const { scope } = call
+  call.assertRunning()
+  const view = scope.views.get(descriptor) ?? openView(scope, descriptor)
+  const input = KeyedInput.unwrap(keyed, call)
   const key = view.parts.writable
     ? input.key
-    : (batch.bindings.joinKey(descriptor.name)(input) ??
+    : (scope.bindings.joinKey(descriptor.name)(input) ??
       refuse(`${view.parts.place}: "${input.streamId}" gives it no key. See its join_on in the spec`))
-  return new Accessor(view, view.parts.slots.slot(key), invocation) as A
+  return new Accessor(view, view.parts.slots.slot(key), call) as A
 }

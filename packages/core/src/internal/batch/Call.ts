@@ -1,0 +1,140 @@
+import type { Yson } from "@weir/yson"
+import * as Effect from "effect/Effect"
+import type { IllegalArgument, IllegalState } from "../../Errors.ts"
+import type { FlowStream } from "../../FlowStreams.ts"
+import type { Keyed } from "../../Input.ts"
+import type * as OutputCollector from "../../OutputCollector.ts"
+import * as Payload from "../../Payload.ts"
+import type * as RuntimeContext from "../../RuntimeContext.ts"
+import type { StateAccessor } from "../../StateAccessor.ts"
+import type * as StateDescriptors from "../../StateDescriptors.ts"
+import type { TableSchema } from "../../TableSchema.ts"
+import type { UnixTime } from "../../UnixTime.ts"
+import { refuse } from "../failures.ts"
+import type { BatchScope } from "./BatchScope.ts"
+import type { Bindings } from "./Bindings.ts"
+import { CallLog } from "./CallLog.ts"
+import type { Input, Kind } from "./data.ts"
+import { immediate } from "./effects.ts"
+import { KeyedInput, viewOf } from "./inputs.ts"
+import { addMessage, addTimer, cancelTimer, type Emitter, type Lineage, lineageOf } from "./outputs.ts"
+import { accessorFor } from "./stateAccess.ts"
+import type { Watermarks } from "./Watermarks.ts"
+
+const HANDLER_ADVICE = "Write it as Effect.fnUntraced(function* (input) { … }), with yield* in place of await"
+
+/**
+ * One call of a handler, which is also the two services that the handler uses. Each call has services of its own, so
+ * that a fiber which outlives its handler cannot act for a later input.
+ */
+export class Call extends CallLog implements Emitter, RuntimeContext.Service, OutputCollector.Service {
+  declare readonly scope: BatchScope
+  declare readonly bindings: Bindings
+  declare readonly watermarks: Watermarks
+  /** Whether the handler has looked at `watermarks`, so that its result may depend on them. */
+  declare sawWatermarks: boolean
+  declare private messageCount: number
+  declare private timerCount: number
+  declare private ownLineage: Lineage | undefined
+
+  /** A row handler has one parent, and a batch handler has its whole list. */
+  constructor(scope: BatchScope, kind: Kind, parents: ReadonlyArray<Input>, watermarks: Watermarks) {
+    super(kind, parents)
+    this.scope = scope
+    this.bindings = scope.bindings
+    this.watermarks = watermarks
+    this.sawWatermarks = false
+    this.messageCount = this.timerCount = 0
+    this.ownLineage = undefined
+  }
+
+  /** Calls the user's function, and gives its Effect. It throws whatever that function throws. */
+  start(): Effect.Effect<unknown, unknown, unknown> {
+    const { kind, parents, bindings } = this
+    const { name, handle, takesList } = bindings.handler(kind)
+    if (handle === undefined) return Effect.void
+    const argument = takesList ? parents.map((input) => viewOf(kind, input, this)) : viewOf(kind, parents[0], this)
+    const result = handle(argument as never, bindings.settings)
+    return Effect.isEffect(result)
+      ? result
+      : refuse(`${bindings.place}: ${name} must return an Effect. ${HANDLER_ADVICE}`)
+  }
+
+  countMessage(): number {
+    return ++this.messageCount
+  }
+
+  countTimer(): number {
+    return ++this.timerCount
+  }
+
+  /** That of its own parents is kept, since a batch handler has many, and may give an output for each. */
+  lineage(parents: ReadonlyArray<Input>): Lineage {
+    return parents === this.parents ? (this.ownLineage ??= lineageOf(parents)) : lineageOf(parents)
+  }
+
+  get epochInputEventWatermark(): UnixTime {
+    this.sawWatermarks = true
+    return this.watermarks.lowest
+  }
+
+  get epochEventWatermarks(): ReadonlyMap<string, UnixTime> {
+    this.sawWatermarks = true
+    return this.watermarks.event
+  }
+
+  get epochSystemWatermarks(): ReadonlyMap<string, UnixTime> {
+    return this.watermarks.system
+  }
+
+  get computationParameters(): Yson.Dictionary {
+    return this.bindings.setup.parameters
+  }
+
+  get computationDynamicParameters(): Yson.Dictionary {
+    return this.bindings.setup.dynamicParameters
+  }
+
+  get streamSchemas(): ReadonlyMap<string, TableSchema> {
+    const { inputs, outputs } = this.bindings.setup
+    return new Map([...inputs, ...outputs])
+  }
+
+  isLate(message: Keyed): boolean {
+    return KeyedInput.isLate(message) ?? message.eventTime < (this.epochEventWatermarks.get(message.streamId) ?? 0)
+  }
+
+  getState<D extends StateDescriptors.Any>(
+    descriptor: D,
+    keyed: Keyed,
+  ): Effect.Effect<RuntimeContext.AccessorOf<D>, IllegalArgument | IllegalState> {
+    return immediate(accessorFor<RuntimeContext.AccessorOf<D>>, this, descriptor, keyed)
+  }
+
+  getExternalStateAccessor(
+    name: string,
+    keyed: Keyed,
+  ): Effect.Effect<StateAccessor<Payload.Payload>, IllegalArgument | IllegalState> {
+    return immediate(accessorFor<StateAccessor<Payload.Payload>>, this, this.bindings.untypedState(name), keyed)
+  }
+
+  createMessageBuilder(streamId: string): Effect.Effect<Payload.Builder, IllegalArgument> {
+    return immediate(() => Payload.builder(this.bindings.outputSchema(streamId)))
+  }
+
+  addMessage<Id extends string, A>(
+    stream: FlowStream<Id, A>,
+    payload: A,
+    options?: OutputCollector.MessageOptions,
+  ): Effect.Effect<void, IllegalArgument | IllegalState> {
+    return immediate(addMessage, this, stream, payload, options)
+  }
+
+  addTimer(timer: OutputCollector.NewTimer): Effect.Effect<void, IllegalArgument | IllegalState> {
+    return immediate(addTimer, this, timer)
+  }
+
+  cancelTimer(name: string, parents?: OutputCollector.Parents): Effect.Effect<void, IllegalArgument | IllegalState> {
+    return immediate(cancelTimer, this, name, parents)
+  }
+}

@@ -1,0 +1,117 @@
+import type * as Cause from "effect/Cause"
+import type * as Cell from "../../Cell.ts"
+import type { Group, Input, Kind, OutputMessage, Slot } from "./data.ts"
+import { illegalState } from "./effects.ts"
+
+/** A change to a slot, linked to the call's earlier ones. */
+export interface Write {
+  readonly slot: Slot
+  readonly replaced: Cell.Row | null
+  readonly earlier: Write | undefined
+}
+
+/** The one object that a call gets for a key's internal state. */
+export interface LiveValue {
+  readonly value: unknown
+  /** The codec that decoded it. Another descriptor of the same name reads the bytes its own way. */
+  readonly codec: unknown
+  /** Whether it has been handed out for writing, and so must be encoded again. */
+  tracked: boolean
+  /** Writes the value to its slot if it has changed. */
+  readonly store: () => void
+}
+
+interface OpenGroup extends Group {
+  messages: Group["messages"]
+  timers: Group["timers"]
+}
+
+const NOTHING: ReadonlyArray<never> = []
+
+const appended = <A>(list: ReadonlyArray<A>, item: A): ReadonlyArray<A> => {
+  if (list === NOTHING) return [item]
+  const own = list as Array<A>
+  own.push(item)
+  return own
+}
+
+/** What one call of a handler has given out and written, and the way to take all of it back. */
+export class CallLog implements Group {
+  declare readonly kind: Kind
+  declare readonly parents: ReadonlyArray<Input>
+  /** The first group of outputs. Most calls have no other, and so need no object for one. */
+  declare messages: Group["messages"]
+  declare timers: Group["timers"]
+  /** Once an output has named parents of its own, all that follow go into these, to keep their order. */
+  declare laterGroups: ReadonlyArray<OpenGroup>
+  declare lastWrite: Write | undefined
+  /** Set once the call has failed. */
+  declare cause: Cause.Cause<unknown> | undefined
+  declare private ended: boolean
+  declare private live: Map<Slot, LiveValue> | undefined
+
+  constructor(kind: Kind, parents: ReadonlyArray<Input>) {
+    this.kind = kind
+    this.parents = parents
+    this.messages = this.timers = this.laterGroups = NOTHING
+    this.ended = false
+    this.lastWrite = this.cause = this.live = undefined
+  }
+
+  /** The groups that hold anything. */
+  get groups(): ReadonlyArray<Group> {
+    return this.messages.length + this.timers.length > 0 ? [this, ...this.laterGroups] : this.laterGroups
+  }
+
+  get liveValues(): Map<Slot, LiveValue> {
+    return (this.live ??= new Map())
+  }
+
+  assertRunning(): void {
+    if (this.ended) illegalState("State and output can be used only while their handler is running")
+  }
+
+  keepMessage(parents: ReadonlyArray<Input>, message: OutputMessage): void {
+    const group = this.groupFor(parents)
+    group.messages = appended(group.messages, message)
+  }
+
+  keepTimer(parents: ReadonlyArray<Input>, timer: Group["timers"][number]): void {
+    const group = this.groupFor(parents)
+    group.timers = appended(group.timers, timer)
+  }
+
+  write(slot: Slot, row: Cell.Row | null): void {
+    this.assertRunning()
+    this.lastWrite = { slot, replaced: slot.row, earlier: this.lastWrite }
+    slot.row = row
+  }
+
+  /** Throws if a tracked value no longer encodes. */
+  succeed(): void {
+    if (this.live !== undefined) for (const live of this.live.values()) live.store()
+    this.ended = true
+  }
+
+  fail(cause: Cause.Cause<unknown>): void {
+    this.undo()
+    this.cause = cause
+  }
+
+  /** Takes back all that the call did. Later calls for the same key must be undone first. */
+  undo(): void {
+    for (let write = this.lastWrite; write !== undefined; write = write.earlier) write.slot.row = write.replaced
+    this.messages = this.timers = this.laterGroups = NOTHING
+    this.lastWrite = undefined
+    this.ended = true
+  }
+
+  private groupFor(parents: ReadonlyArray<Input>): OpenGroup {
+    const last = this.laterGroups === NOTHING ? this : this.laterGroups[this.laterGroups.length - 1]
+    if (last.parents === parents) return last
+    if (last.parents.length === parents.length && parents.every((each, at) => each === last.parents[at])) return last
+    const group = { parents, messages: NOTHING, timers: NOTHING }
+    this.laterGroups = appended(this.laterGroups, group)
+    return group
+  }
+}
