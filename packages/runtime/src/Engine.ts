@@ -12,19 +12,22 @@ import type * as Scope from "effect/Scope"
 import type { HandlerError, InputError, OutputError, StoreError } from "./Errors.ts"
 import type { Status } from "./Status.ts"
 import { type Service, Store } from "./Store.ts"
-import type { Blueprint } from "./internal/run/assemble.ts"
+import { type Blueprint, hasDeadLetters } from "./internal/run/Blueprint.ts"
 import * as DeadLetterTable from "./internal/deadLetters/deadLetterTable.ts"
 import type { Replay } from "./internal/deadLetters/Replayer.ts"
-import { CheckpointStore, retrying } from "./internal/commit/CheckpointStore.ts"
+import { CheckpointStore } from "./internal/commit/CheckpointStore.ts"
 import { withBatchSize } from "./internal/commit/commitBudget.ts"
 import { connect, locating, logWarnings, planTables } from "./internal/flow/frontEnd.ts"
-import { openProcesses } from "./internal/run/processes.ts"
+import { openCode } from "./internal/run/openCode.ts"
 import { type Report, type RunControl, Session, type CatchUpResult } from "./internal/run/Session.ts"
 import type { StoredTimer, WaitingTimers } from "./internal/run/timerReports.ts"
 import { migrate, type Migration, openTables, placeTables } from "./internal/state/tables.ts"
-import { type Progress, Tally } from "./internal/run/Tally.ts"
+import { NO_PROGRESS, type Progress, Tally } from "./internal/run/progress.ts"
+import { WHOLE_PIPELINE } from "./internal/state/Ownership.ts"
+import { recordingFor } from "./internal/status/Recorder.ts"
+import { withNamesTables } from "./internal/timers/StepTimers.ts"
 import { Instance } from "./internal/sharding/Instance.ts"
-import { checkSplit, recordCount } from "./internal/sharding/marks.ts"
+import { checkShards, checkSplit, recordCount } from "./internal/sharding/marks.ts"
 import { groupOf, sharingWarnings } from "./internal/sharding/refusals.ts"
 import { Monitor } from "./internal/status/Monitor.ts"
 import { Interceptor, Tuner } from "./unstable/Interceptor.ts"
@@ -69,7 +72,7 @@ export interface RunOptions extends Options {
 /** `E` is what the handlers fail with. After any of these, the next run goes on from the last commit. */
 export type RunError<E> = SpecError | StoreError | InputError | OutputError | HandlerError<E>
 
-const withFixedBatches = <E>(plan: Plan.Plan<E>, size: number | undefined): Plan.Plan<E> => {
+const withFixedBatches = (plan: Plan.Plan, size: number | undefined): Plan.Plan => {
   if (size === undefined) return plan
   if (!Number.isInteger(size) || size < 1) throw new RangeError(`batchSize must be a whole number above 0, not ${size}`)
   return withBatchSize(plan, () => size)
@@ -98,11 +101,11 @@ const prepare = Effect.fnUntraced(function* <E, R, LayerE>(
   const registered = yield* Effect.provideContext(Pipeline.withProvidedStates(pipeline), context)
   const planned = yield* Planner.make(registered, config)
   const tuned = withFixedBatches((yield* Tuner)(yield* placeTables(store, planned.plan)), options.batchSize)
-  const plan = { ...tuned, cacheBytes: options.cacheBytes ?? tuned.cacheBytes }
+  const plan = { ...withNamesTables(tuned), cacheBytes: options.cacheBytes ?? tuned.cacheBytes }
   const monitor = new Monitor(store, pipeline.name, plan, context)
   if (options.onStatus) yield* monitor.report(options.onStatus)
   const intercepted = Effect.flatMap((yield* Interceptor)({ pipeline: registered, config, plan }), (intercept) =>
-    openProcesses<E, LayerE>(plan, intercept),
+    openCode<LayerE>(plan, intercept),
   )
   return {
     store,
@@ -117,33 +120,28 @@ const prepare = Effect.fnUntraced(function* <E, R, LayerE>(
 
 const openControl = Effect.fnUntraced(function* (
   options: Options,
+  monitor: Monitor,
 ): Effect.fn.Return<Omit<RunControl, "tally">, never, Scope.Scope> {
   const stopping = yield* Deferred.make<void>()
   const stopped = Effect.andThen(options.stop ?? Effect.never, Deferred.succeed(stopping, undefined))
   yield* Effect.forkScoped(stopped, { startImmediately: true })
   return {
+    observe: recordingFor(monitor),
     onProgress: options.onProgress ?? (() => Effect.void),
     isStopping: () => Deferred.isDoneUnsafe(stopping),
     stopRequested: Deferred.await(stopping),
   }
 })
 
-const createLetterTable = (
-  store: Service,
-  pipeline: string,
-  { steps }: Plan.Plan,
-  { badRows, replay }: Options,
-): Effect.Effect<unknown, StoreError> =>
-  badRows === "deadLetter" || replay || steps.some((step) => step.code?.failurePolicy?.deadLetter)
-    ? retrying(store.createTable(DeadLetterTable.pathOf(pipeline), DeadLetterTable.SCHEMA))
-    : Effect.void
+const createLetterTable = (store: Service, plan: Plan.Plan, options: Options): Effect.Effect<void, StoreError> =>
+  hasDeadLetters({ plan, ...settingsOf(options) }) ? DeadLetterTable.openTable(store, plan.name) : Effect.void
 
-const settingsOf = (
-  options: Options,
-): Omit<Blueprint<never>, "plan" | "wiring" | "processes" | "tables" | "monitor"> => ({
+const settingsOf = (options: Options): Omit<Blueprint, "plan" | "wiring" | "code" | "tables"> => ({
+  ownership: WHOLE_PIPELINE,
+  checkShards: (checkpoints) => checkShards(checkpoints, "none"),
   leaveOpen: options.leaveOpen === true,
   setsBadRowsAside: options.badRows === "deadLetter",
-  futureSeconds: Duration.toSeconds(Duration.fromInputUnsafe(options.futureLimit ?? "1 day")),
+  futureMillis: Duration.toMillis(Duration.fromInputUnsafe(options.futureLimit ?? "1 day")),
   replay: options.replay && { ...options.replay },
 })
 
@@ -168,19 +166,21 @@ export const start: <E, R, LayerE>(
     const wiring = yield* openWiring
     const tables = found ?? (yield* openTables(store, plan, true))
 
-    const control = { ...(yield* openControl(options)), tally: new Tally() }
-    const processes = yield* openHandlers
-    yield* createLetterTable(store, pipeline.name, plan, options)
+    const control = { ...(yield* openControl(options, monitor)), tally: new Tally() }
+    const code = yield* openHandlers
+    yield* createLetterTable(store, plan, options)
     const lease = yield* CheckpointStore.acquire(store, { pipeline: pipeline.name, shard: 0 })
-    const blueprint = { plan, wiring, processes, tables, monitor, ...settingsOf(options) }
+    const blueprint = { plan, wiring, code, tables, ...settingsOf(options) }
     const session = new Session(store, lease, blueprint, control, yield* Effect.scope)
-    return {
+    const running: Running<unknown> = {
       plan,
       catchUp: Effect.provideContext(session.catchUp(), context),
       runToEnd: Effect.provideContext(Effect.tap(session.runToEnd(), reportEnd), context),
       reload: session.unload(),
       timers: (limit: number) => Effect.provideContext(session.timers(limit), context),
     }
+    // The engine does not track the type of the handlers' errors, which it only passes on.
+    return running as Running<never>
   },
   (effect, _, config) => locating(config)(effect),
 )
@@ -202,19 +202,20 @@ const runShared: <E, R, LayerE>(
     const group = yield* groupOf(plan, wiring)
     yield* checkSplit(store, name, "any")
     yield* logWarnings(config, sharingWarnings(plan))
-    const control = yield* openControl(options)
-    const processes = yield* openHandlers
+    const control = yield* openControl(options, monitor)
+    const code = yield* openHandlers
 
     const membership = yield* Effect.raceFirst(Effect.provideContext(group.join, context), control.stopRequested)
-    if (!membership) return { ...new Tally().progress, status: "stopped", waitingTimers: [] } as const
+    if (!membership) return { ...NO_PROGRESS, status: "stopped", waitingTimers: [], waitingRows: 0 } as const
     const isKnown = yield* checkSplit(store, name, membership.count)
     const tables = yield* openTables(store, plan, options.createTables === true)
-    yield* createLetterTable(store, name, plan, options)
+    yield* createLetterTable(store, plan, options)
     if (!isKnown) yield* recordCount(store, name, membership.count)
-    const blueprint = { plan, wiring, processes, tables, monitor, ...settingsOf(options) }
+    const blueprint = { plan, wiring, code, tables, ...settingsOf(options) }
     monitor.shardCount = membership.count
     const instance = new Instance({ store, pipeline: name, membership, blueprint, control })
-    return yield* Effect.provideContext(Effect.tap(instance.run(), reportEnd), context)
+    const running = Effect.tap(instance.run(), reportEnd) as Effect.Effect<Report, RunError<never>>
+    return yield* Effect.provideContext(running, context)
   },
   (effect, _, config) => locating(config)(effect),
 )

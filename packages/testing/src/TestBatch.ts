@@ -1,6 +1,6 @@
 /** Calls one computation for one batch, with no engine and no store: no timer fires, and no state is kept. */
 import {
-  type Cell,
+  Cell,
   type Computation,
   type FlowStreams,
   type IllegalArgument,
@@ -115,11 +115,11 @@ const requestOf = (step: Plan.Step, given: Given, states: ReadonlyMap<string, Ta
   const setup = Plan.setupOf(step)
   const keys = Plan.keysOf(step)
   const input = (streamId: string, index: number, key: Key.Key, time: number): Batch.Input => {
-    const eventTime = UnixTime.make(time)
-    return { id: `${streamId}:${index}`, streamId, key, eventTime, systemTime: eventTime }
+    const eventMillis = UnixTime.make(time) * 1000
+    return { id: `${streamId}:${index}`, streamId, key, eventMillis, systemMillis: eventMillis }
   }
   const watermarks = new Map(
-    [...setup.inputs.keys(), ...setup.timerStreams].map((id) => [id, UnixTime.make(given.watermark ?? 0)]),
+    [...setup.inputs.keys(), ...setup.timerStreams].map((id) => [id, UnixTime.make(given.watermark ?? 0) * 1000]),
   )
   const visitStreams = step.visitors.map(({ streamId }) => streamId)
   return {
@@ -131,7 +131,7 @@ const requestOf = (step: Plan.Step, given: Given, states: ReadonlyMap<string, Ta
     }),
     timers: (given.timers ?? []).map(({ key, trigger, eventTime = trigger, streamId }, index) => ({
       ...input(onlyOne("timer stream", setup.timerStreams, streamId), index, keyFrom(setup.keySchema, key), eventTime),
-      trigger: UnixTime.make(trigger),
+      triggerMillis: UnixTime.make(trigger) * 1000,
     })),
     visits: (given.visits ?? []).map(({ key, streamId }, index) =>
       input(onlyOne("key visitor", visitStreams, streamId), index, keyFrom(setup.keySchema, key), given.watermark || 1),
@@ -140,6 +140,18 @@ const requestOf = (step: Plan.Step, given: Given, states: ReadonlyMap<string, Ta
     eventWatermarks: watermarks,
     systemWatermarks: watermarks,
   }
+}
+
+/** A timer with a name, or a cancellation, takes the place of the key's earlier timer of that name. */
+const withChange = (
+  timers: Array<Batch.OutputTimer>,
+  change: Batch.Group["timers"][number],
+): Array<Batch.OutputTimer> => {
+  const isReplaced = ({ key, name }: Batch.OutputTimer): boolean =>
+    name === change.name && Cell.sameRows(key.plain, change.key.plain)
+  const kept = change.name === undefined ? timers : timers.filter((timer) => !isReplaced(timer))
+  if (change.triggerMillis !== undefined) kept.push(change)
+  return kept
 }
 
 /** Fails with the handler's own error if it fails. */
@@ -181,7 +193,15 @@ export const run = Effect.fnUntraced(function* <E, R, LayerE>(
   return {
     groups,
     output: (stream) => decodeRows(stream, named("output stream", stream.id, step.outputs), rowsOf(stream.id)),
-    timers: groups.flatMap((group) => group.timers).map((timer) => ({ ...timer, key: keyValues(timer.key) })),
+    timers: groups
+      .flatMap((group) => group.timers)
+      .reduce(withChange, [])
+      .map(({ streamId, key, triggerMillis, eventMillis }) => ({
+        streamId,
+        key: keyValues(key),
+        trigger: UnixTime.fromMillis(triggerMillis),
+        eventTime: UnixTime.fromMillis(eventMillis),
+      })),
     state: (descriptor, values) => {
       const { key, table, codec } = locate(descriptor, values)
       const row = table.get(key)

@@ -99,6 +99,8 @@ export class Job {
       inputs: schemasOf([...spec.input_stream_ids, ...Object.keys(spec.source_streams)]),
       outputs: schemasOf(spec.output_stream_ids),
       timerStreams,
+      clockTimerStreams: timerStreams.filter((id) => spec.timer_streams[id].time_type !== "event_time"),
+      isOnFlow: true,
       dependencies: new Map(Object.entries(spec.streams_dependency)),
       managers: Object.keys(spec.external_state_managers),
       joiners: new Map(joiners),

@@ -15,6 +15,7 @@ import { type Request, type Response, runRequest } from "../internal/batch/reque
 import { attempt } from "../internal/failures.ts"
 
 export type * from "../internal/batch/data.ts"
+export type { Write } from "../internal/batch/CallLog.ts"
 export type { LoadedState, StateChange } from "../internal/batch/LoadedSlots.ts"
 export type { Bindings, Request, Response }
 export { BatchScope as Scope } from "../internal/batch/BatchScope.ts"

@@ -220,6 +220,7 @@ export const setupOf = (step: Step): Setup => {
     inputs,
     outputs,
     timerStreams: step.timers.map(({ id }) => id),
+    clockTimerStreams: step.timers.filter(({ timeType }) => timeType !== "event_time").map(({ id }) => id),
     dependencies,
     managers: namesOf("external"),
     joiners: new Map(

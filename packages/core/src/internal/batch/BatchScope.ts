@@ -1,7 +1,15 @@
+import type * as Effect from "effect/Effect"
 import type * as StateDescriptors from "../../StateDescriptors.ts"
 import type { Bindings } from "./Bindings.ts"
 import type { StateSlots } from "./data.ts"
 import type { StateView } from "./StateView.ts"
+
+export interface ScopeOptions {
+  /** Lowers the timeout of each call. */
+  readonly timeoutMillis?: number | undefined
+  /** For test tools: runs in place of each call's own `start`. */
+  readonly start?: ((call: never) => Effect.Effect<unknown, unknown, unknown>) | undefined
+}
 
 /** What the calls of one computation share: its bindings, and the state that the host loads for them. */
 export class BatchScope {
@@ -9,8 +17,14 @@ export class BatchScope {
   readonly states: ReadonlyMap<string, StateSlots>
   readonly views = new Map<StateDescriptors.Any, StateView>()
   readonly timeoutMillis: number
+  readonly start: ScopeOptions["start"]
 
-  constructor(bindings: Bindings, states: ReadonlyMap<string, StateSlots>, timeoutMillis = Infinity) {
+  constructor(
+    bindings: Bindings,
+    states: ReadonlyMap<string, StateSlots>,
+    { timeoutMillis = Infinity, start }: ScopeOptions,
+  ) {
+    this.start = start
     this.bindings = bindings
     this.states = states
     this.timeoutMillis = Math.min(bindings.timeoutMillis, timeoutMillis)

@@ -6,6 +6,7 @@ import { illegalState } from "./effects.ts"
 /** A change to a slot, linked to the call's earlier ones. */
 export interface Write {
   readonly slot: Slot
+  readonly row: Cell.Row | null
   readonly replaced: Cell.Row | null
   readonly earlier: Write | undefined
 }
@@ -83,7 +84,7 @@ export class CallLog implements Group {
 
   write(slot: Slot, row: Cell.Row | null): void {
     this.assertRunning()
-    this.lastWrite = { slot, replaced: slot.row, earlier: this.lastWrite }
+    this.lastWrite = { slot, row, replaced: slot.row, earlier: this.lastWrite }
     slot.row = row
   }
 

@@ -68,7 +68,7 @@ export const runLane = Effect.fnUntraced(function* (lane: Lane): Effect.fn.Retur
         // The fiber is the loop's own, so setting its context is safe, and cheaper than providing services to each call.
         const withState = Context.addUnsafe(flatContext, RuntimeContext.key, current)
         fiber.setContext(Context.addUnsafe(withState, OutputCollector.key, current))
-        return current!.start()
+        return scope.start === undefined ? current!.start() : scope.start(current as never)
       },
       step: () => {
         const call = current!

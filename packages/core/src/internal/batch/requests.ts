@@ -96,7 +96,7 @@ export const runRequest = Effect.fnUntraced(function* (
   // A Flow worker leaves out an internal state that has nothing for the batch.
   const absent = (bindings.setup.internalStates ?? []).map((name) => [name, ABSENT_INTERNAL_STATE] as const)
   const states = new Map([...absent, ...request.states].map(([name, loaded]) => [name, new LoadedSlots(loaded)]))
-  const scope = new BatchScope(bindings, states, request.timeoutMillis)
+  const scope = new BatchScope(bindings, states, request)
   const goesOn = request.continueAfterFailure ?? Boolean(bindings.computation.failurePolicy?.deadLetter)
 
   const groups: Array<Group> = []

@@ -1,68 +1,28 @@
 import { randomUUID } from "node:crypto"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import * as Schedule from "effect/Schedule"
+import type * as Schema from "effect/Schema"
 import { StoreError } from "../../Errors.ts"
-import type { RowChanges } from "../../RowChanges.ts"
 import type * as Store from "../../Store.ts"
+import type { CommitDraft } from "./CommitDraft.ts"
+import { recordNames } from "./recordNames.ts"
+import { recordDecoder, retrying } from "./storeCalls.ts"
 
-/** A part of the engine whose changes go into each commit. */
-export interface CommitParticipant {
-  /** Roughly the memory held by changes that wait for the commit. */
-  readonly pendingBytes: number
-  /** How many rows of the store they would write, if that can be many. */
-  readonly pendingRows?: number
-  /** Hands its changes over, and from then on takes them for committed: after a failed commit it is thrown away. */
-  flush(draft: CommitDraft): void
-  /** The store now holds what was flushed. Epochs go on in the meantime, so this may come in the middle of one. */
-  committed?(): void
-}
-
-/** A commit in the making, to which each `CommitParticipant` adds its changes. */
-export class CommitDraft {
-  readonly tables = new Map<string, RowChanges>()
-  readonly timers = new Map<string, Store.TimerChanges>()
-  readonly logs = new Map<string, Store.LogChanges>()
-  readonly marks = new Map<string, unknown>()
-  readonly writes: Array<Store.TransactionalWrite> = []
-  /** To be run once the store holds the commit. */
-  readonly afterwards: Array<Effect.Effect<void>> = []
-  /** Marks that are saved with any commit, but are no reason to make one: watermarks move with the clock alone. */
-  readonly lazyMarks = new Map<string, unknown>()
-}
-
-/** The version of what the engine writes into marks, timer keys and pages, whatever the store. */
-const FORMAT_VERSION = 1
-const FORMAT_MARK = "format"
+/** The version of what the engine writes into marks, timer queues and logs, whatever the store. */
+export const FORMAT_VERSION = 2
 
 const PAGES_PER_READ = 16
 
-/** Long enough for a cluster to move a tablet or to elect a leader. */
-const PATIENCE_MILLIS = 60_000
-/** However long each took to fail. */
-const LEAST_RETRIES = 3
-
-const retrySchedule = Schedule.min([Schedule.exponential("100 millis"), Schedule.spaced("5 seconds")]).pipe(
-  Schedule.jittered,
-  Schedule.while(({ attempt, elapsed }) => attempt <= LEAST_RETRIES || elapsed < PATIENCE_MILLIS),
-)
-
-/** Repeats a call to the store while that is `Unavailable`, for about a minute. */
-export const retrying = <A>(call: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> =>
-  Effect.retry(call, { while: (error) => error.isRetryable, schedule: retrySchedule })
-
+/** Fails if a newer release has written them. */
 export const readMarks: (
   store: Store.Service,
   shard: Store.Shard,
 ) => Effect.Effect<ReadonlyMap<string, string>, StoreError> = Effect.fnUntraced(function* (store, shard) {
   const { marks } = yield* retrying(store.readCheckpoint(shard))
-  const version = Number(marks.get(FORMAT_MARK) ?? FORMAT_VERSION)
-  if (!(version <= FORMAT_VERSION)) {
-    const message = `${store.name} holds the pipeline "${shard.pipeline}" in format ${version}, and this release reads up to ${FORMAT_VERSION}. Use a newer release of Weir.`
-    return yield* new StoreError({ reason: "Format", message })
-  }
-  yield* decoding(() => marks.forEach((text) => JSON.parse(text)))
-  return marks
+  const version = Number(marks.get(recordNames.format) ?? FORMAT_VERSION)
+  if (version <= FORMAT_VERSION) return marks
+  const message = `${store.name} holds the pipeline "${shard.pipeline}" in format ${version}, and this release reads up to ${FORMAT_VERSION}. Use a newer release of Weir.`
+  return yield* new StoreError({ reason: "Format", message })
 })
 
 /** One shard's place in a store: what was committed, and the way to commit more. */
@@ -70,13 +30,12 @@ export class CheckpointStore {
   readonly store: Store.Service
   readonly lease: Store.Lease
   readonly #marks: Map<string, string>
-  readonly #unclaimed: Set<string>
+  readonly #claimed = new Set<string>([recordNames.format])
 
   private constructor(store: Store.Service, lease: Store.Lease, marks: ReadonlyMap<string, string>) {
     this.store = store
     this.lease = lease
     this.#marks = new Map(marks)
-    this.#unclaimed = new Set([...marks.keys()].filter((name) => name !== FORMAT_MARK))
   }
 
   /** Refuses a newer format before it takes the lease, which would stop the release that wrote it. */
@@ -88,16 +47,26 @@ export class CheckpointStore {
     return Effect.map(readMarks(store, lease), (marks) => new CheckpointStore(store, lease, marks))
   }
 
-  /** Reads a mark, and notes that a part of the pipeline still owns it. */
-  claim<A>(name: string): A | undefined {
-    this.#unclaimed.delete(name)
-    const text = this.#marks.get(name)
-    return text === undefined ? undefined : (JSON.parse(text) as A)
+  /** Reads a mark, and notes that a part of the pipeline still owns it. Throws a `StoreError` if it is damaged. */
+  claim<A>(name: string, schema: Schema.Decoder<A>): A | undefined {
+    this.#claimed.add(name)
+    return this.peek(name, schema)
   }
 
-  /** The marks of parts that the spec no longer has. */
+  /** As `claim`, for a reader that does not own the mark. */
+  peek<A>(name: string, schema: Schema.Decoder<A>): A | undefined {
+    const text = this.#marks.get(name)
+    return text === undefined ? undefined : recordDecoder(schema)(name, text)
+  }
+
+  /** The names of the marks that start with `prefix`. */
+  marksUnder(prefix: string): Array<string> {
+    return [...this.#marks.keys()].filter((name) => name.startsWith(prefix))
+  }
+
+  /** The marks of parts that the pipeline no longer has. */
   get unclaimed(): ReadonlyArray<string> {
-    return [...this.#unclaimed]
+    return [...this.#marks.keys()].filter((name) => !this.#claimed.has(name))
   }
 
   readLog(log: string, after: number): Effect.Effect<Array<Store.Page>, StoreError> {
@@ -118,10 +87,12 @@ export class CheckpointStore {
     const { tables, timers, logs, writes } = draft
     const marks = this.#changed(draft.marks)
     if (tables.size + timers.size + logs.size + marks.size + writes.length === 0) return undefined
-    for (const [name, text] of this.#changed(new Map([...draft.lazyMarks, [FORMAT_MARK, FORMAT_VERSION]]))) {
-      marks.set(name, text)
+    for (const [name, text] of this.#changed(draft.lazyMarks)) marks.set(name, text)
+    if (!this.#marks.has(recordNames.format)) marks.set(recordNames.format, String(FORMAT_VERSION))
+    for (const [name, text] of marks) {
+      if (text === null) this.#marks.delete(name)
+      else this.#marks.set(name, text)
     }
-    for (const [name, text] of marks) this.#marks.set(name, text)
     return { id: randomUUID(), tables, timers, logs, marks, writes }
   }
 
@@ -129,9 +100,19 @@ export class CheckpointStore {
     return retrying(this.#settled(commit))
   }
 
-  #changed(values: ReadonlyMap<string, unknown>): Map<string, string> {
-    const texts = [...values].map(([name, value]) => [name, JSON.stringify(value)] as const)
-    return new Map(texts.filter(([name, text]) => this.#marks.get(name) !== text))
+  /** Commits a draft by itself, and waits for that. */
+  commitNow(draft: CommitDraft): Effect.Effect<void, StoreError> {
+    return Effect.suspend(() => {
+      const commit = this.prepare(draft)
+      return commit === undefined ? Effect.void : this.commit(commit)
+    })
+  }
+
+  #changed(values: ReadonlyMap<string, unknown>): Map<string, string | null> {
+    const texts = [...values].map(
+      ([name, value]) => [name, value === undefined ? null : JSON.stringify(value)] as const,
+    )
+    return new Map(texts.filter(([name, text]) => (this.#marks.get(name) ?? null) !== text))
   }
 
   /** Turns an unknown outcome into success, or into an error that says the commit can be sent again. */
@@ -151,17 +132,3 @@ export class CheckpointStore {
     )
   }
 }
-
-/** For code that decodes what is stored, and throws a `StoreError` at what does not fit. */
-export const decoding = <A>(decode: () => A): Effect.Effect<A, StoreError> =>
-  Effect.try({
-    try: decode,
-    catch: (cause) =>
-      cause instanceof StoreError
-        ? cause
-        : new StoreError({
-            reason: "Invalid",
-            message: `The engine's records in the store are damaged: ${cause}`,
-            cause,
-          }),
-  })

@@ -4,16 +4,21 @@ import * as Fiber from "effect/Fiber"
 import type * as Scope from "effect/Scope"
 import type { OutputError, StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
-import type { Recorder } from "../status/Recorder.ts"
-import { inCommitSpan } from "../status/spans.ts"
-import type { Topology } from "../run/assemble.ts"
-import { CommitDraft, type CheckpointStore } from "./CheckpointStore.ts"
-import type { Progress, Tally } from "../run/Tally.ts"
+import type { CheckpointStore } from "./CheckpointStore.ts"
+import { CommitDraft, type CommitParticipant } from "./CommitDraft.ts"
+import { inCommitSpan } from "./spans.ts"
 
-export interface CommitControl {
-  readonly tally: Tally
-  readonly onProgress: (progress: Progress) => Effect.Effect<void>
+/** Hears how one commit goes. */
+export interface CommitReport {
+  /** The draft has changed nothing, so there is no commit. */
+  readonly skipped: Effect.Effect<void, StoreError>
+  begun(): void
+  stored(nowMillis: number): void
+  readonly published: Effect.Effect<void>
 }
+
+/** Called for each draft, to which it may add marks of its own. `epochs` is how many the draft holds. */
+export type CommitListener = (draft: CommitDraft, epochs: number, nowMillis: number) => CommitReport
 
 type CommitError = StoreError | OutputError
 
@@ -21,26 +26,22 @@ const MAX_CALLS_AT_ONCE = 16
 
 /** Commits and publishes in the background, one commit at a time, while the next epochs are computed. */
 export class Committer {
-  /** How many have run since the last commit began. */
-  epochs = 0
   readonly #checkpoints: CheckpointStore
-  readonly #topology: Topology<unknown>
-  readonly #recorder: Recorder
-  readonly #control: CommitControl
+  readonly #participants: ReadonlyArray<CommitParticipant>
+  readonly #listener: CommitListener
   readonly #scope: Scope.Scope
+  #epochs = 0
   #running: Fiber.Fiber<void, CommitError> | undefined
 
   constructor(
     checkpoints: CheckpointStore,
-    topology: Topology<unknown>,
-    recorder: Recorder,
-    control: CommitControl,
+    participants: ReadonlyArray<CommitParticipant>,
+    listener: CommitListener,
     scope: Scope.Scope,
   ) {
     this.#checkpoints = checkpoints
-    this.#topology = topology
-    this.#recorder = recorder
-    this.#control = control
+    this.#participants = participants
+    this.#listener = listener
     this.#scope = scope
   }
 
@@ -50,6 +51,20 @@ export class Committer {
 
   get isBusy(): boolean {
     return this.#running !== undefined && this.#running.pollUnsafe() === undefined
+  }
+
+  /** The size of the changes that wait for the next commit. */
+  get pending(): { readonly bytes: number; readonly rows: number } {
+    let [bytes, rows] = [0, 0]
+    for (const part of this.#participants) {
+      bytes += part.pendingBytes
+      rows += part.pendingRows ?? 0
+    }
+    return { bytes, rows }
+  }
+
+  countEpoch(): void {
+    this.#epochs++
   }
 
   /** Waits for the commit that is on its way, if any. */
@@ -62,29 +77,24 @@ export class Committer {
     return this.#running?.pollUnsafe() ?? Effect.void
   }
 
-  /** Only between epochs. Gives whether there was anything to commit. */
-  begin(): Effect.Effect<boolean, CommitError> {
+  /** Only between epochs. It waits for the commit before, and not for this one. */
+  begin(): Effect.Effect<void, CommitError> {
     return Effect.gen({ self: this }, function* () {
       yield* this.finish()
-      const { participants } = this.#topology
-      const { tally } = this.#control
-      const nowMillis = yield* Clock.currentTimeMillis
       const draft = new CommitDraft()
-      for (const part of participants) part.flush(draft)
-      const onBegin = this.#recorder.flush(draft, this.epochs, nowMillis)
+      for (const part of this.#participants) part.flush(draft)
+      const report = this.#listener(draft, this.#epochs, yield* Clock.currentTimeMillis)
       const commit = this.#checkpoints.prepare(draft)
       if (commit === undefined) {
-        for (const part of participants) part.committed?.()
-        yield* this.#recorder.noteIfDue(nowMillis)
-        return false
+        for (const part of this.#participants) part.committed?.()
+        return yield* report.skipped
       }
-      const onStored = onBegin()
-      const storing = inCommitSpan(this.shard, commit, this.epochs, this.#checkpoints.commit(commit))
-      const progress = tally.propose(this.#topology, this.epochs)
-      this.epochs = 0
-      const whole = Effect.andThen(storing, this.#afterCommit(progress, draft.afterwards, onStored))
+
+      report.begun()
+      const storing = inCommitSpan(this.shard, commit, this.#epochs, this.#checkpoints.commit(commit))
+      this.#epochs = 0
+      const whole = Effect.andThen(storing, this.#publish(draft.afterwards, report))
       this.#running = yield* Effect.forkIn(whole, this.#scope, { startImmediately: true })
-      return true
     })
   }
 
@@ -94,19 +104,14 @@ export class Committer {
     return this.begin().pipe(Effect.andThen(this.begin()), Effect.andThen(Effect.suspend(() => this.finish())))
   }
 
-  readonly #afterCommit = Effect.fnUntraced(
+  readonly #publish = Effect.fnUntraced(
     { self: this },
-    function* (
-      progress: Progress,
-      calls: CommitDraft["afterwards"],
-      onStored: (nowMillis: number) => void,
-    ): Effect.fn.Return<void, OutputError> {
-      for (const part of this.#topology.participants) part.committed?.()
-      this.#control.tally.accept(progress)
-      onStored(yield* Clock.currentTimeMillis)
-      for (const outbox of this.#topology.outboxes) yield* outbox.publish()
+    function* (calls: CommitDraft["afterwards"], report: CommitReport): Effect.fn.Return<void, OutputError> {
+      for (const part of this.#participants) part.committed?.()
+      report.stored(yield* Clock.currentTimeMillis)
+      for (const part of this.#participants) if (part.publish !== undefined) yield* part.publish()
       yield* Effect.all(calls, { concurrency: MAX_CALLS_AT_ONCE, discard: true })
-      yield* this.#control.onProgress(progress)
+      yield* report.published
     },
   )
 }

@@ -1,7 +1,6 @@
 // How much work goes into one commit.
 import type { Plan } from "@weir/core/unstable"
 import type * as Store from "../../Store.ts"
-import { portionOf, type ShardAssignment } from "../sharding/ShardAssignment.ts"
 
 /** Changes that reach either figure are committed, however young they are. */
 export interface CommitBudget {
@@ -49,9 +48,9 @@ export class Throttle {
 }
 
 /** `share` is a `Throttle`'s. Shards divide the bytes, which are memory; the rows are a limit of each commit. */
-export const commitBudget = (store: Store.Service, share: number, assignment?: ShardAssignment): CommitBudget => ({
+export const commitBudget = (store: Store.Service, share: number, portion: () => number = () => 1): CommitBudget => ({
   get bytes() {
-    return portionOf(assignment, COMMIT_BYTES * share)
+    return COMMIT_BYTES * share * portion()
   },
   rows: ((store.maxRowsInCommit ?? Infinity) / BUDGETS_IN_A_COMMIT) * share,
 })

@@ -17,33 +17,28 @@ const wrap = (cell: Cell.Cell): Packed =>
 const unwrap = (cell: Packed): Cell.Cell =>
   typeof cell !== "object" || cell === null ? cell : cell[0] === "int" ? BigInt(cell[1]) : Number(cell[1])
 
-const pack = (row: Cell.Row): ReadonlyArray<Packed> =>
+export const packRow = (row: Cell.Row): ReadonlyArray<Packed> =>
   row.some(needsWrapping) ? row.map(wrap) : (row as ReadonlyArray<Packed>)
 
-export const rowToText = (row: Cell.Row): string => JSON.stringify(pack(row))
+export const rowToText = (row: Cell.Row): string => JSON.stringify(packRow(row))
 
-export const rowFromText = (text: string): Cell.Row => (JSON.parse(text) as Array<Packed>).map(unwrap)
+/** A stored row. Its cells are left to `bindColumns`, which checks each against its type. */
+export const StoredRow = Schema.declare((row): row is ReadonlyArray<Packed> => Array.isArray(row))
 
-interface PageBody<Meta> {
+const decodeRow = Schema.decodeUnknownSync(StoredRow)
+
+export const rowFromText = (text: string): Cell.Row => decodeRow(JSON.parse(text)).map(unwrap)
+
+const Page = Schema.Struct({
   /** Lets a later run read the rows after the stream's schema has changed. */
-  readonly columns: ReadonlyArray<string>
-  readonly rows: ReadonlyArray<ReadonlyArray<Packed>>
-  readonly meta: Meta
-}
+  columns: Schema.Array(Schema.String),
+  rows: Schema.Array(StoredRow),
+})
 
-export const pageToText = (schema: TableSchema.TableSchema, rows: ReadonlyArray<Cell.Row>, meta?: unknown): string =>
-  JSON.stringify({ columns: TableSchema.names(schema), rows: rows.map(pack), meta } satisfies PageBody<unknown>)
+const decodePage = Schema.decodeUnknownSync(Schema.fromJsonString(Page))
 
-/** Its cells are left to `bindColumns`, which checks each against its type. */
-const decodeBody = Schema.decodeUnknownSync(
-  Schema.fromJsonString(
-    Schema.Struct({
-      columns: Schema.Array(Schema.String),
-      rows: Schema.Array(Schema.declare((row): row is ReadonlyArray<Packed> => Array.isArray(row))),
-      meta: Schema.optional(Schema.Unknown),
-    }),
-  ),
-)
+export const pageToText = (schema: TableSchema.TableSchema, rows: ReadonlyArray<Cell.Row>): string =>
+  JSON.stringify({ columns: TableSchema.names(schema), rows: rows.map(packRow) } satisfies typeof Page.Type)
 
 /** Makes the function that binds a row of `columns` to `schema` by name. That throws a `StoreError` if it does not fit. */
 export const bindColumns = (
@@ -70,13 +65,18 @@ export const bindColumns = (
   return (row) => readers.map((read) => read(row))
 }
 
-/** Throws if the page is damaged, or if its rows no longer fit `schema`. */
-export const pageFromText = <Meta>(
+/** As `bindColumns`, for stored rows. */
+export const rowReader = (
   streamId: string,
   schema: TableSchema.TableSchema,
-  text: string,
-): { readonly rows: Array<Cell.Row>; readonly meta: Meta } => {
-  const { columns, rows, meta } = decodeBody(text)
+  columns: ReadonlyArray<string>,
+): ((row: typeof StoredRow.Type) => Cell.Row) => {
   const bind = bindColumns(streamId, columns, schema)
-  return { rows: rows.map((row) => bind(row.map(unwrap))), meta: meta as Meta }
+  return (row) => bind(row.map(unwrap))
+}
+
+/** Throws if the page is damaged, or if its rows no longer fit `schema`. */
+export const pageFromText = (streamId: string, schema: TableSchema.TableSchema, text: string): Array<Cell.Row> => {
+  const { columns, rows } = decodePage(text)
+  return rows.map(rowReader(streamId, schema, columns))
 }

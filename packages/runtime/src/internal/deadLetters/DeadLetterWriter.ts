@@ -1,89 +1,105 @@
 import { type Cell, Limits } from "@weir/core"
 import { type Batch, Plan } from "@weir/core/unstable"
 import * as Result from "effect/Result"
+import * as Schema from "effect/Schema"
 import * as RowChanges from "../../RowChanges.ts"
 import type * as Source from "../../Source.ts"
 import type * as Store from "../../Store.ts"
-import type { Series } from "../sharding/ShardAssignment.ts"
-import { type DeadLetter, keyOf, pathOf, type StoredLetter, toMap, valuesOf } from "./deadLetterTable.ts"
-import { Envelope } from "../steps/Envelope.ts"
-import type { CommitDraft, CommitParticipant, CheckpointStore } from "../commit/CheckpointStore.ts"
+import type { CheckpointStore } from "../commit/CheckpointStore.ts"
+import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
+import { recordNames } from "../commit/recordNames.ts"
 import { rowBytes } from "../commit/rowBytes.ts"
+import type { Series } from "../commit/series.ts"
+import { type DeadLetter, keyOf, pathOf, type StoredLetter, toMap, valuesOf } from "./deadLetterTable.ts"
+import { originalOf, placeOf, type Traced } from "./Origin.ts"
 
-const MARK = "last-dead-letter"
-
-const LONGEST_ERROR = 10_000
+const MAX_ERROR_LENGTH = 10_000
 
 const fits = (cell: Cell.Cell): boolean =>
   typeof cell !== "string" || cell.length * 3 <= Limits.valueBytes || Buffer.byteLength(cell) <= Limits.valueBytes
 
+const toSeconds = (millis: number | null): number | null => (millis === null ? null : Math.floor(millis / 1000))
+
 /** Takes failed inputs into the next commit. Its methods give `false` for one that is too large or deep to keep. */
 export class DeadLetterWriter implements CommitParticipant {
   pendingBytes = 0
-  /** How many were added since the tally last took them. */
+  /** How many were added, and how many removed, since it was loaded. */
   added = 0
+  removed = 0
   lastId: number
-  /** The time of the epoch, in Unix seconds. */
-  now = 0
   readonly #shard: Store.Shard
   readonly #step: number
+  readonly #now: () => number
   #changes: Array<Store.RowChange> = []
 
-  constructor(checkpoints: CheckpointStore, ids: Series) {
+  constructor(checkpoints: CheckpointStore, ids: Series, nowMillis: () => number) {
     this.#shard = checkpoints.lease
-    this.lastId = checkpoints.claim<number>(MARK) ?? ids.last
+    this.lastId = checkpoints.claim(recordNames.lastDeadLetter, Schema.Number) ?? ids.last
     this.#step = ids.step
+    this.#now = nowMillis
   }
 
   get pendingRows(): number {
     return this.#changes.length
   }
 
-  addInput(step: Plan.Step, kind: DeadLetter["kind"], input: Batch.Input, error: string): boolean {
-    const message = input instanceof Envelope ? input : undefined
-    return this.#add({
-      computationId: step.id,
+  addInput(step: Plan.Step, kind: DeadLetter["kind"], input: Traced, error: string): boolean {
+    const { row, triggerMillis = null, name = null } = input as Partial<Batch.Message & Batch.Timer>
+    return this.#add(step, input, {
       kind,
-      streamId: input.streamId,
-      key: toMap(Plan.keysOf(step).plainSchema, input.key.plain),
-      payload: message ? toMap(step.inputs.get(input.streamId)!, message.row) : null,
-      eventTime: input.eventTime,
-      trigger: kind === "timer" ? (input as Batch.Timer).trigger : null,
-      position: message?.origin?.locate(message.sourceIndex) ?? null,
-      original: message?.origin?.original?.(message.sourceIndex) ?? null,
+      payload: row === undefined ? null : toMap(step.inputs.get(input.streamId)!, row),
+      eventMillis: input.eventMillis,
+      triggerMillis,
+      timerName: name,
+      position: placeOf(input) ?? null,
+      original: originalOf(input) ?? null,
       error,
     })
   }
 
-  addBadRow(step: Plan.Step, { streamId, key }: Pick<Batch.Input, "streamId" | "key">, row: Source.BadRow): boolean {
-    const { place: position, bytes: original, reason: error } = row
-    const nothing = { payload: null, eventTime: null, trigger: null }
-    return this.#add({
-      computationId: step.id,
+  addBadRow(step: Plan.Step, input: Pick<Batch.Input, "streamId" | "key">, row: Source.BadRow): boolean {
+    const nothing = { payload: null, eventMillis: null, triggerMillis: null, timerName: null }
+    return this.#add(step, input, {
       kind: "row",
-      streamId,
-      key: toMap(Plan.keysOf(step).plainSchema, key.plain),
       ...nothing,
-      position,
-      original,
-      error,
+      position: row.place,
+      original: row.bytes,
+      error: row.reason,
     })
   }
 
   remove({ letter, values }: StoredLetter): void {
     this.#changes.push({ key: keyOf(letter), before: values, values: null })
+    this.removed++
   }
 
   flush(draft: CommitDraft): void {
     if (this.#changes.length > 0) draft.tables.set(pathOf(this.#shard.pipeline), RowChanges.from(this.#changes))
-    if (this.lastId > 0) draft.lazyMarks.set(MARK, this.lastId)
+    if (this.lastId > 0) draft.lazyMarks.set(recordNames.lastDeadLetter, this.lastId)
     this.#changes = []
     this.pendingBytes = 0
   }
 
-  #add(parts: Omit<DeadLetter, "shard" | "id" | "failedAt">): boolean {
-    const error = parts.error.slice(0, LONGEST_ERROR).toWellFormed()
-    const letter = { ...parts, error, shard: this.#shard.shard, id: this.lastId + this.#step, failedAt: this.now }
+  #add(
+    step: Plan.Step,
+    { streamId, key }: Pick<Batch.Input, "streamId" | "key">,
+    parts: Pick<
+      DeadLetter,
+      "kind" | "payload" | "eventMillis" | "triggerMillis" | "timerName" | "position" | "original" | "error"
+    >,
+  ): boolean {
+    const letter: DeadLetter = {
+      ...parts,
+      shard: this.#shard.shard,
+      id: this.lastId + this.#step,
+      computationId: step.id,
+      streamId,
+      key: toMap(Plan.keysOf(step).plainSchema, key.plain),
+      eventTime: toSeconds(parts.eventMillis),
+      trigger: toSeconds(parts.triggerMillis),
+      error: parts.error.slice(0, MAX_ERROR_LENGTH).toWellFormed(),
+      failedAt: toSeconds(this.#now())!,
+    }
     // A value that is as deep as YSON allows is too deep inside the letter's map.
     const values = Result.getOrUndefined(Result.try(() => valuesOf(letter)))
     if (values === undefined || !values.every(fits)) return false

@@ -1,13 +1,13 @@
-import { IllegalArgument, Key, type UnixTime } from "@weir/core"
+import { IllegalArgument, Key } from "@weir/core"
 import { type Batch, Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
-import { type HandlerError, InputError, type StoreError } from "../../Errors.ts"
+import { InputError, type StoreError } from "../../Errors.ts"
 import * as RowFormat from "../../RowFormat.ts"
-import type { DeadLetterWriter } from "./DeadLetterWriter.ts"
-import { type DeadLetter, fromMap, readPage } from "./deadLetterTable.ts"
-import { Envelope } from "../steps/Envelope.ts"
 import type { CheckpointStore } from "../commit/CheckpointStore.ts"
+import { type DeadLetter, fromMap, readPage } from "./deadLetterTable.ts"
+import type { DeadLetterWriter } from "./DeadLetterWriter.ts"
+import { originAt } from "./Origin.ts"
 
 /** Which dead letters to hand to their computations again, before any new input. */
 export interface Replay {
@@ -17,17 +17,13 @@ export interface Replay {
   readonly rows?: ReadonlyMap<number, string> | undefined
 }
 
-export type Inputs = Pick<Batch.Request, "messages" | "timers" | "visits">
-
-export interface ReplayStage<E> {
-  readonly worker: { readonly step: Plan.Step }
-  run(inputs: Inputs, nowMillis: number): Effect.Effect<void, HandlerError<E> | InputError | StoreError>
-}
-
 /** It lasts for the run, so that a letter which fails again, under a new id, is not replayed after a reload. */
 export interface ReplayOrder extends Replay {
   lastId?: number
 }
+
+/** Hands one input to its step. */
+export type Deliver<E> = (step: Plan.Step, kind: Batch.Kind, input: Batch.Input) => Effect.Effect<void, E>
 
 const LETTERS_IN_AN_EPOCH = 100
 
@@ -35,97 +31,79 @@ const refuse = (message: string): never => {
   throw new IllegalArgument({ message })
 }
 
-const idOf = (letterId: number): string => `dead-letter:${letterId}`
-
-/** Its number is its letter's id. It waits in no inbox, where numbers set the order. */
-class ReplayedMessage extends Envelope {
-  override get id(): string {
-    return idOf(this.number)
-  }
-}
-
 /** Throws `IllegalArgument` if the letter does not fit the pipeline as it is now. */
-const inputsOf = (step: Plan.Step, letter: DeadLetter, json: string | undefined, now: number): Inputs => {
-  const { kind, streamId, payload, position, original } = letter
-  const [setup, keys, { visitors }] = [Plan.setupOf(step), Plan.keysOf(step), step]
-  const systemTime = now as UnixTime.UnixTime
-  const eventTime = (letter.eventTime ?? now) as UnixTime.UnixTime
+const inputOf = (step: Plan.Step, letter: DeadLetter, json: string | undefined, nowMillis: number): Batch.Input => {
+  const { kind, streamId, payload, position, original, triggerMillis, timerName } = letter
+  const keys = Plan.keysOf(step)
   const key = keys.fromPlain(fromMap(keys.plainSchema, letter.key))
-  const none: Inputs = { messages: [], timers: [], visits: [] }
-  const input = { id: idOf(letter.id), streamId, key, eventTime, systemTime }
+  const times = { eventMillis: letter.eventMillis ?? nowMillis, systemMillis: nowMillis }
+  const input = { id: `dead-letter:${letter.id}`, streamId, key, ...times }
   const gone = `the computation has no stream "${streamId}" any more`
   if (kind === "timer" || kind === "visit") {
     if (json !== undefined) refuse(`it is a ${kind}, which has no row`)
-    if (![...setup.timerStreams, ...visitors.map((visitor) => visitor.streamId)].includes(streamId)) refuse(gone)
-    const timer = { ...input, trigger: letter.trigger as UnixTime.UnixTime }
-    return kind === "timer" ? { ...none, timers: [timer] } : { ...none, visits: [input] }
+    if (![...step.timers.map(({ id }) => id), ...step.visitors.map((each) => each.streamId)].includes(streamId))
+      refuse(gone)
+    return kind === "timer"
+      ? ({ ...input, triggerMillis: triggerMillis!, name: timerName ?? undefined } as Batch.Timer)
+      : input
   }
-  const schema = setup.inputs.get(streamId) ?? refuse(gone)
+  const schema = step.inputs.get(streamId) ?? refuse(gone)
   const row =
     json === undefined
-      ? fromMap(schema, payload ?? refuse("its row could not be read, so it needs a mended one"))
+      ? fromMap(schema, payload ?? refuse("its row could not be read, so it needs a corrected one"))
       : Result.getOrThrowWith(RowFormat.fromJson(schema)(json), (error) => error)
-  const ownKey = setup.isSource ? key : Key.extractor(keys, schema)(row)
-  const origin = {
-    locate: () => position ?? `dead letter ${letter.id}`,
-    original: original ? () => original : undefined,
-  }
-  return {
-    ...none,
-    messages: [new ReplayedMessage(streamId, row, ownKey, eventTime, systemTime, letter.id, origin, 0)],
-  }
+  const origin = originAt(position ?? `dead letter ${letter.id}`, original ?? undefined)
+  return { ...input, key: step.source ? key : Key.extractor(keys, schema)(row), row, origin } as Batch.Message
 }
 
 /** Runs dead letters again. Each leaves the table in the commit that holds its effects. */
-export class Replayer<E> {
-  /** How many were replayed since the tally last took them. */
-  replayed = 0
+export class Replayer {
   isDone = false
   readonly #checkpoints: CheckpointStore
-  readonly #box: DeadLetterWriter
+  readonly #letters: DeadLetterWriter
   readonly #order: ReplayOrder
-  readonly #stages: ReadonlyArray<ReplayStage<E>>
+  readonly #steps: ReadonlyArray<Plan.Step>
   #after = 0
 
-  constructor(
-    checkpoints: CheckpointStore,
-    box: DeadLetterWriter,
-    order: ReplayOrder,
-    stages: ReadonlyArray<ReplayStage<E>>,
-  ) {
+  constructor(checkpoints: CheckpointStore, letters: DeadLetterWriter, order: ReplayOrder, { steps }: Plan.Plan) {
     this.#checkpoints = checkpoints
-    this.#box = box
+    this.#letters = letters
     this.#order = order
-    this.#stages = stages
-    order.lastId ??= box.lastId
+    this.#steps = steps
+    order.lastId ??= letters.lastId
   }
 
-  replaySome(nowMillis: number): Effect.Effect<void, HandlerError<E> | InputError | StoreError> {
+  /** Replays one page of letters, or as many of them as `hasRoom` allows. */
+  replaySome<E>(
+    nowMillis: number,
+    hasRoom: () => boolean,
+    deliver: Deliver<E>,
+  ): Effect.Effect<void, E | InputError | StoreError> {
     return Effect.gen({ self: this }, function* () {
       const { store, lease } = this.#checkpoints
       const { ids, rows, lastId } = this.#order
       const page = yield* readPage(store, lease.pipeline, { shard: lease.shard, id: this.#after }, LETTERS_IN_AN_EPOCH)
       const due = page.filter(({ letter }) => letter.shard === lease.shard && letter.id <= lastId!)
-      this.isDone = due.length < LETTERS_IN_AN_EPOCH
       for (const stored of due) {
-        const { id, computationId } = stored.letter
+        if (!hasRoom()) return
+        const { id, computationId, kind } = stored.letter
         this.#after = id
         if (ids?.includes(id) === false) continue
-        const stage = this.#stages.find(({ worker }) => worker.step.id === computationId)
-        const inputs = Result.try(() => {
-          const { worker } = stage ?? refuse(`the pipeline has no computation "${computationId}" any more`)
-          return inputsOf(worker.step, stored.letter, rows?.get(id), Math.floor(nowMillis / 1000))
+        const step = this.#steps.find((each) => each.id === computationId)
+        const input = Result.try(() => {
+          const found = step ?? refuse(`the pipeline has no computation "${computationId}" any more`)
+          return inputOf(found, stored.letter, rows?.get(id), nowMillis)
         })
-        if (Result.isFailure(inputs)) {
-          if (!(inputs.failure instanceof IllegalArgument)) return yield* Effect.die(inputs.failure)
-          const message = `Dead letter ${id} cannot be replayed, and is kept: ${inputs.failure.message}.`
+        if (Result.isFailure(input)) {
+          if (!(input.failure instanceof IllegalArgument)) return yield* Effect.die(input.failure)
+          const message = `Dead letter ${id} cannot be replayed, and is kept: ${input.failure.message}.`
           yield* ids === undefined ? Effect.logWarning(message) : Effect.fail(new InputError({ message }))
           continue
         }
-        yield* stage!.run(inputs.success, nowMillis)
-        this.#box.remove(stored)
-        this.replayed++
+        yield* deliver(step!, kind === "row" ? "message" : kind, input.success)
+        this.#letters.remove(stored)
       }
+      this.isDone = due.length < LETTERS_IN_AN_EPOCH
     })
   }
 }

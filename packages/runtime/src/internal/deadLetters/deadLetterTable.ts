@@ -2,9 +2,11 @@
 import { Cell, Column, TableSchema } from "@weir/core"
 import { ByteString, Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
-import { decoding, retrying } from "../commit/CheckpointStore.ts"
+import { decoding, retrying } from "../commit/storeCalls.ts"
 
 /** An input that was set aside, with its error and all that a replay needs. */
 export interface DeadLetter {
@@ -19,8 +21,13 @@ export interface DeadLetter {
   readonly key: Yson.Dictionary
   /** Null for a timer, a visit, and a row that could not be read. */
   readonly payload: Yson.Dictionary | null
+  /** In Unix seconds. */
   readonly eventTime: number | null
   readonly trigger: number | null
+  /** The same two in milliseconds. */
+  readonly eventMillis: number | null
+  readonly triggerMillis: number | null
+  readonly timerName: string | null
   /** The place of the source's row that it stems from, such as `hits.jsonl, line 12`. */
   readonly position: string | null
   /** That row as the source had it, if the source keeps rows as bytes. */
@@ -38,7 +45,7 @@ export interface StoredLetter {
 /** No computation's id has a dot. */
 export const pathOf = (pipeline: string): string => `//weir/internal/${encodeURIComponent(pipeline)}/dead.letters`
 
-export const SCHEMA: TableSchema.TableSchema = TableSchema.sorted(
+const SCHEMA: TableSchema.TableSchema = TableSchema.sorted(
   Column.toSchema({ shard: Column.Int64, id: Column.Int64 }).columns,
   Column.toSchema({
     computation_id: Column.String,
@@ -52,8 +59,24 @@ export const SCHEMA: TableSchema.TableSchema = TableSchema.sorted(
     original: Column.String,
     error: Column.String,
     failed_at: Column.Int64,
+    event_millis: Column.Int64,
+    trigger_millis: Column.Int64,
+    timer_name: Column.String,
   }).columns,
 )
+
+/** Creates the table, or adds the columns that one of format 1 lacks. */
+export const openTable = Effect.fnUntraced(function* (
+  store: Store.Service,
+  pipeline: string,
+): Effect.fn.Return<void, StoreError> {
+  const path = pathOf(pipeline)
+  if (yield* retrying(store.createTable(path, SCHEMA))) return
+  // A table that was being widened when its run was killed may not even tell its schema.
+  const found = yield* Effect.orElseSucceed(retrying(store.tableSchema(path)), Option.none)
+  if (Option.exists(found, ({ columns }) => columns.length === SCHEMA.columns.length)) return
+  yield* retrying(store.addColumns(path, TableSchema.valuesOf(SCHEMA).columns))
+})
 
 export const keyOf = ({ shard, id }: Pick<DeadLetter, "shard" | "id">): Cell.Row => [shard, id]
 
@@ -69,46 +92,64 @@ export const valuesOf = (letter: DeadLetter): Cell.Row => [
   letter.original && ByteString.fromBytes(letter.original),
   letter.error,
   letter.failedAt,
+  letter.eventMillis,
+  letter.triggerMillis,
+  letter.timerName,
 ]
 
-const parseMap = (text: Cell.Cell): Yson.Dictionary => {
-  const value = Yson.parseUnsafe(String(text))
+const parseMap = (text: string): Yson.Dictionary => {
+  const value = Yson.parseUnsafe(text)
   if (!Yson.isMap(value)) throw new Error(`a dead letter has ${text} where a map belongs`)
   return value
 }
 
-const fromRow = (row: Cell.Row): StoredLetter => {
-  const [
+const Text = Schema.NullOr(Schema.String)
+const Time = Schema.NullOr(Schema.Number)
+
+const decodeRow = Schema.decodeUnknownSync(
+  Schema.Struct({
+    shard: Schema.Number,
+    id: Schema.Number,
+    computation_id: Schema.String,
+    kind: Schema.Literals(["row", "message", "timer", "visit"]),
+    stream_id: Schema.String,
+    key: Schema.String,
+    payload: Text,
+    event_time: Time,
+    trigger: Time,
+    position: Text,
+    original: Text,
+    error: Schema.String,
+    failed_at: Schema.Number,
+    event_millis: Time,
+    trigger_millis: Time,
+    timer_name: Text,
+  }),
+)
+
+const fromRow = (cells: Cell.Row): StoredLetter => {
+  const row = decodeRow(Object.fromEntries(SCHEMA.columns.map(({ name }, index) => [name, cells[index] ?? null])))
+  const { shard, id, kind, payload, event_time: eventTime, trigger, position, original, error } = row
+  const letter: DeadLetter = {
     shard,
     id,
-    computationId,
+    computationId: row.computation_id,
     kind,
-    streamId,
-    key,
-    payload,
-    eventTime,
-    trigger,
-    position,
-    original,
-    error,
-    failedAt,
-  ] = row
-  const letter = {
-    shard,
-    id,
-    computationId,
-    kind,
-    streamId,
-    key: parseMap(key),
+    streamId: row.stream_id,
+    key: parseMap(row.key),
     payload: payload === null ? null : parseMap(payload),
     eventTime,
     trigger,
+    // A letter of format 1 has only seconds.
+    eventMillis: row.event_millis ?? (eventTime && eventTime * 1000),
+    triggerMillis: row.trigger_millis ?? (trigger && trigger * 1000),
+    timerName: row.timer_name,
     position,
-    original: original === null ? null : ByteString.toBytes(original as string),
+    original: original === null ? null : ByteString.toBytes(original),
     error,
-    failedAt,
+    failedAt: row.failed_at,
   }
-  return { letter: letter as DeadLetter, values: row.slice(2) }
+  return { letter, values: cells.slice(2) }
 }
 
 export const readPage = (
@@ -118,7 +159,7 @@ export const readPage = (
   limit: number,
 ): Effect.Effect<Array<StoredLetter>, StoreError> =>
   Effect.flatMap(retrying(store.scan(pathOf(pipeline), { after: after && keyOf(after), limit })), (rows) =>
-    decoding(() => rows.map(fromRow)),
+    decoding(pathOf(pipeline), () => rows.map(fromRow)),
   )
 
 export const toMap = ({ columns }: TableSchema.TableSchema, row: Cell.Row): Yson.Dictionary =>

@@ -3,6 +3,7 @@ import sortedBtree from "sorted-btree"
 export interface SortedMap<K, V> {
   readonly size: number
   get(key: K): V | undefined
+  minKey(): K | undefined
   set(key: K, value: V): boolean
   delete(key: K): boolean
   deleteRange(low: K, high: K, includeHigh: boolean): number

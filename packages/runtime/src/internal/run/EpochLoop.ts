@@ -1,176 +1,144 @@
-import { UnixTime } from "@weir/core"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import * as Result from "effect/Result"
-import type { HandlerError, InputError, OutputError, StoreError } from "../../Errors.ts"
-import { inEpochSpan } from "../status/spans.ts"
-import { choosePartitions } from "../sources/alignment.ts"
-import type { SizedBlueprint, Topology } from "./assemble.ts"
-import type { CommitControl, Committer } from "../commit/Committer.ts"
-import type { KeyVisitor } from "../steps/KeyVisitor.ts"
+import type { OutputError } from "../../Errors.ts"
 import type { CommitBudget } from "../commit/commitBudget.ts"
+import type { Committer } from "../commit/Committer.ts"
+import { inEpochSpan } from "../commit/spans.ts"
+import type { Replayer } from "../deadLetters/Replayer.ts"
+import { failThrown } from "../steps/HandlerRunner.ts"
+import type { KeyVisitor } from "../steps/KeyVisitor.ts"
+import { Budget, type StepError, type Turn } from "../steps/Stage.ts"
+import type { Topology } from "./assemble.ts"
 
-export type LoopError<E> = HandlerError<E> | InputError | OutputError | StoreError
+export type LoopError = StepError | OutputError
 
-export interface LoopControl extends CommitControl {
+export interface LoopSettings {
+  readonly commitMillis: number
+  readonly budget: CommitBudget
+  readonly leaveOpen: boolean
   readonly isStopping: () => boolean
+  /** Whether it is time to make way for a loop with larger batches. */
+  readonly isDueToGrow: () => boolean
 }
 
-interface Paged {
-  readonly pageNeedsCommit: boolean
-  readPage(): Effect.Effect<void, StoreError>
-}
+/** How long one stage may go on starting calls in one epoch. Commits and stops wait for the epoch's end. */
+const TURN_MILLIS = 1000
+
+/** How long a run that is stopping goes on with the messages that wait between its steps, so as not to store them. */
+const DRAIN_MILLIS = 1000
 
 /**
- * Runs epochs and commits them. An epoch takes one batch through each computation. A commit holds whole epochs, as
- * many as fit in `batch_duration`, so that small batches do not each pay for a write to disk.
+ * Runs epochs and commits them. An epoch takes one batch from the sources through each stage. A commit holds whole
+ * epochs, as many as fit in its time and size, so that small batches do not each pay for a write to disk.
  */
-export class EpochLoop<E> {
-  readonly topology: Topology<E>
-  /** The number of commits after which it is to make way for a loop with larger batches. */
-  lastsUntil = Infinity
+export class EpochLoop {
+  readonly topology: Topology
+  readonly visitors: ReadonlyArray<KeyVisitor>
   readonly #committer: Committer
-  readonly #budget: CommitBudget
-  readonly #control: LoopControl
-  readonly #commitMillis: number
-  readonly #leaveOpen: boolean
+  readonly #settings: LoopSettings
+  readonly #clock: Clock.Clock
   #lastCommit: number
-  /** Whether a source has other partitions than it was opened with. */
-  #partitionsChanged = false
-  /** An unreadable row ends the run, but only after the rows before it are handled and committed. */
-  #inputError: InputError | undefined
 
-  constructor(
-    committer: Committer,
-    { plan, leaveOpen, budget }: SizedBlueprint<E>,
-    topology: Topology<E>,
-    control: LoopControl,
-    nowMillis: number,
-  ) {
+  constructor(committer: Committer, topology: Topology, settings: LoopSettings, clock: Clock.Clock) {
     this.topology = topology
+    this.visitors = topology.transforms.flatMap(({ parts }) => parts.visitors)
     this.#committer = committer
-    this.#budget = budget
-    this.#control = control
-    this.#leaveOpen = leaveOpen
-    this.#commitMillis = plan.commitMillis
-    this.#lastCommit = nowMillis
-  }
-
-  get inputEnded(): boolean {
-    return this.topology.sources.every((stage) => stage.cursors.every((cursor) => cursor.status === "end"))
+    this.#settings = settings
+    this.#clock = clock
+    this.#lastCommit = clock.currentTimeMillisUnsafe()
   }
 
   /** Whether all has to be loaded anew. Nothing more is read. */
   get isOutdated(): boolean {
-    return this.#partitionsChanged || (this.#control.tally.progress.commits >= this.lastsUntil && !this.inputEnded)
+    const { merger } = this.topology
+    return merger.partitionsChanged || (this.#settings.isDueToGrow() && !merger.hasEnded)
   }
 
   /** After the end of the input only endless visitors begin passes by the clock, or a run might never end. */
   get periodicVisitors(): ReadonlyArray<KeyVisitor> {
-    const { visitors } = this.topology
-    return this.inputEnded ? visitors.filter(({ settings }) => !settings.finite && !this.#leaveOpen) : visitors
+    if (!this.topology.merger.hasEnded) return this.visitors
+    return this.visitors.filter(({ settings }) => !settings.finite && !this.#settings.leaveOpen)
   }
 
   /** Runs until nothing can be done without new input or a later clock, or until asked to stop, and commits. */
-  catchUp(): Effect.Effect<void, LoopError<E>> {
+  catchUp(): Effect.Effect<void, LoopError> {
     return Effect.gen({ self: this }, function* () {
-      const { inboxes } = this.topology
-      const { isStopping } = this.#control
-      for (let busy = true; busy && !isStopping();) {
+      const { merger, waiting } = this.topology
+      let drainUntil = Infinity
+      for (let isBusy = true; isBusy;) {
         const nowMillis = yield* Clock.currentTimeMillis
-        const urgency = Math.max(this.#fullness(), this.#lateness(nowMillis))
-        // Messages that wait between computations would have to be stored, so they get some time to drain.
-        const drained = inboxes.every((inbox) => inbox.size === 0)
-        for (const visitor of this.periodicVisitors)
-          if (visitor.nextPass <= nowMillis) visitor.beginPass(nowMillis, false)
-        const paging = this.#needingPages()
-        const needsCommit = paging.some((part) => part.pageNeedsCommit)
-        const commits = urgency >= (drained ? 1 : 2) || needsCommit
+        const isStopping = this.#settings.isStopping()
+        if (isStopping) drainUntil = Math.min(drainUntil, nowMillis + DRAIN_MILLIS)
+        if (isStopping && (waiting.isEmpty || nowMillis >= drainUntil)) break
+
+        for (const visitor of this.periodicVisitors) visitor.beginPassIfDue(nowMillis)
+        const scanning = this.visitors.filter(({ needsPage }) => needsPage)
+        const urgency = this.#urgency(nowMillis)
+        // Messages that wait between steps would have to be stored, so they get some time to drain.
+        const commits = urgency >= (waiting.isEmpty ? 1 : 2) || scanning.length > 0
         if (commits) {
           yield* this.#committer.begin()
           this.#lastCommit = yield* Clock.currentTimeMillis
         }
-        yield* needsCommit ? this.#committer.finish() : this.#committer.check()
-        for (const part of paging) yield* part.readPage()
-        const reads = this.#inputError === undefined && !this.isOutdated && (commits || urgency < 1)
-        // The wait for a commit may have been long.
-        const epochMillis = commits ? yield* Clock.currentTimeMillis : nowMillis
-        busy =
-          (yield* inEpochSpan(this.#committer.shard, this.#epoch(epochMillis, reads))) ||
-          this.#needingPages().length > 0
+        // A scan sees only what is committed.
+        yield* scanning.length > 0 ? this.#committer.finish() : this.#committer.check()
+        for (const visitor of scanning) yield* visitor.readPage()
+
+        const mayRead = !isStopping && merger.inputError === undefined && !this.isOutdated
+        const reads = mayRead && (commits || urgency < 1)
+        isBusy = (yield* inEpochSpan(this.#committer.shard, this.#epoch(reads))) || (mayRead && !reads)
+        // Handlers that never wait would otherwise keep signals and the store's replies from being noticed.
+        yield* Effect.yieldNow
       }
       yield* this.#committer.settle()
       this.#lastCommit = yield* Clock.currentTimeMillis
-      if (this.#inputError !== undefined) return yield* this.#inputError
+      if (merger.inputError !== undefined) return yield* merger.inputError
     }).pipe(Effect.tapError(() => Effect.ignore(this.#committer.finish())))
   }
 
-  /** The share of its time that the next commit has used. While the store is behind, waiting would gain nothing. */
-  #lateness(nowMillis: number): number {
-    if (this.#commitMillis === 0) return Infinity
-    return this.#committer.isBusy ? 0 : (nowMillis - this.#lastCommit) / this.#commitMillis
-  }
-
-  /** The share of its budget that the next commit has used. */
-  #fullness(): number {
-    let [bytes, rows] = [0, 0]
-    for (const part of this.topology.participants) {
-      bytes += part.pendingBytes
-      rows += part.pendingRows ?? 0
-    }
-    return Math.max(bytes / this.#budget.bytes, rows / this.#budget.rows)
-  }
-
-  /** The parts that cannot go on before they have read from the store. */
-  #needingPages(): Array<Paged> {
-    const { timers, visitors } = this.topology
-    const queues = timers.filter(({ queue, dueTime }) => queue.needsPage(dueTime)).map(({ queue }) => queue)
-    return [...queues, ...visitors.filter((visitor) => visitor.needsPage)]
-  }
-
-  /** Gives whether anything has happened. */
-  readonly #epoch = Effect.fnUntraced({ self: this }, function* (nowMillis: number, reads: boolean): Effect.fn.Return<
-    boolean,
-    LoopError<E>
-  > {
-    const { sources, transforms, inboxes, box, replayer, placement } = this.topology
-    const now = UnixTime.fromMillis(nowMillis)
+  /** Gives whether there may be more to do at once. */
+  readonly #epoch = Effect.fnUntraced({ self: this }, function* (reads: boolean): Effect.fn.Return<boolean, LoopError> {
+    const { merger, line, waiting, replayer } = this.topology
+    const nowMillis = yield* Clock.currentTimeMillis
     let worked = false
-    let moved = false
-    box.now = now
-    const isReplaying = replayer?.isDone === false
-    if (isReplaying && !inboxes.some((inbox) => inbox.isFull)) {
-      for (const stage of transforms) stage.advanceWatermarks(now)
-      yield* replayer.replaySome(nowMillis)
+    if (reads && replayer?.isDone === false) {
+      yield* this.#replay(replayer, this.#turn(nowMillis, false))
       worked = true
+    } else if (reads) worked = yield* merger.feed(this.#turn(nowMillis, false), waiting.isEmpty)
+
+    let isIdle = merger.inputError === undefined && !merger.hasBacklog
+    for (const stage of line) {
+      if (yield* stage.run(this.#turn(nowMillis, isIdle))) worked = true
+      isIdle &&= stage.isIdle
     }
-    const chosen = reads && !isReplaying ? choosePartitions(sources, nowMillis) : []
-    for (const { stage, cursor } of chosen.filter(({ stage, cursor }) => !stage.worker.isBlocked(cursor.streamId))) {
-      // A caught-up partition would never get its turn after one that fills every batch.
-      if (cursor.status !== "waiting" && stage.worker.isBlocked(cursor.streamId)) continue
-      const before = cursor.status
-      const chunk = yield* Effect.result(stage.read(cursor))
-      if (Result.isFailure(chunk)) {
-        this.#inputError = chunk.failure
-        break
-      }
-      yield* stage.handle(cursor, chunk.success, nowMillis)
-      if (chunk.success.rows.length > 0 || chunk.success.badRows?.length) worked = true
-      if (cursor.status === "more" || cursor.status !== before) moved = true
-      if (chunk.success.partitionsChanged) this.#partitionsChanged = true
-      // Nothing else holds back many partitions that feed a sink directly.
-      if (chunk.success.rows.length > 0 && this.#fullness() >= 2) break
-    }
-    for (const stage of sources) if (stage.advanceWatermarks(nowMillis)) moved = true
-    for (const stage of transforms) {
-      if (placement.refusal) break
-      if (stage.advanceWatermarks(now)) moved = true
-      if (!(yield* stage.runBatch(nowMillis))) continue
-      stage.advanceWatermarks(now)
-      worked = true
-    }
-    if (placement.refusal) return yield* placement.refusal
-    if (worked) this.#committer.epochs++
-    return worked || moved
+    if (worked) this.#committer.countEpoch()
+    const readsOn = reads && merger.inputError === undefined && merger.hasBacklog
+    return worked || readsOn || line.some((stage) => !stage.isIdle) || this.visitors.some(({ needsPage }) => needsPage)
   })
+
+  #replay(replayer: Replayer, turn: Turn): Effect.Effect<void, StepError> {
+    const { sources, transforms, fused, waiting } = this.topology
+    const hasRoom = (): boolean => !turn.budget.isSpent && !waiting.isFull
+    return failThrown(
+      replayer.replaySome(turn.nowMillis, hasRoom, ({ id }, kind, input) =>
+        [...sources, ...transforms, ...fused].find(({ step }) => step.id === id)!.replay(kind, input, turn),
+      ),
+    )
+  }
+
+  /** Each stage may fill half a commit, which leaves room for the epochs that a commit has to wait for. */
+  #turn(nowMillis: number, isUpstreamIdle: boolean): Turn {
+    const { bytes, rows } = this.#settings.budget
+    const budget = new Budget(this.#clock, { bytes: bytes / 2, rows, millis: TURN_MILLIS })
+    return { nowMillis, budget, isUpstreamIdle }
+  }
+
+  /** The share of its size or time that the next commit has used. While the store is behind, time does not count. */
+  #urgency(nowMillis: number): number {
+    const { budget, commitMillis } = this.#settings
+    const { bytes, rows } = this.#committer.pending
+    if (commitMillis === 0) return Infinity
+    const lateness = this.#committer.isBusy ? 0 : (nowMillis - this.#lastCommit) / commitMillis
+    return Math.max(bytes / budget.bytes, rows / budget.rows, lateness)
+  }
 }

@@ -2,17 +2,17 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
-import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
-import { claimMarks } from "../sharding/marks.ts"
-import { Recorder } from "../status/Recorder.ts"
-import { assemble, type Blueprint } from "./assemble.ts"
-import { Committer } from "../commit/Committer.ts"
-import { EpochLoop, type LoopControl, type LoopError } from "./EpochLoop.ts"
 import { CheckpointStore } from "../commit/CheckpointStore.ts"
 import { commitBudget, fitBatches, Throttle } from "../commit/commitBudget.ts"
-import type { Progress } from "./Tally.ts"
-import { type StoredTimer, storedTimers, type WaitingTimers, waitingTimers } from "./timerReports.ts"
+import { type CommitListener, Committer } from "../commit/Committer.ts"
+import { assemble, type Topology } from "./assemble.ts"
+import type { Blueprint } from "./Blueprint.ts"
+import { EpochLoop, type LoopError } from "./EpochLoop.ts"
+import { upgradeFormat1 } from "./format1.ts"
+import { countersOf, type Observe, type SessionObserver, snapshotOf } from "./observer.ts"
+import { type Progress, progressOf, type Tally } from "./progress.ts"
+import { type StoredTimer, storedTimers, waitingRows, type WaitingTimers, waitingTimers } from "./timerReports.ts"
 
 /** How a run ended. Its counts leave out earlier runs on the same store. */
 export interface Report extends Progress {
@@ -20,6 +20,8 @@ export interface Report extends Progress {
   readonly status: "complete" | "open" | "stopped"
   /** The timers that stay in the store. */
   readonly waitingTimers: ReadonlyArray<WaitingTimers>
+  /** The rows that stay in the store because a computation with `order: "eventTime"` waits for their watermark. */
+  readonly waitingRows: number
 }
 
 /** Where a run stands once it has caught up. */
@@ -29,16 +31,20 @@ export interface CatchUpResult extends Progress {
   readonly wakeAt: number
 }
 
-export interface RunControl extends LoopControl {
+export interface RunControl {
+  readonly tally: Tally
+  readonly observe: Observe
+  readonly onProgress: (progress: Progress) => Effect.Effect<void>
+  readonly isStopping: () => boolean
   /** Ends when the run is asked to stop. */
   readonly stopRequested: Effect.Effect<void>
 }
 
-interface Loaded<E> {
+interface Loaded {
   readonly scope: Scope.Closeable
   readonly checkpoints: CheckpointStore
-  readonly loop: EpochLoop<E>
-  readonly recorder: Recorder
+  readonly loop: EpochLoop
+  readonly observer: SessionObserver
 }
 
 const warnOfLeftovers = ({ store, unclaimed }: CheckpointStore): Effect.Effect<void> =>
@@ -49,26 +55,40 @@ const warnOfLeftovers = ({ store, unclaimed }: CheckpointStore): Effect.Effect<v
           "A part that was renamed starts afresh under its new name.",
       )
 
+/** Keeps the run's progress, and tells the observer, as the commits of one topology go by. */
+const listenerFor = (topology: Topology, observer: SessionObserver, control: RunControl): CommitListener => {
+  const { tally, onProgress } = control
+  let committed = { epochs: 0, commits: 0 }
+  tally.reload()
+  return (draft, epochs, nowMillis) => {
+    const observed = observer.onDraft(draft, epochs, nowMillis)
+    const progress = progressOf(topology, committed.epochs + epochs, committed.commits + 1)
+    return {
+      ...observed,
+      stored: (doneMillis) => {
+        committed = progress
+        tally.accept(progress)
+        observed.stored(doneMillis)
+      },
+      published: Effect.suspend(() => onProgress(tally.progress)),
+    }
+  }
+}
+
 const MAX_CONFLICTS_IN_A_ROW = 3
 
 /** One run under one lease. After any failure it drops all that is in memory, and goes on from the last commit. */
-export class Session<E> {
+export class Session {
   readonly #store: Store.Service
   readonly #lease: Store.Lease
-  readonly #blueprint: Blueprint<E>
+  readonly #blueprint: Blueprint
   readonly #control: RunControl
   readonly #scope: Scope.Scope
   readonly #throttle = new Throttle()
-  #loaded: Loaded<E> | undefined
+  #loaded: Loaded | undefined
   #runsByItself = false
 
-  constructor(
-    store: Store.Service,
-    lease: Store.Lease,
-    blueprint: Blueprint<E>,
-    control: RunControl,
-    scope: Scope.Scope,
-  ) {
+  constructor(store: Store.Service, lease: Store.Lease, blueprint: Blueprint, control: RunControl, scope: Scope.Scope) {
     this.#store = store
     this.#lease = lease
     this.#blueprint = blueprint
@@ -85,55 +105,53 @@ export class Session<E> {
   }
 
   /** After an outside edit, or a commit that was too large, the work since the last commit is done again. */
-  catchUp(): Effect.Effect<CatchUpResult, LoopError<E>> {
+  catchUp(): Effect.Effect<CatchUpResult, LoopError> {
     return Effect.gen({ self: this }, function* () {
       const { tally } = this.#control
       for (let conflicts = 0; ;) {
-        const commitsBefore = tally.progress.commits
+        const commitsBefore = tally.commits
         const attempt = Effect.flatMap(this.#load(), ({ loop }) => this.#settle(loop))
         const result = yield* Effect.result(Effect.onError(attempt, () => this.unload()))
         if (result._tag === "Success") {
           if (!this.#loaded?.loop.isOutdated) return result.success
-          this.#throttle.growIfDue(tally.progress.commits)
+          this.#throttle.growIfDue(tally.commits)
           yield* this.unload()
           continue
         }
         const error = result.failure
+        const reason = error._tag === "StoreError" ? error.reason : undefined
         const wasWhole = this.#throttle.share === 1
-        if (
-          error._tag === "StoreError" &&
-          error.reason === "TooLarge" &&
-          this.#throttle.shrink(tally.progress.commits)
-        ) {
+        if (reason === "TooLarge" && this.#throttle.shrink(tally.commits)) {
           if (wasWhole) yield* Effect.logWarning(`${error.message} Going on with smaller batches.`)
           continue
         }
-        conflicts = tally.progress.commits > commitsBefore ? 1 : conflicts + 1
-        if (error._tag !== "StoreError" || error.reason !== "Conflict" || conflicts > MAX_CONFLICTS_IN_A_ROW) {
-          return yield* Effect.fail(error)
-        }
+        conflicts = tally.commits > commitsBefore ? 1 : conflicts + 1
+        if (reason !== "Conflict" || conflicts > MAX_CONFLICTS_IN_A_ROW) return yield* Effect.fail(error)
         yield* Effect.logWarning(`${error.message} Going back to the last commit, to take the edit in.`)
       }
     })
   }
 
-  runToEnd(): Effect.Effect<Report, LoopError<E>> {
+  runToEnd(): Effect.Effect<Report, LoopError> {
     return Effect.gen({ self: this }, function* () {
       const { plan, leaveOpen } = this.#blueprint
       const { isStopping, stopRequested } = this.#control
-      const backoff = plan.pollMillis
       let announced = false
       this.#runsByItself = true
-      if (this.#loaded !== undefined) this.#loaded.recorder.leavesNotes = true
       while (true) {
         const { inputEnded, wakeAt, ...progress } = yield* this.catchUp()
-        const { checkpoints, loop, recorder } = yield* this.#load()
+        const { checkpoints, loop, observer } = yield* this.#load()
         const nowMillis = yield* Clock.currentTimeMillis
         if (isStopping() || (inputEnded && wakeAt === Infinity)) {
-          const closed = loop.topology.sources.every((stage) => stage.cursors.every((cursor) => cursor.closed))
+          const closed = loop.topology.sources.every(({ parts }) => parts.cursors.every(({ isClosed }) => isClosed))
           const status = isStopping() ? "stopped" : leaveOpen && !closed ? "open" : "complete"
-          yield* recorder.noteEnd(status, nowMillis)
-          return { ...progress, status, waitingTimers: yield* waitingTimers(checkpoints, loop.topology) } as const
+          yield* observer.onEnd(status, nowMillis)
+          return {
+            ...progress,
+            status,
+            waitingTimers: yield* waitingTimers(checkpoints, loop.topology),
+            waitingRows: yield* waitingRows(checkpoints, loop.topology),
+          } as const
         }
         const untilWake = wakeAt - nowMillis
         if (inputEnded && !announced && untilWake > 0) {
@@ -141,30 +159,31 @@ export class Session<E> {
           const next = new Date(wakeAt).toISOString()
           yield* Effect.logInfo(`The input has ended. Waiting for wall-clock timers; the next is due at ${next}.`)
         }
-        const pause = untilWake <= 0 ? backoff : inputEnded ? untilWake : Math.min(backoff, untilWake)
-        yield* Effect.onError(recorder.notePause(nowMillis, pause), () => this.unload())
+        const pause = untilWake <= 0 ? plan.pollMillis : inputEnded ? untilWake : Math.min(plan.pollMillis, untilWake)
+        yield* Effect.onError(observer.onPause(nowMillis, pause), () => this.unload())
         yield* Effect.raceFirst(Effect.sleep(Math.max(1, pause)), stopRequested)
       }
     })
   }
 
-  timers(limit: number): Effect.Effect<ReadonlyArray<StoredTimer>, LoopError<E> | StoreError> {
+  timers(limit: number): Effect.Effect<ReadonlyArray<StoredTimer>, LoopError> {
     return Effect.flatMap(this.#load(), ({ checkpoints, loop }) => storedTimers(checkpoints, loop.topology, limit))
   }
 
-  #settle(loop: EpochLoop<E>): Effect.Effect<CatchUpResult, LoopError<E>> {
+  #settle(loop: EpochLoop): Effect.Effect<CatchUpResult, LoopError> {
     return Effect.gen({ self: this }, function* () {
-      const { timers, visitors } = loop.topology
       const { leaveOpen } = this.#blueprint
-      const wallTimers = timers.filter((timer) => timer.timeType !== "event_time")
+      const { transforms, merger } = loop.topology
+      const queues = transforms.flatMap(({ parts }) => parts.timers.queues)
+      const onWallClock = queues.filter(({ stream }) => stream.timeType !== "event_time")
       while (true) {
         yield* loop.catchUp()
-        const { inputEnded } = loop
-        const nextTimer = Math.min(...wallTimers.map(({ queue }) => queue.nextTrigger * 1000))
+        const inputEnded = merger.hasEnded
+        const nextTimer = Math.min(...onWallClock.map(({ nextTrigger }) => nextTrigger))
         const nowMillis = yield* Clock.currentTimeMillis
         const complete = inputEnded && !leaveOpen && nextTimer === Infinity && !this.#control.isStopping()
         // One at a time and in the order of the flow, since a pass may change the state downstream.
-        if (complete && visitors.some((visitor) => visitor.beginFinalPass(nowMillis))) continue
+        if (complete && loop.visitors.some((visitor) => visitor.beginFinalPass(nowMillis))) continue
         const nextPass = Math.min(...loop.periodicVisitors.map((visitor) => visitor.nextPass))
         const wakeAt = inputEnded && leaveOpen ? Infinity : Math.min(nextTimer, nextPass)
         return { ...this.#control.tally.progress, inputEnded, wakeAt }
@@ -172,29 +191,38 @@ export class Session<E> {
     })
   }
 
-  #load(): Effect.Effect<Loaded<E>, LoopError<E>> {
+  #load(): Effect.Effect<Loaded, LoopError> {
     return Effect.gen({ self: this }, function* () {
       if (this.#loaded !== undefined) return this.#loaded
       const scope = yield* Scope.fork(this.#scope)
+      const loading = Effect.onError(Scope.provide(this.#loadIn(scope), scope), () => Scope.close(scope, Exit.void))
+      return (this.#loaded = yield* loading)
+    })
+  }
+
+  #loadIn(scope: Scope.Closeable): Effect.Effect<Loaded, LoopError, Scope.Scope> {
+    return Effect.gen({ self: this }, function* () {
+      const { plan, ownership, leaveOpen, checkShards } = this.#blueprint
+      const { tally, observe, isStopping } = this.#control
+      const { share, growsAt } = this.#throttle
+      const { commitMillis } = plan
+      const budget = commitBudget(this.#store, share, ownership.portion)
       const checkpoints = yield* CheckpointStore.open(this.#store, this.#lease)
-      const { assignment } = this.#blueprint
-      yield* claimMarks(checkpoints, assignment?.membership.count)
-      const blueprint = {
-        ...this.#blueprint,
-        plan: fitBatches(this.#blueprint.plan, this.#store, this.#throttle.share),
-        budget: commitBudget(this.#store, this.#throttle.share, assignment),
-      }
-      const topology = yield* assemble(checkpoints, blueprint).pipe(
-        Scope.provide(scope),
-        Effect.onError(() => Scope.close(scope, Exit.void)),
-      )
-      const recorder = yield* Scope.provide(Recorder.open(checkpoints, topology, blueprint), scope)
-      recorder.leavesNotes = this.#runsByItself
+      yield* checkShards(checkpoints)
+      yield* upgradeFormat1(checkpoints, budget)
+      const topology = yield* assemble(checkpoints, { ...this.#blueprint, plan: fitBatches(plan, this.#store, share) })
+      const observer = yield* observe({
+        checkpoints,
+        commitMillis,
+        runsByItself: () => this.#runsByItself,
+        snapshot: () => snapshotOf(topology),
+        counters: () => countersOf(topology),
+      })
       yield* warnOfLeftovers(checkpoints)
-      const committer = new Committer(checkpoints, topology, recorder, this.#control, scope)
-      const loop = new EpochLoop(committer, blueprint, topology, this.#control, yield* Clock.currentTimeMillis)
-      loop.lastsUntil = this.#throttle.growsAt
-      return (this.#loaded = { scope, checkpoints, loop, recorder })
+      const listener = listenerFor(topology, observer, this.#control)
+      const committer = new Committer(checkpoints, topology.participants, listener, scope)
+      const settings = { commitMillis, budget, leaveOpen, isStopping, isDueToGrow: () => tally.commits >= growsAt }
+      return { scope, checkpoints, observer, loop: new EpochLoop(committer, topology, settings, yield* Clock.Clock) }
     })
   }
 }

@@ -1,12 +1,12 @@
 // What the store says about a pipeline's timers. It is right after a commit.
 import { Payload, UnixTime } from "@weir/core"
-import { Plan } from "@weir/core/unstable"
+import type { Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import type { Topology } from "./assemble.ts"
-import { type CheckpointStore, retrying } from "../commit/CheckpointStore.ts"
-import { rowFromText } from "../commit/rowText.ts"
-import { SERIAL_SEPARATOR } from "../timers/TimerBucket.ts"
+import type { CheckpointStore } from "../commit/CheckpointStore.ts"
+import { decoding, retrying } from "../commit/storeCalls.ts"
+import { parseKey } from "../timers/timerKeys.ts"
 
 /** The committed timers of one timer stream, of which there is at least one. */
 export interface WaitingTimers {
@@ -25,20 +25,26 @@ export interface StoredTimer {
   readonly key: Payload.Payload
   readonly trigger: UnixTime.UnixTime
   readonly eventTime: UnixTime.UnixTime
+  readonly triggerMillis: number
+  readonly eventMillis: number
+  readonly name: string | undefined
 }
 
 export const waitingTimers = Effect.fnUntraced(function* (
   { store, lease }: CheckpointStore,
-  { transforms }: Topology<unknown>,
+  { transforms }: Topology,
 ): Effect.fn.Return<Array<WaitingTimers>, StoreError> {
   const waiting: Array<WaitingTimers> = []
   for (const { parts } of transforms) {
-    for (const { id, name, timeType } of parts.timers.values()) {
+    for (const {
+      name,
+      stream: { id, timeType },
+    } of parts.timers.queues) {
       const [next] = yield* retrying(store.readTimers(lease, name, { from: 0, limit: 1 }))
       if (next === undefined) continue
       const count = yield* retrying(store.countTimers(lease, name, Infinity))
-      const nextTrigger = UnixTime.make(next.trigger)
-      waiting.push({ computationId: parts.worker.step.id, streamId: id, timeType, count, nextTrigger })
+      const nextTrigger = UnixTime.fromMillis(next.trigger)
+      waiting.push({ computationId: parts.step.id, streamId: id, timeType, count, nextTrigger })
     }
   }
   return waiting
@@ -46,24 +52,36 @@ export const waitingTimers = Effect.fnUntraced(function* (
 
 export const storedTimers = Effect.fnUntraced(function* (
   { store, lease }: CheckpointStore,
-  { transforms }: Topology<unknown>,
+  { transforms }: Topology,
   limit: number,
 ): Effect.fn.Return<Array<StoredTimer>, StoreError> {
   const timers: Array<StoredTimer> = []
   for (const { parts } of transforms) {
-    const [computationId, keys] = [parts.worker.step.id, Plan.keysOf(parts.worker.step)]
-    for (const { id: streamId, name } of parts.timers.values()) {
-      for (const stored of yield* retrying(store.readTimers(lease, name, { from: 0, limit }))) {
-        const key = Payload.fromRow(keys.plainSchema, rowFromText(stored.key.split(SERIAL_SEPARATOR)[0]))
+    for (const queue of parts.timers.queues) {
+      for (const stored of yield* retrying(store.readTimers(lease, queue.name, { from: 0, limit }))) {
+        const { plain, name } = yield* decoding(queue.name, () => parseKey(stored.key))
         timers.push({
-          computationId,
-          streamId,
-          key,
-          trigger: UnixTime.make(stored.trigger),
-          eventTime: UnixTime.make(stored.eventTime),
+          computationId: parts.step.id,
+          streamId: queue.stream.id,
+          key: Payload.fromRow(parts.keys.plainSchema, plain),
+          trigger: UnixTime.fromMillis(stored.trigger),
+          eventTime: UnixTime.fromMillis(stored.eventTime),
+          triggerMillis: stored.trigger,
+          eventMillis: stored.eventTime,
+          name,
         })
       }
     }
   }
-  return timers.sort((left, right) => left.trigger - right.trigger).slice(0, limit)
+  return timers.sort((left, right) => left.triggerMillis - right.triggerMillis).slice(0, limit)
 })
+
+/** How many rows wait for their watermark. */
+export const waitingRows = (
+  { store, lease }: CheckpointStore,
+  { sorters }: Topology,
+): Effect.Effect<number, StoreError> =>
+  Effect.map(
+    Effect.forEach(sorters, ({ name }) => retrying(store.countTimers(lease, name, Infinity))),
+    (counts) => counts.reduce((sum, count) => sum + count, 0),
+  )

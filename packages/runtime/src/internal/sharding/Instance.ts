@@ -7,21 +7,22 @@ import * as Stream from "effect/Stream"
 import { InputError, type StoreError } from "../../Errors.ts"
 import type { Membership } from "../../Sharing.ts"
 import type * as Store from "../../Store.ts"
-import type { Blueprint } from "../run/assemble.ts"
+import type { Blueprint } from "../run/Blueprint.ts"
 import type { LoopError } from "../run/EpochLoop.ts"
 import type { ReplayOrder } from "../deadLetters/Replayer.ts"
 import type { Report, RunControl } from "../run/Session.ts"
-import { type Progress, Tally } from "../run/Tally.ts"
-import { isComplete } from "./marks.ts"
+import { type Progress, sumProgress, Tally } from "../run/progress.ts"
+import { checkShards, isComplete } from "./marks.ts"
 import { runShard } from "./runShard.ts"
-import { shardOfNumber } from "./ShardAssignment.ts"
-import { sumProgress, sumTimers } from "./sums.ts"
+import { ownershipOf } from "./ownership.ts"
+import { shardOfNumber } from "../commit/series.ts"
+import { sumTimers } from "./sums.ts"
 
-export interface InstanceParts<E> {
+export interface InstanceParts {
   readonly store: Store.Service
   readonly pipeline: string
   readonly membership: Membership
-  readonly blueprint: Blueprint<E>
+  readonly blueprint: Blueprint
   readonly control: Omit<RunControl, "tally">
 }
 
@@ -44,24 +45,24 @@ const POLL_MILLIS = 1000
 const listed = (shards: Iterable<number>): string => [...shards].sort((left, right) => left - right).join(", ")
 
 /** Runs the shards that the group gives to this process. */
-export class Instance<E> {
-  readonly #parts: InstanceParts<E>
+export class Instance {
+  readonly #parts: InstanceParts
   readonly #stays = new Map<number, Stay>()
   readonly #histories = new Map<number, History>()
   readonly #changed = Latch.makeUnsafe()
-  readonly #failure = Deferred.makeUnsafe<never, LoopError<E>>()
+  readonly #failure = Deferred.makeUnsafe<never, LoopError>()
   #assigned: ReadonlySet<number> | undefined
   /** The stays that are not over, and so hold memory. */
   #working = 0
   /** All shards below this are known to be complete. */
   #completeBelow = 0
 
-  constructor(parts: InstanceParts<E>) {
+  constructor(parts: InstanceParts) {
     this.#parts = parts
   }
 
   /** When it ends, in whatever way, no shard is running. */
-  run(): Effect.Effect<Report, LoopError<E>> {
+  run(): Effect.Effect<Report, LoopError> {
     return Effect.gen({ self: this }, function* () {
       const { membership, control } = this.#parts
       yield* this.#fork(Stream.runForEach(membership.assignments, (shards) => this.#assign(shards)))
@@ -76,7 +77,7 @@ export class Instance<E> {
     return sumProgress([...this.#histories.values()].map(({ tally }) => tally.progress))
   }
 
-  #fork(effect: Effect.Effect<unknown, LoopError<E>>): Effect.Effect<unknown, never, Scope.Scope> {
+  #fork(effect: Effect.Effect<unknown, LoopError>): Effect.Effect<unknown, never, Scope.Scope> {
     return Effect.forkScoped(Effect.catchCause(effect, (cause) => Deferred.failCause(this.#failure, cause)))
   }
 
@@ -120,7 +121,7 @@ export class Instance<E> {
   }
 
   /** Notes the stay at once, so that the next assignment finds it, and gives its work. */
-  #admit(shard: number): Effect.Effect<void, LoopError<E>> {
+  #admit(shard: number): Effect.Effect<void, LoopError> {
     const { store, pipeline, membership, blueprint, control } = this.#parts
     const history = this.#histories.get(shard) ?? {
       tally: new Tally(),
@@ -130,12 +131,20 @@ export class Instance<E> {
     this.#histories.set(shard, history)
     this.#stays.set(shard, stay)
     this.#working++
-    const assignment = { shard, membership, portion: () => 1 / Math.max(1, this.#working) }
+    const ownership = ownershipOf(membership, shard, () => 1 / Math.max(1, this.#working))
     const running = runShard({
       store,
       pipeline,
-      blueprint: { ...blueprint, assignment, replay: history.replay },
+      shard,
+      membership,
+      blueprint: {
+        ...blueprint,
+        ownership,
+        checkShards: (checkpoints) => checkShards(checkpoints, membership.count),
+        replay: history.replay,
+      },
       control: {
+        observe: control.observe,
         tally: history.tally,
         onProgress: () => control.onProgress(this.#progress),
         isStopping: () => Deferred.isDoneUnsafe(stay.release),
@@ -163,14 +172,15 @@ export class Instance<E> {
   #report(status: Report["status"]): Report {
     const kept = [...this.#stays].filter(([shard]) => this.#assigned!.has(shard))
     const waitingTimers = sumTimers(kept.flatMap(([, { report }]) => report?.waitingTimers ?? []))
-    return { ...this.#progress, status, waitingTimers }
+    const waitingRows = kept.reduce((sum, [, { report }]) => sum + (report?.waitingRows ?? 0), 0)
+    return { ...this.#progress, status, waitingTimers, waitingRows }
   }
 
   #warnOfLettersLeft(): Effect.Effect<void> {
     const { membership, blueprint } = this.#parts
     if (blueprint.replay === undefined) return Effect.void
     const wanted =
-      blueprint.replay.ids?.map((id) => shardOfNumber(membership, id)) ??
+      blueprint.replay.ids?.map((id) => shardOfNumber(id, membership.count)) ??
       Array.from({ length: membership.count }, (_, shard) => shard)
     const missed = new Set(wanted.filter((shard) => !this.#histories.has(shard)))
     if (missed.size === 0) return Effect.void

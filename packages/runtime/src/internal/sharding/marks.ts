@@ -1,9 +1,12 @@
 // What the store remembers of how a pipeline is shared.
 import * as Effect from "effect/Effect"
 import * as Random from "effect/Random"
+import * as Schema from "effect/Schema"
 import { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
-import { CommitDraft, CheckpointStore, readMarks } from "../commit/CheckpointStore.ts"
+import { CheckpointStore, readMarks } from "../commit/CheckpointStore.ts"
+import { CommitDraft } from "../commit/CommitDraft.ts"
+import { decoding } from "../commit/storeCalls.ts"
 
 /** In shard 0, before any other shard commits. A pipeline that has marks, but not this one, is not shared. */
 const COUNT_MARK = "shards"
@@ -25,9 +28,9 @@ const refuseChange = (
   if (stored === undefined ? wanted === "none" : wanted === stored || wanted === "any") return Effect.void
   const [change, wayBack] =
     stored === undefined
-      ? ["as one that is not shared, but this run shares it", "Run it without --share (the share option)"]
+      ? ["as one that is not shared, but this run shares it", "Run it without the `share` option"]
       : wanted === "none"
-        ? [`in ${stored} shards, but this run is not shared`, "Add --share (the share option), also for one instance"]
+        ? [`in ${stored} shards, but this run is not shared`, "Add the `share` option, also for one instance"]
         : [`in ${stored} shards, but its sources now have ${wanted}`, `Give it sources with ${stored} partitions`]
   const message =
     `${store.name} holds the pipeline "${pipeline}" ${change}. Its timers and positions would be in the wrong shards. ` +
@@ -48,16 +51,15 @@ export const checkSplit = Effect.fnUntraced(function* (
 })
 
 /** Under a lease. A run that is not shared may have started together with the first one that is. */
-export const claimMarks = (
-  checkpoints: CheckpointStore,
-  count: number | undefined,
-): Effect.Effect<void, StoreError> => {
-  checkpoints.claim(COMPLETE_MARK)
-  const stored = checkpoints.claim<number>(COUNT_MARK)
-  return stored === undefined
-    ? Effect.void
-    : refuseChange(checkpoints.store, checkpoints.lease.pipeline, stored, count ?? "none")
-}
+export const checkShards = (checkpoints: CheckpointStore, wanted: Split): Effect.Effect<void, StoreError> =>
+  Effect.flatMap(
+    decoding(COUNT_MARK, () => {
+      checkpoints.claim(COMPLETE_MARK, Schema.Boolean)
+      return checkpoints.claim(COUNT_MARK, Schema.Number)
+    }),
+    (stored) =>
+      stored === undefined ? Effect.void : refuseChange(checkpoints.store, checkpoints.lease.pipeline, stored, wanted),
+  )
 
 const writeMark = Effect.fnUntraced(function* (
   store: Store.Service,
@@ -68,8 +70,7 @@ const writeMark = Effect.fnUntraced(function* (
   const checkpoints = yield* CheckpointStore.open(store, lease)
   const draft = new CommitDraft()
   draft.marks.set(name, value)
-  const commit = checkpoints.prepare(draft)
-  if (commit !== undefined) yield* checkpoints.commit(commit)
+  yield* checkpoints.commitNow(draft)
 })
 
 /** For a new pipeline. The lease of shard 0 settles it between instances that start together. */

@@ -5,17 +5,20 @@ import * as Random from "effect/Random"
 import * as Result from "effect/Result"
 import type { InputError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
-import type { Blueprint } from "../run/assemble.ts"
+import type { Blueprint } from "../run/Blueprint.ts"
 import type { LoopError } from "../run/EpochLoop.ts"
-import { CheckpointStore, retrying } from "../commit/CheckpointStore.ts"
+import { CheckpointStore } from "../commit/CheckpointStore.ts"
+import { retrying } from "../commit/storeCalls.ts"
 import { type Report, type RunControl, Session } from "../run/Session.ts"
 import { recordComplete } from "./marks.ts"
-import type { ShardAssignment } from "./ShardAssignment.ts"
+import type { Membership } from "../../Sharing.ts"
 
-export interface ShardWork<E> {
+export interface ShardWork {
   readonly store: Store.Service
   readonly pipeline: string
-  readonly blueprint: Blueprint<E> & { readonly assignment: ShardAssignment }
+  readonly shard: number
+  readonly membership: Membership
+  readonly blueprint: Blueprint
   readonly control: RunControl
 }
 
@@ -29,7 +32,7 @@ const unlessStopped = <A, E>(control: RunControl, effect: Effect.Effect<A, E>): 
  * A new owner can show in other ways before the store refuses a commit: its sink shuts ours out, or a handler meets the
  * state that it wrote. An empty commit tells whether there is one.
  */
-const isOvertaken = (store: Store.Service, lease: Store.Lease, error: LoopError<unknown>): Effect.Effect<boolean> => {
+const isOvertaken = (store: Store.Service, lease: Store.Lease, error: LoopError): Effect.Effect<boolean> => {
   if (error._tag === "StoreError") return Effect.succeed(error.reason === "Fenced")
   const nothing = { id: randomUUID(), tables: new Map(), timers: new Map(), logs: new Map(), marks: new Map() }
   return Effect.match(retrying(store.commit(lease, nothing)), {
@@ -42,7 +45,7 @@ const isOvertaken = (store: Store.Service, lease: Store.Lease, error: LoopError<
 const awaitConfirmation = Effect.fnUntraced(function* ({
   shard,
   membership,
-}: ShardAssignment): Effect.fn.Return<void, InputError> {
+}: ShardWork): Effect.fn.Return<void, InputError> {
   for (let pause = SHORTEST_PAUSE_MILLIS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
     // The pause comes first, so that the answer is fresh when the lease is taken.
     yield* Effect.sleep(yield* Random.nextBetween(pause, 2 * pause))
@@ -50,28 +53,23 @@ const awaitConfirmation = Effect.fnUntraced(function* ({
   }
 })
 
-const runUnder = Effect.fnUntraced(function* <E>(lease: Store.Lease, { store, blueprint, control }: ShardWork<E>) {
+const runUnder = Effect.fnUntraced(function* (lease: Store.Lease, { store, blueprint, control }: ShardWork) {
   const report = yield* new Session(store, lease, blueprint, control, yield* Effect.scope).runToEnd()
   if (report.status === "complete") yield* recordComplete(store, lease)
   return report
 }, Effect.scoped)
 
 /** Gives nothing if it is stopped while it has no lease. */
-export const runShard = Effect.fnUntraced(function* <E>(
-  work: ShardWork<E>,
-): Effect.fn.Return<Report | undefined, LoopError<E>> {
-  const { store, pipeline, control } = work
-  const { assignment } = work.blueprint
+export const runShard = Effect.fnUntraced(function* (work: ShardWork): Effect.fn.Return<Report | undefined, LoopError> {
+  const { store, pipeline, shard, control } = work
   while (true) {
-    const lease = yield* unlessStopped(control, CheckpointStore.acquire(store, { pipeline, shard: assignment.shard }))
+    const lease = yield* unlessStopped(control, CheckpointStore.acquire(store, { pipeline, shard }))
     if (!lease || control.isStopping()) return undefined
     const result = yield* Effect.result(runUnder(lease, work))
     if (Result.isSuccess(result)) return result.success
     if (!(yield* isOvertaken(store, lease, result.failure))) return yield* Effect.fail(result.failure)
     if (control.isStopping()) return undefined
-    yield* Effect.logInfo(
-      `Another instance has taken the lease of shard ${assignment.shard}. Asking the group whose it is.`,
-    )
-    yield* unlessStopped(control, awaitConfirmation(assignment))
+    yield* Effect.logInfo(`Another instance has taken the lease of shard ${shard}. Asking the group whose it is.`)
+    yield* unlessStopped(control, awaitConfirmation(work))
   }
 })

@@ -1,19 +1,18 @@
 import type { Cell } from "@weir/core"
 import type * as Sink from "../../Sink.ts"
-import type { Channel, Outlet } from "../steps/Channel.ts"
-import type { CommitDraft, CommitParticipant } from "../commit/CheckpointStore.ts"
+import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
 import { rowBytes } from "../commit/rowBytes.ts"
 
 /** A stream's rows on their way to a sink that writes them in the commit itself, so that nothing is logged. */
-export class CommittedOutput implements CommitParticipant, Outlet {
+export class CommittedOutput implements CommitParticipant {
   pendingBytes = 0
-  readonly #channel: Channel
+  readonly #watermark: () => number
   readonly #write: Sink.TransactionalWriter
   #rows: Array<Cell.Row> = []
   #eventMillis: Array<number> = []
 
-  constructor(channel: Channel, write: Sink.TransactionalWriter) {
-    this.#channel = channel
+  constructor(watermark: () => number, write: Sink.TransactionalWriter) {
+    this.#watermark = watermark
     this.#write = write
   }
 
@@ -21,9 +20,9 @@ export class CommittedOutput implements CommitParticipant, Outlet {
     return this.#rows.length
   }
 
-  push(row: Cell.Row, eventTime: number): void {
+  push(row: Cell.Row, eventMillis: number): void {
     this.#rows.push(row)
-    this.#eventMillis.push(eventTime * 1000)
+    this.#eventMillis.push(eventMillis)
     this.pendingBytes += rowBytes(row)
   }
 
@@ -31,7 +30,7 @@ export class CommittedOutput implements CommitParticipant, Outlet {
     const write = this.#write({
       rows: this.#rows,
       eventMillis: this.#eventMillis,
-      watermarkMillis: this.#channel.watermark * 1000,
+      watermarkMillis: this.#watermark(),
     })
     if (write !== undefined) draft.writes.push(write)
     this.#rows = []

@@ -6,13 +6,9 @@ import type * as Scope from "effect/Scope"
 import { type OutputError, StoreError } from "../../Errors.ts"
 import type * as Sink from "../../Sink.ts"
 import type * as Store from "../../Store.ts"
-import {
-  decoding,
-  type CommitDraft,
-  type CommitParticipant,
-  type CheckpointStore,
-  retrying,
-} from "../commit/CheckpointStore.ts"
+import type { CheckpointStore } from "../commit/CheckpointStore.ts"
+import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
+import { decoding, retrying } from "../commit/storeCalls.ts"
 import { rowBytes } from "../commit/rowBytes.ts"
 import { pageToText } from "../commit/rowText.ts"
 import { jsonLinesEncoder, pageReader } from "./pages.ts"
@@ -24,8 +20,6 @@ const Mark = Schema.Struct({
 })
 
 type Mark = typeof Mark.Type
-
-const decodeMark = Schema.decodeUnknownSync(Schema.UndefinedOr(Mark))
 
 /** The rows of one page, as the sink takes them. */
 type Content = ReadonlyArray<Cell.Row> | Uint8Array
@@ -97,11 +91,11 @@ export class Outbox implements CommitParticipant {
     sink: Sink.Sink,
   ) => Effect.Effect<Outbox, StoreError | OutputError, Scope.Scope> = Effect.fnUntraced(
     function* (checkpoints, name, streamId, schema, sink) {
-      const stored = yield* decoding(() => decodeMark(checkpoints.claim(name)))
+      const stored = yield* decoding(name, () => checkpoints.claim(name, Mark))
       const published = stored?.published ?? 0
       const pages = yield* checkpoints.readLog(name, published)
       const read = pageReader(streamId, schema)
-      const rows = yield* decoding(() => pages.flatMap((page) => read(page.messages)))
+      const rows = yield* decoding(name, () => pages.flatMap((page) => read(page.messages)))
       if ((pages.at(-1)?.last ?? published) !== published + rows.length) return yield* gapIn(checkpoints, name, stored)
       const { writer, position } = yield* sink.open({
         schema,

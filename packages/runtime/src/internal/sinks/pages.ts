@@ -46,7 +46,7 @@ export const pageReader = (streamId: string, schema: TableSchema.TableSchema): (
   }
   return (page) => {
     const [header, ...lines] = page.split("\n")
-    if (lines.length === 0) return pageFromText(streamId, schema, page).rows
+    if (lines.length === 0) return pageFromText(streamId, schema, page)
     if (!readers.has(header)) readers.set(header, readerOf(header))
     return lines.slice(0, -1).map(readers.get(header)!)
   }

@@ -2,12 +2,21 @@ import { Cell, type Key, type TableSchema } from "@weir/core"
 import { type Batch, KeyMap } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
+import type { RowSize } from "./RowSize.ts"
 import { faultOf } from "./keyFaults.ts"
 import { rowBytes } from "../commit/rowBytes.ts"
 
-interface Entry {
-  readonly key: Key.Key
-  row: Cell.Row | null
+/** A table that a step only reads. */
+export interface Joined extends Batch.StateSlots {
+  readonly rowSize: RowSize
+  /** Begins a batch: makes `slot` right for these keys, with at most one call to the store. */
+  load(keys: ReadonlyArray<Key.Key>, nowMillis: number): Effect.Effect<void, StoreError>
+  has(key: Key.Key): boolean
+  /** Ends the batch. */
+  keep(): void
+}
+
+interface Entry extends Batch.Slot {
   readonly loaded: number
   /** In milliseconds of the wall clock. A hit does not renew it. */
   expires: number
@@ -16,8 +25,11 @@ interface Entry {
 
 export interface JoinerOptions {
   readonly schema: TableSchema.TableSchema
-  readonly keyOf: (input: Batch.Input) => Key.Key | undefined
-  readonly lookup: (keys: ReadonlyArray<Key.Key>) => Effect.Effect<ReadonlyArray<Cell.Row | null>, StoreError>
+  readonly rowSize: RowSize
+  readonly lookup: (
+    keys: ReadonlyArray<Key.Key>,
+    nowMillis: number,
+  ) => Effect.Effect<ReadonlyArray<Cell.Row | null>, StoreError>
   readonly ttl: { readonly rows: number; readonly misses: number }
   readonly budget: () => number
 }
@@ -48,8 +60,9 @@ class ExpiryQueue {
 }
 
 /** A table that another computation or program writes: its rows and misses, each for a limited time. */
-export class JoinerCache implements Batch.LoadedState {
+export class JoinerCache implements Joined {
   readonly schema: TableSchema.TableSchema
+  readonly rowSize: RowSize
   readonly #options: JoinerOptions
   readonly #cached = KeyMap.make<Entry>()
   /** Apart, since misses that have expired would otherwise pile up behind a row that lives longer. */
@@ -61,44 +74,55 @@ export class JoinerCache implements Batch.LoadedState {
 
   constructor(options: JoinerOptions) {
     this.schema = options.schema
+    this.rowSize = options.rowSize
     this.#options = options
   }
 
-  /** Makes `get` right for these inputs, with at most one lookup. */
-  load(lists: ReadonlyArray<ReadonlyArray<Batch.Input>>, nowMillis: number): Effect.Effect<void, StoreError> {
-    const { keyOf, lookup, ttl } = this.#options
+  load(keys: ReadonlyArray<Key.Key>, nowMillis: number): Effect.Effect<void, StoreError> {
+    const { lookup, ttl } = this.#options
     const missing: Array<Entry> = []
-    this.#batch = KeyMap.make()
-    for (const inputs of lists) {
-      for (const input of inputs) {
-        const key = keyOf(input)
-        if (key === undefined || this.#batch.get(key) !== undefined) continue
-        let entry = this.#cached.get(key)
-        if (entry === undefined || entry.expires <= nowMillis) {
-          entry = { key, row: null, loaded: nowMillis, expires: 0, bytes: 0 }
-          // No row can have a key that cannot be computed.
-          if (faultOf(key) === undefined) missing.push(entry)
-        }
-        this.#batch.set(entry)
+    for (const key of keys) {
+      if (this.has(key)) continue
+      let entry = this.#cached.get(key)
+      if (entry === undefined || entry.expires <= nowMillis) {
+        entry = { key, row: null, loaded: nowMillis, expires: 0, bytes: 0 }
+        // No row can have a key that cannot be computed.
+        if (faultOf(key) === undefined) missing.push(entry)
       }
+      this.#batch.set(entry)
     }
     if (missing.length === 0) return Effect.void
-    return Effect.map(lookup(missing.map((entry) => entry.key)), (rows) => {
-      missing.forEach((entry, index) => {
-        const row = rows[index]
-        entry.row = row === null || Cell.isAllNull(row) ? null : row
-        entry.expires = nowMillis + (entry.row === null ? ttl.misses : ttl.rows)
-        if (entry.expires > nowMillis) this.#keep(entry)
-      })
-      this.#evict(nowMillis)
-    })
+    return Effect.map(
+      lookup(
+        missing.map((entry) => entry.key),
+        nowMillis,
+      ),
+      (rows) => {
+        this.rowSize.note(rows)
+        missing.forEach((entry, index) => {
+          const row = rows[index]
+          entry.row = row === null || Cell.isAllNull(row) ? null : row
+          entry.expires = nowMillis + (entry.row === null ? ttl.misses : ttl.rows)
+          if (entry.expires > nowMillis) this.#remember(entry)
+        })
+        this.#evict(nowMillis)
+      },
+    )
   }
 
-  get(key: Key.Key): Cell.Row | null {
-    return this.#batch.get(key)?.row ?? null
+  has(key: Key.Key): boolean {
+    return this.#batch.get(key) !== undefined
   }
 
-  #keep(entry: Entry): void {
+  slot(key: Key.Key): Batch.Slot {
+    return this.#batch.get(key) ?? { key, row: null }
+  }
+
+  keep(): void {
+    this.#batch = KeyMap.make()
+  }
+
+  #remember(entry: Entry): void {
     entry.bytes = ENTRY_BYTES + rowBytes(entry.key.plain) + rowBytes(entry.row)
     this.#bytes += entry.bytes
     this.#cached.set(entry)

@@ -4,39 +4,53 @@ import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import * as RowChanges from "../../RowChanges.ts"
 import type * as Store from "../../Store.ts"
+import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
+import { retrying } from "../commit/storeCalls.ts"
 import { packEntries } from "../packed/changes.ts"
 import { CLEAN, DIRTY, DROPPED, type Entry, USED } from "../packed/Entry.ts"
 import { MAX_LIVE_BYTES, RowLog } from "../packed/RowLog.ts"
 import { KeyFilter } from "./KeyFilter.ts"
-import { type CommitDraft, type CommitParticipant, retrying } from "../commit/CheckpointStore.ts"
+import { RowSize } from "./RowSize.ts"
 
 /** Dropped entries may take half as much room as the live ones, and this much more. */
 const SLACK_BYTES = 64 * 1024
 
-/** With its share of dropped entries, of segments that wait to be collected, and of the index. */
+/** Estimated bytes of a clean entry, with its share of the dropped entries and of the index. */
 const cachedBytes = (entry: Entry): number => 2 * entry.size + 24
 
-/** With what a commit makes of it. */
+/** Estimated bytes of a dirty entry, including its copy in the commit. */
 const changedBytes = (entry: Entry): number => 2 * entry.size + 48
 
 /** Eviction may have to move all dirty entries out of its way. Above this many, it waits until that is worth it. */
 const FEW_DIRTY = 4096
 
+/** One key's row during a batch. It remembers its entry, so that the key is looked up only once. */
+export interface CacheSlot extends Batch.Slot {
+  readonly cache: StateCache
+  entry: Entry | undefined
+  /** The row as the batch found it. */
+  loaded: Cell.Row | null
+}
+
 /**
- * One state table, as the engine sees it: changes that wait for the commit, and a bounded cache of rows and misses. A
- * row that is set and cleared between two commits never reaches the store.
+ * One state table, as the engine sees it: changes that wait for the commit, and a bounded cache of rows and misses. Rows
+ * are packed outside V8's heap. A batch unpacks those of its keys into slots, and `keep` packs what it has changed. A row
+ * that is set and cleared between two commits never reaches the store.
  */
-export class StateCache implements Batch.LoadedState, CommitParticipant {
+export class StateCache implements Batch.StateSlots, CommitParticipant {
   readonly schema: TableSchema.TableSchema
+  readonly rowSize: RowSize
   pendingRows = 0
   readonly #store: Store.Service
   readonly #path: string
   readonly #budget: () => number
   readonly #log = new RowLog()
+  #slots: Array<CacheSlot> = []
+  #slotsByKey = KeyMap.make<CacheSlot>()
   #layout: Key.Layout | undefined
   #cleanBytes = 0
   #dirtyBytes = 0
-  /** Of the clean entries, when the last commit began. */
+  /** The bytes of the clean entries when the last commit began. */
   #flushedBytes = 0
   /** No entry before this is dirty. */
   #flushed = this.#log.end
@@ -52,13 +66,14 @@ export class StateCache implements Batch.LoadedState, CommitParticipant {
     path: string,
     table: TableSchema.TableSchema,
     budget: () => number,
-    empty: boolean,
+    rowSize: RowSize,
   ) {
     this.schema = TableSchema.valuesOf(table)
+    this.rowSize = rowSize
     this.#store = store
     this.#path = path
     this.#budget = budget
-    this.#evicted = empty && budget() > 0 ? new KeyFilter() : undefined
+    this.#evicted = !rowSize.isKnown && budget() > 0 ? new KeyFilter() : undefined
   }
 
   static open(
@@ -67,10 +82,7 @@ export class StateCache implements Batch.LoadedState, CommitParticipant {
     table: TableSchema.TableSchema,
     budget: () => number,
   ): Effect.Effect<StateCache, StoreError> {
-    return Effect.map(
-      retrying(store.scan(path, { limit: 1, inAnyOrder: true })),
-      (rows) => new StateCache(store, path, table, budget, rows.length === 0),
-    )
+    return Effect.map(RowSize.sample(store, path), (rowSize) => new StateCache(store, path, table, budget, rowSize))
   }
 
   /** Rows that were only read count too while they cannot be evicted, so that a stalled commit stops the reading. */
@@ -79,40 +91,51 @@ export class StateCache implements Batch.LoadedState, CommitParticipant {
     return this.#dirtyBytes + Math.max(0, excess)
   }
 
-  /** Makes `get` right for these inputs, with at most one call to the store. */
-  load(...lists: Array<ReadonlyArray<{ readonly key: Key.Key }>>): Effect.Effect<void, StoreError> {
-    this.#makeRoom()
+  /** Makes `slot` right for these keys, with at most one call to the store. */
+  load(inputs: ReadonlyArray<{ readonly key: Key.Key }>): Effect.Effect<void, StoreError> {
+    if (this.#slots.length === 0) this.#makeRoom()
     if (this.#evicted?.isEmpty) return Effect.void
-    const asked = KeyMap.make<{ readonly key: Key.Key }>()
-    const missing: Array<Key.Key> = []
-    for (const inputs of lists) {
-      for (const input of inputs) {
-        const { key } = input
-        if (!this.#mayBeStored(key) || this.#log.find(key) !== undefined || asked.get(key) !== undefined) continue
-        asked.set(input)
-        missing.push(key)
-      }
+    const missing: Array<CacheSlot> = []
+    for (const { key } of inputs) {
+      if (!this.#mayBeStored(key) || this.#slotsByKey.get(key) !== undefined) continue
+      const slot = this.#open(key)
+      if (slot.entry === undefined) missing.push(slot)
     }
     if (missing.length === 0) return Effect.void
-    const keys = missing.map((key) => key.cells)
-    return Effect.map(retrying(this.#store.lookup(this.#path, keys)), (rows) =>
-      rows.forEach((row, index) => {
-        const entry = this.#log.add(missing[index], row === null || Cell.isAllNull(row) ? null : row, CLEAN)
-        this.#cleanBytes += cachedBytes(entry)
-      }),
-    )
+    const keys = missing.map(({ key }) => key.cells)
+    return Effect.map(retrying(this.#store.lookup(this.#path, keys)), (rows) => {
+      this.rowSize.note(rows)
+      missing.forEach((slot, index) => {
+        const row = rows[index]
+        slot.row = slot.loaded = row === null || Cell.isAllNull(row) ? null : row
+        slot.entry = this.#log.add(slot.key, slot.row, CLEAN)
+        this.#cleanBytes += cachedBytes(slot.entry)
+      })
+    })
   }
 
-  get(key: Key.Key): Cell.Row | null {
-    const entry = this.#log.find(key)
-    if (entry === undefined) return null
-    if (entry.status === CLEAN) entry.status = USED
-    return entry.rowFrom(entry.rowAt)
+  /** Whether `slot` is right for this key without a call to the store. */
+  has(key: Key.Key): boolean {
+    return !this.#mayBeStored(key) || this.#slotsByKey.get(key) !== undefined || this.#log.find(key) !== undefined
   }
 
-  apply(changes: ReadonlyArray<Batch.StateChange>): void {
-    this.#layout ??= changes[0]?.key.layout
-    for (const { key, row } of changes) this.#write(key, row)
+  slot(key: Key.Key): CacheSlot {
+    return this.#slotsByKey.get(key) ?? this.#open(key)
+  }
+
+  /** Ends a batch: takes in the rows that it has changed, and drops its slots. */
+  keep(): void {
+    if (this.#slots.length === 0) return
+    let [rows, bytes] = [0, 0]
+    for (const slot of this.#slots) {
+      const { row, loaded } = slot
+      if (row === loaded || (row !== null && loaded !== null && Cell.sameRows(row, loaded))) continue
+      const { size } = this.#write(slot)
+      if (row !== null) [rows, bytes] = [rows + 1, bytes + size]
+    }
+    this.rowSize.noteTotal(rows, bytes)
+    this.#slots = []
+    this.#slotsByKey = KeyMap.make()
   }
 
   flush(draft: CommitDraft): void {
@@ -125,8 +148,9 @@ export class StateCache implements Batch.LoadedState, CommitParticipant {
       entry.status = CLEAN
       this.#cleanBytes += cachedBytes(entry)
     })
-    if (changes.length > 0)
+    if (changes.length > 0) {
       draft.tables.set(this.#path, RowChanges.fromPacked(packEntries(changes, this.#layout!.schema)))
+    }
     this.#flushed = this.#log.end
     this.#flushedBytes = this.#cleanBytes
     this.pendingRows = this.#dirtyBytes = 0
@@ -141,18 +165,29 @@ export class StateCache implements Batch.LoadedState, CommitParticipant {
     return this.#evicted?.mayHave(key.hashCode) ?? true
   }
 
-  #write(key: Key.Key, row: Cell.Row | null): void {
-    const old = this.#log.find(key)
+  #open(key: Key.Key): CacheSlot {
+    const entry = this.#log.find(key)
+    if (entry?.status === CLEAN) entry.status = USED
+    const row = entry === undefined ? null : entry.rowFrom(entry.rowAt)
+    const slot = { key, row, cache: this, entry, loaded: row }
+    this.#slotsByKey.set(slot)
+    this.#slots.push(slot)
+    return slot
+  }
+
+  #write({ key, row, entry: old }: CacheSlot): Entry {
+    this.#layout ??= key.layout
     if (old?.status === DIRTY) {
       this.#dirtyBytes -= changedBytes(old)
       this.pendingRows--
     } else if (old !== undefined) this.#cleanBytes -= cachedBytes(old)
     const entry = old === undefined ? this.#log.add(key, row, DIRTY) : this.#log.change(old, row)
-    if (row === null && !entry.replacesRow && (!this.#committing || !this.#mayBeStored(key))) {
-      return this.#log.drop(entry)
+    if (row === null && !entry.replacesRow && (!this.#committing || !this.#mayBeStored(key))) this.#log.drop(entry)
+    else {
+      this.#dirtyBytes += changedBytes(entry)
+      this.pendingRows++
     }
-    this.#dirtyBytes += changedBytes(entry)
-    this.pendingRows++
+    return entry
   }
 
   #evict(entry: Entry): void {
@@ -161,7 +196,7 @@ export class StateCache implements Batch.LoadedState, CommitParticipant {
     this.#log.drop(entry)
   }
 
-  /** Only between batches. It evicts the oldest first, with a second chance for those that were read meanwhile. */
+  /** Only while no slot is open. It evicts the oldest first, with a second chance for those that were read meanwhile. */
   #makeRoom(): void {
     const log = this.#log
     let most = Infinity

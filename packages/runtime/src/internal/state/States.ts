@@ -1,16 +1,18 @@
-import { Key, TableSchema } from "@weir/core"
+import { type Cell, Key, TableSchema } from "@weir/core"
 import { Batch, Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
-import { owns, type ShardAssignment } from "../sharding/ShardAssignment.ts"
-import { JoinerCache, type JoinerOptions } from "./JoinerCache.ts"
-import { retrying } from "../commit/CheckpointStore.ts"
+import { retrying } from "../commit/storeCalls.ts"
+import { type Joined, JoinerCache, type JoinerOptions } from "./JoinerCache.ts"
+import { faultOf } from "./keyFaults.ts"
+import type { Ownership } from "./Ownership.ts"
+import { RowSize } from "./RowSize.ts"
 import type { StateCache } from "./StateCache.ts"
 import type { OpenedTable } from "./tables.ts"
 
-/** What the computations of one pipeline share. */
+/** What the steps of one pipeline share. */
 export interface Tables {
   readonly store: Store.Service
   /** By path. */
@@ -19,78 +21,154 @@ export interface Tables {
   readonly written: ReadonlyMap<string, StateCache>
   /** The bytes that each state may cache. */
   readonly budget: () => number
-  readonly assignment: ShardAssignment | undefined
-  /** The paths of the tables that source computations write. Their keys are partitions, which tell no shard. */
+  readonly ownership: Ownership
+  /** The paths of the tables that source steps write. Their keys are partitions, which tell no shard. */
   readonly byPartition: ReadonlySet<string>
 }
 
-const lookupIn = ({ store, written, assignment, byPartition }: Tables, table: Plan.Table): JoinerOptions["lookup"] => {
-  const { path } = table
+/**
+ * Reads a table that this session writes in the writer's own cache, so it sees all the earlier rows. What the writer has
+ * not committed yet is safe to read, since the reader's results are committed with it or later.
+ */
+const joinWriter = (writer: StateCache, layout: Key.Layout): Joined => {
+  const own = (key: Key.Key): Key.Key => layout.fromPlain(key.plain)
+  // No row can have a key that cannot be computed.
+  const isPossible = (key: Key.Key): boolean => faultOf(key) === undefined
+  return {
+    schema: writer.schema,
+    rowSize: writer.rowSize,
+    load: (keys) =>
+      writer.load(
+        keys
+          .map(own)
+          .filter(isPossible)
+          .map((key) => ({ key })),
+      ),
+    has: (key) => writer.has(own(key)) || !isPossible(own(key)),
+    slot: (key) => writer.slot(own(key)),
+    keep: () => writer.keep(),
+  }
+}
+
+/** A shard reads its own keys in the writer's cache, which would never hear of the other shards' changes. */
+const lookupAcrossShards = (
+  { ownership }: Tables,
+  local: Joined,
+  inStore: JoinerOptions["lookup"],
+): JoinerOptions["lookup"] =>
+  Effect.fnUntraced(function* (keys, nowMillis) {
+    const foreign = keys.filter((key) => !ownership.owns(key))
+    const stored = (foreign.length === 0 ? [] : yield* inStore(foreign, nowMillis)).values()
+    yield* local.load(keys.filter(ownership.owns), nowMillis)
+    const rows = keys.map((key): Cell.Row | null => (ownership.owns(key) ? local.slot(key).row : stored.next().value!))
+    local.keep()
+    return rows
+  })
+
+const openJoined = Effect.fnUntraced(function* (
+  tables: Tables,
+  table: Plan.Table,
+): Effect.fn.Return<Joined, StoreError> {
+  const { store, opened, written, budget, ownership, byPartition } = tables
+  const { path, ttl = { rows: 0, misses: 0 } } = table
+  const layout = Result.getOrThrow(Key.layout(table.key))
+  const writer = written.get(path)
+  const local = writer && joinWriter(writer, layout)
+  if (local !== undefined && ownership.shard === undefined) return local
   const inStore: JoinerOptions["lookup"] = (keys) =>
     retrying(
       store.lookup(
         path,
-        keys.map((key) => key.cells),
+        keys.map(({ plain }) => layout.complete(plain)),
       ),
     )
-  const writer = written.get(path)
-  if (writer === undefined) return inStore
-  // What the writer has not committed yet is safe to read, since the reader's results are committed with it or later.
-  const layout = Result.getOrThrow(Key.layout(table.key))
-  const inWriter: JoinerOptions["lookup"] = (keys) => {
-    const inputs = keys.map((key) => ({ key }))
-    return Effect.map(writer.load(inputs), () => keys.map((key) => writer.get(key)))
-  }
-  return (joined) => {
-    const keys = joined.map((key) => layout.fromPlain(key.plain))
-    if (assignment === undefined) return inWriter(keys)
-    if (byPartition.has(path)) return inStore(keys)
-    // The writer's cache would never hear of another shard's changes.
-    const isOwn = keys.map((key) => owns(assignment, key))
-    const foreign = keys.filter((_, index) => !isOwn[index])
-    return Effect.gen(function* () {
-      const stored = (foreign.length === 0 ? [] : yield* inStore(foreign)).values()
-      const cached = (yield* inWriter(keys.filter((_, index) => isOwn[index]))).values()
-      return isOwn.map((own) => (own ? cached : stored).next().value ?? null)
-    })
-  }
+  const lookup = local === undefined || byPartition.has(path) ? inStore : lookupAcrossShards(tables, local, inStore)
+  const schema = TableSchema.valuesOf(opened.get(path)!.schema)
+  return new JoinerCache({ schema, lookup, ttl, budget, rowSize: yield* RowSize.sample(store, path) })
+})
+
+interface Join {
+  readonly state: Joined
+  /** Gives nothing for an input that does not join this state. */
+  readonly keyOf: (input: Batch.Input) => Key.Key | undefined
 }
 
-/** All states of one computation. */
+/** All states of one step. */
 export class States {
-  readonly loaded: ReadonlyMap<string, Batch.LoadedState>
-  readonly #own = new Map<string, StateCache>()
-  readonly #joined = new Map<string, JoinerCache>()
+  /** By the name of each state. */
+  readonly slots: ReadonlyMap<string, Batch.StateSlots>
+  readonly #own: ReadonlyArray<StateCache>
+  readonly #joins: ReadonlyArray<Join>
 
-  constructor(step: Plan.Step, tables: Tables) {
-    for (const table of step.tables) {
-      const { stateName, path, ttl = { rows: 0, misses: 0 } } = table
-      if (Plan.isWritten(table)) this.#own.set(stateName, tables.written.get(path)!)
-      else {
-        const schema = TableSchema.valuesOf(tables.opened.get(path)!.schema)
-        const keyOf = Batch.joinKey(Plan.setupOf(step), stateName)
-        this.#joined.set(
-          stateName,
-          new JoinerCache({ schema, keyOf, lookup: lookupIn(tables, table), ttl, budget: tables.budget }),
-        )
-      }
-    }
-    this.loaded = new Map<string, Batch.LoadedState>([...this.#own, ...this.#joined])
+  private constructor(own: ReadonlyMap<string, StateCache>, joins: ReadonlyMap<string, Join>) {
+    this.#own = [...own.values()]
+    this.#joins = [...joins.values()]
+    this.slots = new Map<string, Batch.StateSlots>([
+      ...own,
+      ...[...joins].map(([name, { state }]) => [name, state] as const),
+    ])
   }
 
+  static open(step: Plan.Step, tables: Tables): Effect.Effect<States, StoreError> {
+    return Effect.gen(function* () {
+      const own = new Map<string, StateCache>()
+      const joins = new Map<string, Join>()
+      for (const table of step.tables) {
+        const { stateName, path } = table
+        if (Plan.isWritten(table)) own.set(stateName, tables.written.get(path)!)
+        else
+          joins.set(stateName, {
+            state: yield* openJoined(tables, table),
+            keyOf: Batch.joinKey(Plan.setupOf(step), stateName),
+          })
+      }
+      return new States(own, joins)
+    })
+  }
+
+  get hasJoins(): boolean {
+    return this.#joins.length > 0
+  }
+
+  /** How many keys a batch may load, given the size of their rows. */
+  get maxKeys(): number {
+    return Math.min(...[...this.#own, ...this.#joins.map(({ state }) => state)].map(({ rowSize }) => rowSize.maxKeys))
+  }
+
+  /** Loads the state of these inputs, with at most one call to the store for each table. */
   readonly load = Effect.fnUntraced(
     { self: this },
-    function* (
-      lists: ReadonlyArray<ReadonlyArray<Batch.Input>>,
-      nowMillis: number,
-    ): Effect.fn.Return<void, StoreError> {
-      // Joiners go first: one may read through a cache of this very computation, and evict from it.
-      for (const joiner of this.#joined.values()) yield* joiner.load(lists, nowMillis)
-      for (const cache of this.#own.values()) yield* cache.load(...lists)
+    function* (inputs: ReadonlyArray<Batch.Input>, nowMillis: number): Effect.fn.Return<void, StoreError> {
+      // Joins go first: one may read through a cache of this very step, and end that cache's batch.
+      for (const { state, keyOf } of this.#joins) {
+        yield* state.load(
+          inputs.map(keyOf).filter((key) => key !== undefined),
+          nowMillis,
+        )
+      }
+      for (const cache of this.#own) yield* cache.load(inputs)
     },
   )
 
-  apply(response: Batch.Response<unknown> | undefined): void {
-    for (const [name, cache] of this.#own) cache.apply(response?.changes.get(name) ?? [])
+  /** Whether an input can be handled in this batch, though it was not among those that were loaded. */
+  has(input: Batch.Input): boolean {
+    for (const cache of this.#own) if (!cache.has(input.key)) return false
+    for (const { state, keyOf } of this.#joins) {
+      const key = keyOf(input)
+      if (key !== undefined && !state.has(key)) return false
+    }
+    return true
+  }
+
+  /** Brings these keys' own state into the cache, for batches to come. */
+  prefetch(keys: ReadonlyArray<Key.Key>): Effect.Effect<void, StoreError> {
+    const inputs = keys.map((key) => ({ key }))
+    return Effect.forEach(this.#own, (cache) => Effect.map(cache.load(inputs), () => cache.keep()), { discard: true })
+  }
+
+  /** Ends a batch. */
+  keep(): void {
+    for (const cache of this.#own) cache.keep()
+    for (const { state } of this.#joins) state.keep()
   }
 }

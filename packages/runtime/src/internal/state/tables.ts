@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
-import { retrying } from "../commit/CheckpointStore.ts"
+import { retrying } from "../commit/storeCalls.ts"
 
 export interface OpenedTable {
   readonly schema: TableSchema.TableSchema

@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import type * as Scope from "effect/Scope"
+import * as Result from "effect/Result"
+import * as Schema from "effect/Schema"
 import type { StoreError } from "../../Errors.ts"
-import type { Blueprint, Topology } from "../run/assemble.ts"
-import { type CommitDraft, type CheckpointStore, retrying } from "../commit/CheckpointStore.ts"
-import { type Counters, type Facts, isFacts, NO_FACTS, STATUS_MARK, sumCounters } from "./facts.ts"
+import type { CommitDraft } from "../commit/CommitDraft.ts"
+import { retrying } from "../commit/storeCalls.ts"
+import type { Observe, SessionObserver, SessionView } from "../run/observer.ts"
+import { type Counters, type Facts, isFacts, NO_FACTS, positionsOf, STATUS_MARK, sumCounters } from "./facts.ts"
 import type { Monitor, Watched } from "./Monitor.ts"
-import { freshCounters, observe } from "./observe.ts"
 
 /** How long a run that has nothing to commit goes without a note. */
 const NOTE_MILLIS = 10_000
@@ -24,109 +25,70 @@ const gistOf = ({ state, partitions }: Facts): string => [state, ...partitions.m
  * Keeps a shard's facts in the store. They go with each commit. A stalled run makes none, so it leaves *notes*: writes
  * of that one mark, which change nothing that the engine reads back, and which the run can do without.
  */
-export class Recorder implements Watched {
-  /** Set for a run that goes on by itself. */
-  leavesNotes = false
-  readonly #checkpoints: CheckpointStore
-  readonly #topology: Topology<unknown>
+class Recorder implements Watched, SessionObserver {
+  readonly #view: SessionView
   readonly #monitor: Monitor
-  /** A commit may be put off for twice the `batch_duration`. */
-  readonly #commitMillis: number
+  readonly #openedAt: number
   #state: Facts["state"] = "running"
   /** What the store has, or is about to have. */
   #stored: Facts
   #isStoredOurs = false
+  /** The session's counters as of the last commit. */
+  #counted: Counters = {}
   #triedAt: number
   #expectedBy: number
 
-  private constructor(
-    checkpoints: CheckpointStore,
-    topology: Topology<unknown>,
-    { plan, monitor }: Blueprint<unknown>,
-    nowMillis: number,
-  ) {
-    this.#checkpoints = checkpoints
-    this.#topology = topology
+  constructor(view: SessionView, monitor: Monitor, nowMillis: number) {
+    this.#view = view
     this.#monitor = monitor
-    this.#commitMillis = 2 * plan.commitMillis
-    const mark = checkpoints.claim(STATUS_MARK)
+    const mark = Result.getOrUndefined(Result.try(() => view.checkpoints.claim(STATUS_MARK, Schema.Unknown)))
     this.#stored = isFacts(mark) ? mark : NO_FACTS
-    this.#triedAt = nowMillis
+    this.#openedAt = this.#triedAt = nowMillis
     this.#expectedBy = this.#deadline(nowMillis, 0)
-    const keyOf = (...ids: Array<string>): string => JSON.stringify(ids)
-    const known = new Map(
-      this.#stored.partitions.map((each) => [keyOf(each.computationId, each.sourceId, each.id), each]),
-    )
-    for (const { worker, cursors } of topology.sources) {
-      for (const cursor of cursors)
-        cursor.movedAt = known.get(keyOf(worker.step.id, cursor.streamId, cursor.partition.id))?.movedAt ?? nowMillis
-    }
-  }
-
-  /** The monitor watches it for as long as the scope lasts. */
-  static open(
-    checkpoints: CheckpointStore,
-    topology: Topology<unknown>,
-    blueprint: Blueprint<unknown>,
-  ): Effect.Effect<Recorder, never, Scope.Scope> {
-    const { monitor } = blueprint
-    const { shard } = checkpoints.lease
-    return Effect.acquireRelease(
-      Effect.map(Clock.currentTimeMillis, (nowMillis) => {
-        const recorder = new Recorder(checkpoints, topology, blueprint, nowMillis)
-        monitor.attach(shard, recorder)
-        return recorder
-      }),
-      () => Effect.map(Clock.currentTimeMillis, (nowMillis) => monitor.detach(shard, nowMillis)),
-    )
   }
 
   get fresh(): Counters {
-    return freshCounters(this.#topology)
+    const counted: Readonly<Record<string, number | undefined>> = this.#counted
+    const entries = Object.entries(this.#view.counters())
+    return Object.fromEntries(entries.map(([name, count = 0]) => [name, count - (counted[name] ?? 0)]))
   }
 
   facts(nowMillis: number): Facts {
     const { lastCommitAt, counters } = this.#stored
     const times = { observedAt: nowMillis, expectedBy: this.#expectedBy, lastCommitAt }
-    return { state: this.#state, ...times, ...observe(this.#topology, nowMillis), counters }
+    const positions = positionsOf(this.#view.snapshot(), this.#stored, this.#openedAt)
+    return { state: this.#state, ...times, ...positions, counters }
   }
 
-  /**
-   * Adds the facts to a draft. Call the result if a commit is made of it, before the tally takes the counts. That gives
-   * what to call once the store holds the commit.
-   */
-  flush(draft: CommitDraft, epochs: number, nowMillis: number): () => (doneMillis: number) => void {
+  onDraft(draft: CommitDraft, epochs: number, nowMillis: number): ReturnType<SessionObserver["onDraft"]> {
     this.#state = "running"
+    this.#expectedBy = this.#deadline(nowMillis, 0)
     const counts = { ...this.fresh, epochs, commits: 1 }
     const counters = sumCounters([this.#stored.counters, counts]) as Facts["counters"]
-    const facts = {
-      ...this.facts(nowMillis),
-      expectedBy: this.#deadline(nowMillis, 0),
-      lastCommitAt: nowMillis,
-      counters,
-    }
+    const facts = { ...this.facts(nowMillis), lastCommitAt: nowMillis, counters }
     draft.lazyMarks.set(STATUS_MARK, facts)
-    this.#expectedBy = facts.expectedBy
-    return () => {
-      this.#keep(facts)
-      this.#triedAt = nowMillis
-      this.#monitor.count(counts)
-      return (doneMillis) => {
+    return {
+      skipped: Effect.suspend(() => this.#noteIfDue(nowMillis)),
+      begun: () => {
+        this.#keep(facts)
+        this.#triedAt = nowMillis
+        this.#counted = this.#view.counters()
+        this.#monitor.count(counts)
+      },
+      stored: (doneMillis) => {
         this.#monitor.committed(counts, Math.max(0, doneMillis - nowMillis))
         this.#monitor.refreshGauges(doneMillis)
-      }
+      },
     }
   }
 
-  /** For a run that has found nothing to commit. Like the two below, only while no commit is on its way. */
-  noteIfDue(nowMillis: number): Effect.Effect<void, StoreError> {
+  #noteIfDue(nowMillis: number): Effect.Effect<void, StoreError> {
     this.#monitor.refreshGauges(nowMillis)
-    const isDue = this.leavesNotes && Math.abs(nowMillis - this.#triedAt) >= NOTE_MILLIS
+    const isDue = this.#view.runsByItself() && Math.abs(nowMillis - this.#triedAt) >= NOTE_MILLIS
     return isDue ? this.#note(this.facts(nowMillis)) : Effect.void
   }
 
-  /** For a run that is about to sleep. */
-  notePause(nowMillis: number, pauseMillis: number): Effect.Effect<void, StoreError> {
+  onPause(nowMillis: number, pauseMillis: number): Effect.Effect<void, StoreError> {
     this.#expectedBy = this.#deadline(nowMillis, pauseMillis)
     const facts = this.facts(nowMillis)
     const hasNews = !this.#isStoredOurs || gistOf(facts) !== gistOf(this.#stored)
@@ -135,7 +97,7 @@ export class Recorder implements Watched {
   }
 
   /** A run that has found all as the last one left it writes nothing. */
-  noteEnd(state: "stopped" | "open" | "complete", nowMillis: number): Effect.Effect<void> {
+  onEnd(state: "stopped" | "open" | "complete", nowMillis: number): Effect.Effect<void> {
     this.#state = state
     if (!this.#isStoredOurs && this.#stored.state === state) return Effect.void
     // A run that is stopped before its first epoch knows less than the store.
@@ -144,7 +106,8 @@ export class Recorder implements Watched {
   }
 
   #deadline(nowMillis: number, pauseMillis: number): number {
-    return nowMillis + NOTE_MILLIS + pauseMillis + this.#commitMillis + GRACE_MILLIS
+    // A commit may be put off for twice its interval.
+    return nowMillis + NOTE_MILLIS + pauseMillis + 2 * this.#view.commitMillis + GRACE_MILLIS
   }
 
   #keep(facts: Facts): void {
@@ -154,7 +117,7 @@ export class Recorder implements Watched {
 
   /** One try. It fails only if the lease is lost, or if the note could still land on top of a later commit's id. */
   #note(facts: Facts): Effect.Effect<void, StoreError> {
-    const { store, lease } = this.#checkpoints
+    const { store, lease } = this.#view.checkpoints
     this.#triedAt = facts.observedAt!
     const marks = new Map([[STATUS_MARK, JSON.stringify(facts)]])
     const note = { id: randomUUID(), tables: new Map(), timers: new Map(), logs: new Map(), marks }
@@ -168,3 +131,18 @@ export class Recorder implements Watched {
     })
   }
 }
+
+/** Gives each session a recorder, which the monitor watches for as long as the session is loaded. */
+export const recordingFor =
+  (monitor: Monitor): Observe =>
+  (view) => {
+    const { shard } = view.checkpoints.lease
+    return Effect.acquireRelease(
+      Effect.map(Clock.currentTimeMillis, (nowMillis) => {
+        const recorder = new Recorder(view, monitor, nowMillis)
+        monitor.attach(shard, recorder)
+        return recorder
+      }),
+      () => Effect.map(Clock.currentTimeMillis, (nowMillis) => monitor.detach(shard, nowMillis)),
+    )
+  }

@@ -5,6 +5,8 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
+import { recordNames } from "../commit/recordNames.ts"
+import { format1Timers } from "../run/format1.ts"
 import { pathOf } from "../deadLetters/deadLetterTable.ts"
 import type { Count } from "./model.ts"
 
@@ -54,11 +56,20 @@ const countTimers = Effect.fnUntraced(function* (
   computationId: string,
   streamId: string,
 ): Effect.fn.Return<StoredTimers, StoreError> {
-  const [place, queue] = [{ pipeline, shard }, `timers/${computationId}/${streamId}`]
+  const place = { pipeline, shard }
   const most = Math.ceil(limit / shards.length)
-  const first = yield* store.readTimers(place, queue, { from: 0, limit: 1 })
-  const found = first.length === 0 ? 0 : yield* store.countTimers(place, queue, most + 1)
-  const nextTrigger = found === 0 ? null : first[0].trigger
+  let found = 0
+  let nextTrigger: number | null = null
+  // A store that no run of this release has opened yet has its timers in the queue of format 1, in seconds.
+  for (const [queue, perSecond] of [
+    [recordNames.timers(computationId, streamId), 1000],
+    [format1Timers(computationId, streamId), 1],
+  ] as const) {
+    const [first] = yield* store.readTimers(place, queue, { from: 0, limit: 1 })
+    if (first === undefined) continue
+    found += yield* store.countTimers(place, queue, most + 1)
+    nextTrigger ??= Math.floor(first.trigger / perSecond)
+  }
   return { shard, computationId, streamId, pending: upTo(most, found), nextTrigger }
 })
 

@@ -1,5 +1,6 @@
 // What one shard knows of itself. A run takes it from memory, and keeps it in a mark for other processes.
 import * as Schema from "effect/Schema"
+import type { CounterName, Counters, Snapshot } from "../run/observer.ts"
 
 export const STATUS_MARK = "status"
 
@@ -37,7 +38,7 @@ const Facts = Schema.Struct({
 
 export type Facts = typeof Facts.Type
 export type PartitionFacts = typeof PartitionFacts.Type
-export type Positions = Pick<Facts, "partitions" | "streams" | "inputs" | "timers">
+type Positions = Pick<Facts, "partitions" | "streams" | "inputs" | "timers">
 
 /** Nothing but the status depends on the mark, so one that does not fit is passed over. */
 export const isFacts: (mark: unknown) => mark is Facts = Schema.is(Facts)
@@ -54,16 +55,50 @@ export const NO_FACTS: Facts = {
   counters: {},
 }
 
+/** The status counts whole seconds. */
+const seconds = (millis: number): number => Math.max(0, Math.floor(millis / 1000))
+
+/** `earlier` tells when the partitions that have not moved in this session last did, and `since` stands in for the rest. */
+export const positionsOf = (
+  { partitions, streams, inputs, timers }: Snapshot,
+  earlier: Facts,
+  since: number,
+): Positions => {
+  const keyOf = (...ids: Array<string>): string => JSON.stringify(ids)
+  const moved = new Map(
+    earlier.partitions.map((each) => [keyOf(each.computationId, each.sourceId, each.id), each.movedAt]),
+  )
+  const localOf = ({ stepId, streamId, watermark }: Snapshot["inputs" | "timers"][number]) => ({
+    computationId: stepId,
+    streamId,
+    watermark: seconds(watermark),
+  })
+  return {
+    partitions: partitions.map(({ stepId, sourceId, partition, state, movedAt, ...times }) => ({
+      computationId: stepId,
+      sourceId,
+      id: partition.id,
+      name: partition.name,
+      state,
+      watermark: seconds(times.watermark),
+      latestEventTime: seconds(times.latestEventTime),
+      lastWritten: seconds(times.lastWritten),
+      movedAt: movedAt ?? moved.get(keyOf(stepId, sourceId, partition.id)) ?? since,
+      unread: partition.unread?.() ?? null,
+    })),
+    streams: streams.map(({ id, watermark }) => ({ id, watermark: seconds(watermark) })),
+    inputs: inputs.map((input) => ({ ...localOf(input), waiting: input.waiting })),
+    timers: timers.map((timer) => ({ ...localOf(timer), dueThrough: seconds(timer.dueThrough) })),
+  }
+}
+
 export const findLocal = <A extends { readonly computationId: string; readonly streamId: string }>(
   list: ReadonlyArray<A>,
   computationId: string,
   streamId: string,
 ): A | undefined => list.find((each) => each.computationId === computationId && each.streamId === streamId)
 
-export type CounterName = "commits" | "epochs" | "deadLetters" | `${"sent" | "taken" | "fired" | "late"}/${string}`
-
-/** `sent` is by stream, and the other names with an id are by computation. */
-export type Counters = Readonly<Partial<Record<CounterName, number>>>
+export type { CounterName, Counters }
 
 export const sumCounters = (parts: ReadonlyArray<Counters>): Counters => {
   const sums: Record<string, number> = {}

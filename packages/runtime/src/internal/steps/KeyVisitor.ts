@@ -1,28 +1,33 @@
-import { Cell, Key, type UnixTime } from "@weir/core"
+import { Cell, Key } from "@weir/core"
 import { type Batch, Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
 import { StoreError } from "../../Errors.ts"
-import { owns, type ShardAssignment } from "../sharding/ShardAssignment.ts"
-import {
-  decoding,
-  type CommitDraft,
-  type CommitParticipant,
-  type CheckpointStore,
-  retrying,
-} from "../commit/CheckpointStore.ts"
+import type { CheckpointStore } from "../commit/CheckpointStore.ts"
+import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
+import { recordNames } from "../commit/recordNames.ts"
 import { rowFromText, rowToText } from "../commit/rowText.ts"
+import { decoding, retrying } from "../commit/storeCalls.ts"
+import type { Ownership } from "../state/Ownership.ts"
 
-interface Mark {
+const Mark = Schema.Struct({
   /** When the latest pass began, in milliseconds. */
-  readonly began: number | null
-  readonly running: boolean
+  began: Schema.NullOr(Schema.Number),
+  running: Schema.Boolean,
   /** The last key that the running pass has visited. */
-  readonly after: string | null
+  after: Schema.NullOr(Schema.String),
   /** Whether the latest pass is the last one. */
-  readonly final: boolean
+  final: Schema.Boolean,
+})
+type Mark = typeof Mark.Type
+
+/** Its times are those of the batch that handles it. */
+interface Visit extends Batch.Input {
+  eventMillis: number
+  systemMillis: number
 }
 
-/** One entry of `key_visitor_streams`: it passes over the stored keys, in order, a page at a time. */
+/** One key visitor: it passes over the stored keys, in order, a page at a time. */
 export class KeyVisitor implements CommitParticipant {
   readonly pendingBytes = 0
   readonly settings: Plan.Visitor
@@ -30,27 +35,22 @@ export class KeyVisitor implements CommitParticipant {
   readonly #name: string
   readonly #keys: Key.Layout
   readonly #paths: ReadonlyArray<string>
-  readonly #assignment: ShardAssignment | undefined
+  readonly #ownership: Ownership
   #mark: Mark
   /** The keys still to visit of the page, the next one last. */
-  #page: Array<Cell.Row> = []
+  #page: Array<Visit> = []
   #isLastPage = false
 
-  constructor(
-    checkpoints: CheckpointStore,
-    step: Plan.Step,
-    settings: Plan.Visitor,
-    assignment: ShardAssignment | undefined,
-  ) {
-    this.#assignment = assignment
+  constructor(checkpoints: CheckpointStore, step: Plan.Step, settings: Plan.Visitor, ownership: Ownership) {
+    this.#ownership = ownership
     this.settings = settings
     this.#checkpoints = checkpoints
-    this.#name = `visitor/${step.id}/${settings.streamId}`
+    this.#name = recordNames.visitor(step.id, settings.streamId)
     this.#keys = Plan.keysOf(step)
     this.#paths = step.tables
       .filter((table) => settings.stateNames.includes(table.stateName))
       .map((table) => table.path)
-    this.#mark = checkpoints.claim<Mark>(this.#name) ?? { began: null, running: false, after: null, final: false }
+    this.#mark = checkpoints.claim(this.#name, Mark) ?? { began: null, running: false, after: null, final: false }
   }
 
   /** When the next periodic pass is due, in milliseconds. */
@@ -59,17 +59,16 @@ export class KeyVisitor implements CommitParticipant {
     return running || (final && this.settings.finite) ? Infinity : (began ?? -Infinity) + this.settings.periodMillis
   }
 
-  /** A scan sees only what is committed. */
-  get pageNeedsCommit(): boolean {
-    return true
+  get hasVisits(): boolean {
+    return this.#page.length > 0
   }
 
   get needsPage(): boolean {
     return this.#mark.running && this.#page.length === 0
   }
 
-  beginPass(nowMillis: number, final: boolean): void {
-    this.#mark = { began: nowMillis, running: true, after: null, final }
+  beginPassIfDue(nowMillis: number): void {
+    if (this.nextPass <= nowMillis) this.#mark = { began: nowMillis, running: true, after: null, final: false }
   }
 
   /** Once the input is complete and no pass is running. Gives whether there is one more pass to run. */
@@ -97,16 +96,19 @@ export class KeyVisitor implements CommitParticipant {
         .flat()
         .map(keyOf)
         .filter((key) => end === undefined || order(key, end) <= 0)
-        .filter((key) => this.#assignment === undefined || owns(this.#assignment, this.#keys.fromCells(key)))
+        .filter((key) => this.#ownership.owns(this.#keys.fromCells(key)))
         .sort(order)
       for (const cells of keys) this.#checkComputed(cells)
-      this.#page = keys.filter((key, index) => index === 0 || !Cell.sameRows(key, keys[index - 1])).reverse()
+      this.#page = keys
+        .filter((key, index) => index === 0 || !Cell.sameRows(key, keys[index - 1]))
+        .map((cells) => this.#visitOf(cells))
+        .reverse()
       this.#isLastPage = end === undefined
       if (this.#page.length > 0) return
       // A full page may hold only the keys of other shards.
       this.#mark = { ...this.#mark, running: !this.#isLastPage, after: this.#isLastPage ? null : rowToText(end) }
     }
-    return Effect.flatMap(scans, (pages) => decoding(() => takeIn(pages)))
+    return Effect.flatMap(scans, (pages) => decoding(this.#name, () => takeIn(pages)))
   }
 
   /** A row that was inserted with another hash could be visited, but what the visit wrote would go to another row. */
@@ -116,23 +118,28 @@ export class KeyVisitor implements CommitParticipant {
     if (Cell.sameRows(cells, right)) return
     const column = cells.findIndex((cell, index) => !Object.is(cell, right[index]))
     const { name } = this.#keys.schema.columns[column]
-    const message = `${this.#paths.join(" or ")} has a row with the key ${Key.format(key)} whose "${name}" is ${cells[column]}, and not ${right[column]}. Mend or delete that row.`
+    const message = `${this.#paths.join(" or ")} has a row with the key ${Key.format(key)} whose "${name}" is ${cells[column]}, and not ${right[column]}. Fix or delete that row.`
     throw new StoreError({ reason: "Invalid", message })
   }
 
-  /** Moves visits to `into`, until that holds `limit`. */
-  take(limit: number, now: UnixTime.UnixTime, into: Array<Batch.Input>): void {
+  #visitOf(cells: Cell.Row): Visit {
     const { streamId } = this.settings
-    let after: string | undefined
-    while (into.length < limit && this.#page.length > 0) {
-      const cells = this.#page.pop()!
-      after = rowToText(cells)
-      const id = `${streamId}:${this.#mark.began}:${after}`
-      into.push({ id, streamId, key: this.#keys.fromCells(cells), eventTime: now, systemTime: now })
-    }
-    if (after === undefined) return
+    const id = `${streamId}:${this.#mark.began}:${rowToText(cells)}`
+    return { id, streamId, key: this.#keys.fromCells(cells), eventMillis: 0, systemMillis: 0 }
+  }
+
+  /** The next visits of the page, in order. */
+  upcoming(limit: number, nowMillis: number): Array<Batch.Input> {
+    const visits = this.#page.slice(-limit).reverse()
+    for (const visit of visits) visit.eventMillis = visit.systemMillis = nowMillis
+    return visits
+  }
+
+  /** Removes the next visit. */
+  shift(): void {
+    const { key } = this.#page.pop()!
     const running = this.#page.length > 0 || !this.#isLastPage
-    this.#mark = { ...this.#mark, running, after: running ? after : null }
+    this.#mark = { ...this.#mark, running, after: running ? rowToText(key.cells) : null }
   }
 
   flush(draft: CommitDraft): void {

@@ -1,175 +1,189 @@
-import { type Key, TableSchema, UnixTime } from "@weir/core"
-import type { Batch } from "@weir/core/unstable"
+import { type Key, TableSchema } from "@weir/core"
+import type { Batch, Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
 import { StoreError } from "../../Errors.ts"
-import type * as Store from "../../Store.ts"
-import { type Span, StoredSpans } from "./eventTimes.ts"
-import {
-  decoding,
-  type CommitDraft,
-  type CommitParticipant,
-  type CheckpointStore,
-  retrying,
-} from "../commit/CheckpointStore.ts"
-import { TimerSet } from "./TimerSet.ts"
-import { rowFromText } from "../commit/rowText.ts"
-import { SERIAL_SEPARATOR } from "./TimerBucket.ts"
+import type { CheckpointStore } from "../commit/CheckpointStore.ts"
+import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
+import { recordNames } from "../commit/recordNames.ts"
+import { damaged } from "../commit/storeCalls.ts"
+import type { Entry } from "./Bucket.ts"
+import { endOf, holdOf, lastingUntil, SHARED_KEY } from "./holds.ts"
+import { PagedQueue } from "./PagedQueue.ts"
+import { keyText, parseKey, withName, withSerial } from "./timerKeys.ts"
 
-interface Mark {
-  /** The columns that the stored keys have. */
-  readonly key: string
-  readonly spans: ReadonlyArray<Span>
-  readonly serial: number
-}
+export const TimerMark = Schema.Struct({
+  /** The columns that the stored keys have, or `null` while no timer is stored. */
+  key: Schema.NullOr(Schema.String),
+  /** The last number that kept two equal timers apart. */
+  serial: Schema.Number,
+})
 
 export interface TimerQueueOptions {
-  readonly name: string
-  readonly streamId: string
+  readonly stepId: string
+  readonly stream: Plan.TimerStream
   readonly keys: Key.Layout
-  readonly deduplicate: boolean
   /** How many timers may stay in memory after a commit. */
   readonly limit: () => number
 }
 
-const TIMER_BYTES = 64
-/** Small enough that most of a page's timers fire before V8 moves them to its old space. */
-const LARGEST_PAGE = 8192
-/** A key holds no NUL, so no other lies between it and itself with this appended. */
-const LEAST_CHARACTER = "\u0001"
+/** A waiting timer, as its handler gets it. */
+export class DueTimer implements Batch.Timer {
+  declare readonly queue: TimerQueue
+  declare readonly key: Key.Key
+  declare readonly name: string | undefined
+  declare readonly systemMillis: number
+  declare private readonly entry: Entry<DueTimer>
 
-/**
- * The durable timers of one timer stream. Every timer with a trigger before the *horizon* is in memory. Later ones may
- * be only in the store, and are read a page at a time. A timer that fires before the next commit is never stored.
- */
-export class TimerQueue implements CommitParticipant {
-  readonly #options: TimerQueueOptions
-  readonly #checkpoints: CheckpointStore
-  readonly #spans: StoredSpans
-  #serial: number
-  #horizon = 0
-  /** Where the last page ended, among the stored timers whose trigger is the horizon. */
-  #nextKey: string | undefined
-  #near: TimerSet
-  /** New timers past the horizon. Their equals may be in the store, which is where they collapse. */
-  #far: TimerSet
-  /** From this trigger on, the commit that is on its way changes what a page would give. */
-  #changingFrom = Infinity
-  /** Whether the next page starts the horizon's trigger anew, as it must if a timer was added before `#nextKey`. */
-  #mustRewind = false
-
-  private constructor(checkpoints: CheckpointStore, options: TimerQueueOptions, mark: Mark | undefined) {
-    this.#options = options
-    this.#checkpoints = checkpoints
-    this.#near = new TimerSet(options.streamId, options.keys)
-    this.#far = new TimerSet(options.streamId, options.keys)
-    this.#spans = new StoredSpans(mark?.spans ?? [])
-    this.#serial = mark?.serial ?? 0
+  constructor(queue: TimerQueue, entry: Entry<DueTimer>, keys: Key.Layout, nowMillis: number) {
+    const { plain, name } = parseKey(entry.key)
+    this.queue = queue
+    this.key = keys.fromPlain(plain)
+    this.name = name
+    this.systemMillis = nowMillis
+    this.entry = entry
   }
 
-  static open(checkpoints: CheckpointStore, options: TimerQueueOptions): Effect.Effect<TimerQueue, StoreError> {
-    const mark = checkpoints.claim<Mark>(options.name)
-    const key = TableSchema.format(options.keys.plainSchema)
-    if (mark !== undefined && mark.spans.length > 0 && mark.key !== key) {
-      const message = `${checkpoints.store.name} holds ${options.name} with the key ${mark.key}, but group_by_schema now has ${key}. Let those timers fire under the earlier spec first.`
-      return Effect.fail(new StoreError({ reason: "Invalid", message }))
-    }
-    const queue = new TimerQueue(checkpoints, options, mark)
-    return Effect.as(queue.readPage(), queue)
+  get streamId(): string {
+    return this.queue.stream.id
+  }
+
+  get triggerMillis(): number {
+    return this.entry.trigger
+  }
+
+  get eventMillis(): number {
+    return this.entry.eventTime
+  }
+
+  get id(): string {
+    return `${this.streamId}:${this.triggerMillis}:${this.entry.key}`
+  }
+}
+
+/** The durable timers of one timer stream. They fire by trigger, and those of one trigger by the text of their keys. */
+export class TimerQueue implements CommitParticipant {
+  readonly stream: Plan.TimerStream
+  /** Its name in the store. */
+  readonly name: string
+  /** The earliest event time among the waiting timers, as of `updateHold`, or an earlier one that was set since. */
+  hold = 0
+  readonly #keys: Key.Layout
+  readonly #timers: PagedQueue<DueTimer>
+  readonly #holds: PagedQueue
+  #serial: number
+
+  /** Throws a `StoreError` if the stored timers have another key. */
+  constructor(checkpoints: CheckpointStore, { stepId, stream, keys, limit }: TimerQueueOptions) {
+    this.stream = stream
+    this.name = recordNames.timers(stepId, stream.id)
+    this.#keys = keys
+    this.#timers = new PagedQueue(checkpoints, { name: this.name, limit })
+    this.#holds = new PagedQueue(checkpoints, { name: recordNames.holds(stepId, stream.id), limit })
+    const mark = checkpoints.claim(this.name, TimerMark)
+    const key = TableSchema.format(keys.plainSchema)
+    this.#serial = mark?.serial ?? 0
+    if (mark === undefined || mark.key === null || mark.key === key) return
+    const message = `${checkpoints.store.name} holds the timers "${stream.id}" of "${stepId}" with the key ${mark.key}, but its key is now ${key}. Let those timers fire under the earlier key first.`
+    throw new StoreError({ reason: "Invalid", message })
   }
 
   get pendingRows(): number {
-    return this.#near.changes + this.#far.size
+    return this.#timers.pendingRows + this.#holds.pendingRows
   }
 
   get pendingBytes(): number {
-    return this.pendingRows * TIMER_BYTES
+    return this.#timers.pendingBytes + this.#holds.pendingBytes
   }
 
   /** No timer is due before this. */
   get nextTrigger(): number {
-    return Math.min(this.#near.nextTrigger, this.#horizon)
+    return this.#timers.nextTrigger
   }
 
-  /** No waiting timer has an earlier event time. */
-  get earliestEventTime(): number {
-    return Math.min(this.#near.earliestEventTime, this.#far.earliestEventTime, this.#spans.earliestFrom(this.#horizon))
+  set({ key, triggerMillis, eventMillis, name }: Batch.OutputTimer): void {
+    const text = keyText(key.plain)
+    const hold = holdOf(eventMillis)
+    if (name === undefined) {
+      this.#timers.add(triggerMillis, this.stream.deduplicates ? text : withSerial(text, ++this.#serial), eventMillis)
+      if (!this.#isCovered(hold, triggerMillis)) this.#holds.add(hold, SHARED_KEY, lastingUntil(triggerMillis))
+    } else {
+      this.#timers.add(triggerMillis, withName(text, name), eventMillis)
+      this.#holds.add(hold, withName(text, name), lastingUntil(triggerMillis))
+    }
+    if (hold < this.hold) this.hold = hold
   }
 
-  add(timer: Batch.OutputTimer): void {
-    const { deduplicate } = this.#options
-    const into = timer.trigger < this.#horizon ? this.#near : this.#far
-    if (deduplicate && (this.#near.absorb(timer) || (into === this.#far && into.absorb(timer)))) return
-    into.add(timer, deduplicate ? "" : String(++this.#serial).padStart(16, "0"))
-    if (timer.trigger === this.#horizon) this.#mustRewind = true
+  /** Removes a named timer that waits with exactly these times. */
+  cancel(key: Key.Key, name: string, triggerMillis: number, eventMillis: number): void {
+    const text = withName(keyText(key.plain), name)
+    this.#timers.remove(triggerMillis, text)
+    this.#holds.remove(holdOf(eventMillis), text)
   }
 
-  /** Moves timers in memory that are due by `time` to `into`, until that holds `limit`. */
-  takeDue(time: number, limit: number, now: UnixTime.UnixTime, into: Array<Batch.Timer>): void {
-    while (into.length < limit && this.#near.nextTrigger <= time) into.push(this.#near.shift(now))
+  /** Drops the holds of timers that have fired. Gives `false` if it needs a page for that. */
+  updateHold(): boolean {
+    const holds = this.#holds
+    if (this.#timers.needsPage(-Infinity)) return false
+    while (!holds.needsPage(Infinity)) {
+      if (holds.nextTrigger === Infinity || endOf(holds.first) >= this.nextTrigger) {
+        this.hold = holds.nextTrigger
+        return true
+      }
+      holds.shift()
+    }
+    return false
   }
 
-  /** Whether timers that are due by `time` may be waiting in the store. */
-  needsPage(time: number): boolean {
-    return this.#near.size === 0 && this.#horizon <= time
+  needsPage(dueThrough: number): boolean {
+    return this.#timers.needsPage(dueThrough) || this.#holds.needsPage(Infinity)
   }
 
-  /** Whether the next page can be read only right after a commit, when the store holds the whole truth. */
-  get pageNeedsCommit(): boolean {
-    return this.#mustRewind || this.#unsavedFrom <= this.#horizon
+  readPage(dueThrough: number): Effect.Effect<void, StoreError> {
+    return this.#timers.needsPage(dueThrough) ? this.#timers.readPage() : this.#holds.readPage()
   }
 
-  /** Only with no timer in memory. The page ends before the first trigger at which the store is behind. */
-  readPage(): Effect.Effect<void, StoreError> {
-    const { name, streamId, keys } = this.#options
-    const limit = Math.max(1, Math.min(LARGEST_PAGE, Math.floor(this.#options.limit() / 2)))
-    const end = this.#unsavedFrom
-    const range = { from: this.#horizon, fromKey: this.#mustRewind ? undefined : this.#nextKey, limit }
-    return Effect.flatMap(retrying(this.#checkpoints.store.readTimers(this.#checkpoints.lease, name, range)), (read) =>
-      decoding(() => {
-        const page = read.filter(({ trigger }) => trigger < end)
-        for (const { trigger, key, eventTime } of page) {
-          const [cells, serial = ""] = key.split(SERIAL_SEPARATOR)
-          const timer = { streamId, key: keys.fromPlain(rowFromText(cells)), trigger, eventTime } as Batch.OutputTimer
-          this.#near.restore(timer, serial)
-        }
-        const last = page.length === limit ? page[limit - 1] : undefined
-        this.#horizon = last?.trigger ?? end
-        this.#nextKey = last && last.key + LEAST_CHARACTER
-        // So few are left that a commit would let them all stay in memory again.
-        this.#mustRewind = read.length < limit && end < Infinity
-      }),
-    )
+  /** The first timer. It must be due, and need no page. */
+  peek(nowMillis: number): DueTimer {
+    return this.#timerOf(this.#timers.first, nowMillis)
+  }
+
+  /** Removes the timer that `peek` gives. */
+  shift(): void {
+    const { key, eventTime, value } = this.#timers.first
+    this.#timers.shift()
+    if (value!.name !== undefined) this.#holds.remove(holdOf(eventTime), key)
+  }
+
+  /** The first timers that are due by this time, as far as they are in memory, and whether there may be more. */
+  upcoming(time: number, limit: number, nowMillis: number): { timers: Array<DueTimer>; isCut: boolean } {
+    const timers: Array<DueTimer> = []
+    for (const entry of this.#timers.due(time)) {
+      if (timers.length === limit) return { timers, isCut: true }
+      timers.push(this.#timerOf(entry, nowMillis))
+    }
+    return { timers, isCut: !this.#timers.isLoadedThrough(time) }
   }
 
   flush(draft: CommitDraft): void {
-    const { name, streamId, keys, limit } = this.#options
-    const set: Array<Store.Timer> = []
-    const fired: Array<Store.Timer> = []
-    this.#far.flush(fired, set)
-    this.#near.flush(fired, set)
-    if (set.length + fired.length > 0) {
-      const firedBefore = Math.min(this.nextTrigger, UnixTime.max + 1)
-      draft.timers.set(name, { fired, firedBefore, set })
-    }
-    this.#spans.add(set)
-    this.#spans.forgetBefore(this.nextTrigger)
-    const mark: Mark = { key: TableSchema.format(keys.plainSchema), spans: this.#spans.spans, serial: this.#serial }
-    draft.lazyMarks.set(name, mark)
-
-    this.#changingFrom = this.#far.nextTrigger
-    this.#far = new TimerSet(streamId, keys)
-    if (this.#near.size > Math.max(1, limit())) {
-      this.#horizon = this.#changingFrom = this.#near.nextTrigger
-      this.#nextKey = undefined
-      this.#near = new TimerSet(streamId, keys)
-    }
+    const key = this.nextTrigger === Infinity ? null : TableSchema.format(this.#keys.plainSchema)
+    draft.lazyMarks.set(this.name, { key, serial: this.#serial } satisfies typeof TimerMark.Type)
+    this.#timers.flush(draft)
+    this.#holds.flush(draft)
   }
 
-  committed(): void {
-    this.#changingFrom = Infinity
+  /** Whether the earliest hold starts no later and ends no sooner. Later ones would otherwise pile up behind it. */
+  #isCovered(hold: number, triggerMillis: number): boolean {
+    const holds = this.#holds
+    if (holds.nextTrigger > hold || holds.needsPage(Infinity)) return false
+    return holds.first.key === SHARED_KEY && endOf(holds.first) >= triggerMillis
   }
 
-  get #unsavedFrom(): number {
-    return Math.min(this.#far.nextTrigger, this.#changingFrom)
+  #timerOf(entry: Entry<DueTimer>, nowMillis: number): DueTimer {
+    try {
+      return (entry.value ??= new DueTimer(this, entry, this.#keys, nowMillis))
+    } catch (cause) {
+      throw damaged(this.name, cause)
+    }
   }
 }

@@ -1,0 +1,34 @@
+import type { Plan } from "@weir/core/unstable"
+import type * as Effect from "effect/Effect"
+import type { StoreError } from "../../Errors.ts"
+import type { CheckpointStore } from "../commit/CheckpointStore.ts"
+import type { ReplayOrder } from "../deadLetters/Replayer.ts"
+import type { Ownership } from "../state/Ownership.ts"
+import type { OpenedTable } from "../state/tables.ts"
+import type { StepCode } from "../steps/HandlerRunner.ts"
+import type { Wiring } from "./wiring.ts"
+
+/** All that a session is built from, besides what its store holds. It lasts for the run. */
+export interface Blueprint {
+  readonly plan: Plan.Plan
+  readonly wiring: Wiring
+  /** By step. A passthrough has none. */
+  readonly code: ReadonlyMap<string, StepCode>
+  readonly tables: ReadonlyMap<string, OpenedTable>
+  readonly ownership: Ownership
+  /** Fails if the stored pipeline is split into shards in another way. */
+  readonly checkShards: (checkpoints: CheckpointStore) => Effect.Effect<void, StoreError>
+  readonly leaveOpen: boolean
+  readonly setsBadRowsAside: boolean
+  /** How far an event time may be ahead of the clock. */
+  readonly futureMillis: number
+  readonly replay: ReplayOrder | undefined
+}
+
+/** Whether the run can make dead letters. */
+export const hasDeadLetters = ({
+  plan,
+  setsBadRowsAside,
+  replay,
+}: Pick<Blueprint, "plan" | "setsBadRowsAside" | "replay">): boolean =>
+  setsBadRowsAside || replay !== undefined || plan.steps.some(({ code }) => code?.failurePolicy?.deadLetter)

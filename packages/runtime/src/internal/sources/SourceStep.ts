@@ -1,0 +1,203 @@
+import { type Cell, IllegalArgument, UnixTime } from "@weir/core"
+import { Batch, type Plan } from "@weir/core/unstable"
+import * as Effect from "effect/Effect"
+import { InputError, type StoreError } from "../../Errors.ts"
+import type * as Source from "../../Source.ts"
+import type { DeadLetterWriter } from "../deadLetters/DeadLetterWriter.ts"
+import type { States } from "../state/States.ts"
+import { bytesOf, rowsOf } from "../steps/callSizes.ts"
+import { Message, wholeSecond } from "../steps/events.ts"
+import { failThrown, type HandlerRunner } from "../steps/HandlerRunner.ts"
+import type { StepError, Turn } from "../steps/Stage.ts"
+import type { Projection, StepOutputs } from "../steps/StepOutputs.ts"
+import type { PartitionCursor } from "./PartitionCursor.ts"
+import type { SourceWatermarks } from "./SourceWatermarks.ts"
+
+export interface SourceParts {
+  readonly step: Plan.Step
+  readonly cursors: ReadonlyArray<PartitionCursor>
+  readonly watermarks: SourceWatermarks
+  readonly outputs: StepOutputs
+  readonly states: States
+  /** Unset for a passthrough. */
+  readonly runner: HandlerRunner | undefined
+  /** Set where bad rows become dead letters. */
+  readonly letters: DeadLetterWriter | undefined
+  readonly leaveOpen: boolean
+  /** How far an event time may be ahead of the clock. */
+  readonly futureMillis: number
+}
+
+/** A step that reads sources. It turns each partition's rows into messages with event times, ready for the merge. */
+export class SourceStep {
+  readonly parts: SourceParts
+  /** How many rows it has read since it was loaded. */
+  rowsRead = 0
+
+  constructor(parts: SourceParts) {
+    this.parts = parts
+  }
+
+  get step(): Plan.Step {
+    return this.parts.step
+  }
+
+  /** Queues the rows of a chunk. Throws an `InputError` at a bad row that cannot be set aside. */
+  takeChunk(cursor: PartitionCursor, chunk: Source.Chunk, nowMillis: number): void {
+    const { step, runner, letters, leaveOpen } = this.parts
+    const { route, key, unhandled } = cursor.parts
+    const { rows, badRows = [], systemMillis, eventMillis } = chunk
+    for (const row of badRows) {
+      if (letters?.addBadRow(step, { streamId: route.streamId, key }, row)) continue
+      throw new InputError({ message: `${row.place}: ${row.reason} It is too large for a dead letter.` })
+    }
+    const before = cursor.noteChunk(chunk, nowMillis, leaveOpen)
+    const readAt = wholeSecond(nowMillis)
+    const projections = this.parts.outputs.projectionsOf(route.streamId)
+    const only = runner === undefined && projections.length === 1 ? projections[0] : undefined
+    for (let index = 0; index < rows.length; index++) {
+      const written = systemMillis?.[index] ?? readAt
+      const time = eventMillis?.[index] ?? written
+      // Nearly always the row is its message already, and needs no other form.
+      const direct = only && this.#tryDirect(only, rows[index], time, written, chunk, index, nowMillis)
+      if (direct !== undefined) {
+        cursor.ready.push(direct)
+        continue
+      }
+      const row = new Message(route, rows[index], time, written, chunk, index)
+      row.key = key
+      row.number = before + index + 1
+      if (runner !== undefined) unhandled.push(row)
+      else for (const message of this.#copiesOf(row, nowMillis)) cursor.ready.push(message)
+    }
+    this.rowsRead += rows.length + badRows.length
+  }
+
+  /** Runs the step's code on a batch of the partition's rows. */
+  handle(cursor: PartitionCursor, turn: Turn): Effect.Effect<void, StepError> {
+    const { unhandled, key } = cursor.parts
+    const count = Math.min(unhandled.size, this.step.batchRows, this.parts.states.maxKeys)
+    const rows = Array.from({ length: count }, (_, index) => unhandled.at(index)!)
+    for (const row of rows) row.key = key
+    return failThrown(
+      this.#handle(rows, turn, (handled, messages) => {
+        for (let left = handled; left > 0; left--) unhandled.shift()
+        for (const message of messages) cursor.ready.push(message)
+      }),
+    )
+  }
+
+  /** Hands a dead letter to the step again. Its messages pass no merge, and move no watermark. */
+  replay(_: Batch.Kind, input: Batch.Input, turn: Turn): Effect.Effect<void, StepError> {
+    const { runner, outputs } = this.parts
+    const row = input as Batch.Message
+    const send = (messages: ReadonlyArray<Message>): void =>
+      outputs.send(messages.filter(({ kind }) => kind !== "silent"))
+    return failThrown(
+      runner === undefined
+        ? Effect.sync(() => send(this.#copiesOf(row, turn.nowMillis)))
+        : this.#handle([row], turn, (_, messages) => send(messages)),
+    )
+  }
+
+  readonly #handle = Effect.fnUntraced(
+    { self: this },
+    function* (
+      rows: ReadonlyArray<Batch.Message>,
+      { nowMillis, budget }: Turn,
+      deliver: (handled: number, messages: ReadonlyArray<Message>) => void,
+    ): Effect.fn.Return<void, StoreError> {
+      const { states } = this.parts
+      const runner = this.parts.runner!
+      let size = runner.takesList("message") ? rows.length : 1
+      let next = 0
+      const lane: Batch.Lane = {
+        next: () => {
+          if (next === rows.length || (next > 0 && budget.isSpent)) return undefined
+          return runner.call("message", size === 1 ? [rows[next]] : rows, Batch.Watermarks.none)
+        },
+        done: (call) => {
+          const { parents } = call
+          const messages: Array<Message> = []
+          try {
+            for (const group of call.groups) this.parts.outputs.addGroup(group, nowMillis, messages)
+            for (const message of messages) this.#refuseFuture(message, nowMillis)
+            const groups = runner.accept(call)
+            if (call.cause !== undefined) messages.push(...groups.map((letter) => this.#letterOf(letter)))
+          } catch (error) {
+            if (!(error instanceof IllegalArgument)) throw error
+            call.undo()
+            // To find the row that has the bad time, the list is handled again one row at a time.
+            if (parents.length > 1) return void (size = 1)
+            this.#setAside(parents[0], error)
+            messages.length = 0
+          }
+          next += parents.length
+          deliver(parents.length, messages)
+          budget.spend(bytesOf(call), rowsOf(call))
+        },
+      }
+      yield* states.load(rows, nowMillis)
+      yield* runner.run(Batch.runLane(lane))
+      states.keep()
+    },
+  )
+
+  /** A letter keeps its input's time, and its stream's rule for event times does not apply to it. */
+  #letterOf({ parents, messages: [{ streamId, row, eventMillis }] }: Batch.Group): Message {
+    const { systemMillis, origin, sourceIndex } = parents[0] as Message
+    const letter = new Message(
+      this.parts.outputs.get(streamId).stream.route,
+      row,
+      eventMillis,
+      systemMillis,
+      origin,
+      sourceIndex,
+    )
+    letter.kind = "letter"
+    return letter
+  }
+
+  /** Gives nothing for a bad row, which then takes the slower way to its error or dead letter. */
+  #tryDirect(
+    { output, project }: Projection,
+    row: Cell.Row,
+    time: number,
+    written: number,
+    chunk: Source.Chunk,
+    index: number,
+    nowMillis: number,
+  ): Message | undefined {
+    try {
+      return this.#refuseFuture(output.make(project(row), time, written, chunk, index), nowMillis)
+    } catch {
+      return undefined
+    }
+  }
+
+  /** A bad row reaches no stream, or its replay would reach one twice. */
+  #copiesOf(row: Batch.Message, nowMillis: number): ReadonlyArray<Message> {
+    const copies: Array<Message> = []
+    try {
+      this.parts.outputs.addCopies(row, nowMillis, copies)
+      return copies.map((message) => this.#refuseFuture(message, nowMillis))
+    } catch (error) {
+      this.#setAside(row, error)
+      return []
+    }
+  }
+
+  #setAside(row: Batch.Input, error: unknown): void {
+    const { step, letters, outputs } = this.parts
+    if (error instanceof IllegalArgument && letters?.addInput(step, "row", row, error.message)) return
+    throw outputs.errorFor(row, error)
+  }
+
+  #refuseFuture(message: Message, nowMillis: number): Message {
+    if (message.eventMillis <= nowMillis + this.parts.futureMillis) return message
+    const time = UnixTime.format(UnixTime.fromMillis(message.eventMillis))
+    throw new IllegalArgument({
+      message: `The event time, ${time}, is too far in the future: it would make all later rows late. If it is right, raise the \`futureLimit\` option.`,
+    })
+  }
+}

@@ -1,0 +1,149 @@
+import type { Key } from "@weir/core"
+import { Batch, KeyMap } from "@weir/core/unstable"
+import * as Effect from "effect/Effect"
+import type { CacheSlot } from "../state/StateCache.ts"
+import { bytesOf } from "./callSizes.ts"
+import type { HandlerRunner } from "./HandlerRunner.ts"
+import { kindOf } from "./Schedule.ts"
+import type { Budget } from "./Stage.ts"
+
+/** An input that is expected, with the watermarks that it is expected to see. */
+export interface Expected {
+  readonly input: Batch.Input
+  readonly watermarks: Batch.Watermarks
+}
+
+export interface WaveOptions {
+  readonly budget: Budget
+  /** Whether a timer that a call sets may fire before the last of the expected inputs. */
+  readonly firesSoon: (timer: Batch.OutputTimer) => boolean
+}
+
+/** One key's calls that have ended and not yet taken effect, oldest first. */
+interface Chain {
+  readonly key: Key.Key
+  readonly calls: Array<Batch.Call>
+  /** Whether a timer of the key is among the expected inputs. */
+  hasTimer: boolean
+  /** Set once its next input is uncertain, or has not been called. */
+  isClosed: boolean
+}
+
+const writesOf = (call: Batch.Call): Array<Batch.Write> => {
+  const writes: Array<Batch.Write> = []
+  for (let write = call.lastWrite; write !== undefined; write = write.earlier) writes.push(write)
+  return writes.reverse()
+}
+
+/** Puts a call's state into the slots of the present batch. Gives what that has replaced. */
+const redo = (call: Batch.Call): Array<Pick<Batch.Write, "slot" | "replaced">> =>
+  writesOf(call).map(({ slot: old, row }) => {
+    const slot = (old as CacheSlot).cache.slot(old.key)
+    const replaced = slot.row
+    slot.row = row
+    return { slot, replaced }
+  })
+
+/**
+ * Gives a step its `concurrency` without changing its results. Calls for the coming inputs run ahead, several keys at a
+ * time, and then wait here with their state taken back. Each takes effect only when the schedule reaches its input, which
+ * may be some commits later. One that was made on a wrong guess is thrown away, and made again.
+ */
+export class EarlyCalls {
+  /** Set once a handler has seen a watermark that was guessed wrong. Calls then run ahead only while none moves. */
+  staysWithinWatermark = false
+  readonly #runner: HandlerRunner
+  readonly #concurrency: number
+  readonly #goesOnAfterFailure: boolean
+  #chains = KeyMap.make<Chain>()
+
+  constructor(runner: HandlerRunner, concurrency: number, goesOnAfterFailure: boolean) {
+    this.#runner = runner
+    this.#concurrency = concurrency
+    this.#goesOnAfterFailure = goesOnAfterFailure
+  }
+
+  has(input: Batch.Input): boolean {
+    return this.#chains.get(input.key)?.calls[0]?.parents[0] === input
+  }
+
+  /** Gives the call for the input that is really next, with its state in place, if there is one that is still right. */
+  take(input: Batch.Input, watermarks: Batch.Watermarks): Batch.Call | undefined {
+    const call = this.has(input) ? this.#chains.get(input.key)!.calls.shift()! : undefined
+    if (call !== undefined && (!call.sawWatermarks || call.watermarks.looksLike(watermarks))) {
+      redo(call)
+      return call
+    }
+    if (call !== undefined) this.staysWithinWatermark = true
+    this.#chains.delete(input.key)
+    return undefined
+  }
+
+  /** For when state changes in a way that no early call has foreseen. */
+  clear(): void {
+    this.#chains = KeyMap.make()
+  }
+
+  /** Calls the expected inputs, as many as the budget allows. The first, which must be certain, is always among them. */
+  run(expected: ReadonlyArray<Expected>, { budget, firesSoon }: WaveOptions): Effect.Effect<void> {
+    const { chains, isCalled } = this.#carryOver(expected)
+    const closes = (chain: Chain, call: Batch.Call): boolean =>
+      call.groups.some(({ timers }) =>
+        timers.some(
+          (change) =>
+            (change.name !== undefined && chain.hasTimer) || (change.triggerMillis !== undefined && firesSoon(change)),
+        ),
+      )
+    const changes: Array<Pick<Batch.Write, "slot" | "replaced">> = []
+    let bytes = 0
+    for (const chain of new Set(chains)) {
+      for (const call of chain.calls) {
+        changes.push(...redo(call))
+        bytes += bytesOf(call)
+        chain.isClosed ||= closes(chain, call)
+      }
+    }
+
+    let [started, end] = [0, expected.length]
+    const mayStart = (index: number): boolean =>
+      index === 0 || (index < end && bytes < budget.bytesLeft && (started < this.#concurrency || !budget.isOverdue))
+    const calls = {
+      keys: expected.map(({ input }) => input.key),
+      next: (index: number): Batch.Call | undefined => {
+        if (isCalled[index] || (chains[index].isClosed ||= !mayStart(index))) return undefined
+        const { input, watermarks } = expected[index]
+        started++
+        return this.#runner.call(kindOf(input), [input], watermarks)
+      },
+      done: (index: number, call: Batch.Call): void => {
+        chains[index].calls.push(call)
+        chains[index].isClosed = closes(chains[index], call)
+        changes.push(...writesOf(call))
+        bytes += bytesOf(call)
+        if (call.cause !== undefined && !this.#goesOnAfterFailure) end = Math.min(end, index)
+      },
+    }
+    return Effect.map(this.#runner.run(Batch.runByKey(calls, this.#concurrency)), () => {
+      for (const { slot, replaced } of changes.reverse()) slot.row = replaced
+    })
+  }
+
+  /** Gives each input its key's chain. Of the earlier calls it keeps those whose inputs are still expected, in order. */
+  #carryOver(expected: ReadonlyArray<Expected>): { chains: Array<Chain>; isCalled: Array<boolean> } {
+    const earlier = this.#chains
+    this.clear()
+    const isCalled: Array<boolean> = []
+    const chains = expected.map(({ input }) => {
+      const { key } = input
+      const chain = this.#chains.get(key) ?? { key, calls: [], hasTimer: false, isClosed: false }
+      const call = earlier.get(key)?.calls[chain.calls.length]
+      this.#chains.set(chain)
+      chain.hasTimer ||= kindOf(input) === "timer"
+      isCalled.push(call?.parents[0] === input)
+      if (call?.parents[0] === input) chain.calls.push(call)
+      else earlier.delete(key)
+      return chain
+    })
+    return { chains, isCalled }
+  }
+}

@@ -1,0 +1,138 @@
+import { Batch, Plan } from "@weir/core/unstable"
+import * as Schema from "effect/Schema"
+import type { CheckpointStore } from "../commit/CheckpointStore.ts"
+import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
+import { recordNames } from "../commit/recordNames.ts"
+import type { TimerQueue } from "../timers/TimerQueue.ts"
+import { watermarkAt, wholeSecond } from "./events.ts"
+import type { OutputStream } from "./OutputStream.ts"
+
+/** The level of each input and timer stream. */
+export const LevelsMark = Schema.Array(Schema.Tuple([Schema.String, Schema.Number]))
+
+/** The watermarks of a step's inputs, followed by those of its timer streams. */
+export interface Levels {
+  readonly event: Array<number>
+  readonly system: Array<number>
+}
+
+/** Streams go by their index in `Levels`. Visitors are left out, since their watermark is the present. */
+type Parents = ReadonlyArray<number>
+
+/** Event time in one step: the watermarks that handlers see, the timers that are due, and the outputs' watermarks. */
+export class StepClock implements CommitParticipant {
+  readonly pendingBytes = 0
+  readonly streamIds: ReadonlyArray<string>
+  readonly levels: Levels
+  readonly #step: Plan.Step
+  readonly #queues: ReadonlyArray<TimerQueue>
+  readonly #timerParents: ReadonlyArray<Parents>
+  readonly #watched: ReadonlyArray<ReadonlyArray<{ readonly index: number; readonly delay: number }>>
+  readonly #outputs: ReadonlyArray<{ readonly stream: OutputStream; readonly parents: Parents }>
+  #nowMillis = 0
+  #watermarks: Batch.Watermarks | undefined
+
+  constructor(
+    checkpoints: CheckpointStore,
+    step: Plan.Step,
+    queues: ReadonlyArray<TimerQueue>,
+    streams: ReadonlyMap<string, OutputStream>,
+  ) {
+    const streamIds = [...step.inputs.keys(), ...step.timers.map(({ id }) => id)]
+    const stored = new Map(checkpoints.claim(recordNames.levels(step.id), LevelsMark))
+    const parentsOf = (id: string): Parents =>
+      Plan.parentsOf(step, id)
+        .filter((parent) => parent !== id && streamIds.includes(parent))
+        .map((parent) => streamIds.indexOf(parent))
+    this.streamIds = streamIds
+    this.levels = { event: streamIds.map((id) => stored.get(id) ?? 0), system: streamIds.map(() => 0) }
+    this.#step = step
+    this.#queues = queues
+    this.#timerParents = step.timers.map(({ id }) => parentsOf(id))
+    this.#watched = step.timers.map(({ watches }) =>
+      [...watches].map(([id, delay]) => ({ index: streamIds.indexOf(id), delay })),
+    )
+    this.#outputs = [...step.outputs.keys()].map((id) => ({ stream: streams.get(id)!, parents: parentsOf(id) }))
+  }
+
+  /** What a handler sees now. */
+  get watermarks(): Batch.Watermarks {
+    return (this.#watermarks ??= this.watermarksAt(this.levels))
+  }
+
+  /** Whether an input has announced a watermark whose row is still to come. */
+  get awaitsRow(): boolean {
+    for (let index = 0; index < this.#step.inputs.size; index++) if (this.levels.event[index] % 1 !== 0) return true
+    return false
+  }
+
+  watermarksAt({ event, system }: Levels): Batch.Watermarks {
+    return new Batch.Watermarks(this.streamIds, event.map(watermarkAt), system.slice())
+  }
+
+  /** The wall clock stands still during a batch. */
+  setNow(nowMillis: number): void {
+    this.#nowMillis = nowMillis
+    this.levels.system.fill(nowMillis, this.#step.inputs.size)
+    this.#watermarks = undefined
+  }
+
+  raise(index: number, level: number, systemMillis: number): void {
+    const { event, system } = this.levels
+    event[index] = Math.max(event[index], level)
+    system[index] = Math.max(system[index], systemMillis)
+    this.#watermarks = undefined
+  }
+
+  /** Brings the timer streams' watermarks up to date. Gives `false` if a queue needs a page for that. */
+  updateTimerLevels(): boolean {
+    for (const queue of this.#queues) if (!queue.updateHold()) return false
+    for (let index = this.#step.inputs.size; index < this.streamIds.length; index++) {
+      const bound = this.#boundOf(index)
+      if (bound > this.levels.event[index]) this.raise(index, bound, 0)
+    }
+    return true
+  }
+
+  /** The timers of this queue are due up to the result. */
+  dueThrough(queue: number, levels: Levels = this.levels): number {
+    const { timeType } = this.#queues[queue].stream
+    let due = this.#nowMillis
+    if (timeType === "current_time") return due
+    const clock = timeType === "event_time" ? levels.event : levels.system
+    for (const { index, delay } of this.#watched[queue]) due = Math.min(due, clock[index] - delay)
+    return due
+  }
+
+  /** Moves each output's watermark as far as its parents allow, but not past `cap`. */
+  advanceOutputs(cap: number): void {
+    // A level that was sent ahead of a row must not stay there, even if that row has set an earlier timer.
+    const completes = cap === Infinity && !this.awaitsRow
+    for (const { stream, parents } of this.#outputs) {
+      const level = Math.max(this.#lowest(parents), completes ? watermarkAt(stream.level) : 0)
+      let systemMillis = this.#nowMillis
+      if (this.#step.keepsSystemTime)
+        for (const index of parents) systemMillis = Math.min(systemMillis, this.levels.system[index])
+      stream.advance(Math.min(level, cap), wholeSecond(systemMillis))
+    }
+  }
+
+  flush(draft: CommitDraft): void {
+    const mark: typeof LevelsMark.Type = this.streamIds.map((id, index) => [id, this.levels.event[index]])
+    draft.lazyMarks.set(recordNames.levels(this.#step.id), mark)
+  }
+
+  /** No input that is still to come from this stream has an earlier event time, late ones aside. */
+  #boundOf(index: number): number {
+    const queue = index - this.#step.inputs.size
+    return queue < 0
+      ? this.levels.event[index]
+      : Math.min(this.#queues[queue].hold, this.#lowest(this.#timerParents[queue]))
+  }
+
+  #lowest(parents: Parents): number {
+    let lowest = this.#nowMillis
+    for (const index of parents) lowest = Math.min(lowest, this.#boundOf(index))
+    return lowest
+  }
+}

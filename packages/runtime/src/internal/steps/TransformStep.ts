@@ -1,0 +1,279 @@
+import { type Cell, Key } from "@weir/core"
+import { Batch, type Plan } from "@weir/core/unstable"
+import * as Effect from "effect/Effect"
+import type { StoreError } from "../../Errors.ts"
+
+import type { States } from "../state/States.ts"
+import { DueTimer } from "../timers/TimerQueue.ts"
+import { bytesOf, rowsOf } from "./callSizes.ts"
+import { EarlyCalls, type Expected } from "./EarlyCalls.ts"
+import type { EventQueue } from "./EventQueue.ts"
+import { type Event, justBefore, Message } from "./events.ts"
+import { failThrown, type HandlerRunner } from "./HandlerRunner.ts"
+import type { KeyGuard } from "./KeyGuard.ts"
+import { preview, type PreviewOptions } from "./preview.ts"
+import { kindOf, Schedule, type ScheduleParts } from "./Schedule.ts"
+import type { Stage, StepError, Turn } from "./Stage.ts"
+import type { Levels } from "./StepClock.ts"
+import type { StepOutputs } from "./StepOutputs.ts"
+
+export interface TransformParts extends ScheduleParts {
+  readonly step: Plan.Step
+  readonly keys: Key.Layout
+  readonly states: States
+  readonly outputs: StepOutputs
+  /** Unset for a passthrough. */
+  readonly runner: HandlerRunner | undefined
+  readonly guard: KeyGuard | undefined
+}
+
+/** A step that reads streams. A batch loads the state of the coming inputs, handles them one by one, and keeps the state. */
+export class TransformStep implements Stage, Batch.Lane {
+  readonly parts: TransformParts
+  /** What it has handled since it was loaded. */
+  readonly counts = { messages: 0, lateMessages: 0, timers: 0, visits: 0 }
+  readonly #schedule: Schedule
+  readonly #keyOf: ReadonlyArray<(row: Cell.Row) => Key.Key>
+  readonly #early: EarlyCalls | undefined
+  #turn!: Turn
+  /** A batch has the messages whose state it has loaded, and at most as many event-time timers and visits as it may. */
+  #messagesLeft = 0
+  #othersLeft = 0
+  /** Set when the next input has no early call yet. */
+  #awaited: Batch.Input | undefined
+  /** The events that have left the inbox for the call under way. They are passed on before its outputs. */
+  #taken: Array<Event> = []
+
+  constructor(parts: TransformParts) {
+    const { step, keys, runner } = parts
+    const { concurrency = 1, failurePolicy } = step.code ?? {}
+    this.parts = parts
+    this.#schedule = new Schedule(parts)
+    this.#keyOf = [...step.inputs.values()].map((schema) => Key.extractor(keys, schema))
+    this.#early = concurrency > 1 ? new EarlyCalls(runner!, concurrency, Boolean(failurePolicy?.deadLetter)) : undefined
+  }
+
+  get step(): Plan.Step {
+    return this.parts.step
+  }
+
+  get isIdle(): boolean {
+    return this.#schedule.isIdle
+  }
+
+  run(turn: Turn): Effect.Effect<boolean, StepError> {
+    return this.parts.next.isFull ? Effect.succeed(false) : failThrown(this.#runBatch(turn))
+  }
+
+  // With `Effect.gen` on each call, V8 would keep every batch until its next full collection.
+  readonly #runBatch = Effect.fnUntraced({ self: this }, function* (turn: Turn): Effect.fn.Return<boolean, StoreError> {
+    const { step, states, runner, guard } = this.parts
+    const before = this.#progress
+    const rows = Math.min(step.batchRows, states.maxKeys)
+    this.#turn = turn
+    yield* this.#schedule.begin(turn.nowMillis, rows)
+
+    const inputs: Array<Batch.Input> = []
+    this.#messagesLeft = 0
+    this.#othersLeft = rows
+    this.#preview(rows, (input) => {
+      if (input instanceof Message) this.#messagesLeft++
+      if (guard === undefined || guard.admits(input.key)) inputs.push(input)
+    })
+    yield* states.load(inputs, turn.nowMillis)
+
+    if (runner === undefined) this.#passThrough()
+    else yield* runner.run(Batch.runLane(this))
+    while (this.#awaited !== undefined) {
+      yield* this.#runAhead(this.#awaited)
+      yield* runner!.run(Batch.runLane(this))
+    }
+    states.keep()
+    return this.#progress > before
+  })
+
+  /** Gives the batch function its next call. */
+  next(): Batch.Call | undefined {
+    const { runner, clock } = this.parts
+    this.#awaited = undefined
+    for (let input = this.#peek(); input !== undefined; input = this.#peek()) {
+      const kind = kindOf(input)
+      const { watermarks } = clock
+      if (runner!.takesList(kind)) return runner!.call(kind, this.#takeList(input), watermarks)
+      if (this.#early === undefined) return runner!.call(kind, [this.#take(input)], watermarks)
+      const call = this.#early.take(input, watermarks)
+      if (call === undefined) return void (this.#awaited = input)
+      this.#take(input)
+      this.done(call)
+    }
+    return undefined
+  }
+
+  /** Makes a call take effect: it sets the timers and sends the outputs. Its state is in the slots already. */
+  done(call: Batch.Call): void {
+    const { runner, outputs } = this.parts
+    const messages: Array<Message> = []
+    for (const group of runner!.accept(call)) {
+      for (const change of group.timers) this.#schedule.changeTimer(change)
+      try {
+        outputs.addGroup(group, this.#turn.nowMillis, messages)
+      } catch (error) {
+        throw outputs.errorFor(group.parents[0], error)
+      }
+    }
+    this.#send(messages)
+    this.#turn.budget.spend(bytesOf(call), rowsOf(call))
+  }
+
+  /** For a step in a loop, whose batches are single rows: brings the state of these messages into the cache. */
+  prefetch(queue: EventQueue): Effect.Effect<void, StoreError> {
+    const { step, position, clock, states, guard } = this.parts
+    const keys: Array<Key.Key> = []
+    for (let at = 0; at < queue.size && keys.length < Math.min(step.batchRows, states.maxKeys); at++) {
+      const event = queue.at(at)
+      if (!(event instanceof Message) || event.route.readers[position] === undefined) continue
+      const key = this.#keyOf[clock.streamIds.indexOf(event.streamId)](event.row)
+      if (guard === undefined || guard.admits(key)) keys.push(key)
+    }
+    return states.prefetch(keys)
+  }
+
+  /** Hands a dead letter to its handler again, outside the schedule. */
+  replay(kind: Batch.Kind, input: Batch.Input, turn: Turn): Effect.Effect<void, StepError> {
+    return Effect.gen({ self: this }, function* () {
+      const { states, runner, guard, clock, outputs } = this.parts
+      this.#turn = turn
+      this.#early?.clear()
+      yield* this.#schedule.begin(turn.nowMillis, 0)
+      if (kind === "message" && guard?.admits(input.key) === false) return guard.reject(input as Batch.Message)
+      if (runner === undefined) return outputs.send(this.#copiesOf(input as Batch.Message))
+      const calls = [runner.call(kind, [input], clock.watermarks)]
+      yield* states.load([input], turn.nowMillis)
+      yield* runner.run(Batch.runLane({ next: () => calls.pop(), done: (call) => this.done(call) }))
+      states.keep()
+    }).pipe(failThrown)
+  }
+
+  get #progress(): number {
+    const { messages, timers, visits } = this.counts
+    return messages + timers + visits + this.#schedule.passed
+  }
+
+  #preview(rows: number, visit: PreviewOptions["visit"]): Levels {
+    const { batchBytes: bytes } = this.parts.step
+    return preview(this.parts, { rows, bytes, nowMillis: this.#turn.nowMillis, keyOf: this.#keyOf, visit })
+  }
+
+  /** The next input, if it belongs to this batch. */
+  #peek(): Batch.Input | undefined {
+    const { states, guard } = this.parts
+    while (true) {
+      const input = this.#schedule.peek()
+      if (input === undefined || (this.#turn.budget.isSpent && !this.#early?.has(input))) return undefined
+      if (!(input instanceof Message)) return this.#othersLeft > 0 && states.has(input) ? input : undefined
+      if (this.#messagesLeft === 0) return undefined
+      if (guard === undefined || guard.admits(input.key)) return input
+      guard.reject(input)
+      this.#take(input)
+      this.#send([])
+    }
+  }
+
+  #take(input: Batch.Input): Batch.Input {
+    const { counts } = this
+    this.#schedule.take(input)
+    if (input instanceof Message) {
+      this.#messagesLeft--
+      this.#taken.push(input)
+      counts.messages++
+      if (input.isLate) counts.lateMessages++
+    } else if (input instanceof DueTimer) {
+      if (input.queue.stream.timeType === "event_time") this.#othersLeft--
+      counts.timers++
+    } else {
+      this.#othersLeft--
+      counts.visits++
+    }
+    return input
+  }
+
+  /** The inputs for a batch handler: as many of one kind as can be handled with no other input in between. */
+  #takeList(first: Batch.Input): Array<Batch.Input> {
+    const { step, position, inbox, states, guard } = this.parts
+    const list = [this.#take(first)]
+    this.#early?.clear()
+    if (!(first instanceof Message)) {
+      while (this.#othersLeft > 0) {
+        const input = first instanceof DueTimer ? this.#schedule.peekTimer() : this.#schedule.peekVisit()
+        if (input === undefined || !states.has(input)) break
+        list.push(this.#take(input))
+      }
+      return list
+    }
+    // A timer that this very call sets may be due at the next watermark.
+    const endsAtWatermark = step.timers.some(({ timeType }) => timeType === "event_time")
+    for (let event = inbox.first; event !== undefined && this.#messagesLeft > 0; event = inbox.first) {
+      const isOwn = event.route.readers[position] !== undefined
+      if (isOwn && (event instanceof Message ? guard?.admits(event.key) === false : endsAtWatermark)) break
+      if (isOwn && event instanceof Message) list.push(this.#take(event))
+      else this.#taken.push(inbox.shift())
+    }
+    return list
+  }
+
+  #send(messages: ReadonlyArray<Message>): void {
+    const { clock, outputs } = this.parts
+    if (this.#taken.length > 0) {
+      // Timers downstream must fire before these outputs, but none of the outputs may become late by that.
+      if (clock.awaitsRow) {
+        clock.advanceOutputs(justBefore(messages.reduce((time, each) => Math.min(time, each.eventMillis), Infinity)))
+      }
+      for (const event of this.#taken) this.#schedule.passOn(event)
+      this.#taken = []
+    }
+    outputs.send(messages)
+  }
+
+  #passThrough(): void {
+    for (let input = this.#peek(); input !== undefined; input = this.#peek()) {
+      this.#take(input)
+      this.#send(input instanceof Message ? this.#copiesOf(input) : [])
+    }
+  }
+
+  #copiesOf(message: Batch.Message): Array<Message> {
+    const { outputs } = this.parts
+    const copies: Array<Message> = []
+    try {
+      outputs.addCopies(message, this.#turn.nowMillis, copies)
+    } catch (error) {
+      throw outputs.errorFor(message, error)
+    }
+    return copies
+  }
+
+  /** Starts early calls for `first`, which is certain to come next, and for the inputs that are expected after it. */
+  #runAhead(first: Batch.Input): Effect.Effect<void> {
+    const { step, clock, timers, states, runner, guard } = this.parts
+    const early = this.#early!
+    const expected: Array<Expected> = [{ input: first, watermarks: clock.watermarks }]
+    let [messagesLeft, seenVersion, isOpen] = [this.#messagesLeft, 0, true]
+    let { watermarks } = clock
+    const last = this.#preview(Math.min(step.batchRows, states.maxKeys), (input, levels, version) => {
+      const isLoaded = input instanceof Message ? messagesLeft-- > 0 : states.has(input)
+      const movesWatermark =
+        version > 0 || (input as Partial<DueTimer>).triggerMillis !== (first as Partial<DueTimer>).triggerMillis
+      isOpen &&= isLoaded && !runner!.takesList(kindOf(input)) && !(early.staysWithinWatermark && movesWatermark)
+      if (!isOpen || input === first || guard?.admits(input.key) === false) return
+      if (version > seenVersion) [watermarks, seenVersion] = [clock.watermarksAt(levels), version]
+      expected.push({ input, watermarks })
+    })
+    const firesSoon = ({ streamId, triggerMillis }: Batch.OutputTimer): boolean =>
+      triggerMillis <=
+      clock.dueThrough(
+        timers.queues.findIndex(({ stream }) => stream.id === streamId),
+        last,
+      )
+    return early.run(expected, { budget: this.#turn.budget, firesSoon })
+  }
+}

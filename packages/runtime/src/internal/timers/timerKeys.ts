@@ -1,0 +1,29 @@
+// A stored timer's key is the JSON list of its key's plain cells. A name, or a serial number, may follow a line feed.
+import type { Cell } from "@weir/core"
+import { rowFromText, rowToText } from "../commit/rowText.ts"
+
+/** JSON never holds a raw line feed. */
+const SEPARATOR = "\n"
+
+/** JavaScript sorts these characters after the surrogates, and UTF-8 sorts them before. */
+const OUT_OF_ORDER = /[\ue000-\uffff]/g
+
+/** The same JSON, written so that it sorts by `<` as a store sorts its bytes. */
+export const sortable = (json: string): string =>
+  json.replace(OUT_OF_ORDER, (character) => `\\u${character.charCodeAt(0).toString(16)}`)
+
+/** Keys with 0 and with -0 are one key. */
+export const keyText = (plain: Cell.Row): string =>
+  sortable(rowToText(plain.includes(0) ? plain.map((cell) => (cell === 0 ? 0 : cell)) : plain))
+
+export const withName = (text: string, name: string): string => text + SEPARATOR + sortable(JSON.stringify(name))
+
+/** Serial numbers keep equal timers apart, and in the order in which they were set. */
+export const withSerial = (text: string, serial: number): string => text + SEPARATOR + String(serial).padStart(16, "0")
+
+export const parseKey = (stored: string): { readonly plain: Cell.Row; readonly name: string | undefined } => {
+  const end = stored.indexOf(SEPARATOR)
+  if (end < 0) return { plain: rowFromText(stored), name: undefined }
+  const name = stored[end + 1] === '"' ? String(JSON.parse(stored.slice(end + 1))) : undefined
+  return { plain: rowFromText(stored.slice(0, end)), name }
+}
