@@ -104,15 +104,19 @@ export class EarlyCalls {
       }
     }
 
-    let [started, end] = [0, expected.length]
+    const started = new Set<Chain>()
+    let end = expected.length
+    // Each lane makes one call at least, even if loading the state has used up the time.
+    const hasTime = (chain: Chain): boolean =>
+      !budget.isOverdue || (started.size < this.#concurrency && !started.has(chain))
     const mayStart = (index: number): boolean =>
-      index === 0 || (index < end && bytes < budget.bytesLeft && (started < this.#concurrency || !budget.isOverdue))
+      index === 0 || (index < end && bytes < budget.bytesLeft && hasTime(chains[index]))
     const calls = {
       keys: expected.map(({ input }) => input.key),
       next: (index: number): Batch.Call | undefined => {
         if (isCalled[index] || (chains[index].isClosed ||= !mayStart(index))) return undefined
         const { input, watermarks } = expected[index]
-        started++
+        started.add(chains[index])
         return this.#runner.call(kindOf(input), [input], watermarks)
       },
       done: (index: number, call: Batch.Call): void => {
