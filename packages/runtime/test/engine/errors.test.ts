@@ -196,7 +196,7 @@ describe("a store that an earlier spec or another release wrote", () => {
     yield* world.run(earlier, OPEN)
     const error = yield* Effect.flip(world.run(rekeyed, OPEN))
     expect(error).toMatchObject({ _tag: "StoreError", reason: "Invalid" })
-    expect(error.message).toMatch(/holds timers\/alarm\/timer with the key .* but group_by_schema now has .*time/)
+    expect(error.message).toMatch(/holds the timers "timer" of "alarm" with the key .* but its key is now .*time/)
     world.feeds.in.p.rows.push(["b", 50, 0])
     yield* world.run(earlier, OPEN)
     expect(yield* world.run(rekeyed)).toMatchObject({ status: "complete" })
@@ -207,7 +207,7 @@ describe("a store that an earlier spec or another release wrote", () => {
     const world = new World({ in: [["a", 1, 50]] })
     yield* world.run(job([reader("in"), alarm()]), OPEN)
     yield* world.run(sum, OPEN)
-    expect(logs.join("\n")).toMatch(/records of parts that this run does not have: .*timers\/alarm\/timer/)
+    expect(logs.join("\n")).toMatch(/records of parts that this run does not have: .*timer\/alarm\/timer/)
     yield* world.run(job([reader("in"), alarm()]))
     expect(world.out).toEqual([["a", 50, 1]])
   })
@@ -215,11 +215,11 @@ describe("a store that an earlier spec or another release wrote", () => {
   scenario("a newer format is refused, and nothing is read or written", function* () {
     const world = new World({ in: ones("a") })
     const none = new Map<string, never>()
-    const commit = { id: "newer", tables: none, timers: none, logs: none, marks: new Map([["format", "2"]]) }
+    const commit = { id: "newer", tables: none, timers: none, logs: none, marks: new Map([["format", "3"]]) }
     yield* world.store.commit(yield* world.store.acquire(SHARD), commit)
     const error = yield* Effect.flip(world.run(sum))
     expect(error).toMatchObject({ _tag: "StoreError", reason: "Format" })
-    expect(error.message).toContain('"test" in format 2, and this release reads up to 1')
+    expect(error.message).toContain('"test" in format 3, and this release reads up to 2')
     expect([world.rowsRead, world.commits.length]).toEqual([0, 0])
   })
 })

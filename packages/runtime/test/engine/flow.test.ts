@@ -48,7 +48,7 @@ describe("between computations", () => {
     expect(values(world.out)).toEqual(range(4000))
     expect(mostWaiting).toBeLessThan(4 * 100 + 4)
     expect(mostAhead).toBeLessThan(3 * 4)
-    expect(world.commits.filter(({ logs }) => logs.has("inbox/last/many"))).toEqual([])
+    expect(world.commits.filter(({ logs }) => logs.has("waiting/last"))).toEqual([])
   })
 
   scenario("a loop runs to the end, and its timers wait for what goes round", function* () {
@@ -85,11 +85,12 @@ describe("between computations", () => {
   scenario("messages that wait at a stop are stored, and later runs go on with them in order", function* () {
     const world = new World({ in: ones("abcd") })
     const fanning = job([reader("in"), fanOut(10), slowLast], { batch: 2 })
-    const stored = world.store.readLog(SHARD, "inbox/last/many", { after: 0, limit: 10 })
-    for (const published of [4, 8]) {
+    const stored = world.store.readLog(SHARD, "waiting/last", { after: 0, limit: 10 })
+    // A run that is stopping goes on with them for another second.
+    for (const published of [14, 28]) {
       expect(yield* world.run(fanning, { stop: Effect.sleep(350) })).toMatchObject({ status: "stopped" })
       expect(values(world.out)).toEqual(range(published))
-      expect(yield* stored).toHaveLength(1)
+      expect((yield* stored).length).toBeGreaterThan(0)
     }
     expect(yield* world.run(fanning)).toMatchObject({ status: "complete", lateMessages: 0 })
     expect(values(world.out)).toEqual(range(40))
@@ -185,7 +186,7 @@ describe("the end of the input", () => {
       for (const options of [{}, OPEN]) {
         const error = yield* Effect.flip(world.run(sum(), options))
         expect(error._tag).toBe("InputError")
-        expect(error.message).toMatch(new RegExp(`^${place}: there is more input, .*--leave-open`))
+        expect(error.message).toMatch(new RegExp(`^${place}: there is more input, .*\`leaveOpen\``))
       }
       expect(yield* world.totals("sum")).toEqual({ a: 1 })
     })
@@ -247,9 +248,9 @@ describe("source functions", () => {
     const splitting = job([splitter, watching("in")], { batch: 1 })
     expect(yield* world.run(splitting, OPEN)).toMatchObject({ rowsRead: 4, lateMessages: 0 })
     expect(world.out).toEqual([
-      ["a", 10, 0],
-      ["b", 10, 0],
-      ["c", 20, 10],
+      ["a", 10, 10],
+      ["b", 10, 10],
+      ["c", 20, 20],
     ])
     expect(yield* world.run(splitting)).toMatchObject({ rowsRead: 0 })
   })

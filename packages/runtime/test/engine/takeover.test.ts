@@ -24,8 +24,8 @@ describe("a sink is never given rows under the wrong numbers", () => {
   scenario("by a run that is overtaken between reading the sink's mark and its log", function* () {
     const world = new World({ in: ones("aaaa") })
     const awake = yield* Latch.make()
-    // The first is that of the inbox.
-    world.on("readLog", (proceed, count) => (count === 2 ? awake.whenOpen(proceed) : proceed))
+
+    world.on("readLog", (proceed, count) => (count === 1 ? awake.whenOpen(proceed) : proceed))
     const stalled = yield* world.start(sum)
     yield* failAtThirdRow(world)
     world.on("openSink", () => Effect.die("The sink is opened with row 3 for row 1."))

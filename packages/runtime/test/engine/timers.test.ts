@@ -118,7 +118,7 @@ describe("when timers fire", () => {
     expect(world.out).toEqual([["a", 50, 1]])
   })
 
-  scenario("a timer that is due already does not fire in the epoch that set it", function* () {
+  scenario("a timer that is due already fires right after the call that set it", function* () {
     const world = new World({
       in: [
         ["x", 100, 0],
@@ -134,7 +134,7 @@ describe("when timers fire", () => {
       onTimer: () => emit("out", "timer", 1, 0),
     })
     yield* world.run(job([reader("in"), noting], { batch: 2 }), OPEN)
-    expect(world.out.map(([key]) => key)).toEqual(["x", "x", "a", "b", "c", "timer"])
+    expect(world.out.map(([key]) => key)).toEqual(["x", "x", "a", "timer", "b", "c"])
   })
 
   for (const timerLimit of [1, 1000]) {
@@ -263,7 +263,7 @@ describe("stored timers", () => {
     yield* world.run(alarms(), OPEN)
     world.timerPages.length = 0
     yield* world.start(alarms("", { timerLimit: 10 }), OPEN)
-    // The second read is for the report.
-    expect(world.timerPages).toEqual([5, 1])
+    // The second read is of their holds on the watermark, and the third is for the report.
+    expect(world.timerPages).toEqual([5, 5, 1])
   })
 })

@@ -24,29 +24,29 @@ const at = (key: string, ...moments: Array<number>) => moments.map((time) => [ke
 const live = (rows: Feed["rows"] = []): Feed => ({ rows, live: true })
 const relay = step("relay", { outputs: ["relayed"], onMessage: (message) => forward(message, "relayed") })
 
-describe("an epoch's watermark", () => {
-  scenario("covers only earlier batches, so the last batch of a file is not late", function* () {
+describe("a row's watermark", () => {
+  scenario("is the one that the row brings, whatever the batch", function* () {
     const world = new World({ in: at("a", 30, 10, 20, 60, 40, 50, 90, 70) })
     const report = yield* world.run(job([reader("in"), watching("in")], { batch: 3 }))
-    expect(values(world.out)).toEqual([0, 0, 0, 30, 30, 30, 60, 60])
-    expect(report.lateMessages).toBe(0)
+    expect(values(world.out)).toEqual([30, 30, 30, 60, 60, 60, 90, 90])
+    expect(report.lateMessages).toBe(5)
   })
 
-  scenario("covers only earlier batches between computations too", function* () {
+  scenario("is the same after a chain of computations", function* () {
     const world = new World({ in: at("a", 30, 10, 20, 60, 40, 50, 90, 70) })
     const report = yield* world.run(job([reader("in"), relay, watching("relayed")], { batch: 3 }))
-    expect(values(world.out)).toEqual([0, 0, 0, 30, 30, 30, 60, 60])
-    expect(report.lateMessages).toBe(0)
+    expect(values(world.out)).toEqual([30, 30, 30, 60, 60, 60, 90, 90])
+    expect(report.lateMessages).toBe(5)
   })
 
-  scenario("stays behind messages that wait for a later batch", function* () {
+  scenario("stays with messages that wait for a later batch", function* () {
     const world = new World({ in: at("a", 10, 20, 30) })
     const spread = step("spread", {
       outputs: ["many"],
       onMessage: (message) => Effect.forEach(range(5), () => forward(message, "many")),
     })
     const report = yield* world.run(job([reader("in"), spread, watching("many")], { batch: 2 }))
-    expect(values(world.out)).toEqual([...Array(10).fill(0), ...Array(5).fill(20)])
+    expect(values(world.out)).toEqual([10, 20, 30].flatMap((time) => Array(5).fill(time)))
     expect(report.lateMessages).toBe(0)
   })
 
@@ -54,14 +54,14 @@ describe("an epoch's watermark", () => {
     const world = new World({ in: at("a", 100, 90, 89, 101) })
     const bounded = reader("in", { generator: `out_of_orderness_bound = "10s"` })
     const report = yield* world.run(job([bounded, watching("in")], { batch: 1 }))
-    expect(values(world.out)).toEqual([0, 90, 90, 90])
+    expect(values(world.out)).toEqual([90, 90, 90, 91])
     expect(report.lateMessages).toBe(1)
   })
 
   scenario("never passes the wall clock", function* () {
     const world = new World({ in: at("a", NOW + 500, NOW + 600) })
     yield* world.run(job([reader("in"), watching("in")], { batch: 1 }))
-    expect(values(world.out)).toEqual([0, NOW])
+    expect(values(world.out)).toEqual([NOW, NOW])
   })
 
   scenario("passes through an output that depends on another output", function* () {
@@ -72,7 +72,7 @@ describe("an epoch's watermark", () => {
       onMessage: (message) => forward(message, "second"),
     })
     yield* world.run(job([reader("in"), both, watching("second")], { batch: 1 }))
-    expect(values(world.out)).toEqual([0, 10, 20])
+    expect(values(world.out)).toEqual([10, 20, 30])
   })
 
   scenario("F5: it does not go back after a restart, so a closed window gives no second result", function* () {
@@ -95,7 +95,7 @@ describe("an epoch's watermark", () => {
     // A new partition has no watermark of its own.
     world.feeds.in.q = live([["a", 30, 40]])
     yield* world.start(windows)
-    expect(marks).toEqual([0, 0, 100])
+    expect(marks).toEqual([25, 100, 100])
     expect(world.out).toEqual([["a", 40, 25]])
   })
 })
@@ -126,7 +126,7 @@ describe("a waiting timer holds the watermark downstream", () => {
       yield* world.run(chained(timerLimit), OPEN)
       expect(third.timersFired).toBe(20)
       expect([first, second, third].map((report) => report.lateMessages)).toEqual([0, 0, 0])
-      expect(world.out.at(-1)).toEqual(["probe", 610, 580])
+      expect(world.out.at(-1)).toEqual(["probe", 610, 590])
     })
   }
 })
@@ -208,11 +208,11 @@ describe("idle partitions", () => {
   scenario("F2: the wait for a slow commit does not count as a partition's silence", function* () {
     const slow = live(at("b", 1))
     const world = new World({ in: { fast: live(at("a", 1000)), slow } })
-    // The second partition is first read after the first commit.
+
     world.on("commit", (proceed, count) => (count === 1 ? Effect.delay(proceed, "1 minute") : proceed))
     const tuned = job([reader("in", { generator }), watching("in")], { batch: 1, commitMillis: 0 })
     const fiber = yield* world.start(tuned, { stop: Effect.sleep("70 seconds") })
-    yield* TestClock.adjust("65 seconds")
+    yield* TestClock.adjust("30 seconds")
     slow.rows.push(...at("b", 10))
     expect(yield* complete(fiber)).toMatchObject({ rowsRead: 3, lateMessages: 0 })
   })
@@ -225,7 +225,7 @@ describe("sources", () => {
     const world = new World({ dense, sparse })
     yield* world.run(job([reader("dense"), reader("sparse"), watching("dense", "sparse")], { batch: 1 }))
     expect(world.out).toHaveLength(110)
-    expect(Math.max(...world.out.map(([, time, mark]) => Number(time) - Number(mark)))).toBe(10)
+    expect(Math.max(...world.out.map(([, time, mark]) => Number(time) - Number(mark)))).toBe(0)
   })
 
   const strategy = `watermark_alignment = {drift_bound = "100s"}`
@@ -240,7 +240,7 @@ describe("sources", () => {
     expect(times(world.out)).toEqual([50, 100, 200])
     world.feeds.slow.p.rows.push(...at("s", 350))
     yield* TestClock.adjust("1 second")
-    expect(times(world.out).slice(3)).toEqual([350, 300, 400, 500])
+    expect(times(world.out).slice(3)).toEqual([300, 350, 400, 500])
   })
 
   scenario("drift_bound waits for no other group", function* () {
@@ -264,8 +264,7 @@ describe("sources", () => {
     let reads = 0
     world.on("read", (proceed, count) => ((reads = count), proceed))
     yield* TestClock.adjust("10 seconds")
-    // Four a second, and one more whenever the clock moves a watermark.
-    expect(reads).toBe(50)
+    expect(reads).toBe(40)
     expect(world.commits).toHaveLength(commits)
   })
 })

@@ -24,7 +24,7 @@ describe("F15: a row in another shard than its key", () => {
 
   scenario("stops the run until it is set aside, once, and the shard then goes on", function* () {
     const cluster = misplaced()
-    expect((yield* (yield* cluster.start(sum, [0, 1])).failure).message).toContain("--bad-rows dead-letter")
+    expect((yield* (yield* cluster.start(sum, [0, 1])).failure).message).toContain('`badRows: "deadLetter"`')
     for (const letters of [1, 0])
       expect((yield* (yield* cluster.start(sum, [0, 1], setAside)).stop).deadLetters).toBe(letters)
     expect(sorted(cluster.out)).toEqual(["b 1 1", "b 3 2"])

@@ -19,16 +19,16 @@ describe("F15: a row in another shard than its key", () => {
     const member = yield* cluster.start(job([reader("in"), noting], { batch: 1, commitMillis: 0 }), [0, 1])
     expect(yield* member.failure).toMatchObject({
       _tag: "InputError",
-      message: `in, partition 1, offset 1: the key (key="a") of "sum" belongs to shard 0, but the row is in shard 1, so the key's state would be split. ${ADVICE} To set such rows aside and go on, give --bad-rows dead-letter (the badRows option).`,
+      message: `in, partition 1, offset 1: the key (key="a") of "sum" belongs to shard 0, but the row is in shard 1, so the key's state would be split. ${ADVICE} To set such rows aside and go on, give the \`badRows: "deadLetter"\` option.`,
     })
     expect(seen).toEqual(["b"])
     expect(yield* cluster.store.scan("//state/sum", { limit: 9 })).toEqual([[expect.anything(), "b", 1]])
   })
 
-  scenario("is found when a handler has changed the key, and is not kept for a mended run to meet", function* () {
+  scenario("is found when a handler has changed the key, and a run with fixed code goes on", function* () {
     const cluster = new Cluster(2)
     cluster.in.produce(...ones("a"))
-    // The second message would wait in the inbox when the first is committed.
+
     const twice = (key: string) =>
       step("twice", {
         outputs: ["mid"],
@@ -36,7 +36,7 @@ describe("F15: a row in another shard than its key", () => {
           Effect.andThen(forward(message, "mid"), forward({ payload: { ...message.payload, key } } as never, "mid")),
       })
     const last = step("last", { inputs: ["mid"], onMessage: (message) => forward(message) })
-    const tuning = { batch: 1, commitMillis: 0 }
+    const tuning = { batch: 1 }
     const faulty = yield* cluster.start(job([reader("in"), twice("b"), last], tuning), [0])
     expect((yield* faulty.failure).message).toContain('partition 0, offset 0: the key (key="b") of "last"')
     yield* cluster.start(job([reader("in"), twice("a"), last], tuning), [0])
@@ -164,8 +164,12 @@ describe("the store remembers how a pipeline is shared", () => {
     expect(yield* refusalAfter(2, 3)).toMatch(
       /in 2 shards, but its sources now have 3\..* Give it sources with 2 partitions/,
     )
-    expect(yield* refusalAfter(2, undefined)).toMatch(/in 2 shards, but this run is not shared\..* Add --share/)
-    expect(yield* refusalAfter(undefined, 1)).toMatch(/not shared, but this run shares it\..* without --share/)
+    expect(yield* refusalAfter(2, undefined)).toMatch(
+      /in 2 shards, but this run is not shared\..* Add the `share` option/,
+    )
+    expect(yield* refusalAfter(undefined, 1)).toMatch(
+      /not shared, but this run shares it\..* without the `share` option/,
+    )
   })
 
   const together = Effect.fnUntraced(function* (counts: ReadonlyArray<number | undefined>) {

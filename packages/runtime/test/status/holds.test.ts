@@ -101,10 +101,10 @@ describe("what holds the timers", () => {
   })
 
   scenario("is a backlog before a handler that hangs, whose run then goes silent", function* () {
-    const world = new World({ in: { p: live(["a", 10, 0]) } })
+    const world = new World({ in: { p: live(["a", 10, 0], ["a", 20, 0]) } })
     const spread = step("spread", {
       outputs: ["many"],
-      onMessage: () => Effect.forEach(range(5), () => emit("many", "a", 10, 0)),
+      onMessage: () => Effect.forEach(range(2), () => emit("many", "a", 10, 0)),
     })
     const stuck = job([reader("in"), spread, alarm("", { inputs: ["many"], onMessage: () => Effect.never })], {
       batch: 2,

@@ -86,10 +86,10 @@ describe("the status in a store", () => {
   })
 
   for (const [what, mark] of [
-    ["none", null],
-    ["one that does not fit", '{"state":7}'],
+    ["missing", null],
+    ["damaged", '{"state":7}'],
   ] as const) {
-    scenario(`comes from the other marks where there is ${what}, and a run goes on`, function* () {
+    scenario(`is unknown where its mark is ${what}, and a run goes on`, function* () {
       const world = new World({ in: { fast: { rows: [["a", 90, 500]] }, slow: { rows: [["a", 20, 0]] } } })
       yield* world.run(waiting, { leaveOpen: true })
       const removal = {
@@ -103,7 +103,7 @@ describe("the status in a store", () => {
       expect(yield* statusOf(world.store, waiting)).toMatchObject({
         state: "unknown",
         observedAt: null,
-        timers: [{ dueThrough: 20, heldBy: { partition: { id: "slow", movedAt: null } } }],
+        timers: [{ pending: { count: 1 }, nextTrigger: 500 }],
       })
       expect((yield* world.run(waiting)).timersFired).toBe(1)
     })

@@ -24,6 +24,8 @@ export interface LoopSettings {
 /** How long one stage may go on starting calls in one epoch. Commits and stops wait for the epoch's end. */
 const TURN_MILLIS = 1000
 
+const LONG_EPOCH_MILLIS = 20
+
 /** How long a run that is stopping goes on with the messages that wait between its steps, so as not to store them. */
 const DRAIN_MILLIS = 1000
 
@@ -88,7 +90,7 @@ export class EpochLoop {
         const reads = mayRead && (commits || urgency < 1)
         isBusy = (yield* inEpochSpan(this.#committer.shard, this.#epoch(reads))) || (mayRead && !reads)
         // Handlers that never wait would otherwise keep signals and the store's replies from being noticed.
-        yield* Effect.yieldNow
+        if (this.#clock.currentTimeMillisUnsafe() - nowMillis >= LONG_EPOCH_MILLIS) yield* Effect.yieldNow
       }
       yield* this.#committer.settle()
       this.#lastCommit = yield* Clock.currentTimeMillis

@@ -66,8 +66,7 @@ export class Schedule {
         const queue = this.#firstDue()
         if (queue === "needs a page") return undefined
         if (queue !== undefined) return this.#announce(queue)
-        // The row that brings a watermark may give outputs or timers with an earlier time, and must not make them late.
-        if (!clock.awaitsRow) clock.advanceOutputs(Infinity)
+        clock.settleOutputs()
         this.#isSettled = true
       }
       const event = inbox.first

@@ -19,6 +19,11 @@ export interface Levels {
 /** Streams go by their index in `Levels`. Visitors are left out, since their watermark is the present. */
 type Parents = ReadonlyArray<number>
 
+interface Output {
+  readonly stream: OutputStream
+  readonly parents: Parents
+}
+
 /** Event time in one step: the watermarks that handlers see, the timers that are due, and the outputs' watermarks. */
 export class StepClock implements CommitParticipant {
   readonly pendingBytes = 0
@@ -28,7 +33,7 @@ export class StepClock implements CommitParticipant {
   readonly #queues: ReadonlyArray<TimerQueue>
   readonly #timerParents: ReadonlyArray<Parents>
   readonly #watched: ReadonlyArray<ReadonlyArray<{ readonly index: number; readonly delay: number }>>
-  readonly #outputs: ReadonlyArray<{ readonly stream: OutputStream; readonly parents: Parents }>
+  readonly #outputs: ReadonlyArray<Output>
   #nowMillis = 0
   #watermarks: Batch.Watermarks | undefined
 
@@ -62,7 +67,7 @@ export class StepClock implements CommitParticipant {
 
   /** Whether an input has announced a watermark whose row is still to come. */
   get awaitsRow(): boolean {
-    for (let index = 0; index < this.#step.inputs.size; index++) if (this.levels.event[index] % 1 !== 0) return true
+    for (let index = 0; index < this.#step.inputs.size; index++) if (this.#awaitsRow(index)) return true
     return false
   }
 
@@ -104,22 +109,41 @@ export class StepClock implements CommitParticipant {
     return due
   }
 
-  /** Moves each output's watermark as far as its parents allow, but not past `cap`. */
+  /** Before an output is sent: moves each output's watermark as far as its parents allow, but not past `cap`. */
   advanceOutputs(cap: number): void {
-    // A level that was sent ahead of a row must not stay there, even if that row has set an earlier timer.
-    const completes = cap === Infinity && !this.awaitsRow
-    for (const { stream, parents } of this.#outputs) {
-      const level = Math.max(this.#lowest(parents), completes ? watermarkAt(stream.level) : 0)
-      let systemMillis = this.#nowMillis
-      if (this.#step.keepsSystemTime)
-        for (const index of parents) systemMillis = Math.min(systemMillis, this.levels.system[index])
-      stream.advance(Math.min(level, cap), wholeSecond(systemMillis))
+    for (const output of this.#outputs) this.#advance(output, Math.min(this.#lowest(output.parents), cap))
+  }
+
+  /**
+   * Once no timer is due: moves the outputs' watermarks all the way. One that waits for the row which brings its
+   * watermark stays, since that row may give outputs or timers with an earlier time, and must not make them late.
+   */
+  settleOutputs(): void {
+    for (const output of this.#outputs) {
+      if (output.parents.some((index) => this.#awaitsRow(index))) continue
+      // A level that was sent ahead of a row must not stay there, even if that row has set an earlier timer.
+      this.#advance(output, Math.max(this.#lowest(output.parents), watermarkAt(output.stream.level)))
     }
   }
 
   flush(draft: CommitDraft): void {
     const mark: typeof LevelsMark.Type = this.streamIds.map((id, index) => [id, this.levels.event[index]])
     draft.lazyMarks.set(recordNames.levels(this.#step.id), mark)
+  }
+
+  #advance({ stream, parents }: Output, level: number): void {
+    let systemMillis = this.#nowMillis
+    if (this.#step.keepsSystemTime) {
+      for (const index of parents) systemMillis = Math.min(systemMillis, this.levels.system[index])
+    }
+    stream.advance(level, wholeSecond(systemMillis))
+  }
+
+  #awaitsRow(index: number): boolean {
+    const queue = index - this.#step.inputs.size
+    return queue < 0
+      ? this.levels.event[index] % 1 !== 0
+      : this.#timerParents[queue].some((parent) => this.#awaitsRow(parent))
   }
 
   /** No input that is still to come from this stream has an earlier event time, late ones aside. */

@@ -25,6 +25,8 @@ const MAX_PAGE_BYTES = 4 * 1024 ** 2
 /** A key holds no NUL, so no other key lies between it and itself with this appended. */
 const LEAST_CHARACTER = "\u0001"
 
+const weightOf = ({ bytes }: Entry<unknown>): number => Math.ceil(bytes / (2 * ENTRY_BYTES))
+
 const idOf = ({ trigger, key }: Pick<Store.Timer, "trigger" | "key">): string => `${trigger} ${key}`
 
 /**
@@ -43,7 +45,8 @@ export class PagedQueue<A = never> implements CommitParticipant {
   #firstBucket: Bucket<A> | undefined
   /** Entries that follow each other tend to have one trigger. */
   #lastUsed: Bucket<A> | undefined
-  #bytes = 0
+  /** How many small entries its entries are worth. */
+  #weight = 0
   #horizon = { trigger: 0, key: "" }
   #dirty: Array<Entry<A>> = []
   /** The stored entries that were taken from the front since the last commit began. */
@@ -186,11 +189,11 @@ export class PagedQueue<A = never> implements CommitParticipant {
    * that were taken, since a page could bring those back until the coming commit is done.
    */
   #evict(): void {
-    const limit = this.#options.limit() * 2 * ENTRY_BYTES
-    if (this.#bytes <= limit) return
+    const limit = this.#options.limit()
+    if (this.#weight <= limit) return
     const lastTaken = this.#taken.reduce((last, { trigger }) => Math.max(last, trigger), 0)
     for (const [trigger, bucket] of [...this.#buckets.entries()].reverse()) {
-      if (trigger <= lastTaken || this.#bytes <= limit / 2) return
+      if (trigger <= lastTaken || this.#weight <= limit / 2) return
       for (const entry of bucket.entries) {
         if (entry.isDirty) continue
         this.#delete(bucket, entry)
@@ -209,7 +212,7 @@ export class PagedQueue<A = never> implements CommitParticipant {
   }
 
   #insert(bucket: Bucket<A> | undefined, entry: Entry<A>): Entry<A> {
-    this.#bytes += entry.bytes
+    this.#weight += weightOf(entry)
     if (bucket !== undefined) bucket.add(entry)
     else {
       this.#buckets.set(entry.trigger, (this.#lastUsed = new Bucket(entry)))
@@ -219,7 +222,7 @@ export class PagedQueue<A = never> implements CommitParticipant {
   }
 
   #delete(bucket: Bucket<A>, entry: Entry<A>): void {
-    this.#bytes -= entry.bytes
+    this.#weight -= weightOf(entry)
     if (entry.isDirty) this.#count(-1, -entry.bytes)
     entry.value = entry.payload = undefined
     if (!bucket.delete(entry)) return
