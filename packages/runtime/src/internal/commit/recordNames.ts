@@ -11,6 +11,7 @@ export const recordNames = {
   levels: (stepId: string): string => `watermarks/${stepId}`,
   timers: (stepId: string, streamId: string): string => `timer/${stepId}/${streamId}`,
   holds: (stepId: string, streamId: string): string => `hold/${stepId}/${streamId}`,
+  namedHolds: (stepId: string, streamId: string): string => `named-hold/${stepId}/${streamId}`,
   sortedRows: (stepId: string): string => `sorted/${stepId}`,
   round: (stepId: string): string => `round/${stepId}`,
   visitor: (stepId: string, streamId: string): string => `visitor/${stepId}/${streamId}`,

@@ -71,6 +71,8 @@ export class TimerQueue implements CommitParticipant {
   readonly #keys: Key.Layout
   readonly #timers: PagedQueue<DueTimer>
   readonly #holds: PagedQueue
+  /** One for each named timer. Among the others, it would hide those behind it that have ended. */
+  readonly #namedHolds: PagedQueue
   #serial: number
 
   /** Throws a `StoreError` if the stored timers have another key. */
@@ -80,6 +82,7 @@ export class TimerQueue implements CommitParticipant {
     this.#keys = keys
     this.#timers = new PagedQueue(checkpoints, { name: this.name, limit })
     this.#holds = new PagedQueue(checkpoints, { name: recordNames.holds(stepId, stream.id), limit })
+    this.#namedHolds = new PagedQueue(checkpoints, { name: recordNames.namedHolds(stepId, stream.id), limit })
     const mark = checkpoints.claim(this.name, TimerMark)
     const key = TableSchema.format(keys.plainSchema)
     this.#serial = mark?.serial ?? 0
@@ -89,11 +92,11 @@ export class TimerQueue implements CommitParticipant {
   }
 
   get pendingRows(): number {
-    return this.#timers.pendingRows + this.#holds.pendingRows
+    return this.#timers.pendingRows + this.#holds.pendingRows + this.#namedHolds.pendingRows
   }
 
   get pendingBytes(): number {
-    return this.#timers.pendingBytes + this.#holds.pendingBytes
+    return this.#timers.pendingBytes + this.#holds.pendingBytes + this.#namedHolds.pendingBytes
   }
 
   /** No timer is due before this. */
@@ -109,7 +112,7 @@ export class TimerQueue implements CommitParticipant {
       if (!this.#isCovered(hold, triggerMillis)) this.#holds.add(hold, SHARED_KEY, lastingUntil(triggerMillis))
     } else {
       this.#timers.add(triggerMillis, withName(text, name), eventMillis)
-      this.#holds.add(hold, withName(text, name), lastingUntil(triggerMillis))
+      this.#namedHolds.add(hold, withName(text, name), eventMillis)
     }
     if (hold < this.hold) this.hold = hold
   }
@@ -118,16 +121,16 @@ export class TimerQueue implements CommitParticipant {
   cancel(key: Key.Key, name: string, triggerMillis: number, eventMillis: number): void {
     const text = withName(keyText(key.plain), name)
     this.#timers.remove(triggerMillis, text)
-    this.#holds.remove(holdOf(eventMillis), text)
+    this.#namedHolds.remove(holdOf(eventMillis), text)
   }
 
   /** Drops the holds of timers that have fired. Gives `false` if it needs a page for that. */
   updateHold(): boolean {
     const holds = this.#holds
-    if (this.#timers.needsPage(-Infinity)) return false
+    if (this.#timers.needsPage(-Infinity) || this.#namedHolds.needsPage(-Infinity)) return false
     while (!holds.needsPage(Infinity)) {
       if (holds.nextTrigger === Infinity || endOf(holds.first) >= this.nextTrigger) {
-        this.hold = holds.nextTrigger
+        this.hold = Math.min(holds.nextTrigger, this.#namedHolds.nextTrigger)
         return true
       }
       holds.shift()
@@ -136,11 +139,14 @@ export class TimerQueue implements CommitParticipant {
   }
 
   needsPage(dueThrough: number): boolean {
-    return this.#timers.needsPage(dueThrough) || this.#holds.needsPage(Infinity)
+    return (
+      this.#timers.needsPage(dueThrough) || this.#holds.needsPage(Infinity) || this.#namedHolds.needsPage(-Infinity)
+    )
   }
 
   readPage(dueThrough: number): Effect.Effect<void, StoreError> {
-    return this.#timers.needsPage(dueThrough) ? this.#timers.readPage() : this.#holds.readPage()
+    if (this.#timers.needsPage(dueThrough)) return this.#timers.readPage()
+    return this.#holds.needsPage(Infinity) ? this.#holds.readPage() : this.#namedHolds.readPage()
   }
 
   /** The first timer. It must be due, and need no page. */
@@ -152,7 +158,7 @@ export class TimerQueue implements CommitParticipant {
   shift(): void {
     const { key, eventTime, value } = this.#timers.first
     this.#timers.shift()
-    if (value!.name !== undefined) this.#holds.remove(holdOf(eventTime), key)
+    if (value!.name !== undefined) this.#namedHolds.remove(holdOf(eventTime), key)
   }
 
   /** The first timers that are due by this time, as far as they are in memory, and whether there may be more. */
@@ -170,13 +176,14 @@ export class TimerQueue implements CommitParticipant {
     draft.lazyMarks.set(this.name, { key, serial: this.#serial } satisfies typeof TimerMark.Type)
     this.#timers.flush(draft)
     this.#holds.flush(draft)
+    this.#namedHolds.flush(draft)
   }
 
   /** Whether the earliest hold starts no later and ends no sooner. Later ones would otherwise pile up behind it. */
   #isCovered(hold: number, triggerMillis: number): boolean {
     const holds = this.#holds
     if (holds.nextTrigger > hold || holds.needsPage(Infinity)) return false
-    return holds.first.key === SHARED_KEY && endOf(holds.first) >= triggerMillis
+    return endOf(holds.first) >= triggerMillis
   }
 
   #timerOf(entry: Entry<DueTimer>, nowMillis: number): DueTimer {

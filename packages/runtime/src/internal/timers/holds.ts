@@ -6,7 +6,7 @@ import type * as Store from "../../Store.ts"
 /** A queue keeps the least `eventTime` of equal entries. Counting back from this makes it keep the latest trigger. */
 const END_MILLIS = UnixTime.max * 1000
 
-/** The key of the entry that all unnamed timers of one second share. A named timer has its own, to be cancelled with it. */
+/** The key of the entry that all unnamed timers of one second share. */
 export const SHARED_KEY = "*"
 
 export const holdOf = (eventMillis: number): number => eventMillis - (eventMillis % 1000)
