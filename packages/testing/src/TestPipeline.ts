@@ -44,6 +44,10 @@ export interface PendingTimer {
   readonly key: KeyValues
   readonly trigger: UnixTime.UnixTime
   readonly eventTime: UnixTime.UnixTime
+  /** Only for a trigger that is not a whole second. */
+  readonly triggerMillis?: number
+  /** Only for a timer that has one. */
+  readonly name?: string
 }
 
 type Step<A, E> = Effect.Effect<A, Engine.RunError<E> | IllegalArgument>

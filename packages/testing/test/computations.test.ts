@@ -79,7 +79,8 @@ describe("a batch handler", () => {
       })
       const messages = messagesOf(event("a", 30), event("b", 10), event("c", 20))
       const { groups } = yield* TestBatch.run(only(job), noting, "job", { messages })
-      const timesOf = (list: ReadonlyArray<{ readonly eventTime: number }>) => list.map((each) => each.eventTime)
+      const timesOf = (list: ReadonlyArray<{ readonly eventMillis: number }>) =>
+        list.map((each) => each.eventMillis / 1000)
       expect(groups.map((group) => `${timesOf(group.parents)} > ${timesOf(group.messages)}`)).toEqual([
         "30,10,20 > 10",
         "30,20 > 20",
@@ -105,7 +106,7 @@ describe("a batch handler", () => {
       const spec = config([reader(), reader("extra"), transform("job", "event; extra", "note; copy", dependencies)])
       const messages = [TestBatch.message(Event, event("a"), 30), TestBatch.message(Extra, event("a"), 10)]
       const { groups } = yield* TestBatch.run(only(job), spec, "job", { messages })
-      expect(groups[0].messages.map(({ eventTime }) => eventTime)).toEqual([30, 10])
+      expect(groups[0].messages.map(({ eventMillis }) => eventMillis)).toEqual([30_000, 10_000])
       expect(yield* messageOf(TestBatch.run(only(job), spec, "job", { messages: [messages[1]] }))).toContain(
         'List "extra" under "note" in streams_dependency',
       )
@@ -157,7 +158,14 @@ describe("a batch handler", () => {
       const count = 100_000
       let reads = 0
       const counted = new Proxy(
-        { id: "", streamId: "event", key: keys.fromPlain(["a"]), eventTime: 1, systemTime: 1, row: ["a", 1, 1] },
+        {
+          id: "",
+          streamId: "event",
+          key: keys.fromPlain(["a"]),
+          eventMillis: 1000,
+          systemMillis: 1000,
+          row: ["a", 1, 1],
+        },
         {
           get: (target, name) => {
             if (++reads > 30 * count) throw new Error("Too many reads")
@@ -259,16 +267,16 @@ describe("a timer that sets a timer", () => {
     }),
   })
 
-  it.effect("goes on while it is due, with the event time of the first", () =>
+  it.effect("goes on while it is due, each with the trigger of the one before for its event time", () =>
     Effect.gen(function* () {
       const self = "streams_dependency = {timer = [event; timer]}; allow_timer_self_dependency = %true;"
       const spec = config([reader(), transform("job", "event", "note", eventTimer, self)])
       const test = yield* TestPipeline.make(only(job), spec)
       yield* test.send(Event, event("a", 3))
       yield* test.advanceEventTime(35)
-      expect(texts(yield* test.output(Note))).toEqual(["a 10 at 3", "a 20 at 3", "a 30 at 3"])
+      expect(texts(yield* test.output(Note))).toEqual(["a 10 at 3", "a 20 at 10", "a 30 at 20"])
       yield* test.restart()
-      expect(yield* test.timers).toMatchObject([{ trigger: 40, eventTime: 3 }])
+      expect(yield* test.timers).toMatchObject([{ trigger: 40, eventTime: 30 }])
     }),
   )
 

@@ -347,7 +347,7 @@ describe("a source computation", () => {
     }),
   )
 
-  it.effect("stops at a bad event time if the row has a part in an output of several rows", () =>
+  it.effect("handles a list again row by row, to set aside only the row with a bad event time", () =>
     Effect.gen(function* () {
       const onMessages = (messages) =>
         Effect.andThen(
@@ -355,8 +355,11 @@ describe("a source computation", () => {
           emit(7, messages),
         )
       const test = yield* start({ onMessages }, true)
-      const error = yield* Effect.flip(test.send(Raw, [raw(1), raw(4_070_908_800)]))
-      expect(error.message).toContain("too far in the future")
+      yield* test.send(Raw, [raw(1), raw(4_070_908_800)])
+      expect(yield* test.deadLetters).toMatchObject([
+        { kind: "row", error: expect.stringContaining("too far in the future") },
+      ])
+      expect([...(yield* test.progress).streams.values()]).toContain(2)
     }),
   )
 

@@ -135,8 +135,12 @@ export const assemble = Effect.fnUntraced(function* (
   const sources = reading.map(([source]) => source)
   const reference = sources.filter(({ step }) => referenceFlow(plan, step) !== undefined)
   const stages = yield* openStages(shared)
-  const fused = layout.fused.map((step) => new FusedPassthrough(step, new StepOutputs(step, streams), clock))
-  for (const each of fused) streams.get(Plan.inputStreamsOf(each.step)[0])!.fuse(each)
+  const fused = layout.fused.map((step) => {
+    const input = streams.get(Plan.inputStreamsOf(step)[0])!
+    const passthrough = new FusedPassthrough(step, input, new StepOutputs(step, streams), clock)
+    input.fuse(passthrough)
+    return passthrough
+  })
   // Sinks come last, so that a run which is refused for its input leaves no output file behind.
   const sinks = yield* openSinks(shared)
 

@@ -110,10 +110,9 @@ export const countersOf = ({ sources, transforms, fused, streams, letters }: Top
   const counters: Partial<Record<CounterName, number>> = { deadLetters: letters.added }
   for (const [id, { sent }] of streams) counters[`sent/${id}`] = sent
   for (const { step, rowsRead } of sources) counters[`taken/${step.id}`] = rowsRead
-  for (const { step, taken } of fused) counters[`taken/${step.id}`] = taken
-  for (const { step, counts } of transforms) {
+  for (const { step, counts } of transforms) counters[`fired/${step.id}`] = counts.timers
+  for (const { step, counts } of [...transforms, ...fused]) {
     counters[`taken/${step.id}`] = counts.messages
-    counters[`fired/${step.id}`] = counts.timers
     counters[`late/${step.id}`] = counts.lateMessages
   }
   return counters

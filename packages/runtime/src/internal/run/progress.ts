@@ -38,7 +38,7 @@ export const NO_PROGRESS: Progress = sumProgress([])
 
 /** What a topology has done since it was loaded. */
 export const progressOf = (
-  { sources, transforms, streams, letters }: Topology,
+  { sources, transforms, fused, streams, letters }: Topology,
   epochs: number,
   commits: number,
 ): Progress => ({
@@ -47,7 +47,7 @@ export const progressOf = (
   rowsRead: sources.reduce((sum, { rowsRead }) => sum + rowsRead, 0),
   streams: new Map([...streams].map(([id, { sent }]) => [id, sent])),
   timersFired: transforms.reduce((sum, { counts }) => sum + counts.timers, 0),
-  lateMessages: transforms.reduce((sum, { counts }) => sum + counts.lateMessages, 0),
+  lateMessages: [...transforms, ...fused].reduce((sum, { counts }) => sum + counts.lateMessages, 0),
   deadLetters: letters.added,
   replayed: letters.removed,
 })

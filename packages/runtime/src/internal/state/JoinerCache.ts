@@ -32,6 +32,8 @@ export interface JoinerOptions {
   ) => Effect.Effect<ReadonlyArray<Cell.Row | null>, StoreError>
   readonly ttl: { readonly rows: number; readonly misses: number }
   readonly budget: () => number
+  /** Ends the batch of whatever `lookup` reads through. */
+  readonly keep: () => void
 }
 
 const ENTRY_BYTES = 160
@@ -120,6 +122,7 @@ export class JoinerCache implements Joined {
 
   keep(): void {
     this.#batch = KeyMap.make()
+    this.#options.keep()
   }
 
   #remember(entry: Entry): void {

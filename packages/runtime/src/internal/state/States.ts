@@ -51,7 +51,7 @@ const joinWriter = (writer: StateCache, layout: Key.Layout): Joined => {
 }
 
 /** A shard reads its own keys in the writer's cache, which would never hear of the other shards' changes. */
-const lookupAcrossShards = (
+const lookupBesideWriter = (
   { ownership }: Tables,
   local: Joined,
   inStore: JoinerOptions["lookup"],
@@ -60,9 +60,7 @@ const lookupAcrossShards = (
     const foreign = keys.filter((key) => !ownership.owns(key))
     const stored = (foreign.length === 0 ? [] : yield* inStore(foreign, nowMillis)).values()
     yield* local.load(keys.filter(ownership.owns), nowMillis)
-    const rows = keys.map((key): Cell.Row | null => (ownership.owns(key) ? local.slot(key).row : stored.next().value!))
-    local.keep()
-    return rows
+    return keys.map((key): Cell.Row | null => (ownership.owns(key) ? local.slot(key).row : stored.next().value!))
   })
 
 const openJoined = Effect.fnUntraced(function* (
@@ -74,7 +72,8 @@ const openJoined = Effect.fnUntraced(function* (
   const layout = Result.getOrThrow(Key.layout(table.key))
   const writer = written.get(path)
   const local = writer && joinWriter(writer, layout)
-  if (local !== undefined && ownership.shard === undefined) return local
+  const isShared = ownership.shard !== undefined
+  if (local !== undefined && !isShared && ttl.rows + ttl.misses === 0) return local
   const inStore: JoinerOptions["lookup"] = (keys) =>
     retrying(
       store.lookup(
@@ -82,9 +81,17 @@ const openJoined = Effect.fnUntraced(function* (
         keys.map(({ plain }) => layout.complete(plain)),
       ),
     )
-  const lookup = local === undefined || byPartition.has(path) ? inStore : lookupAcrossShards(tables, local, inStore)
+  const lookup =
+    local === undefined || (isShared && byPartition.has(path)) ? inStore : lookupBesideWriter(tables, local, inStore)
   const schema = TableSchema.valuesOf(opened.get(path)!.schema)
-  return new JoinerCache({ schema, lookup, ttl, budget, rowSize: yield* RowSize.sample(store, path) })
+  return new JoinerCache({
+    schema,
+    lookup,
+    ttl,
+    budget,
+    keep: () => local?.keep(),
+    rowSize: yield* RowSize.sample(store, path),
+  })
 })
 
 interface Join {
@@ -139,7 +146,6 @@ export class States {
   readonly load = Effect.fnUntraced(
     { self: this },
     function* (inputs: ReadonlyArray<Batch.Input>, nowMillis: number): Effect.fn.Return<void, StoreError> {
-      // Joins go first: one may read through a cache of this very step, and end that cache's batch.
       for (const { state, keyOf } of this.#joins) {
         yield* state.load(
           inputs.map(keyOf).filter((key) => key !== undefined),

@@ -1,8 +1,8 @@
 import type { Batch, Plan } from "@weir/core/unstable"
 import type * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import type { Message } from "./events.ts"
-import type { FusedReader } from "./OutputStream.ts"
+import { type Message, watermarkAt } from "./events.ts"
+import type { FusedReader, OutputStream } from "./OutputStream.ts"
 import type { StepOutputs } from "./StepOutputs.ts"
 
 /** Whether a step needs no stage: it runs no code, has nothing to merge, and each output follows its one input. */
@@ -16,12 +16,14 @@ export const isFusable = ({ code, source, inputs, outputs, dependencies, timers,
 /** A passthrough that hands each row on as it is sent, with no key, queue or batch of its own. */
 export class FusedPassthrough implements FusedReader {
   readonly step: Plan.Step
-  /** How many messages it has had since it was loaded. */
-  taken = 0
+  /** What it has handled since it was loaded. */
+  readonly counts = { messages: 0, lateMessages: 0 }
   readonly #outputs: StepOutputs
   readonly #clock: Clock.Clock
+  readonly #input: OutputStream
 
-  constructor(step: Plan.Step, outputs: StepOutputs, clock: Clock.Clock) {
+  constructor(step: Plan.Step, input: OutputStream, outputs: StepOutputs, clock: Clock.Clock) {
+    this.#input = input
     this.step = step
     this.#outputs = outputs
     this.#clock = clock
@@ -38,7 +40,8 @@ export class FusedPassthrough implements FusedReader {
     } catch (error) {
       throw this.#outputs.errorFor(message, error)
     }
-    this.taken++
+    this.counts.messages++
+    if (message.eventMillis < watermarkAt(this.#input.level)) this.counts.lateMessages++
     this.#outputs.send(copies)
   }
 

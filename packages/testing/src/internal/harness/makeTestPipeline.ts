@@ -16,7 +16,7 @@ import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
-import type { Options, SendOptions, StateOptions, TestPipeline } from "../../TestPipeline.ts"
+import type { Options, PendingTimer, SendOptions, StateOptions, TestPipeline } from "../../TestPipeline.ts"
 import {
   checked,
   type ConfigInput,
@@ -46,6 +46,24 @@ const NO_PROGRESS: Engine.Progress = {
 
 const MAX_TIMERS = 1_000_000
 const MAX_TIMER_GENERATIONS = 1000
+
+const pendingTimerOf = ({
+  computationId,
+  streamId,
+  key,
+  trigger,
+  eventTime,
+  triggerMillis,
+  name,
+}: Engine.StoredTimer): PendingTimer => ({
+  computationId,
+  streamId,
+  key: key.toRecord(),
+  trigger,
+  eventTime,
+  ...(triggerMillis % 1000 !== 0 && { triggerMillis }),
+  ...(name !== undefined && { name }),
+})
 
 export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
@@ -115,9 +133,9 @@ export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
     for (let generations = 0, awaited = 0; generations < MAX_TIMER_GENERATIONS;) {
       const last = (yield* storedTimers).findLast(isOnWallClock)
       if (last === undefined) return
-      if (last.trigger > awaited) generations++
-      awaited = last.trigger
-      yield* moveWallClock(Math.max(awaited, (yield* UnixTime.now) + 1) * 1000)
+      if (last.triggerMillis > awaited) generations++
+      awaited = last.triggerMillis
+      yield* moveWallClock(Math.max(awaited, ((yield* UnixTime.now) + 1) * 1000))
     }
     yield* checked(() => refuse("Wall-clock timers keep setting new ones. Use advanceWallTime in place of finish."))
   })
@@ -199,7 +217,7 @@ export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
     states: (descriptor, where) => Effect.flatMap(accessTo(descriptor, where), ({ entries }) => entries),
     seed: (descriptor, key, value, where) => write(descriptor, key, Option.some(value), where),
     unseed: (descriptor, key, where) => write(descriptor, key, Option.none(), where),
-    timers: Effect.map(storedTimers, (timers) => timers.map((timer) => ({ ...timer, key: timer.key.toRecord() }))),
+    timers: Effect.map(storedTimers, (timers) => timers.map(pendingTimerOf)),
     deadLetters: Effect.provideService(Stream.runCollect(DeadLetters.list(pipeline.name)), Store.Store, store),
     progress: Effect.sync(() => run.progress),
   }
