@@ -1,6 +1,5 @@
 // A user's own program, beside the pipeline that `weir init` writes.
 import { Engine, FileSink, FileSource } from "@weir/runtime"
-import { Config } from "@weir/spec"
 import { SqliteStore } from "@weir/store-sqlite"
 import { Effect } from "effect"
 import pipeline, { Spent } from "./pipeline.ts"
@@ -8,8 +7,7 @@ import pipeline, { Spent } from "./pipeline.ts"
 // @ts-expect-error Were the types missing, every import would be `any`, and this would pass.
 export const wrong: number = Spent
 
-await Config.load("pipeline.yson").pipe(
-  Effect.flatMap((config) => Engine.run(pipeline, config, { createTables: true })),
+await Engine.run(pipeline, { createTables: true }).pipe(
   Effect.provide([
     SqliteStore.layer({ file: "program.db" }),
     FileSource.layer("payment", "payments.csv"),

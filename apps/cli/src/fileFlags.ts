@@ -1,8 +1,8 @@
 // Turns --input and --output into layers.
 import { existsSync, realpathSync } from "node:fs"
 import { resolve } from "node:path"
+import { Plan } from "@weir/core/unstable"
 import { FileSink, FileSource } from "@weir/runtime"
-import type { Config } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { CommandError } from "./CommandError.ts"
@@ -58,19 +58,15 @@ export const refuseClashes = (
 }
 
 /** The column from which the source computation behind an `--input` takes its event time as text. */
-export const timeColumnsOf = (config: Config.Config, stream: string): Array<string> =>
-  Object.entries(config.value.spec.computations).flatMap(([id, computation]) => {
-    const sources = Object.keys(computation.source_streams)
-    const names = [...computation.output_stream_ids, ...sources, ...sources.map((source) => `${id}/${source}`)]
-    const assigner = computation.watermark_strategy.event_timestamp_assigner
-    const isBehind = sources.length > 0 && names.includes(stream)
-    return isBehind && assigner?.format === "iso8601" && assigner.column !== undefined ? [assigner.column] : []
-  })
+export const timeColumnsOf = (plan: Plan.Plan, stream: string): Array<string> =>
+  Plan.sourcesOf(plan).flatMap(({ step: { eventTime }, names }) =>
+    names.includes(stream) && eventTime?.format === "iso8601" && eventTime.path.length === 1 ? eventTime.path : [],
+  )
 
 export interface Reading {
   readonly flags: ReadingFlags
   readonly follow: boolean
-  readonly config: Config.Config
+  readonly plan: Plan.Plan
 }
 
 /** Several inputs for one stream are its partitions. */
@@ -85,7 +81,7 @@ export const fileLayers = Effect.fnUntraced(function* (
     const files = inputs.filter((each) => each.stream === stream).map(({ file }) => file)
     const options = reading && {
       ...(yield* readingOptions(reading.flags, stream, streams)),
-      timeColumns: timeColumnsOf(reading.config, stream),
+      timeColumns: timeColumnsOf(reading.plan, stream),
       follow: reading.follow,
     }
     sources.push(FileSource.layer(stream, files, options))

@@ -15,12 +15,12 @@ const namesKafka = ({ value }: Config.Config): boolean =>
 /** Serves the topics among --input and --output, and those that the spec names. Without any, it loads nothing. */
 export const kafkaLayers = Effect.fnUntraced(function* (
   pipeline: string,
-  config: Config.Config,
+  config: Config.Config | undefined,
   inputs: ReadonlyArray<FileFlag>,
   outputs: ReadonlyArray<FileFlag>,
 ): Effect.fn.Return<Layer.Layer<never>, CommandError> {
   const [sources, sinks] = [inputs, outputs].map((flags) => flags.filter((flag) => !isFile(flag)))
-  if (sources.length + sinks.length === 0 && !namesKafka(config)) return Layer.empty
+  if (sources.length + sinks.length === 0 && !(config && namesKafka(config))) return Layer.empty
   const { Kafka, KafkaSink, KafkaSource } = yield* Effect.promise(() => import("@weir/kafka"))
   try {
     return Layer.mergeAll(

@@ -3,11 +3,9 @@ import { TestPipeline } from "@weir/testing"
 import { Effect, Option } from "effect"
 import pipeline, { Alert, Payment, Spent } from "./pipeline.ts"
 
-const config = new URL("pipeline.yson", import.meta.url)
-
 it.effect("raises one alert when a total passes the limit, even across a restart", () =>
   Effect.gen(function* () {
-    const test = yield* TestPipeline.make(pipeline, config)
+    const test = yield* TestPipeline.make(pipeline)
     yield* test.send(Payment, { user: "u1", amount: 70n })
     expect(yield* test.output(Alert)).toEqual([])
 

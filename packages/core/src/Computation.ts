@@ -1,4 +1,5 @@
-/** Binds handlers to the id of a computation in the spec. */
+/** One step of a pipeline: its handlers, and the streams, states and timers that they use. */
+import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import * as Column from "./Column.ts"
@@ -12,12 +13,13 @@ import type { Payload } from "./Payload.ts"
 import type { RuntimeContext, Uses } from "./RuntimeContext.ts"
 import type * as StateDescriptors from "./StateDescriptors.ts"
 import { at, refuse } from "./internal/failures.ts"
+import { declarationsOf } from "./internal/plan/declarations.ts"
 
 /** The second argument of every handler. */
 export interface Settings<out P = unknown, out D = unknown> {
-  /** The computation's `parameters` in the spec, decoded by its schema. */
+  /** The computation's `parameterValues`, or its `parameters` in a config, decoded by its schema. */
   readonly parameters: P
-  /** The same from the dynamic spec. */
+  /** The same for its dynamic parameters. */
   readonly dynamicParameters: D
 }
 
@@ -31,7 +33,7 @@ type Handler<In, E, R> = (
   settings: Settings,
 ) => Effect.Effect<unknown, E | UsageError, R | RuntimeContext | OutputCollector>
 
-/** The timers that windows or an expiring state rely on. The spec is checked for them before the first message. */
+/** The timers that windows or an expiring state rely on. The pipeline is checked for them before the first message. */
 export interface TimerNeed {
   /** Unset where the computation itself has the need. */
   readonly state?: string | undefined
@@ -42,13 +44,65 @@ export interface TimerNeed {
   readonly watches?: ReadonlyArray<string> | undefined
 }
 
-/** `E` and `R` are the handlers' own errors and services. */
-export interface Computation<out E = never, out R = never> {
+/** Where a read-only state comes from, and how it is looked up. */
+export interface JoinedTable {
+  /** By default `//PIPELINE/STATE`, which is also where a state of the same name is written by default. */
+  readonly path?: string | undefined
+  /** The YTsaurus cluster that has the table, if it is not the store's own. */
+  readonly cluster?: string | undefined
+  /** The columns of an input by which to look a row up. By default, the computation's `key`. */
+  readonly joinOn?: Column.Columns | undefined
+  /** For how long a row that was looked up may be used again. By default it is read anew for each batch. */
+  readonly cache?: Duration.Input | undefined
+  /** The same for a key that has no row. By default, as `cache`. */
+  readonly cacheMisses?: Duration.Input | undefined
+  /** For `internalReadOnly`: the computation whose state is read. It is needed only if several have that state. */
+  readonly computation?: string | undefined
+}
+
+/** By the name of each of the states `S`: the path of its table, or for a read-only state a `JoinedTable`. */
+export type Tables<S extends StateDescriptors.Any> = {
+  readonly [State in S as State["kind"] extends "internal" ? never : State["name"]]?: State["kind"] extends "external"
+    ? string
+    : string | JoinedTable
+}
+
+/** What makes a timer due: the watermark of the computation's inputs, or the wall clock. */
+export type Clock = "event" | "wall"
+
+/** A periodic pass that calls `onVisit` for each stored key. */
+export interface Visitor<out S = StateDescriptors.Any> {
+  /** From the start of one pass to the start of the next. */
+  readonly every: Duration.Input
+  /** The states whose keys are visited. By default, all that the computation writes. */
+  readonly states?: ReadonlyArray<S> | undefined
+  /** With `false`, passes go on after the input has ended, and so does the run. */
+  readonly finite?: boolean | undefined
+  /** Whether one more pass is made once the input is complete. By default it is. */
+  readonly fullFinalPass?: boolean | undefined
+}
+
+type Values<P = Record<string, unknown>> = { readonly [Name in keyof P]?: unknown }
+
+/** `E` and `R` are the handlers' own errors and services. `In` and `Out` are the ids of its streams. */
+export interface Computation<
+  out E = never,
+  out R = never,
+  out In extends string = string,
+  out Out extends string = string,
+> {
   readonly id: string
-  readonly inputs: ReadonlyArray<FlowStream>
-  readonly outputs: ReadonlyArray<FlowStream>
+  readonly inputs: ReadonlyArray<FlowStream<In>>
+  readonly outputs: ReadonlyArray<FlowStream<Out>>
   readonly states: ReadonlyArray<StateDescriptors.Any>
   readonly key: Column.Columns | undefined
+  readonly hashKey?: boolean | undefined
+  readonly tables?: Readonly<Record<string, string | JoinedTable | undefined>> | undefined
+  readonly timers?: Readonly<Record<string, Clock>> | undefined
+  readonly visitors?: Readonly<Record<string, Visitor>> | undefined
+  readonly dependsOn?: Readonly<Record<string, ReadonlyArray<string> | undefined>> | undefined
+  readonly parameterValues?: Values | undefined
+  readonly dynamicParameterValues?: Values | undefined
   readonly parameters: Schema.Decoder<unknown> | undefined
   readonly dynamicParameters: Schema.Decoder<unknown> | undefined
   readonly onMessage: Handler<Message<string, unknown, unknown>, E, R> | undefined
@@ -90,7 +144,8 @@ type UndeclaredStreams<R, Declared> = R extends Emits<infer Id> ? Undeclared<Id,
 
 type UndeclaredStates<R, Declared> = R extends Uses<infer Name> ? Undeclared<Name, Declared> : never
 
-type Complaint<Text extends string, Names> = [Names] extends [never] ? unknown : { readonly [_ in Text]: Names }
+/** Makes an option fail to compile, with `Text` and the `Names` in the error, unless there are no names. */
+export type Complaint<Text extends string, Names> = [Names] extends [never] ? unknown : { readonly [_ in Text]: Names }
 
 /** Makes the options fail to compile, with the name in the error, if a handler uses what is not declared. */
 export type Declares<R, Outputs extends FlowStream, States extends StateDescriptors.Any> = Complaint<
@@ -130,16 +185,20 @@ const check = (computation: Any): void => {
     states.map((state) => state.name),
   )
   if (key !== undefined) Column.toSchema(key)
+  declarationsOf(computation)
 }
 
 type AnyEffect = Effect.Effect<unknown, unknown, unknown>
 
+// After a mistake in another option the compiler infers nothing from the handlers, which must not then be blamed too.
+type Uninferred<Result> = [Result] extends [never] ? object : never
+
 type Handles<In, P, D, Result> = (
   input: NoInfer<In>,
   settings: NoInfer<Settings<OrUndefined<P>, OrUndefined<D>>>,
-) => Result
+) => Result | Uninferred<Result>
 
-/** Throws `IllegalArgument` for a bad id, a repeated stream or state, or a missing handler. */
+/** Throws `IllegalArgument` for a bad id, a repeated stream or state, a missing handler, or a bad option. */
 export const make = <
   Inputs extends FlowStream,
   Outputs extends FlowStream = never,
@@ -153,14 +212,34 @@ export const make = <
 >(
   id: string,
   options: {
-    /** For a source computation, its entries in `source_streams`. */
+    /** The streams that it reads. For a computation that a config gives `source_streams`, those. */
     readonly inputs: ReadonlyArray<Inputs>
     readonly outputs?: ReadonlyArray<Outputs>
     readonly states?: ReadonlyArray<States>
-    /** Columns of `group_by_schema`, to have `input.key` typed. */
+    /** The columns of its inputs that state and timers are kept by. Beside a config, columns of `group_by_schema`. */
     readonly key?: KeyColumns
+    /** Puts a `farm_hash` column in front of each table's key, as a Flow cluster does. */
+    readonly hashKey?: boolean
+    /** The table of each state, by the state's name. By default `//PIPELINE/STATE`. */
+    readonly tables?: NoInfer<Tables<States>>
+    /**
+     * The clock of each timer stream, by its id. By default an `onTimer` handler has one, `{ timer: "event" }`. A timer's
+     * handler may set timers of its own stream, and of those listed after it.
+     */
+    readonly timers?: Readonly<Record<string, Clock>>
+    /** The passes over its stored keys, each by an id of its own. */
+    readonly visitors?: NoInfer<Readonly<Record<string, Visitor<States>>>>
+    /**
+     * For an output, the ids of the inputs, timer streams and visitors whose handlers emit to it. By default all of them.
+     * Only computations that feed each other in a loop need this.
+     */
+    readonly dependsOn?: NoInfer<{ readonly [Id in Outputs["id"]]?: ReadonlyArray<string> }>
     readonly parameters?: Schema.Decoder<P>
+    /** What `parameters` decodes, written as in a config: `{ timeout: "2s" }`. */
+    readonly parameterValues?: NoInfer<Values<P>>
     readonly dynamicParameters?: Schema.Decoder<D>
+    /** What `dynamicParameters` decodes. */
+    readonly dynamicParameterValues?: NoInfer<Values<D>>
     /** For how many keys the row handlers may run at a time. Outputs keep the order of their inputs. By default 1. */
     readonly concurrency?: number
     /**
@@ -180,11 +259,13 @@ export const make = <
   } & NoInfer<Declares<Effect.Services<OnMessage | OnTimer | OnVisit>, Outputs, States>>,
 ): Computation<
   Exclude<Effect.Error<OnMessage | OnTimer | OnVisit>, UsageError>,
-  OwnServices<Effect.Services<OnMessage | OnTimer | OnVisit>>
+  OwnServices<Effect.Services<OnMessage | OnTimer | OnVisit>>,
+  Inputs["id"],
+  Outputs["id"]
 > => {
   const { inputs = [], outputs = [], states = [], concurrency = 1 } = options
   const timerNeeds = states.flatMap((state) => (state as { readonly timerNeed?: TimerNeed }).timerNeed ?? [])
   const computation = { ...options, id, inputs, outputs, states, concurrency, timerNeeds } as unknown as Computation
   at(`Computation ${JSON.stringify(id)}`, () => check(computation))
-  return computation
+  return computation as Computation<never, never, never, never>
 }

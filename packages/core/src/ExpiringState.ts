@@ -1,4 +1,4 @@
-/** External state that goes away after a time without use. It needs an entry in `timer_streams`. */
+/** External state that goes away after a time without use. It needs an `onTimer` handler that calls `expire`. */
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -15,7 +15,7 @@ import { refuse } from "./internal/failures.ts"
 /** `after` is how long a value lives from its last use, in whole seconds and at least one. */
 export interface Options {
   readonly after: Duration.Input
-  /** With `wall`, the timer stream must have `time_type = current_time`. By default it is event time. */
+  /** By default it is event time. With `wall`, a config must give the timer stream `time_type = current_time`. */
   readonly clock?: "event" | "wall" | undefined
   /** Needed if the computation has several timer streams. */
   readonly timerStream?: string | undefined

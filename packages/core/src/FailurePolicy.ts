@@ -22,7 +22,7 @@ export interface FailurePolicy {
   readonly timeout?: Duration.Input | undefined
 }
 
-/** A stream for dead letters. List it in the computation's `output_stream_ids`. */
+/** A stream for dead letters. A config must list it in the computation's `output_stream_ids`. */
 export const deadLetterStream = <const Id extends string>(id: Id): DeadLetterStream<Id> =>
   FlowStreams.typed(id, DEAD_LETTER_COLUMNS)
 
@@ -37,10 +37,15 @@ const check = ({ retry, deadLetter, timeout }: FailurePolicy): void => {
 }
 
 /** The computation under this policy, in place of any earlier one. Throws `IllegalArgument` for a bad setting. */
-export const apply = <E, R>(computation: Computation<E, R>, policy: FailurePolicy): Computation<E, R> => {
+export const apply = <E, R, In extends string, Out extends string, Letters extends string = never>(
+  computation: Computation<E, R, In, Out>,
+  policy: FailurePolicy & { readonly deadLetter?: boolean | DeadLetterStream<Letters> | undefined },
+): Computation<E, R, In, Out | NoInfer<Letters>> => {
   at(`Computation "${computation.id}"`, () => check(policy))
-  const others = computation.outputs.filter((stream) => stream !== computation.failurePolicy?.deadLetter)
-  const { deadLetter } = policy
+  const others: Array<FlowStreams.FlowStream<Out | Letters>> = computation.outputs.filter(
+    (stream) => stream !== computation.failurePolicy?.deadLetter,
+  )
+  const deadLetter: boolean | DeadLetterStream<Letters> | undefined = policy.deadLetter
   const outputs = typeof deadLetter === "object" && !others.includes(deadLetter) ? [...others, deadLetter] : others
   return { ...computation, outputs, failurePolicy: policy }
 }

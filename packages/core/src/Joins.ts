@@ -21,8 +21,8 @@ const rowsOf = (id: string, { id: streamId, columns }: FlowStream): Column.Colum
   ).withDefault([])
 
 /**
- * Gathers the rows of two streams that share a key and a window, and calls `join` when the window closes. In the spec it
- * needs a `group_by_schema`, a manager for its state, and one event-time timer stream.
+ * Gathers the rows of two streams that share a key and a window, and calls `join` when the window closes. It needs a
+ * `key`. A config gives it a `group_by_schema` instead, with a manager for its state and one event-time timer stream.
  */
 export const windowed = <
   L,
@@ -30,27 +30,37 @@ export const windowed = <
   Out,
   const Name extends string,
   KeyColumns extends Column.Columns | undefined = undefined,
+  LeftId extends string = string,
+  RightId extends string = string,
+  OutId extends string = string,
+  LateLeftId extends string = never,
+  LateRightId extends string = never,
 >(
   id: string,
   options: {
-    readonly left: FlowStream<string, L>
-    readonly right: FlowStream<string, R>
-    readonly output: FlowStream<string, Out>
+    readonly left: FlowStream<LeftId, L>
+    readonly right: FlowStream<RightId, R>
+    readonly output: FlowStream<OutId, Out>
     readonly key?: KeyColumns
     /** The name of the external state that holds the open windows. */
     readonly state: StateDescriptors.ExternalName<Name>
+    /** The table of that state. By default `//PIPELINE/STATE`. */
+    readonly path?: string
     readonly size: Duration.Input
     /** Where a row's window starts. A row outside its own window is dropped. By default, windows tumble. */
     readonly start?: NoInfer<(row: L | R) => UnixTime.UnixTime>
     /** Where rows go whose window has closed. Without these they are dropped. */
-    readonly late?: NoInfer<{ readonly left?: FlowStream<string, L>; readonly right?: FlowStream<string, R> }>
+    readonly late?: {
+      readonly left?: FlowStream<LateLeftId, NoInfer<L>>
+      readonly right?: FlowStream<LateRightId, NoInfer<R>>
+    }
     /** Each side is in the order of arrival, and one may be empty. */
     readonly join: NoInfer<
       (left: ReadonlyArray<L>, right: ReadonlyArray<R>, window: Window<Computation.KeyOf<KeyColumns>>) => Iterable<Out>
     >
   },
-): Computation.Computation => {
-  const { left, right, output, key, state, start, late, join } = options
+): Computation.Computation<never, never, LeftId | RightId, OutId | NoInfer<LateLeftId | LateRightId>> => {
+  const { left, right, output, key, state, path, start, late, join } = options
   const size = secondsOf(`The window size of "${id}"`, options.size)
   requireFunctions(id, { join })
   const startingAt = (from: UnixTime.UnixTime, time: UnixTime.UnixTime): Span | undefined =>
@@ -63,6 +73,7 @@ export const windowed = <
     output,
     key,
     state,
+    path,
     columns: { left_rows: rowsOf(id, left), right_rows: rowsOf(id, right) },
     late: lateStreams,
     spanOf: ({ payload, eventTime }) =>
@@ -79,30 +90,34 @@ export const windowed = <
   })
 }
 
-/** Joins each row with its key's row of a read-only state. In the spec it needs that state's joiner. */
-export const lookup = <In, Found, Out>(
+/** Joins each row with its key's row of a read-only state. It needs a `key`, or in a config that state's joiner. */
+export const lookup = <In, Found, Out, InId extends string = string, OutId extends string = string>(
   id: string,
   options: {
-    readonly input: FlowStream<string, In>
-    readonly output: FlowStream<string, Out>
+    readonly input: FlowStream<InId, In>
+    readonly output: FlowStream<OutId, Out>
     readonly table: StateDescriptors.Joined<string, Found>
+    /** The columns of the input by which to look a row up. They are the key of the table. */
+    readonly key?: Column.Columns
     /** `undefined` drops the row. */
     readonly enrich: NoInfer<(row: In, found: Found) => Out | undefined>
     /** For a key that the table lacks. By default the row is dropped. */
     readonly orElse?: NoInfer<(row: In) => Out | undefined>
-  },
-): Computation.Computation => {
-  const { input, output, table, enrich, orElse } = options
+  } & Omit<Computation.JoinedTable, "joinOn">,
+): Computation.Computation<never, never, InId, OutId> => {
+  const { input, output, table, key, enrich, orElse, path, cluster, cache, cacheMisses, computation } = options
   requireFunctions(id, { enrich })
   return Computation.make(id, {
     inputs: [input as FlowStream],
     outputs: [output as FlowStream],
     states: [table],
+    key: key as Column.Columns,
+    tables: { [table.name]: { path, cluster, cache, cacheMisses, computation } },
     onMessage: Effect.fnUntraced(function* (message) {
       const found = yield* (yield* RuntimeContext.getState(table, message)).get
       const row = message.payload as In
       const result = Option.isSome(found) ? enrich(row, found.value) : orElse?.(row)
       if (result !== undefined) yield* OutputCollector.addMessage(output as FlowStream, result)
     }),
-  })
+  }) as Computation.Computation<never, never, InId, OutId>
 }

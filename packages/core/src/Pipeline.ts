@@ -1,5 +1,6 @@
-/** The code of a pipeline: its computations, and the layers of the services that they need. */
+/** The code of a pipeline: its sources, its computations, and the layers of the services that they need. */
 import * as Context from "effect/Context"
+import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { Pipeable } from "effect/Pipeable"
@@ -7,17 +8,81 @@ import { pipeArguments } from "effect/Pipeable"
 import * as Predicate from "effect/Predicate"
 import type * as Computation from "./Computation.ts"
 import type { FlowStream } from "./FlowStreams.ts"
+import type { Payload } from "./Payload.ts"
 import type * as Resource from "./Resource.ts"
 import type * as StateDescriptors from "./StateDescriptors.ts"
-import { refuse } from "./internal/failures.ts"
+import { at, refuse } from "./internal/failures.ts"
+import { timingOf } from "./internal/plan/sources.ts"
 
 const TypeId = "~@weir/core/Pipeline"
 
-/** `E` is what its handlers fail with, `R` what they still need, and `LayerE` what its layers fail with. */
-export interface Pipeline<out E = never, out R = never, out LayerE = never> extends Pipeable {
+type Leaf = string | number | bigint
+
+/** The names of the fields of `A` that can hold a time, with dots for nested ones. */
+export type TimeField<A, Depth extends Array<unknown> = []> = unknown extends A
+  ? string
+  : A extends Payload | ReadonlyMap<unknown, unknown>
+    ? string
+    : A extends ReadonlyArray<unknown> | Uint8Array | Leaf | boolean | null | undefined
+      ? never
+      : Depth["length"] extends 5
+        ? string
+        : {
+            [Name in keyof A & string]:
+              | ([Extract<A[Name], Leaf>] extends [never] ? never : Name)
+              | `${Name}.${TimeField<A[Name], [...Depth, 0]>}`
+          }[keyof A & string]
+
+/** Where the rows of a source have their event time, and how its watermark follows them. */
+export interface SourceOptions<out Field extends string = string> {
+  /** The column that holds the event time, or a field inside one, as in `"meta.at"`. */
+  readonly time: Field
+  /** By default, text is ISO 8601, a timestamp column has microseconds, and any other number is seconds. */
+  readonly format?: "seconds" | "milliseconds" | "microseconds" | "iso8601" | undefined
+  /** How far a row may be behind the latest one before it. With 0, the rows must be in order. */
+  readonly lateness: Duration.Input
+  /**
+   * A partition that has been silent for this long no longer holds the watermark back. `maxRatio` bounds the share of
+   * partitions that are passed over, and is 1 by default. Without `idle`, the watermark waits for every partition.
+   */
+  readonly idle?: Duration.Input | { readonly after: Duration.Input; readonly maxRatio: number } | undefined
+}
+
+/** A stream that comes from outside. With no `timing`, a row's event time is the one that its connector gives. */
+export interface Source<out Id extends string = string> extends FlowStream<Id> {
+  readonly timing?: SourceOptions | undefined
+}
+
+/**
+ * A source whose rows have an event time. Throws `IllegalArgument` for a bad option.
+ *
+ * @example
+ * Pipeline.make("carts", { sources: [Pipeline.source(Action, { time: "at", lateness: "1 minute" })], computations })
+ */
+export const source = <Id extends string, A>(
+  stream: FlowStream<Id, A>,
+  timing: NoInfer<SourceOptions<TimeField<A>>>,
+): Source<Id> => {
+  const made = { ...stream, timing: (timing ?? {}) as SourceOptions }
+  at(`Source "${stream.id}"`, () => timingOf(made.timing, stream.schema))
+  return made
+}
+
+/**
+ * `E` is what its handlers fail with, `R` what they still need, and `LayerE` what its layers fail with. `Sources` are the
+ * ids of its sources.
+ */
+export interface Pipeline<
+  out E = never,
+  out R = never,
+  out LayerE = never,
+  out Sources extends string = string,
+> extends Pipeable {
   readonly [TypeId]: typeof TypeId
   /** A store keeps positions and timers under this name. With another name, the input is read from its start. */
   readonly name: string
+  /** Unset where a config declares them. */
+  readonly sources: ReadonlyArray<Source<Sources>> | undefined
   readonly computations: ReadonlyArray<Computation.Computation<E, unknown>>
   /** Streams that no computation in the code reads or writes, such as those between passthroughs. */
   readonly streams: ReadonlyArray<FlowStream>
@@ -35,15 +100,31 @@ export type Any = Pipeline<unknown, unknown, unknown>
 /** Also true of one that another copy of this package made. */
 export const isPipeline = (value: unknown): value is Any => Predicate.hasProperty(value, TypeId)
 
-/** Throws `IllegalArgument` if two computations have one id. */
-export const make = <C extends Computation.Any = never>(
+type InputsOf<C> =
+  C extends Computation.Computation<unknown, unknown, infer In> ? (string extends In ? never : In) : never
+
+type OutputsOf<C> = C extends Computation.Computation<unknown, unknown, string, infer Out> ? Out : never
+
+/**
+ * With `sources`, the code declares the whole pipeline, and it needs no config. Throws `IllegalArgument` if two
+ * computations have one id.
+ */
+export const make = <C extends Computation.Any = never, S extends Source = never>(
   name: string,
   options: {
+    /** The streams that come from outside. Every input must be one of these, or the output of a computation. */
+    readonly sources?: ReadonlyArray<S> &
+      NoInfer<
+        Computation.Complaint<
+          "no source or computation produces the input",
+          Exclude<InputsOf<C>, OutputsOf<C> | S["id"]>
+        >
+      >
     readonly computations: ReadonlyArray<C>
     readonly streams?: ReadonlyArray<FlowStream>
     readonly states?: ReadonlyArray<StateDescriptors.Any>
   },
-): Pipeline<Computation.Error<C>, Computation.Services<C>> => {
+): Pipeline<Computation.Error<C>, Computation.Services<C>, never, NoInfer<S["id"]>> => {
   if (typeof name !== "string" || name === "") refuse("A pipeline needs a name")
   const ids = options.computations.map((computation) => computation.id)
   const repeated = ids.find((id, index) => ids.indexOf(id) !== index)
@@ -51,6 +132,7 @@ export const make = <C extends Computation.Any = never>(
   return {
     [TypeId]: TypeId,
     name,
+    sources: options.sources,
     computations: options.computations as ReadonlyArray<Computation.Computation<Computation.Error<C>, unknown>>,
     streams: options.streams ?? [],
     states: options.states ?? [],
@@ -65,18 +147,22 @@ export const make = <C extends Computation.Any = never>(
 /** Gives the handlers a service. It is opened before the first message, and closed when the run ends. */
 export const provide =
   <Out, E2, In>(layer: Layer.Layer<Out, E2, In>) =>
-  <E, R, LayerE>(self: Pipeline<E, R, LayerE>): Pipeline<E, Exclude<R, Out> | In, LayerE | E2> => ({
+  <E, R, LayerE, S extends string>(
+    self: Pipeline<E, R, LayerE, S>,
+  ): Pipeline<E, Exclude<R, Out> | In, LayerE | E2, S> => ({
     ...self,
     layer: Layer.provideMerge(self.layer, layer),
   })
 
 /**
- * Gives a service to the computations whose `required_resource_ids` name a resource of this class. Layers from `provide`
- * are opened before any resource, so they cannot use one. Throws `IllegalArgument` for a class name that is taken.
+ * Gives a service to the computations whose `required_resource_ids` name a resource of this class, or with no config to
+ * all of them. Layers from `provide` are opened before any resource, so they cannot use one. Throws `IllegalArgument` for a class name that is taken.
  */
 export const provideResource =
   <Out, E2, In>(resource: Resource.Resource<Out, E2, In>) =>
-  <E, R, LayerE>(self: Pipeline<E, R, LayerE>): Pipeline<E, Exclude<R, Out> | In, LayerE | E2> => {
+  <E, R, LayerE, S extends string>(
+    self: Pipeline<E, R, LayerE, S>,
+  ): Pipeline<E, Exclude<R, Out> | In, LayerE | E2, S> => {
     if (self.resources.some(({ className }) => className === resource.className)) {
       refuse(`Pipeline "${self.name}" has two resource classes called "${resource.className}"`)
     }

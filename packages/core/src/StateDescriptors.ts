@@ -29,6 +29,8 @@ export interface Descriptor<out Kind extends string, out Name extends string, ou
   readonly makeDefault?: (() => unknown) | undefined
   /** Set for a protobuf message in a table. */
   readonly messageType?: DescMessage | undefined
+  /** Set by `internalReadOnly`: the name of the internal state that is read. */
+  readonly internalName?: string | undefined
   readonly [ValueType]?: { readonly value: A }
 }
 
@@ -211,7 +213,7 @@ export const internalReadOnly = <const Name extends string, A>(
   state: Internal<string, A>,
 ): Joined<Name, A> =>
   state?.kind === "internal"
-    ? { ...state, kind: "joinedInternal", name: checkExternalName(name) }
+    ? { ...state, kind: "joinedInternal", name: checkExternalName(name), internalName: state.name }
     : refuse(
         `State ${JSON.stringify(name)} needs the descriptor of an internal state. For a table, use externalReadOnly`,
       )

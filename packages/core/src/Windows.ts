@@ -1,6 +1,6 @@
 /**
- * Computations that fold each key's messages over windows of event time. In the spec each needs a `group_by_schema`, a
- * manager for its state, and one event-time timer stream.
+ * Computations that fold each key's messages over windows of event time. Each needs a `key`. A config gives it a
+ * `group_by_schema` instead, with a manager for its state and one event-time timer stream.
  */
 import type * as Duration from "effect/Duration"
 import type * as Column from "./Column.ts"
@@ -19,15 +19,26 @@ export interface Window<out K> extends Span {
 }
 
 /** What `tumbling` and `session` share: `add` folds each message into a window, and `emit` closes it. */
-export interface Options<In, Out, Name extends string, C extends StateColumns, KeyColumns> {
-  readonly input: FlowStream<string, In>
-  readonly output: FlowStream<string, Out>
+export interface Options<
+  In,
+  Out,
+  Name extends string,
+  C extends StateColumns,
+  KeyColumns,
+  InId extends string = string,
+  OutId extends string = string,
+  LateId extends string = string,
+> {
+  readonly input: FlowStream<InId, In>
+  readonly output: FlowStream<OutId, Out>
   /** Where late rows go. Without it they are dropped. The report's `lateMessages` counts all rows behind the watermark. */
-  readonly late?: FlowStream<string, NoInfer<In>>
-  /** Columns of `group_by_schema`, to have the key typed. */
+  readonly late?: FlowStream<LateId, NoInfer<In>>
+  /** The columns of the input that windows are kept by. */
   readonly key?: KeyColumns
   /** The name of the external state that holds the open windows. */
   readonly state: ExternalName<Name>
+  /** The table of that state. By default `//PIPELINE/STATE`. */
+  readonly path?: string
   /** What a window has gathered. It starts as nulls and column defaults. */
   readonly columns: C
   readonly add: NoInfer<(value: Column.Row<C>, message: Message<string, In, KeyOf<KeyColumns>>) => Column.Row<C>>
@@ -37,15 +48,16 @@ export interface Options<In, Out, Name extends string, C extends StateColumns, K
 
 const make = (
   id: string,
-  { input, output, late, key, state, columns, add, emit }: Options<any, any, any, any, any>,
+  { input, output, late, key, state, path, columns, add, emit }: Options<any, any, any, any, any>,
   spans: Pick<Windowing, "spanOf" | "merge">,
-): Computation => {
+): Computation<never, never, never, never> => {
   requireFunctions(id, { add, emit })
   return windowed(id, {
     inputs: [input],
     output,
     key,
     state,
+    path,
     columns,
     late: new Map(late && [[input.id, late]]),
     add: (value, [message]) => add(value, message as never),
@@ -64,10 +76,13 @@ export const tumbling = <
   const Name extends string,
   C extends StateColumns,
   KeyColumns extends Column.Columns | undefined = undefined,
+  InId extends string = string,
+  OutId extends string = string,
+  LateId extends string = never,
 >(
   id: string,
-  options: Options<In, Out, Name, C, KeyColumns> & { readonly size: Duration.Input },
-): Computation => {
+  options: Options<In, Out, Name, C, KeyColumns, InId, OutId, LateId> & { readonly size: Duration.Input },
+): Computation<never, never, InId, OutId | NoInfer<LateId>> => {
   const size = secondsOf(`The window size of "${id}"`, options.size)
   return make(id, options, { spanOf: (message) => tumblingSpan(message.eventTime, size) })
 }
@@ -79,14 +94,17 @@ export const session = <
   const Name extends string,
   C extends StateColumns,
   KeyColumns extends Column.Columns | undefined = undefined,
+  InId extends string = string,
+  OutId extends string = string,
+  LateId extends string = never,
 >(
   id: string,
-  options: Options<In, Out, Name, C, KeyColumns> & {
+  options: Options<In, Out, Name, C, KeyColumns, InId, OutId, LateId> & {
     readonly gap: Duration.Input
     /** Joins two sessions, when a row that is out of order fills the gap between them. */
     readonly merge: NoInfer<(earlier: Column.Row<C>, later: Column.Row<C>) => Column.Row<C>>
   },
-): Computation => {
+): Computation<never, never, InId, OutId | NoInfer<LateId>> => {
   const gap = secondsOf(`The session gap of "${id}"`, options.gap)
   requireFunctions(id, { merge: options.merge })
   return make(id, options, {

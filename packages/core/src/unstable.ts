@@ -1,5 +1,6 @@
 /** For Weir's own packages. Anything here may change in any release. */
 export * as Batch from "./unstable/Batch.ts"
+export * as CodePlan from "./unstable/CodePlan.ts"
 export * as EventTime from "./unstable/EventTime.ts"
 export * as KeyMap from "./unstable/KeyMap.ts"
 export * as Names from "./unstable/Names.ts"

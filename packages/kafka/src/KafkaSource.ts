@@ -35,4 +35,7 @@ export interface Options {
 export const make: (options: Options) => Source.Source = makeSource
 
 /** Puts the topic in place of the stream's source. */
-export const layer = (stream: string, options: Options): Layer.Layer<never> => Source.layer(stream, make(options))
+export const layer = <const Stream extends string>(
+  stream: Stream,
+  options: Options,
+): Layer.Layer<Source.Provided<Stream>> => Source.layer(stream, make(options))

@@ -10,6 +10,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import type { HandlerError, InputError, OutputError, StoreError } from "./Errors.ts"
+import type * as Source from "./Source.ts"
 import type { Status } from "./Status.ts"
 import { type Service, Store } from "./Store.ts"
 import type { Blueprint } from "./internal/run/assemble.ts"
@@ -17,7 +18,7 @@ import * as DeadLetterTable from "./internal/deadLetters/deadLetterTable.ts"
 import type { Replay } from "./internal/deadLetters/Replayer.ts"
 import { CheckpointStore, retrying } from "./internal/commit/CheckpointStore.ts"
 import { withBatchSize } from "./internal/commit/commitBudget.ts"
-import { connect, locating, logWarnings, planTables } from "./internal/flow/frontEnd.ts"
+import { type Arguments, connect, locating, logWarnings, planTables, splitArguments } from "./internal/flow/frontEnd.ts"
 import { openProcesses } from "./internal/run/processes.ts"
 import { type Report, type RunControl, Session, type CatchUpResult } from "./internal/run/Session.ts"
 import type { StoredTimer, WaitingTimers } from "./internal/run/timerReports.ts"
@@ -37,9 +38,9 @@ export interface Options {
   readonly createTables?: boolean | undefined
   /** The end of a source moves no watermark, so that a later run can go on with more input. */
   readonly leaveOpen?: boolean | undefined
-  /** Replaces every computation's `max_rows_per_batch`. */
+  /** The most rows in a batch, in place of a config's `max_rows_per_batch`. By default 1,000. */
   readonly batchSize?: number | undefined
-  /** Replaces `uncompressed_cache_weight`. With 0 nothing is cached. */
+  /** How many bytes of state may be cached, in place of a config's `uncompressed_cache_weight`. With 0 nothing is cached. */
   readonly cacheBytes?: number | undefined
   /** What becomes of a source's row that cannot be read, or has a bad event time. By default the run stops there. */
   readonly badRows?: "stop" | "deadLetter" | undefined
@@ -90,7 +91,7 @@ export interface Running<out E> {
 
 const prepare = Effect.fnUntraced(function* <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
-  config: Config.Config,
+  config: Config.Config | undefined,
   options: Options,
 ) {
   const store = yield* Store
@@ -147,16 +148,12 @@ const settingsOf = (
   replay: options.replay && { ...options.replay },
 })
 
-/**
- * Opens the pipeline's layers, and checks the code, the config and the tables against each other. It takes the pipeline's
- * lease, so an earlier run that is still alive fails at its next commit.
- */
-export const start: <E, R, LayerE>(
+const startAlone: <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
-  config: Config.Config,
-  options?: Options,
+  config: Config.Config | undefined,
+  options: Options,
 ) => Effect.Effect<Running<E>, SpecError | StoreError | LayerE, R | Store | Scope.Scope> = Effect.fnUntraced(
-  function* (pipeline, config, options = {}) {
+  function* (pipeline, config, options) {
     const { store, context, plan, monitor, openWiring, openHandlers, reportEnd } = yield* prepare(
       pipeline,
       config,
@@ -187,7 +184,7 @@ export const start: <E, R, LayerE>(
 
 const runShared: <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
-  config: Config.Config,
+  config: Config.Config | undefined,
   options: Options,
 ) => Effect.Effect<Report, RunError<E> | LayerE, R | Store | Scope.Scope> = Effect.fnUntraced(
   function* (pipeline, config, options) {
@@ -219,22 +216,65 @@ const runShared: <E, R, LayerE>(
   (effect, _, config) => locating(config)(effect),
 )
 
-/** Starts the pipeline, and goes on from its last commit until its input ends. */
-export const run = <E, R, LayerE>(
+/** The layers that feed the sources `S`. An id that is only known at run time is checked then. */
+export type Sources<S extends string> = string extends S ? never : S extends unknown ? Source.Provided<S> : never
+
+/**
+ * Opens the pipeline's layers, and checks the code, the tables and any config against each other. It takes the pipeline's
+ * lease, so an earlier run that is still alive fails at its next commit.
+ */
+export function start<E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
-  config: Config.Config,
+  config: Config.Config | undefined,
+  options?: Options,
+): Effect.Effect<Running<E>, SpecError | StoreError | LayerE, R | Store | Scope.Scope>
+export function start<E, R, LayerE, S extends string>(
+  pipeline: Pipeline.Pipeline<E, R, LayerE, S>,
+  options?: Options,
+): Effect.Effect<Running<E>, SpecError | StoreError | LayerE, R | Store | Scope.Scope | Sources<S>>
+export function start(
+  pipeline: Pipeline.Any,
+  first?: Config.Config | Options,
+  second?: Options,
+): Effect.Effect<Running<unknown>, unknown, unknown> {
+  return startAlone(pipeline, ...splitArguments(first, second))
+}
+
+/**
+ * Starts the pipeline, and goes on from its last commit until its input ends. Without a config, it requires a layer for
+ * each of the pipeline's `sources`.
+ *
+ * @example
+ * Engine.run(pipeline, { createTables: true }).pipe(
+ *   Effect.provide([MemoryStore.layer, FileSource.layer("payment", "payments.csv")]),
+ * )
+ */
+export function run<E, R, LayerE>(
+  pipeline: Pipeline.Pipeline<E, R, LayerE>,
+  config: Config.Config | undefined,
   options?: RunOptions,
-): Effect.Effect<Report, RunError<E> | LayerE, Exclude<R, Scope.Scope> | Store> =>
-  Effect.scoped(
-    options?.share
+): Effect.Effect<Report, RunError<E> | LayerE, Exclude<R, Scope.Scope> | Store>
+export function run<E, R, LayerE, S extends string>(
+  pipeline: Pipeline.Pipeline<E, R, LayerE, S>,
+  options?: RunOptions,
+): Effect.Effect<Report, RunError<E> | LayerE, Exclude<R, Scope.Scope> | Store | Sources<S>>
+export function run(
+  pipeline: Pipeline.Any,
+  first?: Config.Config | RunOptions,
+  second?: RunOptions,
+): Effect.Effect<Report, unknown, unknown> {
+  const [config, options] = splitArguments(first, second)
+  return Effect.scoped(
+    options.share
       ? runShared(pipeline, config, options)
-      : Effect.flatMap(start(pipeline, config, options), (running) => running.runToEnd),
+      : Effect.flatMap(startAlone(pipeline, config, options), (running) => running.runToEnd),
   )
+}
 
 /** Creates the tables of the pipeline's states, and checks those that exist. Gives each one's path. */
 export const createTables: (
   pipeline: Pipeline.Any,
-  config: Config.Config,
+  config?: Config.Config,
 ) => Effect.Effect<ReadonlyArray<{ readonly path: string; readonly created: boolean }>, SpecError | StoreError, Store> =
   Effect.fnUntraced(function* (pipeline, config) {
     const tables = yield* locating(config)(openTables(yield* Store, yield* planTables(pipeline, config), true))
@@ -245,12 +285,10 @@ export const createTables: (
  * Adds to the states' tables the value columns that their descriptors have gained. If any table has another key, or a
  * column of another type, none is changed. With `dryRun` it only says what it would add.
  */
-export const migrateTables: (
+export const migrateTables = Effect.fnUntraced(function* (
   pipeline: Pipeline.Any,
-  config: Config.Config,
-  options?: { readonly dryRun?: boolean | undefined },
-) => Effect.Effect<ReadonlyArray<Migration>, SpecError | StoreError, Store> = Effect.fnUntraced(
-  function* (pipeline, config, options) {
-    return yield* locating(config)(migrate(yield* Store, yield* planTables(pipeline, config), options?.dryRun === true))
-  },
-)
+  ...[first, second]: Arguments<{ readonly dryRun?: boolean | undefined }>
+): Effect.fn.Return<ReadonlyArray<Migration>, SpecError | StoreError, Store> {
+  const [config, { dryRun = false }] = splitArguments(first, second)
+  return yield* locating(config)(migrate(yield* Store, yield* planTables(pipeline, config), dryRun))
+})

@@ -65,5 +65,8 @@ export const make = (files: string | ReadonlyArray<string>, settings: Settings =
 }
 
 /** Reads `stream` from the files, in place of the source that the spec names. */
-export const layer = (stream: string, files: string | ReadonlyArray<string>, settings?: Settings): Layer.Layer<never> =>
-  Source.layer(stream, make(files, settings))
+export const layer = <const Stream extends string>(
+  stream: Stream,
+  files: string | ReadonlyArray<string>,
+  settings?: Settings,
+): Layer.Layer<Source.Provided<Stream>> => Source.layer(stream, make(files, settings))

@@ -110,11 +110,17 @@ export interface Source {
 
 const bindings = makeBindings<Source>("@weir/runtime/Source/")
 
+/** What `layer` provides. `Engine.run` requires it for each source that a pipeline's code declares. */
+export interface Provided<out Stream extends string> {
+  readonly "~source": Stream
+}
+
 /**
- * Puts `source` in place of what the spec names. `stream` is the output of a source computation, or the id of an entry
- * in `source_streams`, alone or as `computation/id`.
+ * Feeds a source of the pipeline, in place of any that a config names. `stream` is one of the pipeline's `sources`. With a
+ * config it is the output of a source computation, or the id of an entry in `source_streams`, alone or as `computation/id`.
  */
-export const layer: (stream: string, source: Source) => Layer.Layer<never> = bindings.layer
+export const layer = <const Stream extends string>(stream: Stream, source: Source): Layer.Layer<Provided<Stream>> =>
+  bindings.layer(stream, source) as Layer.Layer<Provided<Stream>>
 
 /** @internal */
 export const provided: Effect.Effect<ReadonlyMap<string, Source>> = bindings.all

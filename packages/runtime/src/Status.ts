@@ -3,11 +3,11 @@
  * process, give `Engine.run` the option `onStatus`. Names come from users' data, so escape them for where they are shown.
  */
 import type { Pipeline } from "@weir/core"
-import type { Config, SpecError } from "@weir/spec"
+import type { SpecError } from "@weir/spec"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "./Errors.ts"
 import { Store } from "./Store.ts"
-import { planTables } from "./internal/flow/frontEnd.ts"
+import { type Arguments, planTables, splitArguments } from "./internal/flow/frontEnd.ts"
 import type {
   Computation,
   Count,
@@ -32,12 +32,12 @@ export interface ReadOptions {
 }
 
 /** The status of all shards, as their runs last recorded it. It takes no lease, writes nothing, and opens no source. */
-export const read: (
+export const read = Effect.fnUntraced(function* (
   pipeline: Pipeline.Any,
-  config: Config.Config,
-  options?: ReadOptions,
-) => Effect.Effect<Status, SpecError | StoreError, Store> = Effect.fnUntraced(function* (pipeline, config, options) {
-  const limit = options?.countLimit ?? 1_000_000
+  ...[first, second]: Arguments<ReadOptions>
+): Effect.fn.Return<Status, SpecError | StoreError, Store> {
+  const [config, options] = splitArguments(first, second)
+  const limit = options.countLimit ?? 1_000_000
   if (!Number.isSafeInteger(limit) || limit < 1)
     throw new RangeError(`countLimit must be a whole number above 0, not ${limit}`)
   return yield* readStatus(yield* Store, pipeline.name, yield* planTables(pipeline, config), limit)

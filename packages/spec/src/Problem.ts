@@ -1,8 +1,8 @@
-/** Something wrong with a config, and where it is. */
+/** Something wrong with a pipeline or its config, and where it is. */
 import type { Config } from "./Config.ts"
 import { locate } from "./internal/document.ts"
 
-/** Only an error keeps a config from running. Lines and columns count from 1. */
+/** Only an error keeps a config from running. Lines and columns count from 1, and are 0 where there is no config. */
 export interface Problem {
   readonly severity: "error" | "warning"
   readonly message: string
@@ -29,6 +29,6 @@ export const error: (config: Config, path: Problem["path"], message: string) => 
 /** A warning, placed at the deepest part of `path` that the file has. */
 export const warning: (config: Config, path: Problem["path"], message: string) => Problem = make("warning")
 
-/** `file:line:column: severity: message`, which editors and terminals link. Without a file, it starts at the line. */
+/** `file:line:column: severity: message`, which editors and terminals link. What is not known is left out. */
 export const format = ({ file, line, column, severity, message }: Problem): string =>
-  `${file === undefined ? "" : `${file}:`}${line}:${column}: ${severity}: ${message}`
+  `${file === undefined ? "" : `${file}:`}${line === 0 ? "" : `${line}:${column}: `}${severity}: ${message}`

@@ -1,4 +1,5 @@
 /** For Weir's own packages. Anything here may change in any release. */
 export * as Classes from "./unstable/Classes.ts"
+export * as Generator from "./unstable/Generator.ts"
 export * as Planner from "./unstable/Planner.ts"
 export * as RichPath from "./unstable/RichPath.ts"

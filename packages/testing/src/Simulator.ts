@@ -5,7 +5,7 @@
 import type { FlowStreams, IllegalArgument, Pipeline, StateDescriptors } from "@weir/core"
 import type { Engine, Source } from "@weir/runtime"
 import * as Effect from "effect/Effect"
-import { type ConfigInput, type KeyValues, loadConfig } from "./internal/arguments.ts"
+import { type KeyValues, loadConfig, splitArguments, type WithConfig } from "./internal/arguments.ts"
 import { type Input, makeSubject, type TableRows } from "./internal/simulator/given.ts"
 import { Failure, type Report, search, type Search } from "./internal/simulator/search.ts"
 
@@ -38,19 +38,20 @@ export const table = <D extends StateDescriptors.Any>(
   options?: { readonly computation?: string | undefined },
 ): TableRows => ({ descriptor, entries, computation: options?.computation })
 
-/** Fills the table at this path of the spec from a source whose rows have its key and value columns. */
+/** Fills the table at this path from a source whose rows have its key and value columns. */
 export const tableFrom = (path: string, source: Source.Source): TableRows => ({ path, source })
 
 /**
  * Fails with a `Failure` at the first seed that does. A plain run comes first, and its errors are the engine's own.
- * The config's sources and sinks are replaced, and its tables are created in memory.
+ * Any sources and sinks of a config are replaced, and the tables are created in memory.
  */
 export const run = <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
-  config: ConfigInput,
-  options: Options,
-): Effect.Effect<Report, Failure | Engine.RunError<E> | LayerE | IllegalArgument, R> =>
-  loadConfig(config).pipe(
+  ...rest: WithConfig<[options: Options]>
+): Effect.Effect<Report, Failure | Engine.RunError<E> | LayerE | IllegalArgument, R> => {
+  const [config, options = { inputs: [] }] = splitArguments<Options>(...rest)
+  return loadConfig(config).pipe(
     Effect.flatMap((loaded) => makeSubject(pipeline, loaded, options)),
     Effect.flatMap((subject) => search(subject, options)),
   ) as Effect.Effect<Report, Failure | Engine.RunError<E> | LayerE | IllegalArgument>
+}

@@ -17,7 +17,6 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import {
   checked,
-  type ConfigInput,
   decodeRows,
   encodeRows,
   keyFrom,
@@ -27,6 +26,7 @@ import {
   named,
   refuse,
   tableOf,
+  type WithConfig,
 } from "./internal/arguments.ts"
 
 /** Made by `message`. The payload is checked when the batch runs. */
@@ -108,7 +108,9 @@ const tablesOf = (step: Plan.Step, given: Given): ReadonlyMap<string, Table> => 
 const onlyOne = (what: string, ids: ReadonlyArray<string>, given: string | undefined): string => {
   if (given !== undefined) return named(what, given, new Map(ids.map((id) => [id, id])))
   if (ids.length === 1) return ids[0]
-  return refuse(ids.length === 0 ? `The spec has no ${what}.` : `Name a ${what} in \`streamId\`: ${ids.join(", ")}.`)
+  return refuse(
+    ids.length === 0 ? `The computation has no ${what}.` : `Name a ${what} in \`streamId\`: ${ids.join(", ")}.`,
+  )
 }
 
 const requestOf = (step: Plan.Step, given: Given, states: ReadonlyMap<string, Table>): Batch.Request => {
@@ -145,10 +147,9 @@ const requestOf = (step: Plan.Step, given: Given, states: ReadonlyMap<string, Ta
 /** Fails with the handler's own error if it fails. */
 export const run = Effect.fnUntraced(function* <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
-  config: ConfigInput,
-  computationId: string,
-  given: Given,
+  ...rest: WithConfig<[computationId: string, given: Given]>
 ): Effect.fn.Return<Outcome, E | LayerE | Computation.UsageError | IllegalArgument | SpecError, R> {
+  const [config, computationId, given] = rest.length === 3 ? rest : [undefined, ...rest]
   const plan = yield* Planner.preview(pipeline, yield* loadConfig(config))
   const withCode = new Map(plan.steps.filter(({ code }) => code !== undefined).map((each) => [each.id, each]))
   const step = yield* checked(() => named("code for a computation", computationId, withCode))

@@ -9,7 +9,7 @@ import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
-import type { ConfigInput, KeyValues } from "./internal/arguments.ts"
+import type { ConfigInput, KeyValues, WithConfig } from "./internal/arguments.ts"
 import { makeTestPipeline } from "./internal/harness/makeTestPipeline.ts"
 import { START_MILLIS } from "./internal/startTime.ts"
 
@@ -50,7 +50,7 @@ type Step<A, E> = Effect.Effect<A, Engine.RunError<E> | IllegalArgument>
 
 type Value<D> = StateDescriptors.Value<D>
 
-/** It has one source for each in the config, and records every output stream. Both outlive `restart`. */
+/** It has one source for each of the pipeline's, and records every output stream. Both outlive `restart`. */
 export interface TestPipeline<E, LayerE = never> {
   /** Gives the rows to the stream's source, as one batch if they fit. */
   send<A>(
@@ -104,10 +104,9 @@ export interface TestPipeline<E, LayerE = never> {
 /** No watermark passes the wall clock, so a `TestClock` that is still at 1970 is set to this: the start of 2050. */
 export const startTime: UnixTime.UnixTime = UnixTime.make(START_MILLIS / 1000)
 
-/** Creates the tables and starts the engine, until the scope closes. The config's sources and sinks are replaced. */
+/** Creates the tables and starts the engine, until the scope closes. The test's own sources and sinks replace any that a config names. */
 export const make: <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
-  config: ConfigInput,
-  options?: Options,
+  ...rest: WithConfig<[options?: Options]>
 ) => Effect.Effect<TestPipeline<E, LayerE>, Engine.RunError<E> | LayerE | IllegalArgument, R | Scope.Scope> =
   makeTestPipeline

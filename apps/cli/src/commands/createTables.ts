@@ -15,7 +15,7 @@ export const create: (options: {
   readonly store: string
 }) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* ({ dir, spec, store }) {
   const pipeline = yield* loadPipeline(dir)
-  const config = yield* loadConfig(dir, spec)
+  const config = yield* loadConfig(pipeline, dir, spec)
   const tables = yield* Engine.createTables(pipeline, config).pipe(
     Effect.provide(storeLayer(store, true)),
     Effect.mapError((error) => {

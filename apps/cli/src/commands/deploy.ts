@@ -1,20 +1,22 @@
 import { isAbsolute, join, resolve } from "node:path"
 import * as Launcher from "@weir/companion/Launcher"
-import { Config, Problem } from "@weir/spec"
+import type { Pipeline } from "@weir/core"
+import { Config, Problem, SpecError } from "@weir/spec"
+import { Generator, Planner } from "@weir/spec/unstable"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { CommandError } from "../CommandError.ts"
 import { bundle } from "../deploy/bundle.ts"
 import { copyProgram, isLinuxProgram, isSameFile, temporaryFolder, write } from "../deploy/files.ts"
 import { runFlowServer } from "../deploy/flowServer.ts"
+import { namesQueues, type QueueFlags, readQueues } from "../deploy/queues.ts"
 import { findCode, loadConfig, loadWithStates } from "../loader/loadPipeline.ts"
 import { print, say } from "../terminal.ts"
 
-interface Options {
+interface Options extends QueueFlags {
   readonly dir: string
   readonly serverFlags: ReadonlyArray<string>
   readonly spec: Option.Option<string>
-  readonly cluster: Option.Option<string>
   readonly path: Option.Option<string>
   readonly pool: Option.Option<string>
   readonly workers: Option.Option<number>
@@ -68,6 +70,30 @@ const shipNode = Effect.fnUntraced(function* ({ node, dryRun }: Options, folder:
   yield* copyProgram(program, join(folder, NODE))
 })
 
+/** A generated config is in no file, so a line in it would tell the user nothing. */
+const withoutPosition = (problem: Problem.Problem): Problem.Problem => ({ ...problem, line: 0, column: 0 })
+
+const launchGenerated = Effect.fnUntraced(function* (
+  pipeline: Pipeline.Any,
+  options: Options,
+  launcher: Launcher.Options,
+): Effect.fn.Return<Launcher.Launch, SpecError | CommandError> {
+  const plan = yield* Planner.preview(pipeline, undefined)
+  const { queues, missing } = yield* readQueues(plan, options)
+  const config = yield* Generator.generate(plan, queues)
+  if (missing.length > 0) {
+    const message = `On a cluster, the pipeline's sources and outputs need queues. Add ${missing.join(", ")}.`
+    yield* options.dryRun ? say(`warning: ${message}`) : refuse(message)
+  }
+  const launch = yield* Effect.mapError(
+    Launcher.complete(pipeline, config, launcher),
+    ({ problems }) => new SpecError({ problems: problems.map(withoutPosition) }),
+  )
+  // The config's own warnings about missing queues would only repeat the one above.
+  const isRepeat = ({ path }: Problem.Problem): boolean => missing.length > 0 && path.includes("source_streams")
+  return { ...launch, warnings: launch.warnings.filter((each) => !isRepeat(each)).map(withoutPosition) }
+})
+
 export const deploy: (options: Options) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* (options) {
   const { dir, dryRun } = options
   const flowBin = Option.getOrElse(options.flowBin, () => process.env.YT_FLOW_BIN ?? "")
@@ -78,17 +104,25 @@ export const deploy: (options: Options) => Effect.Effect<void, unknown> = Effect
     return yield* refuse(`With --image, --node is a full path in the image, such as ${NODE_IN_IMAGE}.`)
   }
   const pipeline = yield* loadWithStates(dir)
-  const given = yield* loadConfig(dir, options.spec)
+  const given = yield* loadConfig(pipeline, dir, options.spec)
+  if (given && namesQueues(options)) {
+    return yield* refuse(
+      `${given.file} names the queues, so --input, --output, --consumer and --producer do not apply.`,
+    )
+  }
   const kept = Option.getOrElse(options.out, () => (dryRun ? DRY_RUN_FOLDER : undefined))
   const folder = resolve(kept ?? (yield* temporaryFolder))
   const configFile = join(folder, CONFIG)
-  if (isSameFile(configFile, given.file!))
+  if (given && isSameFile(configFile, given.file!))
     return yield* refuse(`${given.file} would be overwritten. Use another --out.`)
 
-  const { config, shipsFiles, warnings } = yield* Launcher.complete(pipeline, given, launcherOptions(options, folder))
+  const launcher = launcherOptions(options, folder)
+  const { config, shipsFiles, warnings } = yield* given
+    ? Launcher.complete(pipeline, given, launcher)
+    : launchGenerated(pipeline, options, launcher)
   const missing = missingFlags(config)
   if (!dryRun && missing.length > 0) {
-    return yield* refuse(`${given.file} does not say where to run. Add ${missing.join(", ")}.`)
+    return yield* refuse(`${given?.file ?? "The command"} does not say where to run. Add ${missing.join(", ")}.`)
   }
   for (const warning of warnings) yield* say(Problem.format(warning))
 

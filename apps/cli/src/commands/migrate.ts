@@ -19,7 +19,7 @@ export const migrate: (options: {
   readonly dryRun: boolean
 }) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* ({ dir, spec, store, dryRun }) {
   const pipeline = yield* loadPipeline(dir)
-  const config = yield* loadConfig(dir, spec)
+  const config = yield* loadConfig(pipeline, dir, spec)
   const migrations = yield* Engine.migrateTables(pipeline, config, { dryRun }).pipe(
     Effect.provide(storeLayer(store, false)),
     Effect.tapErrorTag("SpecError", () => say("No table was changed. A migration can only add value columns.")),

@@ -80,12 +80,12 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
     const inputs = yield* parseFileFlags("input", options.input)
     yield* refuseClashes(inputs, outputs)
     const pipeline = yield* loadPipeline(options.dir)
-    const config = yield* loadConfig(options.dir, options.spec)
-    const reading = { flags: options, follow: options.follow, config }
+    const config = yield* loadConfig(pipeline, options.dir, options.spec)
+    // Opening the store creates its file, which a pipeline that cannot run should not leave behind.
+    const plan = yield* Planner.preview(pipeline, config)
+    const reading = { flags: options, follow: options.follow, plan }
     const files = yield* fileLayers(inputs.filter(isFile), outputs.filter(isFile), reading)
     const topics = yield* kafkaLayers(pipeline.name, config, inputs, outputs)
-    // Opening the store creates its file, which a config that cannot run should not leave behind.
-    const plan = yield* Planner.preview(pipeline, config)
     const monitor = yield* openMonitor(options, { pipeline: pipeline.name, config, plan, outputs })
     const stop = yield* stopSignal
 

@@ -1,4 +1,5 @@
 import { FileSource, type Source } from "@weir/runtime"
+import { Planner } from "@weir/spec/unstable"
 import * as Simulator from "@weir/testing/Simulator"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -41,13 +42,14 @@ export const simulate: (options: Options) => Effect.Effect<void, unknown> = Effe
     ({ message }) => new CommandError({ message: message.replace("STREAM", "PATH"), exitCode: 2 }),
   )
   const pipeline = yield* loadPipeline(options.dir)
-  const config = yield* loadConfig(options.dir, options.spec)
+  const config = yield* loadConfig(pipeline, options.dir, options.spec)
+  const plan = yield* Planner.preview(pipeline, config)
   const names = [...inputs, ...tables].map(({ stream }) => stream)
   const openAs =
     <A>(use: (name: string, source: Source.Source) => A) =>
     ({ stream, file }: FileFlag): Effect.Effect<A, CommandError> =>
       Effect.map(readingOptions(options, stream, names), (reading) =>
-        use(stream, FileSource.make(file, { ...reading, timeColumns: timeColumnsOf(config, stream) })),
+        use(stream, FileSource.make(file, { ...reading, timeColumns: timeColumnsOf(plan, stream) })),
       )
   const isReplay = Option.isSome(options.seed) && Option.isNone(options.seeds)
   const report = yield* Simulator.run(pipeline, config, {

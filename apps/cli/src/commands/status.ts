@@ -16,7 +16,7 @@ interface Options {
 
 export const status: (options: Options) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* (options) {
   const pipeline = yield* loadPipeline(options.dir)
-  const config = yield* loadConfig(options.dir, options.spec)
+  const config = yield* loadConfig(pipeline, options.dir, options.spec)
   const reading = Status.read(pipeline, config, { countLimit: Option.getOrUndefined(options.countLimit) })
   const found = yield* Effect.provide(reading, storeLayer(options.store, false))
   yield* print(options.json ? [statusJson(found)] : statusLines(found))

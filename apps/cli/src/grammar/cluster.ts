@@ -9,6 +9,14 @@ export const deploy = Command.make(
     dir,
     serverFlags: argument("FLAG", "After --, flags for flow_server").pipe(Argument.atLeast(0)),
     spec: Flag.withAlias(spec, "config"),
+    input: text("input", "STREAM=QUEUE", "With no config: the queue that a source reads; repeatable").pipe(
+      Flag.atLeast(0),
+    ),
+    output: text("output", "STREAM=QUEUE", "With no config: the queue that a stream goes to; repeatable").pipe(
+      Flag.atLeast(0),
+    ),
+    consumer: optional("consumer", "PATH", "With no config: the consumer of the input queues"),
+    producer: optional("producer", "PATH", "With no config: write the output queues through this producer"),
     cluster: optional("cluster", "URL", "Replace cluster_url"),
     path: optional("path", "PATH", "Replace path, where the pipeline object is"),
     pool: optional("pool", "POOL", "Replace vanilla.pool"),

@@ -27,9 +27,9 @@ export const positive = (name: string, description: string): Flag.Flag<number> =
 export const argument = (name: string, description: string): Argument.Argument<string> =>
   Argument.String(name).pipe(Argument.withDescription(description))
 
-export const dir = argument("DIR", "A folder with pipeline.ts (or .js) and pipeline.yson")
-export const specFile = argument("FILE", "A pipeline config")
-export const path = argument("PATH", "A table's path, as in the spec")
+export const dir = argument("DIR", "A folder with pipeline.ts (or .js), and pipeline.yson if it has a config")
+export const specFile = argument("FILE", "A pipeline config, or the folder of a pipeline")
+export const path = argument("PATH", "A table's path, such as //shop/carts")
 export const spec = text("spec", "FILE", "The config to use in place of DIR/pipeline.yson").pipe(Flag.optional)
 export const store = text(
   "store",

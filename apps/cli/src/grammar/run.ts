@@ -33,7 +33,9 @@ export const runFlags = {
   follow: toggle("follow", "Wait for more rows at the end of each input file; implies --leave-open"),
   share: toggle("share", "Share the partitions with other instances on the same store"),
   ...readingFlags,
-  batchSize: positive("batch-size", "Replace every max_rows_per_batch").pipe(Flag.optional),
+  batchSize: positive("batch-size", "The most rows in a batch (default: 1000, or as the config says)").pipe(
+    Flag.optional,
+  ),
   badRows: Flag.Literals("bad-rows", ["stop", "dead-letter"]).pipe(
     Flag.withDescription("What becomes of a row that cannot be read, or has a bad event time (default: stop)"),
     Flag.withDefault("stop"),

@@ -5,7 +5,7 @@ import { lazily, specFile, text, toggle } from "./parts.ts"
 const specCommands = () => import("../commands/spec.ts")
 
 export const specGroup = Command.make("spec").pipe(
-  Command.withDescription("Show, check or draw a pipeline config"),
+  Command.withDescription("Show, check or draw a pipeline or its config"),
   Command.withSubcommands([
     Command.make(
       "show",
@@ -21,7 +21,10 @@ export const specGroup = Command.make("spec").pipe(
     ).pipe(Command.withDescription("Print the config as it is loaded")),
     Command.make(
       "check",
-      { file: specFile, pipeline: text("pipeline", "DIR", "Hold this pipeline's code against it").pipe(Flag.optional) },
+      {
+        file: specFile,
+        pipeline: text("pipeline", "DIR", "Check this pipeline's code against it").pipe(Flag.optional),
+      },
       lazily(async () => (await specCommands()).check),
     ).pipe(Command.withDescription("List every problem; exit with 1 if any is an error")),
     Command.make(

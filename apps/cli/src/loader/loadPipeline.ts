@@ -1,4 +1,4 @@
-import { existsSync, statSync } from "node:fs"
+import { existsSync, lstatSync, statSync } from "node:fs"
 import { dirname, join, resolve } from "node:path"
 import { pathToFileURL } from "node:url"
 import { Pipeline } from "@weir/core"
@@ -13,11 +13,13 @@ export type LoadedPipeline = Pipeline.Pipeline<unknown, never, unknown>
 
 const CODE_FILES = ["pipeline.ts", "pipeline.mts", "pipeline.js", "pipeline.mjs"]
 
+const CODE_EXTENSION = /\.m?[jt]s$/
+
 const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile()
 
 export const findCode = (dir: string): Effect.Effect<string, CommandError> => {
   const file = isFile(dir) ? dir : CODE_FILES.map((name) => join(dir, name)).find(isFile)
-  if (file !== undefined && /\.m?[jt]s$/.test(file)) return Effect.succeed(file)
+  if (file !== undefined && CODE_EXTENSION.test(file)) return Effect.succeed(file)
   const message = !existsSync(dir)
     ? `There is no folder ${dir}.`
     : `${dir} is not a folder with a pipeline.ts or pipeline.js.`
@@ -44,7 +46,7 @@ export const pipelineIn = (
     ? [exports.default]
     : Object.values(exports).filter(Pipeline.isPipeline)
   if (found.length === 1) return Effect.succeed(found[0] as LoadedPipeline)
-  const message = `${file} must export its pipeline, as in: export default Pipeline.make("name", { computations: [...] })`
+  const message = `${file} must export its pipeline, as in: export default Pipeline.make("name", { sources: [...], computations: [...] })`
   return Effect.fail(new CommandError({ message }))
 }
 
@@ -71,5 +73,21 @@ export const loadWithStates: (dir: string) => Effect.Effect<LoadedPipeline, unkn
   },
 )
 
-export const loadConfig = (dir: string, spec: Option.Option<string>): Effect.Effect<Config.Config, SpecError> =>
-  Config.load(Option.getOrElse(spec, () => join(isFile(dir) ? dirname(dir) : dir, "pipeline.yson")))
+/** Whether a path names a pipeline's folder or code, and not a config. */
+export const isCode = (path: string): boolean =>
+  (existsSync(path) && statSync(path).isDirectory()) || CODE_EXTENSION.test(path)
+
+/** The config that `--spec` names, or else the one beside the code. A pipeline that lists its `sources` needs none. */
+export const loadConfig = (
+  pipeline: Pipeline.Any,
+  dir: string,
+  spec: Option.Option<string>,
+): Effect.Effect<Config.Config | undefined, SpecError | CommandError> => {
+  if (Option.isSome(spec)) return Config.load(spec.value)
+  const file = join(isFile(dir) ? dirname(dir) : dir, "pipeline.yson")
+  // A broken link is an error, not a missing config.
+  if (lstatSync(file, { throwIfNoEntry: false })) return Config.load(file)
+  if (pipeline.sources !== undefined) return Effect.undefined
+  const message = `${file}: There is no such file. Without a config, the pipeline must list its \`sources\` in Pipeline.make.`
+  return Effect.fail(new CommandError({ message }))
+}

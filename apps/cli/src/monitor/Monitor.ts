@@ -15,7 +15,7 @@ export interface MonitorFlags {
 
 export interface Subject {
   readonly pipeline: string
-  readonly config: Config.Config
+  readonly config: Config.Config | undefined
   readonly plan: Plan.Plan
   readonly outputs: ReadonlyArray<FileFlag>
 }

@@ -1,11 +1,12 @@
 // The server's side of the page: it follows a run, and sends its status to each open page.
 import { type Status, Store } from "@weir/runtime"
+import { Generator } from "@weir/spec/unstable"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
 import * as PubSub from "effect/PubSub"
 import * as Stream from "effect/Stream"
-import type { CommandError } from "../CommandError.ts"
+import { CommandError } from "../CommandError.ts"
 import { graphOf } from "../graph/graphOf.ts"
 import type { Monitor, Subject } from "../monitor/Monitor.ts"
 import type { Routes } from "../monitor/server.ts"
@@ -28,7 +29,8 @@ export const openPage: (subject: Subject) => Effect.Effect<Page, CommandError> =
   plan,
   outputs,
 }) {
-  const graph = withOutputs(graphOf(config, plan), outputs)
+  const generated = Effect.mapError(Generator.draft(plan), ({ message }) => new CommandError({ message }))
+  const graph = withOutputs(graphOf(config ?? (yield* generated), plan), outputs)
   const history = new History()
   let live: Live = { pipeline, store: null, phase: "starting", graph, ...NO_FIGURES }
   let store: Store.Service | undefined

@@ -34,9 +34,8 @@ describe.concurrent("the docs' commands", () => {
   )
 
   it("print what the tutorial shows, and its test passes", async (context) => {
-    const { follow, run, shell, write } = reader(context, BESIDE_PACKAGES)
+    const { follow, run, write } = reader(context, BESIDE_PACKAGES)
     await follow("docs/tutorial.md")
-    await shell("weir spec check carts/pipeline.yson --pipeline carts")
     write("vitest.config.js", 'export default { test: { include: ["carts/*.test.ts"] } }')
     const vitest = `NO_COLOR=1 ${join(repository, "node_modules/.bin/vitest")}`
     context

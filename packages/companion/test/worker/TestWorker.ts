@@ -140,7 +140,7 @@ const interceptor = (options: Options): Interceptor.Interceptor =>
 
     // Only a batch shows the schemas of the tables, so a job starts with its first.
     const startJob = async (step: Plan.Step, request: Batch.Request): Promise<WorkerJob> => {
-      const job = new WorkerJob(new Connection(() => server.port), step.id, shapeOf(config, step, request))
+      const job = new WorkerJob(new Connection(() => server.port), step.id, shapeOf(config!, step, request))
       job.connection.attempts = server.attempts
       job.dynamicParameters = step.dynamicParameters
       job.losesReplies = options.losesReplies ?? false

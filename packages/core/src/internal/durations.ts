@@ -11,3 +11,12 @@ export const secondsOf = (what: string, given: Duration.Input): number => {
   const unit = typeof given === "number" ? "; a bare number is milliseconds" : ""
   return refuse(`${what} must be a finite duration of at least one second, such as "10 seconds", not ${shown}${unit}`)
 }
+
+/** A user's duration in milliseconds, which may be 0. `what` starts the message of a refusal. */
+export const millisOf = (what: string, given: Duration.Input): number => {
+  const millis = Option.match(Duration.fromInput(given), { onNone: () => NaN, onSome: Duration.toMillis })
+  const isNumberAndInvalid = typeof given === "number" && !(given >= 0)
+  if (Number.isSafeInteger(millis) && millis >= 0 && !isNumberAndInvalid) return millis
+  const shown = Duration.isDuration(given) ? Duration.format(given) : describe(given)
+  return refuse(`${what} must be a finite duration in whole milliseconds, such as "10 seconds", not ${shown}`)
+}

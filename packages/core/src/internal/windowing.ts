@@ -24,6 +24,7 @@ export interface Windowing {
   readonly output: FlowStream
   readonly key: Column.Columns | undefined
   readonly state: string
+  readonly path: string | undefined
   readonly columns: StateDescriptors.StateColumns
   /** For each input stream that has one, where its late rows go. */
   readonly late: ReadonlyMap<string, FlowStream>
@@ -43,7 +44,8 @@ type Needs =
   | OutputCollector.OutputCollector
   | OutputCollector.Emits<string>
 
-export const windowed = (id: string, windowing: Windowing): Computation.Computation => {
+/** The caller knows the ids of the streams, so the result leaves them open. */
+export const windowed = (id: string, windowing: Windowing): Computation.Computation<never, never, never, never> => {
   const { inputs, output, columns, late, spanOf, add, merge, emit } = windowing
   const states = layoutOf(windowing.state, columns)
   const inputIds = inputs.map((stream) => stream.id)
@@ -150,11 +152,18 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
     yield* writeAll(timer, windows.slice(closed.length))
   })
 
-  const parts = { inputs, outputs: [output, ...new Set(late.values())], states: [states.whole], key: windowing.key }
+  const parts = {
+    inputs,
+    outputs: [output, ...new Set(late.values())],
+    states: [states.whole],
+    key: windowing.key,
+    tables: { [windowing.state]: windowing.path },
+  }
   const computation = windowing.byBatch
     ? Computation.make(id, { ...parts, onMessages, onTimer })
     : Computation.make(id, { ...parts, onMessage, onTimer })
-  return { ...computation, timerNeeds: [{ timeType: "event_time", watches: inputIds }] }
+  const timerNeeds = [{ timeType: "event_time", watches: inputIds }] as const
+  return { ...(computation as Computation.Computation<never, never, never, never>), timerNeeds }
 }
 
 export const requireFunctions = (id: string, given: Readonly<Record<string, unknown>>): void => {

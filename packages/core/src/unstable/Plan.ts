@@ -5,19 +5,21 @@
 import type { Yson } from "@weir/yson"
 import * as Data from "effect/Data"
 import * as Result from "effect/Result"
+import * as Column from "../Column.ts"
 import type { Computation } from "../Computation.ts"
 import * as Key from "../Key.ts"
 import type * as Resource from "../Resource.ts"
 import type * as StateDescriptors from "../StateDescriptors.ts"
-import type { TableSchema } from "../TableSchema.ts"
+import * as TableSchema from "../TableSchema.ts"
 import type { Setup } from "../internal/batch/data.ts"
+import { refuse } from "../internal/failures.ts"
 
 /** A checked pipeline. `E` is what its handlers fail with. */
 export interface Plan<out E = unknown> {
   readonly name: string
   /** Producers of streams and writers of tables come before their readers, except in a loop. */
   readonly steps: ReadonlyArray<Step<E>>
-  readonly streams: ReadonlyMap<string, TableSchema>
+  readonly streams: ReadonlyMap<string, TableSchema.TableSchema>
   /** The streams that are its results: those that have a sink declared, and those that no step reads. */
   readonly outputs: ReadonlyArray<string>
   /** Each comes after those that it depends on. */
@@ -36,12 +38,12 @@ export interface Step<out E = unknown> {
   /** Unset for a passthrough, which hands its inputs on. */
   readonly code: Computation<E, unknown> | undefined
   /** The key of its state and timers, computed columns included. A source step is keyed by its partition. */
-  readonly key: TableSchema
+  readonly key: TableSchema.TableSchema
   /** Set for a step that reads sources and not streams. */
   readonly source: SourceSettings | undefined
   /** By stream, or for a source step by the id of each source. */
-  readonly inputs: ReadonlyMap<string, TableSchema>
-  readonly outputs: ReadonlyMap<string, TableSchema>
+  readonly inputs: ReadonlyMap<string, TableSchema.TableSchema>
+  readonly outputs: ReadonlyMap<string, TableSchema.TableSchema>
   /** For each output and timer stream, the streams whose handlers may add to it. Their watermarks bound its own. */
   readonly dependencies: ReadonlyMap<string, ReadonlyArray<string>>
   /** Where its outputs get their event time. If unset, each inherits that of its parent. */
@@ -105,14 +107,14 @@ export interface Table {
   readonly path: string
   /** The cluster of a joined table. A written one is always in the pipeline's own store. */
   readonly cluster?: string | undefined
-  readonly key: TableSchema
+  readonly key: TableSchema.TableSchema
   /** The value columns that the code names. Unset for an untyped state. */
-  readonly values: TableSchema | undefined
+  readonly values: TableSchema.TableSchema | undefined
   /** The full name of the protobuf message that it holds, if it does. */
   readonly messageType?: string | undefined
   /** For a joined table: the key to take from each input in place of its own, and the streams that give one. */
   readonly joinOn?:
-    | { readonly key?: TableSchema | undefined; readonly streams?: ReadonlyArray<string> | undefined }
+    | { readonly key?: TableSchema.TableSchema | undefined; readonly streams?: ReadonlyArray<string> | undefined }
     | undefined
   /** For a joined table: for how long a row, and a miss, may be used again. */
   readonly ttl?: { readonly rows: number; readonly misses: number } | undefined
@@ -168,7 +170,7 @@ export interface Source {
   readonly id: string
   /** What a user may call it, the most natural name first. */
   readonly names: ReadonlyArray<string>
-  readonly schema: TableSchema
+  readonly schema: TableSchema.TableSchema
 }
 
 /** Whether the table's computation writes it, and does not only join it. */
@@ -202,7 +204,7 @@ export const sourcesOf = ({ steps }: Plan): Array<Source> =>
 /** One of the step's timer streams. */
 export const timerStreamOf = (step: Step, id: string): TimerStream => step.timers.find((each) => each.id === id)!
 
-const layouts = new WeakMap<TableSchema, Key.Layout>()
+const layouts = new WeakMap<TableSchema.TableSchema, Key.Layout>()
 
 /** The compiled key of a step. Each call gives the same object. */
 export const keysOf = ({ key }: Step): Key.Layout => {
@@ -258,4 +260,39 @@ export const inOrder = <E>(steps: ReadonlyArray<Step<E>>): Array<Step<E>> => {
     ordered.push(...remaining.splice(remaining.indexOf(next), 1))
   }
   return ordered
+}
+
+/** The path of the table behind an internal state. */
+export const internalPath = (pipeline: string, stepId: string, stateName: string): string =>
+  `//weir/internal/${encodeURIComponent(pipeline)}/${stepId}/${stateName}`
+
+/** The schema of a stream once another part of the code has described it, perhaps with more columns. */
+export const widen = (
+  known: TableSchema.TableSchema | undefined,
+  more: TableSchema.TableSchema,
+): TableSchema.TableSchema =>
+  known === undefined
+    ? more
+    : TableSchema.make([...known.columns, ...more.columns.filter(({ name }) => TableSchema.indexOf(known, name) < 0)])
+
+const PLAIN_NAME = /^(?!(?:true|false|null)$)[A-Za-z_]\w*$/i
+
+const inExpression = (name: string): string => {
+  if (PLAIN_NAME.test(name)) return name
+  return /[\]`\\]/.test(name)
+    ? refuse(`the key column ${JSON.stringify(name)} cannot be named in a hash. Rename it`)
+    : `[${name}]`
+}
+
+/**
+ * The key with a `farm_hash` of its columns in front, as Flow needs it. A key that is empty, or has a computed column,
+ * stays as it is. Throws `IllegalArgument` for a column that an expression cannot name.
+ */
+export const withHash = (key: TableSchema.TableSchema): TableSchema.TableSchema => {
+  if (key.columns.length === 0 || key.columns.some(({ expression }) => expression !== undefined)) return key
+  const names = TableSchema.names(key)
+  let name = "hash"
+  while (names.includes(name)) name = `key_${name}`
+  const expression = `farm_hash(${names.map(inExpression).join(", ")})`
+  return TableSchema.make([{ name, type: Column.Uint64.required.type, expression }, ...key.columns])
 }

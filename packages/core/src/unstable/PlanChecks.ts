@@ -26,3 +26,28 @@ export const checkTable = (table: Plan.Table, actual: TableSchema.TableSchema): 
   }
   return messages.map((message) => ({ place: { part: "table", table }, message }))
 }
+
+/** One store has no clusters, so paths that differ only in theirs are one table. */
+export const checkWriters = (steps: ReadonlyArray<Plan.Step>): Array<Plan.Problem> => {
+  const written = steps.flatMap((step) => step.tables).filter(Plan.isWritten)
+  const describe = ({ stateName, computationId }: Plan.Table): string =>
+    `${JSON.stringify(stateName)} of "${computationId}"`
+  return written.flatMap((table): Array<Plan.Problem> => {
+    const first = written.find(({ path }) => path === table.path)!
+    const message = `The table ${table.path} has two writers: ${describe(first)} and ${describe(table)}.`
+    return first === table ? [] : [{ place: { part: "state", table }, message }]
+  })
+}
+
+/** Why no input can give the key by which a table is joined. Flow would allow that, but it is surely a mistake. */
+export const joinKeyProblem = (
+  { inputs, key, timers }: Plan.Step,
+  { joinOn, stateName }: Plan.Table,
+): string | undefined => {
+  if (joinOn?.key === undefined || joinOn.streams !== undefined) return undefined
+  const plain = joinOn.key.columns.filter((column) => column.expression === undefined)
+  const [closest = []] = [...inputs.values(), ...(timers.length > 0 ? [key] : [])]
+    .map((schema) => RowCodec.mismatches(plain, schema))
+    .sort((left, right) => left.length - right.length)
+  return closest.length === 0 ? undefined : `No input has the key of ${JSON.stringify(stateName)}. ${closest.join(" ")}`
+}

@@ -14,7 +14,7 @@ import {
   RuntimeContext,
   type Timer,
 } from "../../src/index.ts"
-import { Action, exactly, Hit, Joined, Other, State } from "./support.ts"
+import { Action, anyStreams, exactly, Hit, Joined, Other, State } from "./support.ts"
 
 class Unknown extends Data.TaggedError("Unknown")<{ readonly id: string }> {}
 class Expired extends Data.TaggedError("Expired")<{ readonly id: string }> {}
@@ -54,7 +54,7 @@ const untraced = Computation.make("untraced", {
     yield* OutputCollector.addMessage(Joined, { id: yield* find(message.payload.id) })
   }),
 })
-exactly<Found>()(untraced)
+exactly<Found>()(anyStreams(untraced))
 
 const traced = Computation.make("traced", {
   ...described,
@@ -69,7 +69,7 @@ const traced = Computation.make("traced", {
     yield* (yield* Mail).send
   }),
 })
-exactly<Computation.Computation<Unknown | Expired, Users | Mail>>()(traced)
+exactly<Computation.Computation<Unknown | Expired, Users | Mail>>()(anyStreams(traced))
 
 const recovering = Computation.make("recovering", {
   ...described,
@@ -81,7 +81,7 @@ const recovering = Computation.make("recovering", {
     Effect.catchTag("Unknown", () => Effect.void),
   ),
 })
-exactly<Computation.Computation<never, Users>>()(recovering)
+exactly<Computation.Computation<never, Users>>()(anyStreams(recovering))
 
 const generator = Computation.make("generator", {
   ...described,
@@ -91,13 +91,13 @@ const generator = Computation.make("generator", {
       yield* OutputCollector.addMessage(Joined, { id: yield* find(message.key.id) })
     }),
 })
-exactly<Found>()(generator)
+exactly<Found>()(anyStreams(generator))
 
 const piped = Computation.make("piped", {
   ...described,
   onMessage: ({ key }) => find(key.id).pipe(Effect.flatMap((id) => OutputCollector.addMessage(Joined, { id }))),
 })
-exactly<Found>()(piped)
+exactly<Found>()(anyStreams(piped))
 
 const onMessage = Effect.fnUntraced(function* (
   message: Computation.MessageOf<typeof Hit | typeof Action, Key>,
@@ -107,7 +107,7 @@ const onMessage = Effect.fnUntraced(function* (
   yield* OutputCollector.addMessage(Joined, { id: yield* find(message.key.id) })
 })
 const apart = Computation.make("apart", { ...described, onMessage })
-exactly<Found>()(apart)
+exactly<Found>()(anyStreams(apart))
 
 const bare = Computation.make("bare", {
   inputs: [Hit],
@@ -117,19 +117,19 @@ const bare = Computation.make("bare", {
     yield* OutputCollector.addTimer(message.eventTime)
   }),
 })
-exactly<Computation.Computation<never, never>>()(bare)
+exactly<Computation.Computation<never, never>>()(anyStreams(bare))
 
 const pipeline = Pipeline.make("all", { computations: [bare, untraced, traced] })
-exactly<Pipeline.Pipeline<Unknown | Expired, Users | Mail, never>>()(pipeline)
+exactly<Pipeline.Pipeline<Unknown | Expired, Users | Mail, never, never>>()(pipeline)
 
 declare const users: Layer.Layer<Users, Offline, Network>
 declare const mail: Layer.Layer<Mail>
 
 const withUsers = pipeline.pipe(Pipeline.provide(users))
-exactly<Pipeline.Pipeline<Unknown | Expired, Mail | Network, Offline>>()(withUsers)
+exactly<Pipeline.Pipeline<Unknown | Expired, Mail | Network, Offline, never>>()(withUsers)
 
 const complete = withUsers.pipe(Pipeline.provide(mail), Pipeline.provide(Layer.succeed(Network, { host: "h" })))
-exactly<Pipeline.Pipeline<Unknown | Expired, never, Offline>>()(complete)
+exactly<Pipeline.Pipeline<Unknown | Expired, never, Offline, never>>()(complete)
 
 declare const start: (pipeline: Pipeline.Pipeline<unknown, never, unknown>) => void
 start(complete)

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Match from "effect/Match"
 import { Computation, OutputCollector, RuntimeContext, StateDescriptors } from "../../src/index.ts"
-import { Action, exactly, Hit, Joined, State } from "./support.ts"
+import { Action, anyStreams, exactly, Hit, Joined, State } from "./support.ts"
 
 exactly<"/state">()(State.name)
 const untyped = StateDescriptors.external("/a")
@@ -13,7 +13,7 @@ const branching = Computation.make("branching", {
   outputs: [Joined],
   onMessage: (message) => (message.streamId === "hit" ? lookUp : OutputCollector.addMessage(Joined, { id: "a" })),
 })
-exactly<Computation.Computation<"unknown", "Users">>()(branching)
+exactly<Computation.Computation<"unknown", "Users">>()(anyStreams(branching))
 
 Computation.make("matching", {
   inputs: [Hit, Action],

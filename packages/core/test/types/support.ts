@@ -1,4 +1,4 @@
-import { Column, FlowStreams, StateDescriptors } from "../../src/index.ts"
+import { Column, type Computation, FlowStreams, StateDescriptors } from "../../src/index.ts"
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false
 
@@ -7,6 +7,9 @@ export declare const exactly: <Expected>() => <Actual>(
   value: Actual,
   ...mismatch: Same<Actual, Expected> extends true ? [] : [never]
 ) => void
+
+/** Forgets the ids of a computation's streams. */
+export declare const anyStreams: <E, R>(computation: Computation.Computation<E, R>) => Computation.Computation<E, R>
 
 export const Hit = FlowStreams.typed("hit", { id: Column.String.required, text: Column.String })
 export const Action = FlowStreams.typed("action", { id: Column.String.required, time: Column.Uint64.required })

@@ -12,7 +12,7 @@ import {
   type UnixTime,
   Windows,
 } from "../../src/index.ts"
-import { Action, exactly, Hit, Joined } from "./support.ts"
+import { Action, anyStreams, exactly, Hit, Joined } from "./support.ts"
 
 const key = { id: Column.String.required }
 const columns = { count: Column.Int32.withDefault(0), last: Column.String }
@@ -37,7 +37,7 @@ const counts = Windows.tumbling("counts", {
     return count > 1 ? { id: window.key.id } : undefined
   },
 })
-exactly<Computation.Computation>()(counts)
+exactly<Computation.Computation>()(anyStreams(counts))
 
 Windows.session("sessions", {
   input: Hit,
@@ -96,7 +96,7 @@ const expiring = Computation.make("expiring", {
     yield* OutputCollector.addMessage(Joined, { id: "" }, { parents: timer })
   }),
 })
-exactly<Computation.Computation>()(expiring)
+exactly<Computation.Computation>()(anyStreams(expiring))
 
 // @ts-expect-error a handler uses a state that is not in `states`
 Computation.make("undeclared", { inputs: [Hit], onMessage: (message) => ExpiringState.getState(Recent, message) })

@@ -12,7 +12,7 @@ export type Process = Batch.Process<unknown, never>
 /** Called once as a run starts. It gives what the engine calls in place of a step's own batch function. */
 export type Interceptor = (run: {
   readonly pipeline: Pipeline.Any
-  readonly config: Config.Config
+  readonly config: Config.Config | undefined
   readonly plan: Plan.Plan
 }) => Effect.Effect<(step: Plan.Step, own: Process) => Process, never, Scope.Scope>
 

@@ -3,6 +3,9 @@ import type { ComputationClass } from "../unstable/Classes.ts"
 /** The namespace of Flow's own classes. */
 export const FLOW = "NYT::NFlow::"
 
+/** Calls a companion's handlers for its inputs, timers and visits. */
+export const TRANSFORM = `${FLOW}NCompanion::TTransformCompanionComputation`
+
 /** The default external state manager. */
 export const SIMPLE_MANAGER = `${FLOW}TSimpleExternalStateManager`
 

@@ -1,6 +1,6 @@
 /** Makes the plan of a pipeline, and tells where the user wrote each part of it. */
 import type { Pipeline } from "@weir/core"
-import type { Plan } from "@weir/core/unstable"
+import { CodePlan, type Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import type { Config } from "../Config.ts"
 import { isError } from "../internal/plan/Findings.ts"
@@ -17,12 +17,18 @@ export interface Planned<out E = unknown> {
   readonly ignored: ReadonlyArray<Problem.Problem>
 }
 
-/** Fails with all problems if any of them is an error. */
+/** Without a config, the code must declare the whole pipeline. Fails with all problems if any of them is an error. */
 export const make = <E>(
   pipeline: Pipeline.Pipeline<E, unknown, unknown>,
-  config: Config,
+  config: Config | undefined,
 ): Effect.Effect<Planned<E>, SpecError> =>
-  Effect.suspend(() => {
+  Effect.suspend((): Effect.Effect<Planned<E>, SpecError> => {
+    if (config === undefined) {
+      return Effect.mapBoth(Effect.fromResult(CodePlan.make(pipeline)), {
+        onFailure: (error) => toSpecError(undefined, error),
+        onSuccess: (plan) => ({ plan, warnings: [], ignored: [] }),
+      })
+    }
     const { plan, problems, ignored } = fromConfig(pipeline, config)
     return problems.some(isError)
       ? Effect.fail(new SpecError({ problems }))
@@ -32,15 +38,24 @@ export const make = <E>(
 /** The plan, for a caller that opens none of the pipeline's layers. Those may register states, so all count as registered. */
 export const preview = <E>(
   pipeline: Pipeline.Pipeline<E, unknown, unknown>,
-  config: Config,
+  config: Config | undefined,
 ): Effect.Effect<Plan.Plan<E>, SpecError> => {
   const states = pipeline.computations.flatMap((computation) => computation.states)
   return Effect.map(make({ ...pipeline, states }, config), ({ plan }) => plan)
 }
 
-/** A problem of the plan, at its place in the config. */
+/** A problem of the plan, at its place in the config if there is one. */
 export const locate = (
-  config: Config,
+  config: Config | undefined,
   { place, message }: Plan.Problem,
   severity: Problem.Problem["severity"] = "error",
-): Problem.Problem => ({ ...Problem.error(config, pathOf(place), message), severity })
+): Problem.Problem => {
+  const path = pathOf(place)
+  return config === undefined
+    ? { severity, message, path, file: undefined, line: 0, column: 0 }
+    : { ...Problem.error(config, path, message), severity }
+}
+
+/** The error that a user sees for a plan that cannot run. */
+export const toSpecError = (config: Config | undefined, { problems }: Pick<Plan.PlanError, "problems">): SpecError =>
+  new SpecError({ problems: problems.map((problem) => locate(config, problem)) })

@@ -20,7 +20,18 @@ export type KeyValues = Readonly<Record<string, unknown>>
 /** A loaded config, the text of one, or the URL of its file. */
 export type ConfigInput = Config.Config | string | URL
 
-export const loadConfig = (input: ConfigInput): Effect.Effect<Config.Config, SpecError> =>
+/** What follows the pipeline in a call. The config is left out, or unset, where the code declares the whole pipeline. */
+export type WithConfig<Rest extends Array<unknown>> = [config: ConfigInput | undefined, ...rest: Rest] | Rest
+
+/** For a call whose only other argument is an object of options. */
+export const splitArguments = <Options extends object>(
+  ...[first, second]: WithConfig<[options?: Options]>
+): readonly [ConfigInput | undefined, Options | undefined] =>
+  typeof first === "string" || first instanceof URL || (first !== undefined && "document" in first)
+    ? [first, second]
+    : [undefined, first ?? second]
+
+export const loadConfig = (input: ConfigInput | undefined): Effect.Effect<Config.Config | undefined, SpecError> =>
   typeof input === "string"
     ? Config.parse(input)
     : input instanceof URL

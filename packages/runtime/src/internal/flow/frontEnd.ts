@@ -10,17 +10,27 @@ import { fromLayers, missingSources, wire, type Wiring } from "../run/wiring.ts"
 import { placeTables } from "../state/tables.ts"
 import { connectDeclared } from "./connectors.ts"
 
+/** What follows the pipeline in a call. The config is left out, or unset, where the code declares the whole pipeline. */
+export type Arguments<Options> = [config: Config.Config | undefined, options?: Options] | [options?: Options]
+
+export const splitArguments = <Options extends object>(
+  first: Config.Config | Options | undefined,
+  second: Options | undefined,
+): readonly [Config.Config | undefined, Partial<Options>] =>
+  first !== undefined && "document" in first ? [first, second ?? {}] : [undefined, first ?? second ?? {}]
+
 /** Turns the engine's refusal of a plan into the user's error, with each problem at its place in the config. */
 export const locating =
-  (config: Config.Config) =>
+  (config: Config.Config | undefined) =>
   <A, E, R>(self: Effect.Effect<A, E, R>): Effect.Effect<A, Exclude<E, Plan.PlanError> | SpecError, R> =>
     Effect.mapError(self, (error) =>
-      error instanceof Plan.PlanError
-        ? new SpecError({ problems: error.problems.map((problem) => Planner.locate(config, problem)) })
-        : (error as Exclude<E, Plan.PlanError>),
+      error instanceof Plan.PlanError ? Planner.toSpecError(config, error) : (error as Exclude<E, Plan.PlanError>),
     )
 
-export const logWarnings = (config: Config.Config, problems: ReadonlyArray<Plan.Problem>): Effect.Effect<void> =>
+export const logWarnings = (
+  config: Config.Config | undefined,
+  problems: ReadonlyArray<Plan.Problem>,
+): Effect.Effect<void> =>
   Effect.forEach(problems, (problem) => Effect.logWarning(Problem.format(Planner.locate(config, problem, "warning"))), {
     discard: true,
   })
@@ -28,23 +38,29 @@ export const logWarnings = (config: Config.Config, problems: ReadonlyArray<Plan.
 /** The plan, for a caller that looks at a store and runs no handler. */
 export const planTables = Effect.fnUntraced(function* (
   pipeline: Pipeline.Any,
-  config: Config.Config,
+  config: Config.Config | undefined,
 ): Effect.fn.Return<Plan.Plan, SpecError | StoreError, Store> {
   return yield* placeTables(yield* Store, yield* Planner.preview(pipeline, config))
+})
+
+const connectLayers = Effect.fnUntraced(function* (plan: Plan.Plan): Effect.fn.Return<Wiring, SpecError> {
+  const given = yield* fromLayers(plan)
+  const problems = [...given.problems, ...missingSources(plan, given)]
+  return yield* problems.length > 0 ? Planner.toSpecError(undefined, { problems }) : wire(plan, given)
 })
 
 /** Finds the sources and sinks of a run: those that layers provide, and otherwise the config's. Logs the warnings. */
 export const connect = Effect.fnUntraced(function* (
   { plan, warnings, ignored }: Planner.Planned,
-  config: Config.Config,
+  config: Config.Config | undefined,
 ): Effect.fn.Return<Wiring, SpecError, Store> {
+  if (config === undefined) return yield* connectLayers(plan)
   const given = yield* fromLayers(plan)
   const declared = yield* connectDeclared(plan, config, yield* Store, given)
   const errors = [
     ...given.problems.map((problem) => Planner.locate(config, problem)),
     ...declared.problems.filter(({ severity }) => severity === "error"),
   ]
-  if (errors.length === 0) errors.push(...missingSources(plan, declared).map((each) => Planner.locate(config, each)))
   if (errors.length > 0) return yield* new SpecError({ problems: errors })
   const wiring = yield* wire(plan, declared)
 

@@ -58,7 +58,9 @@ const checkTimestampColumn = (checker: Checker, { spec, at }: Computation): void
   if (column === undefined) return
   for (const output of spec.output_stream_ids) {
     const schema = checker.schemaOf(output)
-    if (schema === undefined || TableSchema.indexOf(schema, column) >= 0) continue
+    // Dots may lead to a nested field, which the plan checks.
+    if (schema === undefined || [column, column.split(".")[0]].some((name) => TableSchema.indexOf(schema, name) >= 0))
+      continue
     const hint = Names.hint(column, TableSchema.names(schema))
     const message = `The stream ${quote(output)} has no column ${quote(column)} to take its event time from. ${hint}`
     checker.warning(at("watermark_strategy", "event_timestamp_assigner", "column"), message)

@@ -1,6 +1,6 @@
 // Checks a pipeline's code against a config that a cluster is to run.
 import type { Pipeline } from "@weir/core"
-import { Names, type Plan } from "@weir/core/unstable"
+import { CodePlan, Names, type Plan } from "@weir/core/unstable"
 import * as Check from "../../Check.ts"
 import * as Classes from "../../unstable/Classes.ts"
 import type { Config } from "../../Config.ts"
@@ -9,6 +9,7 @@ import type { Problem } from "../../Problem.ts"
 import { PROFILE_JOINER, PROFILE_MANAGER, SIMPLE_JOINER, SIMPLE_MANAGER } from "../classNames.ts"
 import { planStep } from "../plan/computations.ts"
 import { DISCARDED, type Findings, findings, repeats } from "../plan/Findings.ts"
+import { pathOf } from "../plan/places.ts"
 import { planResources } from "../plan/resources.ts"
 import { resolveStreams } from "../plan/streams.ts"
 
@@ -63,6 +64,7 @@ export const checkForCluster = (
   const steps = Object.entries(spec.computations).map(([id, each]) =>
     planStep(pipeline, config, id, streams, isForeign(each) ? DISCARDED : report),
   )
+  for (const { place, message } of CodePlan.disagreements(pipeline, steps)) report.error(pathOf(place), message)
   // C++ code can register the schemas of its own outputs.
   const ofOtherCode = Object.values(spec.computations).flatMap((each) =>
     isForeign(each) ? each.output_stream_ids : [],

@@ -1,8 +1,8 @@
 // What Weir's engine does and a Flow worker with a companion does not.
-import type { Computation, Pipeline, TableSchema } from "@weir/core"
+import type { Pipeline, TableSchema } from "@weir/core"
 import * as Classes from "../../unstable/Classes.ts"
 import type * as Model from "../../Model.ts"
-import { FLOW, PROFILE_JOINER, PROFILE_MANAGER, VISITOR_JOINER } from "../classNames.ts"
+import { PROFILE_JOINER, PROFILE_MANAGER, TRANSFORM, VISITOR_JOINER } from "../classNames.ts"
 import { valueAt } from "../paths.ts"
 import { internalStatesOf } from "../plan/declarations.ts"
 import { DISCARDED, type Findings } from "../plan/Findings.ts"
@@ -11,8 +11,7 @@ import { eventTimeOf } from "../plan/time.ts"
 import { quote } from "../wording.ts"
 import { beyondFlow } from "./eventTime.ts"
 import { reportFailurePolicy } from "./failurePolicy.ts"
-
-const TRANSFORM = `${FLOW}NCompanion::TTransformCompanionComputation`
+import { optionLimits } from "./options.ts"
 
 /** What a class accepts in its spec and never sends to a companion. What it refuses is an error of `Check`. */
 const NEVER_SENT = {
@@ -108,27 +107,12 @@ const reportEventTime = (
   )
 }
 
-const reportOptions = ({ id, order, namedTimers }: Computation.Any, report: Findings): void => {
-  if (order !== undefined) {
-    report.error(
-      [],
-      `A cluster cannot run ${quote(id)}: Flow gives rows as they arrive, so it has no \`order\` option.`,
-    )
-  }
-  if (namedTimers) {
-    report.error(
-      [],
-      `A cluster cannot run ${quote(id)}: Flow cannot move or cancel a timer, so it has no \`namedTimers\` option.`,
-    )
-  }
-}
-
 export const reportEngineOnly = (
   config: Model.RunnerConfig,
   pipeline: Pipeline.Any | undefined,
   root: Findings,
 ): void => {
-  const streams = resolveStreams(pipeline ?? { computations: [], streams: [] }, config.spec, DISCARDED)
+  const streams = resolveStreams(pipeline ?? { sources: [], computations: [], streams: [] }, config.spec, DISCARDED)
   for (const [id, spec] of Object.entries(config.spec.computations)) {
     const report = root.under("spec", "computations", id)
     const known = Classes.computation(spec.computation_class_name)
@@ -142,7 +126,7 @@ export const reportEngineOnly = (
     }
     if (code !== undefined) {
       reportFailurePolicy(config.spec, code, report)
-      reportOptions(code, report)
+      for (const reason of optionLimits(code)) report.error([], `A cluster cannot run ${quote(id)}: ${reason}`)
     }
     reportEventTime(spec, streams, report)
     reportProtobuf(spec, report)

@@ -1,5 +1,5 @@
 import { type Computation, Key, type Pipeline, type TableSchema } from "@weir/core"
-import { type Batch, Plan, RowCodec } from "@weir/core/unstable"
+import { Plan, PlanChecks } from "@weir/core/unstable"
 import * as Result from "effect/Result"
 import * as Classes from "../../unstable/Classes.ts"
 import type { Config } from "../../Config.ts"
@@ -25,21 +25,6 @@ const inputsOf = (spec: Model.ComputationSpec, code: Computation.Any | undefined
     ...pick(spec.input_stream_ids, (id) => streams.get(id)),
     ...pick(Object.keys(spec.source_streams), sourceSchema),
   ])
-}
-
-/** Flow checks an override only against the streams that are listed, but one that fits no stream is surely a mistake. */
-const checkJoinKeys = ({ joiners, inputs, keySchema, timerStreams }: Batch.Setup, report: Findings): void => {
-  const providers = [...inputs.values(), ...(timerStreams.length > 0 ? [keySchema] : [])]
-  for (const [name, { isInternal, keySchema: override, keyProviders }] of joiners ?? []) {
-    if (override === undefined || keyProviders !== undefined) continue
-    const plain = override.columns.filter((column) => column.expression === undefined)
-    const [closest] = providers
-      .map((schema) => RowCodec.mismatches(plain, schema))
-      .sort((left, right) => left.length - right.length)
-    if (closest === undefined || closest.length === 0) continue
-    const place = [...declaration(isInternal ? "joinedInternal" : "joined", name), "join_on", "key_schema_override"]
-    report.error(place, `No input has the key of ${JSON.stringify(name)}. ${closest.join(" ")}`)
-  }
 }
 
 export const planStep = <E>(
@@ -95,7 +80,10 @@ export const planStep = <E>(
     report.error(["source_streams"], `"${id}" has a source, so it cannot have inputs, timers or key visitors too.`)
   }
   checkTime(spec, setup, report)
-  checkJoinKeys(setup, report)
+  for (const table of step.tables) {
+    const problem = PlanChecks.joinKeyProblem(step, table)
+    if (problem) report.error([...declaration(table.kind, table.stateName), "join_on", "key_schema_override"], problem)
+  }
   const layout = Key.layout(setup.keySchema)
   if (Result.isFailure(layout)) {
     for (const { path, message } of layout.failure) report.error(["group_by_schema", ...path], message)

@@ -1,6 +1,6 @@
 // Makes a plan of a Flow config and the code that it names.
 import { Parameters, type Pipeline } from "@weir/core"
-import { Names, Plan } from "@weir/core/unstable"
+import { CodePlan, Names, Plan, PlanChecks } from "@weir/core/unstable"
 import * as Duration from "effect/Duration"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
@@ -46,21 +46,6 @@ const matchIds = (pipeline: Pipeline.Any, config: Config.Config, report: Finding
   }
 }
 
-/** One store has no clusters, so paths that differ only in theirs are one table. */
-const refuseSharedTables = (steps: ReadonlyArray<Plan.Step>, report: Findings): void => {
-  const writers = new Map<string, Plan.Table>()
-  for (const table of steps.flatMap((step) => step.tables).filter(Plan.isWritten)) {
-    const first = writers.get(table.path)
-    if (first === undefined) writers.set(table.path, table)
-    else {
-      report.error(
-        pathOf({ part: "state", table }),
-        `The table ${table.path} has two writers: ${JSON.stringify(first.stateName)} of "${first.computationId}" and ${JSON.stringify(table.stateName)} of "${table.computationId}".`,
-      )
-    }
-  }
-}
-
 const samePlace = (left: Problem.Problem, right: Problem.Problem): boolean =>
   left.path.length === right.path.length && startsWith(left.path, right.path)
 
@@ -91,7 +76,9 @@ export const fromConfig = <E>(
     Object.keys(spec.computations).map((id) => planStep(pipeline, config, id, streams, report)),
   )
   if (steps.length === 0) report.error(["spec", "computations"], "The spec has no computations.")
-  refuseSharedTables(steps, report)
+  for (const { place, message } of [...PlanChecks.checkWriters(steps), ...CodePlan.disagreements(pipeline, steps)]) {
+    report.error(pathOf(place), message)
+  }
   const resources = planResources(pipeline, config.value, report)
   const cacheBytes = cacheBytesOf(config, report)
 

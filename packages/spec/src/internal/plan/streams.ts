@@ -1,29 +1,24 @@
 // Settles each stream's schema, from the spec and from the code.
-import { type FlowStreams, type Pipeline, TableSchema } from "@weir/core"
-import { RowCodec } from "@weir/core/unstable"
+import type { FlowStreams, Pipeline, TableSchema } from "@weir/core"
+import { Plan, RowCodec } from "@weir/core/unstable"
 import * as Classes from "../../unstable/Classes.ts"
 import type * as Model from "../../Model.ts"
 import type { Findings } from "./Findings.ts"
 
-type Code = Pick<Pipeline.Any, "computations" | "streams">
+type Code = Pick<Pipeline.Any, "sources" | "computations" | "streams">
 
 type Schemas = Map<string, TableSchema.TableSchema>
 
 /** The streams of the code, but for the source streams, whose ids belong to one computation each. */
 const streamsInCode = (pipeline: Code, spec: Model.Spec): ReadonlySet<FlowStreams.FlowStream> =>
   new Set([
+    ...(pipeline.sources ?? []),
     ...pipeline.computations.flatMap((code) => code.outputs),
     ...pipeline.computations.flatMap((code) =>
       code.inputs.filter((stream) => spec.computations[code.id]?.source_streams[stream.id] === undefined),
     ),
     ...pipeline.streams,
   ])
-
-/** Computations may each name the columns that they need; the stream has them all. */
-const widen = (known: TableSchema.TableSchema | undefined, more: TableSchema.TableSchema): TableSchema.TableSchema =>
-  known === undefined
-    ? more
-    : TableSchema.make([...known.columns, ...more.columns.filter(({ name }) => TableSchema.indexOf(known, name) < 0)])
 
 /** A passthrough gives out what it takes in, so one side's schema serves for a side that has none. */
 const spreadOverPassthroughs = (spec: Model.Spec, schemas: Schemas): void => {
@@ -44,7 +39,7 @@ export const resolveStreams = (pipeline: Code, spec: Model.Spec, report: Finding
   for (const { id, schema } of streamsInCode(pipeline, spec)) {
     if (schema === undefined) continue
     const declared = spec.streams[id]?.schema
-    const settled = declared ?? widen(schemas.get(id), schema)
+    const settled = declared ?? Plan.widen(schemas.get(id), schema)
     schemas.set(id, settled)
     const where = declared === undefined ? "is described twice in the code" : "differs from the code"
     for (const mismatch of RowCodec.mismatches(schema.columns, settled)) {

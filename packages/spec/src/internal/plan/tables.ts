@@ -1,6 +1,6 @@
 // Finds the table behind each state of a computation.
-import { Column, Key, Parameters, type Pipeline, StateDescriptors, TableSchema } from "@weir/core"
-import { Names, type Plan } from "@weir/core/unstable"
+import { Column, Key, Parameters, StateDescriptors, TableSchema } from "@weir/core"
+import { Names, Plan } from "@weir/core/unstable"
 import type { Yson } from "@weir/yson"
 import * as Duration from "effect/Duration"
 import * as Option from "effect/Option"
@@ -26,9 +26,6 @@ export const keySchemaOf = (spec: Model.ComputationSpec): TableSchema.TableSchem
   Object.keys(spec.source_streams).length > 0 && spec.group_by_schema.columns.length === 0
     ? PARTITION_KEY
     : spec.group_by_schema
-
-const internalPath = (pipeline: Pipeline.Any, computationId: string, name: string): string =>
-  `//weir/internal/${encodeURIComponent(pipeline.name)}/${computationId}/${name}`
 
 const externalTable = (
   subject: Subject,
@@ -114,7 +111,7 @@ const stateJoinerTable = (
   const ttl = Duration.toMillis(
     config.dynamic_spec.computations[id].state_joiners[stateName]?.cache.ttl ?? Duration.zero,
   )
-  const path = internalPath(pipeline, joiner.computation_id, name)
+  const path = Plan.internalPath(pipeline.name, joiner.computation_id, name)
   const values = StateDescriptors.internalSchema
   return [
     {
@@ -154,7 +151,7 @@ export const tablesOf = (subject: Subject): Array<Plan.Table> => {
     }),
     ...Object.entries(spec.state_joiners).flatMap(([name, joiner]) => stateJoinerTable(subject, name, joiner, key)),
     ...internalStatesOf(spec).map((stateName): Plan.Table => {
-      const path = internalPath(pipeline, id, stateName)
+      const path = Plan.internalPath(pipeline.name, id, stateName)
       return { kind: "internal", computationId: id, stateName, path, key, values: StateDescriptors.internalSchema }
     }),
   ]

@@ -19,14 +19,15 @@ import * as Stream from "effect/Stream"
 import type { Options, SendOptions, StateOptions, TestPipeline } from "../../TestPipeline.ts"
 import {
   checked,
-  type ConfigInput,
   decodeRows,
   encodeRows,
   type KeyValues,
   loadConfig,
   named,
   refuse,
+  splitArguments,
   tableOf,
+  type WithConfig,
 } from "../arguments.ts"
 import { START_MILLIS } from "../startTime.ts"
 import { tableAccess } from "../TableAccess.ts"
@@ -49,9 +50,9 @@ const MAX_TIMER_GENERATIONS = 1000
 
 export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
-  configInput: ConfigInput,
-  options: Options = {},
+  ...rest: WithConfig<[options?: Options]>
 ): Effect.fn.Return<TestPipeline<E, LayerE>, Engine.RunError<E> | LayerE | IllegalArgument, R | Scope.Scope> {
+  const [configInput, options = {}] = splitArguments(...rest)
   if ((yield* Clock.currentTimeMillis) === 0) yield* setWallTime(START_MILLIS)
   const provided = yield* Effect.serviceOption(Store.Store)
   const store = Option.isSome(provided) ? provided.value : yield* MemoryStore.make
@@ -60,7 +61,7 @@ export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
 
   const ports = new Ports(options.partitions ?? {})
 
-  const start = Effect.fnUntraced(function* (config: Config.Config) {
+  const start = Effect.fnUntraced(function* (config: Config.Config | undefined) {
     const { batchSize, cacheBytes } = options
     const plan = yield* Planner.preview(pipeline, config)
     const layers = yield* checked(() => ports.connect(plan))

@@ -20,7 +20,7 @@ export interface Table {
 
 export interface Subject {
   readonly pipeline: Pipeline.Any
-  readonly config: Config.Config
+  readonly config: Config.Config | undefined
   readonly plan: Plan.Plan
   readonly feeds: ReadonlyArray<Feed>
   /** By path, as they are at the start. */

@@ -101,7 +101,7 @@ const fillTable = Effect.fnUntraced(function* (store: Store.Service, { steps }: 
 
 export const makeSubject = Effect.fnUntraced(function* (
   pipeline: Pipeline.Any,
-  config: Config.Config,
+  config: Config.Config | undefined,
   given: Given,
 ): Effect.fn.Return<Subject, GivenError | SpecError> {
   const plan = yield* Planner.preview(pipeline, config)

@@ -1,0 +1,69 @@
+// Turns a source that the code declares into a step that hands its rows on.
+import type * as Duration from "effect/Duration"
+import * as Predicate from "effect/Predicate"
+import * as Column from "../../Column.ts"
+import type { Source, SourceOptions } from "../../Pipeline.ts"
+import * as TableSchema from "../../TableSchema.ts"
+import * as EventTime from "../../unstable/EventTime.ts"
+import type * as Plan from "../../unstable/Plan.ts"
+import { millisOf } from "../durations.ts"
+import { expected, refuse } from "../failures.ts"
+import { STEP_DEFAULTS } from "./defaults.ts"
+import { requireKnown } from "./options.ts"
+
+export interface Timing {
+  readonly eventTime: Plan.EventTime
+  readonly latenessMillis: number
+  readonly idle: Plan.SourceSettings["idle"]
+}
+
+const idleOf = (idle: SourceOptions["idle"]): Timing["idle"] => {
+  if (idle === undefined) return undefined
+  const { after, maxRatio } = Predicate.hasProperty(idle, "after")
+    ? idle
+    : { after: idle as Duration.Input, maxRatio: 1 }
+  if (!(maxRatio > 0 && maxRatio <= 1)) expected("a `maxRatio` above 0 and at most 1", maxRatio)
+  return { afterMillis: millisOf("`idle`", after), maxRatio }
+}
+
+/** Throws `IllegalArgument`. The field is checked only if the schema is known. */
+export const timingOf = (options: SourceOptions, schema: TableSchema.TableSchema | undefined): Timing => {
+  const { time, format, lateness, idle } = options
+  requireKnown("option", Object.keys(options), ["time", "format", "lateness", "idle"])
+  if (typeof time !== "string") expected("the name of a column in `time`", time)
+  if (lateness === undefined)
+    refuse('it needs a `lateness`: how far its rows may be out of order, such as "1 minute", or 0')
+  requireKnown("format", format === undefined ? [] : [format], ["seconds", "milliseconds", "microseconds", "iso8601"])
+  const path = schema && TableSchema.indexOf(schema, time) >= 0 ? [time] : time.split(".")
+  const eventTime = { path, format: format ?? (schema && EventTime.formatOf(path, schema)) ?? "seconds" }
+  const problem = schema && EventTime.problemOf(eventTime, schema)
+  if (problem !== undefined) refuse(problem)
+  return { eventTime, latenessMillis: millisOf("`lateness`", lateness), idle: idleOf(idle) }
+}
+
+const PARTITION_KEY = Column.toSchema({ partition: Column.String })
+
+/** The store keeps a source's positions under these two ids, so they must never change. */
+export const sourceStepId = (streamId: string): string => `${streamId}-source`
+const sourceId = (streamId: string): string => `${streamId}-input`
+
+export const sourceStep = ({ id, timing: given }: Source, schema: TableSchema.TableSchema): Plan.Step<never> => {
+  const timing = given && timingOf(given, schema)
+  return {
+    ...STEP_DEFAULTS,
+    id: sourceStepId(id),
+    key: PARTITION_KEY,
+    source: {
+      latenessMillis: timing?.latenessMillis ?? 0,
+      resolutionMillis: 1,
+      usesSourceWatermark: false,
+      idle: timing?.idle,
+      alignment: undefined,
+    },
+    inputs: new Map([[sourceId(id), schema]]),
+    outputs: new Map([[id, schema]]),
+    dependencies: new Map([[id, [sourceId(id)]]]),
+    eventTime: timing?.eventTime,
+    keepsSystemTime: true,
+  }
+}

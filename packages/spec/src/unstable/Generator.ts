@@ -1,0 +1,41 @@
+/** Generates the Flow config of a pipeline that is declared in code. */
+import { IllegalArgument } from "@weir/core"
+import type { Plan } from "@weir/core/unstable"
+import { Yson } from "@weir/yson"
+import * as Effect from "effect/Effect"
+import * as Config from "../Config.ts"
+import { documentOf, type Queues } from "../internal/generate/document.ts"
+import { limitsOf } from "../internal/generate/limits.ts"
+import type { SpecError } from "../SpecError.ts"
+import * as Planner from "./Planner.ts"
+
+export type { Queues }
+
+const NO_QUEUES: Queues = { inputs: new Map(), outputs: new Map(), consumer: undefined, producer: undefined }
+
+/** What a cluster cannot run as Weir's engine does. Each problem names its step. */
+export const limits = ({ steps }: Plan.Plan): Array<Plan.Problem> =>
+  steps.flatMap((step) =>
+    limitsOf(step).map((reason) => ({
+      place: { part: "step", stepId: step.id },
+      message: `A cluster cannot run "${step.id}": ${reason}`,
+    })),
+  )
+
+/** The config, whether or not a cluster could run it. A source with no queue gets no parameters. */
+export const draft = (plan: Plan.Plan, queues: Queues = NO_QUEUES): Effect.Effect<Config.Config, SpecError> =>
+  Effect.suspend(() => {
+    try {
+      return Config.parse(Yson.toBinary(documentOf(plan, queues)))
+    } catch (error) {
+      if (!(error instanceof IllegalArgument)) throw error
+      const message = `No Flow config can describe the pipeline: ${error.message}.`
+      return Effect.fail(Planner.toSpecError(undefined, { problems: [{ place: { part: "pipeline" }, message }] }))
+    }
+  })
+
+/** The config for a cluster. Fails with the plan's `limits` if it has any. */
+export const generate = (plan: Plan.Plan, queues?: Queues): Effect.Effect<Config.Config, SpecError> => {
+  const problems = limits(plan)
+  return problems.length > 0 ? Effect.fail(Planner.toSpecError(undefined, { problems })) : draft(plan, queues)
+}
