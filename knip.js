@@ -23,6 +23,7 @@ export default {
         "src/{main,deploy/entry,loader/hooks}.ts",
         "src/ui/browser/main.tsx",
         "template/*.{ts,js}",
+        "test/types/*.ts",
         "test/fixtures/**/*.js",
         "test/**/*.test.ts",
       ],

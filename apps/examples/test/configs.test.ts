@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs"
 import { expect, it } from "@effect/vitest"
-import { Config, Plan, Problem } from "@weir/spec"
+import { Config, Problem } from "@weir/spec"
+import { Planner } from "@weir/spec/unstable"
 import * as Effect from "effect/Effect"
 import { example } from "./support.ts"
 
@@ -9,5 +10,5 @@ const names = readdirSync(example(".")).filter((name) => existsSync(example(`${n
 it.each(names)("the config of %s fits its code, with no warning", async (name) => {
   const { default: pipeline } = await import(example(`${name}/pipeline.ts`))
   const config = await Effect.runPromise(Config.load(example(`${name}/pipeline.yson`)))
-  expect(Plan.check(pipeline, config).map(Problem.format)).toEqual([])
+  expect(Planner.check(pipeline, config).map(Problem.format)).toEqual([])
 })

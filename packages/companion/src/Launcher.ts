@@ -1,6 +1,7 @@
 /** Turns a pipeline's config into one that Flow's runner, `flow_server --config`, can launch. */
 import type { Pipeline } from "@weir/core"
-import { Check, Cluster, Config, Problem, SpecError } from "@weir/spec"
+import { Check, Cluster, Config, type Problem, SpecError } from "@weir/spec"
+import { Problems } from "@weir/spec/unstable"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import { Draft } from "./internal/launch/Draft.ts"
@@ -22,7 +23,7 @@ export interface Launch {
 
 const placedIn = (config: Config.Config, problems: ReadonlyArray<Problem.Problem>): Array<Problem.Problem> =>
   problems
-    .map((problem) => ({ ...problem, file: config.file, ...Config.locate(config, problem.path) }))
+    .map((problem) => ({ ...problem, file: config.file, ...Problems.locate(config, problem.path) }))
     .sort((left, right) => left.line - right.line || left.column - right.column)
 
 /**
@@ -48,7 +49,7 @@ export const complete: (
   else if (shipsFiles) {
     const message =
       "With vanilla off, nothing ships the pipeline's code. Set enable = %true, or put the code in the workers' image and give the companion manager an entrypoint."
-    return yield* new SpecError({ problems: [Problem.error(config, ["vanilla", "enable"], message)] })
+    return yield* new SpecError({ problems: [Problems.error(config, ["vanilla", "enable"], message)] })
   }
 
   const edited = yield* Config.parse(Yson.toBinary(draft.root))

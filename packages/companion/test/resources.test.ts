@@ -1,7 +1,8 @@
 import { describe, expect, it } from "@effect/vitest"
 import * as grpc from "@grpc/grpc-js"
 import { Column, Computation, FlowStreams, OutputCollector, Pipeline, Resource } from "@weir/core"
-import { Config, Plan } from "@weir/spec"
+import { Config } from "@weir/spec"
+import { Planner } from "@weir/spec/unstable"
 import { TestPipeline } from "@weir/testing"
 import { Context, Deferred, Effect, Exit, Fiber, Layer, Schema, Scope } from "effect"
 import { Companion } from "../src/index.ts"
@@ -294,7 +295,7 @@ describe("the same resource under Weir's engine", () => {
   it.effect("opens from the spec, and closes with the run", () =>
     Effect.gen(function* () {
       const { events, pipeline } = world()
-      expect(Plan.check(pipeline, yield* Config.parse(config()))).toEqual([])
+      expect(Planner.check(pipeline, yield* Config.parse(config()))).toEqual([])
       yield* Effect.scoped(
         Effect.gen(function* () {
           const test = yield* TestPipeline.make(pipeline, config())
@@ -310,7 +311,7 @@ describe("the same resource under Weir's engine", () => {
     Effect.gen(function* () {
       const errors = (text) =>
         Effect.map(Config.parse(text), (loaded) =>
-          Plan.check(world().pipeline, loaded).flatMap(({ severity, message }) =>
+          Planner.check(world().pipeline, loaded).flatMap(({ severity, message }) =>
             severity === "error" ? [message] : [],
           ),
         )

@@ -223,15 +223,15 @@ export const make = <
     /** The table of each state, by the state's name. By default `//PIPELINE/STATE`. */
     readonly tables?: NoInfer<Tables<States>>
     /**
-     * The clock of each timer stream, by its id. By default an `onTimer` handler has one, `{ timer: "event" }`. A timer's
-     * handler may set timers of its own stream, and of those listed after it.
+     * The clock of each timer stream, by its id. By default an `onTimer` handler has one, `{ timer: "event" }`. A
+     * timer's handler may set timers of its own stream, and of those listed after it.
      */
     readonly timers?: Readonly<Record<string, Clock>>
     /** The passes over its stored keys, each by an id of its own. */
     readonly visitors?: NoInfer<Readonly<Record<string, Visitor<States>>>>
     /**
-     * For an output, the ids of the inputs, timer streams and visitors whose handlers emit to it. By default all of them.
-     * Only computations that feed each other in a loop need this.
+     * For an output, the ids of the inputs, timer streams and visitors whose handlers emit to it. By default all of
+     * them. Only computations that feed each other in a loop need this.
      */
     readonly dependsOn?: NoInfer<{ readonly [Id in Outputs["id"]]?: ReadonlyArray<string> }>
     readonly parameters?: Schema.Decoder<P>
@@ -244,7 +244,8 @@ export const make = <
     readonly concurrency?: number
     /**
      * With `"eventTime"`, the handlers get rows in event-time order, interleaved with timers, so each row waits for the
-     * watermark. By default rows come as they arrive. A computation that reads sources cannot have it, nor can a cluster.
+     * watermark. By default rows come as they arrive. A computation that reads sources cannot have it, nor can a
+     * cluster.
      */
     readonly order?: "eventTime"
     /** Lets the handlers name a timer, and then move or cancel it by that name. A Flow cluster cannot do this. */

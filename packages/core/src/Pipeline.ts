@@ -69,8 +69,8 @@ export const source = <Id extends string, A>(
 }
 
 /**
- * `E` is what its handlers fail with, `R` what they still need, and `LayerE` what its layers fail with. `Sources` are the
- * ids of its sources.
+ * `E` is what its handlers fail with, `R` what they still need, and `LayerE` what its layers fail with. `Sources` are
+ * the ids of its sources.
  */
 export interface Pipeline<
   out E = never,
@@ -156,7 +156,8 @@ export const provide =
 
 /**
  * Gives a service to the computations whose `required_resource_ids` name a resource of this class, or with no config to
- * all of them. Layers from `provide` are opened before any resource, so they cannot use one. Throws `IllegalArgument` for a class name that is taken.
+ * all of them. Layers from `provide` are opened before any resource, so they cannot use one. Throws `IllegalArgument`
+ * for a class name that is taken.
  */
 export const provideResource =
   <Out, E2, In>(resource: Resource.Resource<Out, E2, In>) =>

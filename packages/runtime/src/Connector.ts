@@ -1,4 +1,4 @@
-/** Sources and sinks that are made from a class name and parameters in the spec, such as `TQueueSource`. */
+/** Sources and sinks that are made from a class name and parameters in a config, such as `TQueueSource`. */
 import type { TableSchema } from "@weir/core"
 import type { Yson } from "@weir/yson"
 import * as Data from "effect/Data"
@@ -52,10 +52,10 @@ export interface Class<A> {
 const sources = makeBindings<Class<Source.Source>>("@weir/runtime/Connector/source/")
 const sinks = makeBindings<Class<Sink.Sink | Sink.Transactional>>("@weir/runtime/Connector/sink/")
 
-/** Serves a `source_class_name`, spelt in full. `Source.layer` goes before it. */
+/** Serves a `source_class_name`, spelt in full. `Source.layer` takes precedence. */
 export const layerSource: (className: string, made: Class<Source.Source>) => Layer.Layer<never> = sources.layer
 
-/** Serves a `sink_class_name`, spelt in full. `Sink.layer` goes before it. */
+/** Serves a `sink_class_name`, spelt in full. `Sink.layer` takes precedence. */
 export const layerSink: (className: string, made: Class<Sink.Sink | Sink.Transactional>) => Layer.Layer<never> =
   sinks.layer
 

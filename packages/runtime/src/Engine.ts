@@ -40,7 +40,10 @@ export interface Options {
   readonly leaveOpen?: boolean | undefined
   /** The most rows in a batch, in place of a config's `max_rows_per_batch`. By default 1,000. */
   readonly batchSize?: number | undefined
-  /** How many bytes of state may be cached, in place of a config's `uncompressed_cache_weight`. With 0 nothing is cached. */
+  /**
+   * How many bytes of state may be cached, in place of a config's `uncompressed_cache_weight`. With 0 nothing is
+   * cached.
+   */
   readonly cacheBytes?: number | undefined
   /** What becomes of a source's row that cannot be read, or has a bad event time. By default the run stops there. */
   readonly badRows?: "stop" | "deadLetter" | undefined
@@ -53,7 +56,8 @@ export interface Options {
   readonly onProgress?: ((progress: Progress) => Effect.Effect<void>) | undefined
   /**
    * Called once the plan is made, then about once a second, also while the run is stalled, and with its report.
-   * Watermarks and counters come from memory. Timers and rows are counted in the store every few seconds, up to a bound.
+   * Watermarks and counters come from memory. Timers and rows are counted in the store every few seconds, up to a
+   * bound.
    */
   readonly onStatus?: ((status: Status) => Effect.Effect<void>) | undefined
 }
@@ -220,8 +224,8 @@ const runShared: <E, R, LayerE>(
 export type Sources<S extends string> = string extends S ? never : S extends unknown ? Source.Provided<S> : never
 
 /**
- * Opens the pipeline's layers, and checks the code, the tables and any config against each other. It takes the pipeline's
- * lease, so an earlier run that is still alive fails at its next commit.
+ * Opens the pipeline's layers, and checks the code, the tables and any config against each other. It takes the
+ * pipeline's lease, so an earlier run that is still alive fails at its next commit.
  */
 export function start<E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,

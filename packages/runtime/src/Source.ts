@@ -116,8 +116,9 @@ export interface Provided<out Stream extends string> {
 }
 
 /**
- * Feeds a source of the pipeline, in place of any that a config names. `stream` is one of the pipeline's `sources`. With a
- * config it is the output of a source computation, or the id of an entry in `source_streams`, alone or as `computation/id`.
+ * Feeds a source of the pipeline, in place of any that a config names. `stream` is one of the pipeline's `sources`.
+ * With a config it is the output of a source computation, or the id of an entry in `source_streams`, alone or as
+ * `computation/id`.
  */
 export const layer = <const Stream extends string>(stream: Stream, source: Source): Layer.Layer<Provided<Stream>> =>
   bindings.layer(stream, source) as Layer.Layer<Provided<Stream>>

@@ -49,12 +49,6 @@ export const load = (file: string): Effect.Effect<Config, SpecError> =>
     catch: (cause) => failure(file, { ...Document.START, message: explain(cause as NodeJS.ErrnoException) }),
   }).pipe(Effect.flatMap((bytes) => parse(bytes, { file })))
 
-/** Where the deepest part of `path` that exists was written: a key in a map, or an item in a list. */
-export const locate = (
-  config: Config,
-  path: ReadonlyArray<string | number>,
-): { readonly line: number; readonly column: number } => Document.locate(config.document, path)
-
 /** The document as indented text, which loads to an equal document. */
 export const toYson = ({ document }: Config): string =>
   Yson.toText(Document.withRootAttributes(document), { pretty: true })

@@ -1,20 +1,11 @@
-/** Checks a pipeline's code against its config, as Weir's engine does before the first message. */
+/** Completes a config from the pipeline's code, once the two have been checked as Weir's engine checks them. */
 import type { Pipeline } from "@weir/core"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Config from "./Config.ts"
 import { completeDocument } from "./internal/plan/complete.ts"
-import { byPosition } from "./internal/plan/Findings.ts"
-import { fromConfig } from "./internal/plan/fromConfig.ts"
-import type { Problem } from "./Problem.ts"
 import type { SpecError } from "./SpecError.ts"
 import * as Planner from "./unstable/Planner.ts"
-
-/** Every problem that the engine would find, and every setting that it does not honour. */
-export const check = (pipeline: Pipeline.Any, config: Config.Config): ReadonlyArray<Problem> => {
-  const { problems, ignored } = fromConfig(pipeline, config)
-  return [...problems, ...ignored].sort(byPosition)
-}
 
 /**
  * The config with what only the code knows written in: the streams' schemas, and the `descriptor_layout` of each

@@ -1,6 +1,4 @@
 /** Something wrong with a pipeline or its config, and where it is. */
-import type { Config } from "./Config.ts"
-import { locate } from "./internal/document.ts"
 
 /** Only an error keeps a config from running. Lines and columns count from 1, and are 0 where there is no config. */
 export interface Problem {
@@ -12,22 +10,6 @@ export interface Problem {
   readonly line: number
   readonly column: number
 }
-
-const make =
-  (severity: Problem["severity"]) =>
-  (config: Config, path: Problem["path"], message: string): Problem => ({
-    severity,
-    message,
-    path,
-    file: config.file,
-    ...locate(config.document, path),
-  })
-
-/** An error, placed at the deepest part of `path` that the file has. */
-export const error: (config: Config, path: Problem["path"], message: string) => Problem = make("error")
-
-/** A warning, placed at the deepest part of `path` that the file has. */
-export const warning: (config: Config, path: Problem["path"], message: string) => Problem = make("warning")
 
 /** `file:line:column: severity: message`, which editors and terminals link. What is not known is left out. */
 export const format = ({ file, line, column, severity, message }: Problem): string =>

@@ -8,6 +8,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { noSharedData, scratchFolder, sharedData } from "../../../test-support/files.ts"
 import { Check, Config, Model, SpecError } from "../src/index.ts"
+import { Problems } from "../src/unstable.ts"
 import { flow, load, pipeline } from "./checking.ts"
 
 const failureOf = (effect: Effect.Effect<Config.Config, SpecError>): Promise<SpecError> =>
@@ -61,21 +62,21 @@ describe("loading", () => {
       parameters: new Map([["path", "//state"]]),
     })
     expect(TableSchema.format(group_by_schema)).toBe("(hash uint64 = farm_hash(id), id string)")
-    expect(Config.locate(config, path)).toEqual({ line: 5, column: 5 })
+    expect(Problems.locate(config, path)).toEqual({ line: 5, column: 5 })
     expect(JSON.parse(Config.toJson(config))).toHaveProperty([...path, "/join-state", "parameters", "path"], "//state")
   })
 
   it("keeps a dynamic spec that stands beside a bare static one", () => {
     const config = load("{computations={a={}};\ndynamic_spec={computations={a={max_rows_per_batch=7}}}}")
     expect(config.value.dynamic_spec.computations.a.max_rows_per_batch).toBe(7)
-    expect(Config.locate(config, ["dynamic_spec"])).toEqual({ line: 2, column: 1 })
+    expect(Problems.locate(config, ["dynamic_spec"])).toEqual({ line: 2, column: 1 })
   })
 
   it("locates the deepest part of a path that was written", () => {
     const config = load("spec={\n computations={\n  a={input_stream_ids=[x;\n   y]}}}")
     const inputs = ["spec", "computations", "a", "input_stream_ids"]
-    expect(Config.locate(config, [...inputs, 1])).toEqual({ line: 4, column: 4 })
-    expect(Config.locate(config, ["spec", "computations", "a", "sinks", "s"])).toEqual({ line: 3, column: 3 })
+    expect(Problems.locate(config, [...inputs, 1])).toEqual({ line: 4, column: 4 })
+    expect(Problems.locate(config, ["spec", "computations", "a", "sinks", "s"])).toEqual({ line: 3, column: 3 })
   })
 })
 
@@ -133,11 +134,14 @@ describe("the model", () => {
   })
 
   it("is a Schema, which fails on every invalid value", () => {
-    const decode = Schema.decodeSync(Model.TimerSpec)
-    const timer = decode(Yson.parseUnsafe('{delay="1.5s"; streams=[a]}'))
-    expect(decode(Schema.encodeSync(Model.TimerSpec)(timer))).toEqual(timer)
-    expect(Duration.toMillis(timer.delay)).toBe(1500)
-    expect(() => decode(Yson.parseUnsafe("{delay=soon; swift=2}"))).toThrow(/"delay"[^]*"swift"/)
+    const decode = Schema.decodeSync(Model.RunnerConfig)
+    const withTimer = (timer) =>
+      Yson.parseUnsafe(`{spec={computations={a={computation_class_name=A; timer_streams={t=${timer}}}}}}`)
+    const timerOf = ({ spec }) => spec.computations.a.timer_streams.t
+    const value = decode(withTimer('{delay="1.5s"; streams=[a]}'))
+    expect(timerOf(decode(Schema.encodeSync(Model.RunnerConfig)(value)))).toEqual(timerOf(value))
+    expect(Duration.toMillis(timerOf(value).delay)).toBe(1500)
+    expect(() => decode(withTimer("{delay=soon; swift=2}"))).toThrow(/"delay"[^]*"swift"/)
   })
 })
 

@@ -13,7 +13,7 @@ import { Plan as CorePlan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
-import { Cluster, Config, Plan } from "../src/index.ts"
+import { Cluster, Config } from "../src/index.ts"
 import { Generator, Planner } from "../src/unstable.ts"
 import { load } from "./checking.ts"
 
@@ -148,7 +148,7 @@ describe("code beside a config", () => {
     [{}, { idle: 5 }, "The idle time of"],
   ])("is refused where they differ: %#", (options, timing, message) => {
     const pipeline = pipelineOf(options, timing)
-    expect(errorsOf(Plan.check(pipeline, config))).toEqual([expect.stringContaining(message)])
+    expect(errorsOf(Planner.check(pipeline, config))).toEqual([expect.stringContaining(message)])
     expect(Effect.runSync(Effect.flip(Cluster.complete(pipeline, config))).message).toContain(message)
   })
 
@@ -167,7 +167,7 @@ describe("code beside a config", () => {
   it.each([[{ order: "eventTime" }], [{ namedTimers: true }]])(
     "runs with %o in the engine, and not on a cluster",
     (options) => {
-      expect(errorsOf(Plan.check(pipelineOf(options), config))).toEqual([])
+      expect(errorsOf(Planner.check(pipelineOf(options), config))).toEqual([])
       expect(Effect.runSync(Effect.flip(Cluster.complete(pipelineOf(options), config))).message).toContain(
         'A cluster cannot run "add"',
       )
@@ -177,7 +177,7 @@ describe("code beside a config", () => {
   it("cannot have `order` on a computation that reads a source", () => {
     const read = Computation.make("read", { inputs: [Event], order: "eventTime", onMessage: nothing })
     const text = `computations = {read = {computation_class_name = Mine; source_streams = {event = {source_class_name = Mine}}}}`
-    expect(errorsOf(Plan.check(Pipeline.make("p", { computations: [read] }), load(text)))).toEqual([
+    expect(errorsOf(Planner.check(Pipeline.make("p", { computations: [read] }), load(text)))).toEqual([
       expect.stringContaining("cannot have the `order` option"),
     ])
   })
@@ -193,7 +193,7 @@ describe("code beside a config", () => {
     const pipeline = pipelineOf({}, timing)
     const written = Effect.runSync(Generator.draft(planOf(pipeline), queues))
     expect(planOf(pipeline, written).steps[0].eventTime).toEqual(eventTime)
-    expect(Plan.check(pipeline, written).filter(({ path }) => path.includes("watermark_strategy"))).toEqual([])
+    expect(Planner.check(pipeline, written).filter(({ path }) => path.includes("watermark_strategy"))).toEqual([])
     expect(Cluster.warnings(written, pipeline)).toMatchObject([
       { severity: "warning", message: expect.stringContaining("Flow cannot") },
     ])

@@ -5,7 +5,7 @@ import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
-import { Plan, type Problem } from "../src/index.ts"
+import type { Problem } from "../src/index.ts"
 import { Planner } from "../src/unstable.ts"
 import { flow, HASH, load, manager, type Parts, pipeline, relay, tuning } from "./checking.ts"
 
@@ -49,7 +49,7 @@ const expectMarked = (
 /** `check` and `make` must find the same, and `make` must fail exactly if there is an error. */
 const expectPlan = (code: Pipeline.Any, marked: string, ...messages: Array<string>): void => {
   const config = load(unmark(marked))
-  expectMarked(Plan.check(code, config), marked, messages)
+  expectMarked(Planner.check(code, config), marked, messages)
   const made = Effect.runSync(Effect.result(Planner.make(code, config)))
   expect(Result.isFailure(made)).toBe(marked.includes("✗"))
   expectMarked(
@@ -294,7 +294,9 @@ describe("computations against the spec", () => {
   })
 
   it("suggests the code's id for a misspelt one", () => {
-    const errors = Plan.check(codeOf({ id: "counts" }), load(pipeline())).filter(({ severity }) => severity === "error")
+    const errors = Planner.check(codeOf({ id: "counts" }), load(pipeline())).filter(
+      ({ severity }) => severity === "error",
+    )
     expect(errors.map(({ message }) => message)).toEqual([
       'The pipeline has no code for "count". Did you mean "counts"?',
     ])

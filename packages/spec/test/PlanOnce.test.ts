@@ -2,7 +2,7 @@ import { expect, it } from "@effect/vitest"
 import { Column, Computation, FlowStreams, Parameters, Pipeline, StateDescriptors } from "@weir/core"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { Plan } from "../src/index.ts"
+import { Planner } from "../src/unstable.ts"
 import { load, manager, type Parts, pipeline } from "./checking.ts"
 
 const count = Computation.make("count", {
@@ -11,7 +11,7 @@ const count = Computation.make("count", {
 })
 
 const messages = (parts: Parts, code: Partial<Computation.Any> = {}): Array<string> =>
-  Plan.check(Pipeline.make("test", { computations: [{ ...count, ...code }] }), load(pipeline(parts)))
+  Planner.check(Pipeline.make("test", { computations: [{ ...count, ...code }] }), load(pipeline(parts)))
     .filter(({ path }) => path[0] === "spec")
     .map(({ severity, message }) => `${severity}: ${message}`)
 
@@ -24,7 +24,7 @@ it("reports an event time from a missing column once", () => {
 it("says which columns fit which format of an event time", () => {
   const text = pipeline({ reader: "watermark_strategy={event_timestamp_assigner={column=time; format=iso8601}}" })
   const config = load(text.replace("name=time; type=uint64", "name=time; type=datetime"))
-  const problems = Plan.check(Pipeline.make("test", { computations: [count] }), config)
+  const problems = Planner.check(Pipeline.make("test", { computations: [count] }), config)
   expect(problems.filter(({ severity }) => severity === "error").map(({ message }) => message)).toEqual([
     expect.stringMatching(/is datetime, which does not fit .*Set format = seconds/),
   ])

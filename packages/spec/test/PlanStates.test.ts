@@ -25,7 +25,7 @@ const codeOf = (used: States, states: States = used): Pipeline.Any =>
   })
 
 const errorsOf = (code: Pipeline.Any, parts: Parts): Array<string> =>
-  Plan.check(code, load(pipeline(parts))).flatMap(({ severity, message }) => (severity === "error" ? [message] : []))
+  Planner.check(code, load(pipeline(parts))).flatMap(({ severity, message }) => (severity === "error" ? [message] : []))
 
 const tablesOf = (code: Pipeline.Any, parts: Parts): ReadonlyArray<CorePlan.Table> =>
   Effect.runSync(Planner.make(code, load(pipeline(parts)))).plan.steps.flatMap((step) => step.tables)

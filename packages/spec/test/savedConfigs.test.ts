@@ -2,6 +2,7 @@ import { gzipSync } from "node:zlib"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import * as Config from "../src/Config.ts"
+import { Problems } from "../src/unstable.ts"
 
 const TEXT = 'computations = {\n  "café" = {};\n};\n'
 
@@ -18,7 +19,7 @@ describe("a config as it was saved", () => {
   ])("loads with %s, and keeps its lines", (_, bytes) => {
     const config = Effect.runSync(Config.parse(bytes))
     expect(config.document).toEqual(Effect.runSync(Config.parse(TEXT)).document)
-    expect(Config.locate(config, ["spec", "computations", "café"])).toEqual({ line: 2, column: 3 })
+    expect(Problems.locate(config, ["spec", "computations", "café"])).toEqual({ line: 2, column: 3 })
   })
 
   it.each<[RegExp, number, () => string | Buffer]>([

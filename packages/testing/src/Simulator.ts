@@ -42,8 +42,8 @@ export const table = <D extends StateDescriptors.Any>(
 export const tableFrom = (path: string, source: Source.Source): TableRows => ({ path, source })
 
 /**
- * Fails with a `Failure` at the first seed that does. A plain run comes first, and its errors are the engine's own.
- * Any sources and sinks of a config are replaced, and the tables are created in memory.
+ * Fails with a `Failure` at the first seed that shows a fault. A plain run comes first, and its errors are the engine's
+ * own. Any sources and sinks of a config are replaced, and the tables are created in memory.
  */
 export const run = <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,

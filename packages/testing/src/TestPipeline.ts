@@ -37,7 +37,7 @@ export interface StateOptions {
   readonly computation?: string | undefined
 }
 
-/** It is committed, and has not fired. */
+/** A timer that is committed, and has not fired. */
 export interface PendingTimer {
   readonly computationId: string
   readonly streamId: string
@@ -80,7 +80,7 @@ export interface TestPipeline<E, LayerE = never> {
     key: KeyValues,
     options?: StateOptions,
   ): Step<Option.Option<Value<D>>, E>
-  /** In the order of the keys, their hash aside. */
+  /** Sorted by key, ignoring any hash column. */
   states<D extends StateDescriptors.Any>(
     descriptor: D,
     options?: StateOptions,
@@ -104,7 +104,10 @@ export interface TestPipeline<E, LayerE = never> {
 /** No watermark passes the wall clock, so a `TestClock` that is still at 1970 is set to this: the start of 2050. */
 export const startTime: UnixTime.UnixTime = UnixTime.make(START_MILLIS / 1000)
 
-/** Creates the tables and starts the engine, until the scope closes. The test's own sources and sinks replace any that a config names. */
+/**
+ * Creates the tables and starts the engine, until the scope closes. The test's own sources and sinks replace any that a
+ * config names.
+ */
 export const make: <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
   ...rest: WithConfig<[options?: Options]>

@@ -46,7 +46,7 @@ const problemsOf = ({ pipeline, config }: Subject): Effect.Effect<ReadonlyArray<
     )
   }
   const problems = [
-    ...(pipeline === undefined ? Check.check(config) : Plan.check(pipeline, config)),
+    ...(pipeline === undefined ? Check.check(config) : Planner.check(pipeline, config)),
     // What only a cluster refuses does not keep the engine from running.
     ...Cluster.warnings(config, pipeline).map((problem) => ({ ...problem, severity: "warning" as const })),
   ]

@@ -10,7 +10,10 @@ import { nativeAmong } from "./native.ts"
 
 const OLDEST_NODE = "node20.20"
 
-/** As the loader does. Go's regular expressions, which esbuild uses, read this one alike. */
+/**
+ * Gives every import the command's own copy of `effect` and `@weir/*`, as the loader does. Go's regular expressions,
+ * which esbuild uses, read the loader's pattern alike.
+ */
 const oneCopy: Plugin = {
   name: "one-copy",
   setup: (bundler) =>

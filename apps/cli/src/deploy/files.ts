@@ -29,7 +29,7 @@ export const temporaryFolder: Effect.Effect<string, CommandError, Scope.Scope> =
   (folder) => Effect.sync(() => rmSync(folder, { recursive: true, force: true })),
 )
 
-/** Through a new file, since one that exists would keep its permissions, or may be a running program. */
+/** Writes a new file and renames it, since one that exists would keep its permissions, or may be a running program. */
 const replace = (path: string, create: (fresh: string) => void): Effect.Effect<void, CommandError> =>
   attempt(`Cannot write ${path}`, () => {
     const fresh = `${path}.${process.pid}`

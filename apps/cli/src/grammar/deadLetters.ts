@@ -16,7 +16,7 @@ export const letterGroup = Command.make("dead-letters").pipe(
     ).pipe(Command.withDescription("Print them as JSON Lines, oldest first")),
     Command.make(
       "replay",
-      { ...runFlags, id: letterIds, row: text("row", "JSON", "A mended row for the one --id").pipe(Flag.optional) },
+      { ...runFlags, id: letterIds, row: text("row", "JSON", "A corrected row for the one --id").pipe(Flag.optional) },
       lazily(async () => (await letterCommands()).replay),
     ).pipe(Command.withDescription("Handle them again, and go on as `weir run` does")),
     Command.make(

@@ -1,7 +1,7 @@
 import { Parameters, TableSchema } from "@weir/core"
 import type { Plan } from "@weir/core/unstable"
-import type { Config, Model } from "@weir/spec"
-import { Classes, RichPath } from "@weir/spec/unstable"
+import type { Config } from "@weir/spec"
+import { Classes, type Model, RichPath } from "@weir/spec/unstable"
 import * as Result from "effect/Result"
 import type { Graph, GraphEdge, GraphNode } from "./Graph.ts"
 

@@ -1,7 +1,7 @@
 // Reads the spec that a worker sends for one computation.
 import { Column, type Computation, Key, LogicalType, Parameters, TableSchema } from "@weir/core"
-import { Config, type Model } from "@weir/spec"
-import { Classes } from "@weir/spec/unstable"
+import { Config } from "@weir/spec"
+import { Classes, type Model } from "@weir/spec/unstable"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"

@@ -93,7 +93,9 @@ export interface SourceSettings {
 export interface TimerStream {
   readonly id: string
   readonly timeType: "event_time" | "system_time" | "current_time"
-  /** The input and timer streams whose watermarks make a timer due, each with a delay. It never has the stream itself. */
+  /**
+   * The input and timer streams whose watermarks make a timer due, each with a delay. It never has the stream itself.
+   */
   readonly watches: ReadonlyMap<string, number>
   /** Whether timers with one key and trigger collapse into one. */
   readonly deduplicates: boolean

@@ -37,7 +37,7 @@ const gunzip = (bytes: Buffer): Result.Result<Buffer, Refusal> => {
   }
 }
 
-/** So that places are counted in lines there too. */
+/** A file that ends its lines with carriage returns alone would otherwise count as one line. */
 const withNewlines = (text: string): string => (text.includes("\n") ? text : text.replaceAll("\r", "\n"))
 
 const decode = (bytes: Buffer): Result.Result<string | Uint8Array, Refusal> => {

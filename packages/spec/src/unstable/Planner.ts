@@ -3,10 +3,11 @@ import type { Pipeline } from "@weir/core"
 import { CodePlan, type Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import type { Config } from "../Config.ts"
-import { isError } from "../internal/plan/Findings.ts"
+import { byPosition, isError } from "../internal/plan/Findings.ts"
 import { fromConfig } from "../internal/plan/fromConfig.ts"
 import { pathOf } from "../internal/plan/places.ts"
-import * as Problem from "../Problem.ts"
+import type * as Problem from "../Problem.ts"
+import * as Problems from "./Problems.ts"
 import { SpecError } from "../SpecError.ts"
 
 /** A plan, with what was noticed in making it. `E` is what the handlers fail with. */
@@ -35,7 +36,16 @@ export const make = <E>(
       : Effect.succeed({ plan, warnings: problems, ignored })
   })
 
-/** The plan, for a caller that opens none of the pipeline's layers. Those may register states, so all count as registered. */
+/** Every problem that `make` would find, and every setting that the engine does not honour. */
+export const check = (pipeline: Pipeline.Any, config: Config): ReadonlyArray<Problem.Problem> => {
+  const { problems, ignored } = fromConfig(pipeline, config)
+  return [...problems, ...ignored].sort(byPosition)
+}
+
+/**
+ * The plan, for a caller that opens none of the pipeline's layers. Those may register states, so all count as
+ * registered.
+ */
 export const preview = <E>(
   pipeline: Pipeline.Pipeline<E, unknown, unknown>,
   config: Config | undefined,
@@ -53,7 +63,7 @@ export const locate = (
   const path = pathOf(place)
   return config === undefined
     ? { severity, message, path, file: undefined, line: 0, column: 0 }
-    : { ...Problem.error(config, path, message), severity }
+    : { ...Problems.error(config, path, message), severity }
 }
 
 /** The error that a user sees for a plan that cannot run. */

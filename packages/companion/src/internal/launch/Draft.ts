@@ -1,4 +1,5 @@
-import { Config, type Model } from "@weir/spec"
+import { Config } from "@weir/spec"
+import type { Model } from "@weir/spec/unstable"
 import { Yson } from "@weir/yson"
 
 export type Path = ReadonlyArray<string | number>

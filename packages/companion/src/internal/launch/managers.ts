@@ -1,6 +1,5 @@
 // The resource that runs the companion, and the references to it.
-import type { Model } from "@weir/spec"
-import { Classes } from "@weir/spec/unstable"
+import { Classes, type Model } from "@weir/spec/unstable"
 import { Yson } from "@weir/yson"
 import type { Options } from "./Options.ts"
 import type { Draft, Path } from "./Draft.ts"

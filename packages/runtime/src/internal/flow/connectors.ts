@@ -2,6 +2,7 @@
 import type { TableSchema } from "@weir/core"
 import { Plan } from "@weir/core/unstable"
 import { type Config, Problem } from "@weir/spec"
+import { Problems } from "@weir/spec/unstable"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Connector from "../../Connector.ts"
@@ -62,25 +63,25 @@ const connect = <A>(connecting: Connecting, entry: Entry, known: Connector.Class
   const missing = known.required.filter((parameter) => !isGiven(parameter))
   if (missing.length > 0) {
     const message = `"${name}" needs ${missing.join(" and ")} in its parameters. ${entry.alternative}`
-    problems.push(Problem.error(config, path, message))
+    problems.push(Problems.error(config, path, message))
     return Effect.undefined
   }
   for (const parameter of parameters.keys()) {
     if (!isGiven(parameter) || known.required.includes(parameter) || known.optional.includes(parameter)) continue
     const message = `Weir's engine does not honour ${JSON.stringify(parameter)}.`
-    problems.push(Problem.warning(config, [...path, "parameters", parameter], message))
+    problems.push(Problems.warning(config, [...path, "parameters", parameter], message))
   }
   for (const parameter of dynamicParameters.keys()) {
     if (known.dynamic?.includes(parameter)) continue
     const message = `Weir's engine does not honour ${JSON.stringify(parameter)}.`
-    problems.push(Problem.warning(config, [...dynamicPath, "parameters", parameter], message))
+    problems.push(Problems.warning(config, [...dynamicPath, "parameters", parameter], message))
   }
   const resourceId = known.resource && findResource(config, step, known.resource)
   if (known.resource !== undefined && resourceId === undefined) {
     const message =
       `"${name}" needs a resource "${known.resource.name}" of the class ${known.resource.className}, ` +
       `in "resources" and in the "required_resource_ids" of "${step.id}".`
-    problems.push(Problem.error(config, path, message))
+    problems.push(Problems.error(config, path, message))
     return Effect.undefined
   }
   const resource = resourceId === undefined ? undefined : config.value.spec.resources[resourceId].parameters
@@ -91,7 +92,7 @@ const connect = <A>(connecting: Connecting, entry: Entry, known: Connector.Class
       const isDynamic = dynamicParameters.has(error.parameter) && !parameters.has(error.parameter)
       const isResource = error.inResource && resourceId !== undefined
       const owner = isResource ? ["spec", "resources", resourceId] : isDynamic ? dynamicPath : path
-      problems.push(Problem.error(config, [...owner, "parameters", error.parameter], error.message))
+      problems.push(Problems.error(config, [...owner, "parameters", error.parameter], error.message))
       return Effect.undefined
     },
   )
@@ -104,7 +105,7 @@ const connectByClass = <A>(
   otherwise: string,
 ): Effect.Effect<A | undefined> => {
   if (known === undefined) {
-    connecting.problems.push(Problem.error(connecting.config, pathOf(entry), `${otherwise} ${entry.alternative}`))
+    connecting.problems.push(Problems.error(connecting.config, pathOf(entry), `${otherwise} ${entry.alternative}`))
     return Effect.undefined
   }
   connecting.connected.push(entry)

@@ -4,8 +4,9 @@ import { Yson } from "@weir/yson"
 import type { Options } from "../../Check.ts"
 import * as Classes from "../../unstable/Classes.ts"
 import type { Config } from "../../Config.ts"
-import type * as Model from "../../Model.ts"
-import * as Problem from "../../Problem.ts"
+import type * as Model from "../../unstable/Model.ts"
+import type * as Problem from "../../Problem.ts"
+import * as Problems from "../../unstable/Problems.ts"
 import { type Path, startsWith, valueAt } from "../paths.ts"
 
 export interface Computation {
@@ -72,11 +73,11 @@ export class Checker {
   }
 
   error(path: Path, message: string): void {
-    this.add(Problem.error(this.config, path, message))
+    this.add(Problems.error(this.config, path, message))
   }
 
   warning(path: Path, message: string): void {
-    this.add(Problem.warning(this.config, path, message))
+    this.add(Problems.warning(this.config, path, message))
   }
 
   /** What a cluster only logs, unless the config asks it to abort. */

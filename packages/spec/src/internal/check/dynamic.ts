@@ -1,6 +1,6 @@
 // The dynamic spec must tune only what exists.
 import { Names } from "@weir/core/unstable"
-import type * as Model from "../../Model.ts"
+import type * as Model from "../../unstable/Model.ts"
 import type { Path } from "../paths.ts"
 import { quote } from "../wording.ts"
 import type { Checker } from "./Checker.ts"

@@ -116,7 +116,7 @@ export const checkGraph = (checker: Checker): void => {
   ])
   const reported = new Set<string>()
   for (const cycle of findCycles(edges)) {
-    // One loop of computations makes a cycle for each route through them, and one cut often mends them all.
+    // One loop of computations makes a cycle for each route through them, and one cut often breaks them all.
     if (cycle.some(({ from }) => reported.has(from))) continue
     for (const { from } of cycle) reported.add(from)
     const delay = cycle.findIndex(({ path }) => path.includes("read_delays"))

@@ -39,12 +39,12 @@ export const checkStateName = (checker: Checker, path: Path, name: string): bool
   return fault === undefined
 }
 
-// Users put their own classes in Flow's namespace too, so only a very close name counts as a slip.
+// Users put their own classes in Flow's namespace too, so only a very close name counts as a typo.
 const MAX_EDITS = 2
 
 const shortName = (className: string): string => className.split("::").at(-1) ?? className
 
-const slipFor = (className: string, known: ReadonlyArray<string>): string | undefined => {
+const intendedClass = (className: string, known: ReadonlyArray<string>): string | undefined => {
   const edits = (name: string): number => distance(name.toLowerCase(), className.toLowerCase())
   const nearest = known.toSorted((left, right) => edits(left) - edits(right))[0]
   if (edits(nearest) <= MAX_EDITS) return nearest
@@ -58,13 +58,13 @@ const checkClassName = (checker: Checker, { kind, path: owner, className }: Clas
   const path = [...owner, isAliased ? "class_name" : `${kind}_class_name`]
   const known = [...REGISTRIES[kind].keys()]
   const otherKind = Object.entries(REGISTRIES).find(([, classes]) => classes.has(className))?.[0]
-  const slip = slipFor(className, known)
+  const typo = intendedClass(className, known)
   if (className === "") {
     checker.error(path, `The class name is empty. ${Names.hint(className, known)}`)
   } else if (otherKind !== undefined) {
     checker.error(path, `${quote(className)} is among the ${inWords(otherKind)} classes. ${Names.hint("", known)}`)
-  } else if (slip !== undefined) {
-    checker.error(path, `Unknown ${inWords(kind)} class ${quote(className)}. Did you mean ${quote(slip)}?`)
+  } else if (typo !== undefined) {
+    checker.error(path, `Unknown ${inWords(kind)} class ${quote(className)}. Did you mean ${quote(typo)}?`)
   } else if (!(checker.isForEngine && kind === "computation")) {
     const namesake = known.find((name) => shortName(name) === shortName(className))
     const advice = namesake === undefined ? "" : ` Did you mean ${quote(namesake)}?`

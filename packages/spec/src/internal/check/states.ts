@@ -1,7 +1,7 @@
 // State managers, joiners, and the key visitors that sweep them.
 import { LogicalType, TableSchema } from "@weir/core"
 import { Names } from "@weir/core/unstable"
-import type * as Model from "../../Model.ts"
+import type * as Model from "../../unstable/Model.ts"
 import { joiners } from "../classes/builtIn.ts"
 import { VISITOR_JOINER } from "../classNames.ts"
 import type { Path } from "../paths.ts"

@@ -1,6 +1,6 @@
 // Finds each place where a config names a class, with the parameters that go with it.
 import type { Yson } from "@weir/yson"
-import type * as Model from "../../Model.ts"
+import type * as Model from "../../unstable/Model.ts"
 import type { Notes } from "../model/shape.ts"
 import type { Path } from "../paths.ts"
 import { computations, joiners, managers, resources } from "./builtIn.ts"
@@ -21,7 +21,7 @@ export type Kind = keyof typeof REGISTRIES
 
 export interface ClassUse {
   readonly kind: Kind
-  /** Of the map that names the class. */
+  /** The path of the map that names the class. */
   readonly path: Path
   readonly className: string
   readonly known: KnownClass | undefined

@@ -1,7 +1,7 @@
 // What Weir's engine does and a Flow worker with a companion does not.
 import type { Pipeline, TableSchema } from "@weir/core"
 import * as Classes from "../../unstable/Classes.ts"
-import type * as Model from "../../Model.ts"
+import type * as Model from "../../unstable/Model.ts"
 import { PROFILE_JOINER, PROFILE_MANAGER, TRANSFORM, VISITOR_JOINER } from "../classNames.ts"
 import { valueAt } from "../paths.ts"
 import { internalStatesOf } from "../plan/declarations.ts"

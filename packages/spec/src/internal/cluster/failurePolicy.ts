@@ -3,7 +3,7 @@ import { type Computation, Parameters } from "@weir/core"
 import * as Duration from "effect/Duration"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import type * as Model from "../../Model.ts"
+import type * as Model from "../../unstable/Model.ts"
 import type { Findings } from "../plan/Findings.ts"
 import { quote } from "../wording.ts"
 

@@ -160,7 +160,7 @@ const noteNames = (fields: Fields, open: boolean, map: Yson.Dictionary, path: Pa
     const advice = likely === undefined ? "Weir keeps it, but does not use it." : `Did you mean ${quote(likely)}?`
     const isNeeded = likely !== undefined && fields[likely]?.absence === "invalid"
     const message = `Unknown field ${quote(key)} in ${nameOf(path)}. ${advice}`
-    // One problem stands for both the slip and the required field that it leaves out.
+    // One problem stands for both the typo and the required field that it leaves out.
     const finding = { path: [...path, key], message }
     notes.findings.push(
       isNeeded ? { ...finding, kind: "invalid", meant: [...path, likely] } : { ...finding, kind: "unknown" },

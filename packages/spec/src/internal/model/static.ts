@@ -16,7 +16,7 @@ import {
 } from "./scalars.ts"
 import { aliased, completed, optional, record, recordOf, required, struct, type TypeOf } from "./shape.ts"
 
-export const stream = struct({
+const stream = struct({
   schema: required(tableSchema),
   class_name: optional(text()),
   migration_function: text("NYT::NFlow::DefaultMigrationFunction"),
@@ -24,7 +24,7 @@ export const stream = struct({
 
 const resourceUse = struct({ alias: optional(text()), worker: flag(true), controller: flag(true) })
 
-export const resource = struct({
+const resource = struct({
   resource_class_name: required(text()),
   parameters: dictionary,
   dependencies: record(resourceUse),
@@ -36,11 +36,11 @@ export const resource = struct({
 
 export const source = struct({ source_class_name: required(text()), parameters: dictionary })
 
-export const sink = struct({ sink_class_name: required(text()), input_stream_ids: names, parameters: dictionary })
+const sink = struct({ sink_class_name: required(text()), input_stream_ids: names, parameters: dictionary })
 
 const timeType = oneOf("event_time", "system_time", "current_time")
 
-export const timer = struct({
+const timer = struct({
   time_type: timeType,
   delay: duration(0),
   streams: optional(names),
@@ -59,13 +59,13 @@ export const keyVisitor = struct({
 
 export const joinOn = struct({ key_schema_override: optional(tableSchema), key_provider_streams: optional(names) })
 
-export const externalStateManager = struct({
+const externalStateManager = struct({
   external_state_manager_class_name: aliased(text(SIMPLE_MANAGER), "class_name"),
   auto_preload: flag(true),
   parameters: dictionary,
 })
 
-export const externalStateJoiner = struct({
+const externalStateJoiner = struct({
   external_state_joiner_class_name: aliased(text(SIMPLE_JOINER), "class_name"),
   join_on: joinOn,
   auto_preload: flag(true),
@@ -83,7 +83,7 @@ export const stateJoiner = struct({
 
 const percentile = struct({ value: between(0, 100, double(100)), delay: duration("1 minute") })
 
-export const watermarkGenerator = struct({
+const watermarkGenerator = struct({
   out_of_orderness_bound: duration(0),
   use_source_watermark: flag(false),
   idle_partitions: optional(struct({ duration: duration("1 minute"), max_ratio: double(0.4) })),
@@ -91,19 +91,19 @@ export const watermarkGenerator = struct({
   late_data_partitions: optional(percentile),
 })
 
-export const eventTimestampAssigner = struct({
+const eventTimestampAssigner = struct({
   column: optional(text()),
   format: oneOf("seconds", "milli_seconds", "iso8601", "micro_seconds"),
   limit_by_system_timestamp: flag(false),
 })
 
-export const watermarkAlignment = struct({
+const watermarkAlignment = struct({
   group_name: text("default-alignment-group"),
   drift_bound: duration("20 minutes"),
   read_delays: optional(record(duration())),
 })
 
-export const watermarkStrategy = struct({
+const watermarkStrategy = struct({
   event_timestamp_assigner: eventTimestampAssigner,
   watermark_generator: optional(watermarkGenerator),
   watermark_alignment: optional(watermarkAlignment),

@@ -1,5 +1,6 @@
 import type { Config } from "../../Config.ts"
-import * as Problem from "../../Problem.ts"
+import type * as Problem from "../../Problem.ts"
+import * as Problems from "../../unstable/Problems.ts"
 import { type Path, startsWith } from "../paths.ts"
 
 /** Collects problems under one part of a config. */
@@ -10,8 +11,8 @@ export interface Findings {
 }
 
 export const findings = (config: Config, problems: Array<Problem.Problem>, prefix: Path = []): Findings => ({
-  error: (path, message) => void problems.push(Problem.error(config, [...prefix, ...path], message)),
-  warning: (path, message) => void problems.push(Problem.warning(config, [...prefix, ...path], message)),
+  error: (path, message) => void problems.push(Problems.error(config, [...prefix, ...path], message)),
+  warning: (path, message) => void problems.push(Problems.warning(config, [...prefix, ...path], message)),
   under: (...path) => findings(config, problems, [...prefix, ...path]),
 })
 

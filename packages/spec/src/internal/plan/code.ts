@@ -6,7 +6,7 @@ import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as SchemaIssue from "effect/SchemaIssue"
-import type * as Model from "../../Model.ts"
+import type * as Model from "../../unstable/Model.ts"
 import type { Findings } from "./Findings.ts"
 import { FLOW_PARAMETERS } from "./settings.ts"
 import { checkTimerNeed } from "./timerNeeds.ts"
@@ -69,12 +69,12 @@ export const checkParameters = (
     const path = (issue.path ?? []).map((part) => (typeof part === "number" ? part : String(part)))
     const which = path.length === 0 ? "The parameters" : `The parameter ${JSON.stringify(path.join("."))}`
     const isMissing = path.length === 1 && !given.has(String(path[0]))
-    const slip = isMissing ? Names.closest(String(path[0]), unknown) : undefined
-    if (slip !== undefined) unknown.delete(slip)
+    const typo = isMissing ? Names.closest(String(path[0]), unknown) : undefined
+    if (typo !== undefined) unknown.delete(typo)
     const fault = !isMissing
       ? `: ${issue.message}`
-      : ` is missing.${slip ? ` Is ${JSON.stringify(slip)} meant for it?` : ""}`
-    report.error(["parameters", ...(slip === undefined ? path : [slip])], `${which} of "${id}"${fault}`)
+      : ` is missing.${typo ? ` Is ${JSON.stringify(typo)} meant for it?` : ""}`
+    report.error(["parameters", ...(typo === undefined ? path : [typo])], `${which} of "${id}"${fault}`)
   }
   for (const name of unknown) {
     report.warning(

@@ -2,7 +2,7 @@
 import { type Computation, Parameters, type Pipeline, type StateDescriptors } from "@weir/core"
 import { Names } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
-import type * as Model from "../../Model.ts"
+import type * as Model from "../../unstable/Model.ts"
 import { PROFILE_JOINER, PROFILE_MANAGER, SIMPLE_JOINER, SIMPLE_MANAGER } from "../classNames.ts"
 import { type Path, valueAt } from "../paths.ts"
 import { quote } from "../wording.ts"
@@ -77,8 +77,8 @@ export const checkFormat = (
     used !== undefined &&
     !pipeline.states.some((state) => state.name === name && state.messageType?.typeName === used)
   ) {
-    const mend = "List it under `states` in Pipeline.make, or provide Pipeline.layerState for it."
-    report.error(place, `The protobuf state ${quote(name)} of "${subject.id}" is used but not registered. ${mend}`)
+    const advice = "List it under `states` in Pipeline.make, or provide Pipeline.layerState for it."
+    report.error(place, `The protobuf state ${quote(name)} of "${subject.id}" is used but not registered. ${advice}`)
   }
   if (className !== proto) return undefined
   const registered = pipeline.states.find((state) => state.name === name && state.messageType)?.messageType?.typeName
@@ -110,14 +110,14 @@ export const checkDeclared = ({ id, code, report }: Subject, spec: Model.Computa
       continue
     const likely = Names.closest(name, declared[kind])
     const elsewhere = (Object.keys(declared) as Array<Kind>).find((other) => declared[other].includes(name))
-    const mend = elsewhere
+    const advice = elsewhere
       ? `It is in ${SECTIONS[elsewhere].join(".")}, which takes another kind of descriptor.`
       : likely
         ? `Did you mean ${quote(likely)}?`
         : `Add ${quote(name)}${EXAMPLES[kind]} there.`
     report.error(
       declaration(kind, name),
-      `The code of "${id}" uses the state ${quote(name)}, which is not in its ${section}. ${mend}`,
+      `The code of "${id}" uses the state ${quote(name)}, which is not in its ${section}. ${advice}`,
     )
   }
   for (const name of declared.joinedInternal.filter((each) =>

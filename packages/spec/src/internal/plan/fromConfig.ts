@@ -6,7 +6,8 @@ import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as Check from "../../Check.ts"
 import type * as Config from "../../Config.ts"
-import * as Problem from "../../Problem.ts"
+import type * as Problem from "../../Problem.ts"
+import * as Problems from "../../unstable/Problems.ts"
 import * as Classes from "../../unstable/Classes.ts"
 import { startsWith, valueAt } from "../paths.ts"
 import { planStep } from "./computations.ts"
@@ -88,7 +89,7 @@ export const fromConfig = <E>(
     if (holdsOwnResources(config.value, path)) continue
     const text = `Weir's engine does not honour ${JSON.stringify(path.at(-1))}`
     if (changesResults) report.error(path, `${text}, and the results would differ without it.`)
-    else ignored.push(Problem.warning(config, path, `${text}.`))
+    else ignored.push(Problems.warning(config, path, `${text}.`))
   }
 
   const sunk = Object.values(spec.computations).flatMap(({ sinks }) =>

@@ -3,7 +3,7 @@ import type { Pipeline } from "@weir/core"
 import { Names, type Plan } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
 import * as Classes from "../../unstable/Classes.ts"
-import type * as Model from "../../Model.ts"
+import type * as Model from "../../unstable/Model.ts"
 import type { Path } from "../paths.ts"
 import { quote } from "../wording.ts"
 import { checkParameters } from "./code.ts"
@@ -33,8 +33,8 @@ export const planResources = (
     const code = pipeline.resources[known.indexOf(className)]
     const here = report.under("spec", "resources", id)
     if (code === undefined) {
-      const mend = known.length > 0 ? Names.hint(className, known) : "Add it with Pipeline.provideResource."
-      return here.error(["parameters", CLASS_KEY], `The pipeline has no resource class ${quote(className)}. ${mend}`)
+      const advice = known.length > 0 ? Names.hint(className, known) : "Add it with Pipeline.provideResource."
+      return here.error(["parameters", CLASS_KEY], `The pipeline has no resource class ${quote(className)}. ${advice}`)
     }
     const parameters = new Map([...written.parameters].filter(([name]) => name !== CLASS_KEY))
     const dynamicParameters = config.dynamic_spec.resources[id]?.parameters ?? new Map()

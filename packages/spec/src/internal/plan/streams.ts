@@ -2,7 +2,7 @@
 import type { FlowStreams, Pipeline, TableSchema } from "@weir/core"
 import { Plan, RowCodec } from "@weir/core/unstable"
 import * as Classes from "../../unstable/Classes.ts"
-import type * as Model from "../../Model.ts"
+import type * as Model from "../../unstable/Model.ts"
 import type { Findings } from "./Findings.ts"
 
 type Code = Pick<Pipeline.Any, "sources" | "computations" | "streams">

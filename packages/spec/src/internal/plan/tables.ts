@@ -6,7 +6,7 @@ import * as Duration from "effect/Duration"
 import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
-import type * as Model from "../../Model.ts"
+import type * as Model from "../../unstable/Model.ts"
 import * as RichPath from "../../unstable/RichPath.ts"
 import { type Path, valueAt } from "../paths.ts"
 import { quote } from "../wording.ts"
@@ -47,8 +47,8 @@ const externalTable = (
     messageType === undefined ? descriptorOf(subject, kind, stateName)?.schema : StateDescriptors.protoSchema
   for (const { name } of values?.columns ?? []) {
     if (TableSchema.indexOf(key, name) < 0) continue
-    const mend = "A state holds value columns only; read this one from the key."
-    report.error(place, `Column ${quote(name)} of the state ${quote(stateName)} is a key column. ${mend}`)
+    const advice = "A state holds value columns only; read this one from the key."
+    report.error(place, `Column ${quote(name)} of the state ${quote(stateName)} is a key column. ${advice}`)
   }
   const cluster = kind === "joined" ? path.success.cluster : undefined
   return [{ kind, computationId: id, stateName, path: path.success.path, cluster, key, values, messageType }]

@@ -2,7 +2,7 @@
 import { TableSchema } from "@weir/core"
 import { type Batch, EventTime, Names, type Plan } from "@weir/core/unstable"
 import * as Duration from "effect/Duration"
-import type * as Model from "../../Model.ts"
+import type * as Model from "../../unstable/Model.ts"
 import type { Findings } from "./Findings.ts"
 
 const FORMATS = {

@@ -1,7 +1,7 @@
-// Holds what windows and expiring states need of their timers against the spec.
+// Checks that the spec has the timers that windows and expiring states need.
 import type { Computation } from "@weir/core"
 import { Names } from "@weir/core/unstable"
-import type * as Model from "../../Model.ts"
+import type * as Model from "../../unstable/Model.ts"
 import type { Findings } from "./Findings.ts"
 import { watchedStreams } from "./time.ts"
 
@@ -20,8 +20,8 @@ export const checkTimerNeed = (
     return refuse(`${subject} needs timers. Add timer_streams = {${streamId ?? "timer"} = {${settings}}}.`)
   }
   if (streamId === undefined && known.length > 1) {
-    const mend = state === undefined ? "Keep one." : "Name one in the state's `timerStream`."
-    return refuse(`${subject} needs exactly one timer stream, but there are ${known.join(", ")}. ${mend}`)
+    const advice = state === undefined ? "Keep one." : "Name one in the state's `timerStream`."
+    return refuse(`${subject} needs exactly one timer stream, but there are ${known.join(", ")}. ${advice}`)
   }
   if (!known.includes(timerId)) {
     return refuse(`${subject} needs the timer stream "${timerId}". ${Names.hint(timerId, known)}`)

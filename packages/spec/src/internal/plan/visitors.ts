@@ -1,6 +1,6 @@
 import { Names, type Plan } from "@weir/core/unstable"
 import * as Duration from "effect/Duration"
-import type * as Model from "../../Model.ts"
+import type * as Model from "../../unstable/Model.ts"
 import { keyVisitor } from "../model/dynamic.ts"
 import { quote } from "../wording.ts"
 import { internalStatesOf } from "./declarations.ts"
