@@ -17,7 +17,6 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import {
   checked,
-  type ConfigInput,
   decodeRows,
   encodeRows,
   keyFrom,
@@ -27,6 +26,7 @@ import {
   named,
   refuse,
   tableOf,
+  type WithConfig,
 } from "./internal/arguments.ts"
 
 /** Made by `message`. The payload is checked when the batch runs. */
@@ -74,6 +74,16 @@ export interface Given {
   readonly schemas?: Readonly<Record<string, TableSchema.TableSchema>>
 }
 
+/** Something with an event time, which is given both in seconds and in milliseconds. */
+type Timed<A> = A & { readonly eventTime: UnixTime.UnixTime }
+
+/** Outputs and timers that have the same parents. */
+export interface Group {
+  readonly parents: ReadonlyArray<Timed<Batch.Input>>
+  readonly messages: ReadonlyArray<Timed<Batch.OutputMessage>>
+  readonly timers: ReadonlyArray<Timed<Batch.OutputTimer> & { readonly trigger: UnixTime.UnixTime }>
+}
+
 /** The functions throw `IllegalArgument` for a stream or a state that the computation does not have. */
 export interface Outcome {
   output<A>(stream: FlowStreams.FlowStream<string, A>): Array<A>
@@ -88,7 +98,7 @@ export interface Outcome {
   /** The keys whose state the batch has changed or cleared. */
   changedKeys(descriptor: StateDescriptors.Any): Array<KeyValues>
   /** The encoded outputs, with their lineage and event times. */
-  readonly groups: ReadonlyArray<Batch.Group>
+  readonly groups: ReadonlyArray<Group>
 }
 
 interface Table extends Batch.LoadedState {
@@ -108,7 +118,9 @@ const tablesOf = (step: Plan.Step, given: Given): ReadonlyMap<string, Table> => 
 const onlyOne = (what: string, ids: ReadonlyArray<string>, given: string | undefined): string => {
   if (given !== undefined) return named(what, given, new Map(ids.map((id) => [id, id])))
   if (ids.length === 1) return ids[0]
-  return refuse(ids.length === 0 ? `The spec has no ${what}.` : `Name a ${what} in \`streamId\`: ${ids.join(", ")}.`)
+  return refuse(
+    ids.length === 0 ? `The computation has no ${what}.` : `Name a ${what} in \`streamId\`: ${ids.join(", ")}.`,
+  )
 }
 
 const requestOf = (step: Plan.Step, given: Given, states: ReadonlyMap<string, Table>): Batch.Request => {
@@ -142,6 +154,19 @@ const requestOf = (step: Plan.Step, given: Given, states: ReadonlyMap<string, Ta
   }
 }
 
+const timed = <A extends { readonly eventMillis: number }>(value: A): Timed<A> => ({
+  ...value,
+  eventTime: UnixTime.fromMillis(value.eventMillis),
+})
+
+const groupOf = ({ parents, messages, timers }: Batch.Group): Group => ({
+  parents: parents.map(timed),
+  messages: messages.map(timed),
+  timers: timers.flatMap((timer) =>
+    timer.triggerMillis === undefined ? [] : { ...timed(timer), trigger: UnixTime.fromMillis(timer.triggerMillis) },
+  ),
+})
+
 /** A timer with a name, or a cancellation, takes the place of the key's earlier timer of that name. */
 const withChange = (
   timers: Array<Batch.OutputTimer>,
@@ -157,10 +182,9 @@ const withChange = (
 /** Fails with the handler's own error if it fails. */
 export const run = Effect.fnUntraced(function* <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
-  config: ConfigInput,
-  computationId: string,
-  given: Given,
+  ...rest: WithConfig<[computationId: string, given: Given]>
 ): Effect.fn.Return<Outcome, E | LayerE | Computation.UsageError | IllegalArgument | SpecError, R> {
+  const [config, computationId, given] = rest.length === 3 ? rest : [undefined, ...rest]
   const plan = yield* Planner.preview(pipeline, yield* loadConfig(config))
   const withCode = new Map(plan.steps.filter(({ code }) => code !== undefined).map((each) => [each.id, each]))
   const step = yield* checked(() => named("code for a computation", computationId, withCode))
@@ -191,7 +215,7 @@ export const run = Effect.fnUntraced(function* <E, R, LayerE>(
       group.messages.filter((each) => each.streamId === streamId && each.distribute).map(({ row }) => row),
     )
   return {
-    groups,
+    groups: groups.map(groupOf),
     output: (stream) => decodeRows(stream, named("output stream", stream.id, step.outputs), rowsOf(stream.id)),
     timers: groups
       .flatMap((group) => group.timers)

@@ -79,8 +79,7 @@ describe("a batch handler", () => {
       })
       const messages = messagesOf(event("a", 30), event("b", 10), event("c", 20))
       const { groups } = yield* TestBatch.run(only(job), noting, "job", { messages })
-      const timesOf = (list: ReadonlyArray<{ readonly eventMillis: number }>) =>
-        list.map((each) => each.eventMillis / 1000)
+      const timesOf = (list: ReadonlyArray<{ readonly eventTime: number }>) => list.map((each) => each.eventTime)
       expect(groups.map((group) => `${timesOf(group.parents)} > ${timesOf(group.messages)}`)).toEqual([
         "30,10,20 > 10",
         "30,20 > 20",
@@ -106,7 +105,7 @@ describe("a batch handler", () => {
       const spec = config([reader(), reader("extra"), transform("job", "event; extra", "note; copy", dependencies)])
       const messages = [TestBatch.message(Event, event("a"), 30), TestBatch.message(Extra, event("a"), 10)]
       const { groups } = yield* TestBatch.run(only(job), spec, "job", { messages })
-      expect(groups[0].messages.map(({ eventMillis }) => eventMillis)).toEqual([30_000, 10_000])
+      expect(groups[0].messages.map(({ eventTime }) => eventTime)).toEqual([30, 10])
       expect(yield* messageOf(TestBatch.run(only(job), spec, "job", { messages: [messages[1]] }))).toContain(
         'List "extra" under "note" in streams_dependency',
       )

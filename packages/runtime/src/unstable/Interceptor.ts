@@ -12,7 +12,7 @@ export type { StepCode, StepInterceptor }
 /** Called once as a run starts. It gives the hooks for each step that has code. */
 export type Interceptor = (run: {
   readonly pipeline: Pipeline.Any
-  readonly config: Config.Config
+  readonly config: Config.Config | undefined
   readonly plan: Plan.Plan
 }) => Effect.Effect<(step: Plan.Step, code: StepCode) => StepInterceptor | undefined, never, Scope.Scope>
 

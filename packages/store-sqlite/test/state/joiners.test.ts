@@ -212,7 +212,7 @@ describe.each(STORES)("on %s", (_, store) => {
         return Effect.map(Effect.flip(starting), ({ _tag, message }) => `${_tag}: ${message}`)
       }
       expect(yield* refusal(Names, `key_schema_override=${keyedBy("text")}`)).toMatch(
-        /^SpecError: [^]*table \/\/table has the key .* key_schema_override of "join"/,
+        /^SpecError: [^]*table \/\/table has the key .* "join" joins it by/,
       )
       expect(yield* refusal(StateDescriptors.externalReadOnly("/names", { nam: Column.String }))).toMatch(
         /^SpecError: [^]*state "\/names" of "join". There is no column "nam". Did you mean "name"\?/,
