@@ -1,6 +1,6 @@
 /**
  * Runs a pipeline on the real engine in virtual time, under the faults and settings that each seed picks, and checks
- * that nothing is lost or repeated. It needs no test framework.
+ * that nothing is lost or repeated, and that the result is that of a plain run. It needs no test framework.
  */
 import type { FlowStreams, IllegalArgument, Pipeline, StateDescriptors } from "@weir/core"
 import type { Engine, Source } from "@weir/runtime"
@@ -18,7 +18,7 @@ export interface Options extends Search {
   readonly inputs: ReadonlyArray<Input>
   /** What the state tables hold at the start, such as a joined one. */
   readonly tables?: ReadonlyArray<TableRows> | undefined
-  /** The result does not depend on batches, interleaving or the clock, so it must also be that of a plain run. */
+  /** Order aside, the result must be the same however rows are dealt to partitions, and whatever exception applies. */
   readonly scheduleIndependent?: boolean | undefined
 }
 

@@ -27,10 +27,15 @@ const withAdvice = (error: unknown): unknown =>
       })
     : error
 
-const summary = ({ seeds, faults }: Simulator.Report, { scheduleIndependent }: Options): string => {
+const summary = ({ seeds, identical, exceptions, faults }: Simulator.Report, options: Options): string => {
   const struck = [...faults].filter(([, times]) => times > 0).map(([fault, times]) => `${fault} ${count(times)}`)
-  const also = scheduleIndependent ? ", and the result is that of a plain run" : ""
-  return `${plural(seeds, "seed")} passed: nothing was lost or repeated${also}.\nFaults: ${struck.join(", ") || "none"}.`
+  const isPlain = options.scheduleIndependent || identical === seeds
+  return [
+    `${plural(seeds, "seed")} passed: nothing was lost or repeated${isPlain ? ", and the result is that of a plain run" : ""}.`,
+    `Faults: ${struck.join(", ") || "none"}.`,
+    `The same to the byte as a plain run: ${count(identical)} of ${count(seeds)}.`,
+    ...[...exceptions].map(([text, times]) => `Exception in ${plural(times, "seed")}: ${text}.`),
+  ].join("\n")
 }
 
 export const simulate: (options: Options) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* (options) {

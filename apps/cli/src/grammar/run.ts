@@ -64,7 +64,7 @@ export const simulate = Command.make(
     ),
     seeds: positive("seeds", "How many seeds to run (default: 100)").pipe(Flag.optional),
     seed: positive("seed", "Run this seed and print its trace; with --seeds, begin at it").pipe(Flag.optional),
-    scheduleIndependent: toggle("schedule-independent", "Also require the result of a plain run from every seed"),
+    scheduleIndependent: toggle("schedule-independent", "Require the same rows from every seed, with no exception"),
   },
   lazily(async () => (await import("../commands/simulate.ts")).simulate),
 ).pipe(Command.withDescription("Run a pipeline under simulated faults, and check that nothing is lost or repeated"))

@@ -98,7 +98,11 @@ it.effect.each([
   ["the fence is ignored", ignoresFence, /committed twice|conflicts/],
   ["rows are published before their commit", publishesFirst, /before it is committed|which was/],
   ["a commit whose reply is lost is sent again", onUnknownOutcome((again) => again), /conflicts/],
-  ["an unknown outcome is taken for success", onUnknownOutcome(() => Effect.void), /is lost|conflicts|is given/],
+  [
+    "an unknown outcome is taken for success",
+    onUnknownOutcome(() => Effect.void),
+    /is lost|conflicts|is given|before it is committed/,
+  ],
   ["fired timers stay in the store", keepsFiredTimers, /fired already|waiting timers/],
   ["rows that a crash left unpublished are dropped", dropsPendingRows, /The sink of|The output/],
   ["the sink's position is forgotten", forgetsPosition, /stands after row 0/],

@@ -122,13 +122,16 @@ export class SourceStep {
           try {
             for (const group of call.groups) this.parts.outputs.addGroup(group, nowMillis, messages)
             for (const message of messages) this.#refuseFuture(message, nowMillis)
-            const groups = runner.accept(call)
+            const groups = runner.accept(call, call.watermarks)
             if (call.cause !== undefined) messages.push(...groups.map((letter) => this.#letterOf(letter)))
           } catch (error) {
             if (!(error instanceof IllegalArgument)) throw error
-            call.undo()
-            // To find the row that has the bad time, the list is handled again one row at a time.
-            if (parents.length > 1) return void (size = 1)
+            if (parents.length > 1) {
+              // To find the row that has the bad time, the list is handled again one row at a time.
+              size = 1
+              return call.undo()
+            }
+            runner.reject(call)
             this.#setAside(parents[0], error)
             messages.length = 0
           }

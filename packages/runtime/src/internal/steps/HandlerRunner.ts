@@ -10,14 +10,12 @@ import type { StepError } from "./Stage.ts"
 
 /** For test tools: hooks around one step's handlers. */
 export interface StepInterceptor {
-  /** Gives the slots that the handlers use in place of the engine's. */
-  readonly states?: (states: ReadonlyMap<string, Batch.StateSlots>) => ReadonlyMap<string, Batch.StateSlots>
   /** Goes around each run of calls. */
   readonly batch?: (calls: Effect.Effect<void>) => Effect.Effect<void>
   /** Runs in place of `call.start()`, for each attempt. */
   readonly start?: (call: Batch.Call) => Effect.Effect<unknown, unknown, unknown>
-  /** Hears of each call as it takes effect, or as its input becomes a dead letter. */
-  readonly accepted?: (call: Batch.Call) => void
+  /** Hears of each call that uses up its inputs, with the step's watermarks, which an early call has only guessed. */
+  readonly ended?: (call: Batch.Call, watermarks: Batch.Watermarks) => void
 }
 
 /** A step's code, ready to be called. It lasts for the run. */
@@ -51,9 +49,7 @@ export class HandlerRunner {
   ) {
     this.#step = step
     this.#code = code
-    this.#scope = new Batch.Scope(code.bindings, code.interceptor?.states?.(states) ?? states, {
-      start: code.interceptor?.start,
-    })
+    this.#scope = new Batch.Scope(code.bindings, states, { start: code.interceptor?.start })
     this.#letters = letters
   }
 
@@ -75,10 +71,10 @@ export class HandlerRunner {
    * Gives the outputs of a call that now takes effect. The input of one that has failed becomes a dead letter, with a row
    * for the policy's stream if there is one. Without such a policy this throws a `HandlerError`.
    */
-  accept(call: Batch.Call): ReadonlyArray<Batch.Group> {
+  accept(call: Batch.Call, watermarks: Batch.Watermarks): ReadonlyArray<Batch.Group> {
     const { kind, parents, cause } = call
     if (cause === undefined) {
-      this.#code.interceptor?.accepted?.(call)
+      this.#code.interceptor?.ended?.(call, watermarks)
       return call.groups
     }
     const failure = { kind, parents, cause }
@@ -86,9 +82,15 @@ export class HandlerRunner {
     if (!mayBeSetAside || !this.#letters.addInput(this.#step, kind, parents[0], Batch.describeCause(cause))) {
       throw this.#errorFor(failure)
     }
-    this.#code.interceptor?.accepted?.(call)
+    this.#code.interceptor?.ended?.(call, watermarks)
     const letter = Batch.deadLetterGroup(this.#code.bindings, failure)
     return letter === undefined ? [] : [letter]
+  }
+
+  /** Takes back a call whose outputs are refused. Its input is not handled again. */
+  reject(call: Batch.Call): void {
+    this.#code.interceptor?.ended?.(call, call.watermarks)
+    call.undo()
   }
 
   #errorFor(failure: Batch.Failure<unknown>): HandlerError {

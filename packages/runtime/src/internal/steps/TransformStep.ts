@@ -111,9 +111,9 @@ export class TransformStep implements Stage, Batch.Lane {
 
   /** Makes a call take effect: it sets the timers and sends the outputs. Its state is in the slots already. */
   done(call: Batch.Call): void {
-    const { runner, outputs } = this.parts
+    const { runner, outputs, clock } = this.parts
     const messages: Array<Message> = []
-    for (const group of runner!.accept(call)) {
+    for (const group of runner!.accept(call, clock.watermarks)) {
       for (const change of group.timers) this.#schedule.changeTimer(change)
       try {
         outputs.addGroup(group, this.#turn.nowMillis, messages)

@@ -5,6 +5,8 @@ export type Reason =
   | "OutsideState"
   /** The result is not that of a plain run, though it was said not to depend on the schedule. */
   | "DependsOnSchedule"
+  /** The result is not that of a plain run over the same partitions, and no exception explains that. */
+  | "NotDeterministic"
   /** The run stopped with an error that no fault explains, such as a handler's. */
   | "RunFails"
   | "NeverEnds"

@@ -1,11 +1,9 @@
 // Notes what the engine reads and handles, and which of that a commit has covered. It never looks into a commit.
-import type { Cell } from "@weir/core"
 import type { Batch, Plan } from "@weir/core/unstable"
-import type { Interceptor } from "@weir/runtime/unstable"
-import * as Effect from "effect/Effect"
-import { inputsOf, runBatch } from "./hosting.ts"
+import { changesOf, resultText, type StateRow, statesOf } from "./calls.ts"
+import type { Attempt, Reading } from "./hosting.ts"
 import type { Partition } from "./Scenario.ts"
-import { inputText, responseText } from "./text.ts"
+import { inputText } from "./text.ts"
 
 export interface Read {
   readonly partition: Partition
@@ -13,27 +11,38 @@ export interface Read {
   readonly to: number
 }
 
-interface Lookup {
-  readonly stateName: string
-  readonly key: Batch.Input["key"]
-  readonly row: Cell.Row | null
+interface Started extends Attempt {
+  readonly step: Plan.Step
+  readonly kind: Batch.Kind
+  readonly inputs: ReadonlyArray<Batch.Input>
+  /** Set for the call of a source step. */
+  readonly partition: Partition | undefined
+  /** What each input is. Equal inputs have equal contents, in every run. */
+  readonly contents: ReadonlyArray<string>
+  readonly startedAt: number
+  /** What the handler was shown. */
+  readonly shownWatermarks: Batch.Watermarks
+  readonly shownStates: ReadonlyArray<StateRow>
 }
 
-export interface Handled {
-  readonly step: Plan.Step
-  readonly time: number
-  readonly request: Omit<Batch.Request, "states">
-  /** What each input is, and the label of its dice. */
-  readonly contents: ReadonlyArray<string>
-  readonly labels: ReadonlyArray<string>
-  /** The state that the handlers were shown. */
-  readonly lookups: ReadonlyArray<Lookup>
-  readonly response: ReadonlyArray<string>
+/** The last attempt at a call that has used up its inputs. */
+export interface Handled extends Started {
+  readonly takesList: boolean
+  readonly endedAt: number
+  /** The step's watermarks when the call took effect. */
+  readonly watermarks: Batch.Watermarks
+  readonly sawWatermarks: boolean
+  readonly hasFailed: boolean
+  readonly timerChanges: Batch.Group["timers"]
+  readonly stateChanges: ReadonlyArray<StateRow>
+  readonly result: ReadonlyArray<string>
 }
 
 export type Entry = Read | Handled
 
-const bump = (counts: Map<string, number>, content: string): number => {
+export const isHandled = (entry: Entry): entry is Handled => "step" in entry
+
+const increment = (counts: Map<string, number>, content: string): number => {
   const count = (counts.get(content) ?? 0) + 1
   counts.set(content, count)
   return count
@@ -56,38 +65,44 @@ export class History {
     this.#offered.delete(commitId)
     for (const entry of entries) {
       this.entries.push(entry)
-      if ("step" in entry) for (const content of entry.contents) bump(this.occurrences, content)
+      if (isHandled(entry)) for (const content of entry.contents) increment(this.occurrences, content)
     }
     return entries
   }
 }
 
-/** The engine goes on to change some of its inputs, such as timers. */
-const copyOf = ({ id, streamId, key, eventTime, systemTime }: Batch.Input): Batch.Input => ({
-  id,
-  streamId,
-  key,
-  eventTime,
-  systemTime,
-})
+/** The engine goes on to change its inputs, such as the key of a message. */
+const copyOf = (kind: Batch.Kind, input: Batch.Input): Batch.Input => {
+  const { id, streamId, key, eventMillis, systemMillis, isLate } = input
+  const { row, triggerMillis, name } = input as Batch.Message & Batch.Timer
+  const own = kind === "message" ? { row } : kind === "timer" ? { triggerMillis, name } : {}
+  return { id, streamId, key, eventMillis, systemMillis, isLate, ...own }
+}
 
 /** The work of one process since its last commit. */
 export class Journal {
   readonly #history: History
+  readonly #partitions: ReadonlyArray<Partition>
   #entries: Array<Entry> = []
   #occurrences = new Map<string, number>()
+  /** By step and id, for inputs that are not used up yet. A call that is thrown away and made again keeps its label. */
+  #labels = new Map<string, string>()
+  /** The attempts at one call share their list of parents. */
+  readonly #attempts = new WeakMap<Batch.Call["parents"], { readonly count: number; readonly last: Started }>()
 
-  constructor(history: History) {
+  constructor(history: History, partitions: ReadonlyArray<Partition>) {
     this.#history = history
+    this.#partitions = partitions
   }
 
   /** The engine opens its sources, which means that it has gone back to the last commit. */
   rewind(): void {
     this.#entries = []
     this.#occurrences = new Map(this.#history.occurrences)
+    this.#labels = new Map()
   }
 
-  add(entry: Entry): void {
+  read(entry: Read): void {
     this.#entries.push(entry)
   }
 
@@ -96,29 +111,52 @@ export class Journal {
     this.#history.offer(commitId, this.#entries.splice(0))
   }
 
-  handle(
-    step: Plan.Step,
-    own: Interceptor.Process,
-    given: Batch.Request,
-    time: number,
-  ): ReturnType<Interceptor.Process> {
-    const request = {
-      messages: given.messages.map((message) => ({ ...copyOf(message), row: message.row })),
-      timers: given.timers.map((timer) => ({ ...copyOf(timer), trigger: timer.trigger })),
-      visits: (given.visits ?? []).map(copyOf),
-      eventWatermarks: new Map(given.eventWatermarks),
-      systemWatermarks: new Map(given.systemWatermarks),
+  /** Notes an attempt, which may yet be retried or thrown away. */
+  start(step: Plan.Step, call: Batch.Call, startedAt: number): Attempt {
+    const { kind, parents, watermarks } = call
+    const inputs = parents.map((input) => copyOf(kind, input))
+    // The id of a source's row is `source/partition:number`.
+    const partition = step.source && this.#partitions[Number(/(\d+):\d+$/.exec(inputs[0].id)![1])]
+    const contents = inputs.map((input) => `${step.id} ${partition?.feed ?? ""} ${inputText(step, input)}`)
+    const [label] = inputs.map(({ id }, index) => this.#labelOf(`${step.id} ${id}`, contents[index]))
+    const earlier = this.#attempts.get(parents)
+    const count = (earlier?.count ?? 0) + 1
+    const started: Started = {
+      step,
+      kind,
+      inputs,
+      partition,
+      contents,
+      startedAt,
+      label: `attempt ${count} at ${label}`,
+      readings: earlier?.last.readings ?? new Set<Reading>(),
+      shownWatermarks: watermarks,
+      shownStates: statesOf(step, call),
     }
-    const contents = inputsOf(given).map((input) => `${step.id} ${inputText(step, input)}`)
-    const labels = contents.map((content) => `${bump(this.#occurrences, content)} ${content}`)
-    const lookups: Array<Lookup> = []
-    const states = [...given.states].map(([stateName, state]): [string, Batch.LoadedState] => [
-      stateName,
-      { schema: state.schema, get: (key) => lookups[lookups.push({ stateName, key, row: state.get(key) }) - 1].row },
-    ])
-    return Effect.map(runBatch(own, { ...given, states: new Map(states) }, labels), (response) => {
-      this.add({ step, time, request, contents, labels, lookups, response: responseText(step, given, response) })
-      return response
+    this.#attempts.set(parents, { count, last: started })
+    return started
+  }
+
+  end(call: Batch.Call, watermarks: Batch.Watermarks, endedAt: number): void {
+    const started = this.#attempts.get(call.parents)!.last
+    const { step, kind, inputs, shownStates } = started
+    const stateChanges = changesOf(call, shownStates)
+    for (const { id } of inputs) this.#labels.delete(`${step.id} ${id}`)
+    this.#entries.push({
+      ...started,
+      takesList: call.bindings.handler(kind).takesList,
+      endedAt,
+      watermarks,
+      sawWatermarks: call.sawWatermarks,
+      hasFailed: call.cause !== undefined,
+      timerChanges: call.groups.flatMap(({ timers }) => timers),
+      stateChanges,
+      result: resultText(step, call, stateChanges),
     })
+  }
+
+  #labelOf(id: string, content: string): string {
+    if (!this.#labels.has(id)) this.#labels.set(id, `${increment(this.#occurrences, content)} ${content}`)
+    return this.#labels.get(id)!
   }
 }

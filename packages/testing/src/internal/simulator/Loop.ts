@@ -10,21 +10,22 @@ import * as Logger from "effect/Logger"
 import * as Random from "effect/Random"
 import * as Scheduler from "effect/Scheduler"
 import { START_MILLIS } from "../startTime.ts"
-import { Dice } from "./Dice.ts"
+import { SeededRandom } from "./SeededRandom.ts"
 
 /** Enough for finalizers, once a run has been given up. */
 const TASKS_TO_CLEAN_UP = 10_000
 
 /** A piece of the user's code, which may wait for something real, such as a promise. */
-export interface Guest {
+export interface UserTask {
   /** For how many real milliseconds the clock stands still for it. */
-  readonly patience: number
-  readonly onGivenUp?: (() => void) | undefined
+  readonly waitMillis: number
+  readonly onTimeout?: (() => void) | undefined
+  readonly onClockRead?: (() => void) | undefined
 }
 
 export interface LoopOptions {
   readonly context: Context.Context<never>
-  readonly mostTasks: number
+  readonly maxTasks: number
   /** After how many operations a fiber makes way for others. */
   readonly turnLength: number
 }
@@ -32,7 +33,7 @@ export interface LoopOptions {
 interface Sleeper {
   readonly until: number
   readonly wake: () => void
-  readonly guest: Guest | undefined
+  readonly userTask: UserTask | undefined
 }
 
 export class Loop {
@@ -42,7 +43,7 @@ export class Loop {
   readonly #ready: Array<() => void> = []
   /** By time, and then in the order in which they came. */
   readonly #sleepers: Array<Sleeper> = []
-  readonly #guests = new Set<Guest>()
+  readonly #userTasks = new Set<UserTask>()
   /** Counts what fibers have done, which shows whether a promise has let one go on. */
   #changes = 0
   #onChange: (() => void) | undefined
@@ -51,10 +52,10 @@ export class Loop {
     this.#options = options
   }
 
-  sleep(millis: number, guest?: Guest): Effect.Effect<void> {
+  sleep(millis: number, userTask?: UserTask): Effect.Effect<void> {
     if (millis <= 0) return Effect.yieldNow
     return Effect.callback((resume) => {
-      const sleeper = { until: this.now + Math.ceil(millis), wake: () => resume(Effect.void), guest }
+      const sleeper = { until: this.now + Math.ceil(millis), wake: () => resume(Effect.void), userTask }
       if (millis === Infinity) return
       this.#sleepers.splice(this.#sleepers.findLastIndex(({ until }) => until <= sleeper.until) + 1, 0, sleeper)
       this.#changed()
@@ -65,30 +66,30 @@ export class Loop {
     })
   }
 
-  host<A, E, R>(guest: Guest, effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> {
+  host<A, E, R>(userTask: UserTask, effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> {
     return Effect.suspend(() => {
-      this.#guests.add(guest)
+      this.#userTasks.add(userTask)
       const leave = Effect.sync(() => {
-        this.#guests.delete(guest)
+        this.#userTasks.delete(userTask)
         this.#changed()
       })
-      return Effect.ensuring(Effect.provideService(effect, Clock.Clock, this.#clock(guest)), leave)
+      return Effect.ensuring(Effect.provideService(effect, Clock.Clock, this.#clock(userTask)), leave)
     })
   }
 
   /** Gives nothing if the effect waits for ever, or uses up its tasks. */
   run<A, E>(effect: Effect.Effect<A, E>): Effect.Effect<Exit.Exit<A, E> | undefined> {
     return Effect.promise(async () => {
-      const { context, mostTasks } = this.#options
+      const { context, maxTasks } = this.#options
       const own = context.pipe(
         Context.add(Clock.Clock, this.#clock(undefined)),
         Context.add(Scheduler.Scheduler, this.#scheduler()),
-        Context.add(Random.Random, new Dice("jitter")),
+        Context.add(Random.Random, new SeededRandom("jitter")),
         Context.add(Logger.CurrentLoggers, new Set()),
       )
       const fiber = Effect.runForkWith(own)(effect)
       fiber.addObserver(() => this.#changed())
-      await this.#drive(fiber, mostTasks)
+      await this.#drive(fiber, maxTasks)
       const exit = fiber.pollUnsafe()
       fiber.interruptUnsafe()
       await this.#drive(fiber, this.tasks + TASKS_TO_CLEAN_UP)
@@ -96,11 +97,11 @@ export class Loop {
     })
   }
 
-  async #drive(fiber: Fiber.Fiber<unknown, unknown>, mostTasks: number): Promise<void> {
-    for (; fiber.pollUnsafe() === undefined && this.tasks < mostTasks; this.tasks++) {
+  async #drive(fiber: Fiber.Fiber<unknown, unknown>, maxTasks: number): Promise<void> {
+    for (; fiber.pollUnsafe() === undefined && this.tasks < maxTasks; this.tasks++) {
       const task = this.#ready.shift()
       if (task !== undefined) task()
-      else if (this.#guests.size === 0 || !(await this.#guestGoesOn())) {
+      else if (this.#userTasks.size === 0 || !(await this.#userTaskGoesOn())) {
         const sleeper = this.#sleepers.shift()
         if (sleeper === undefined) return
         this.now = sleeper.until
@@ -109,21 +110,21 @@ export class Loop {
     }
   }
 
-  /** Lets promises settle. Unless a guest waits for the clock, it also gives real work its time. */
-  async #guestGoesOn(): Promise<boolean> {
+  /** Lets promises settle. Unless a user task waits for the clock, it also gives real work its time. */
+  async #userTaskGoesOn(): Promise<boolean> {
     const before = this.#changes
     await nextTurn()
     if (this.#changes !== before) return true
-    if (this.#sleepers.some(({ guest }) => guest !== undefined && this.#guests.has(guest))) return false
-    const patience = Math.max(...[...this.#guests].map((guest) => guest.patience))
-    if (patience > 0) {
+    if (this.#sleepers.some(({ userTask }) => userTask !== undefined && this.#userTasks.has(userTask))) return false
+    const waitMillis = Math.max(...[...this.#userTasks].map((userTask) => userTask.waitMillis))
+    if (waitMillis > 0) {
       let timer: NodeJS.Timeout | undefined
-      await new Promise<void>((resolve) => (timer = setTimeout((this.#onChange = resolve), patience)))
+      await new Promise<void>((resolve) => (timer = setTimeout((this.#onChange = resolve), waitMillis)))
       clearTimeout(timer)
       if (this.#changes !== before) return true
     }
-    for (const guest of this.#guests) guest.onGivenUp?.()
-    this.#guests.clear()
+    for (const userTask of this.#userTasks) userTask.onTimeout?.()
+    this.#userTasks.clear()
     return false
   }
 
@@ -150,17 +151,19 @@ export class Loop {
     }
   }
 
-  #clock(guest: Guest | undefined): Clock.Clock {
-    const millis = (): number => this.now
+  #clock(userTask: UserTask | undefined): Clock.Clock {
+    const read = <A>(time: A): A => (userTask?.onClockRead?.(), time)
+    const millis = (): number => read(this.now)
+    // Spans read the unsafe forms of this, and no result shows them.
     const nanos = (): bigint => BigInt(this.now) * 1_000_000n
     return {
       currentTimeMillisUnsafe: millis,
       currentTimeMillis: Effect.sync(millis),
       currentTimeNanosUnsafe: nanos,
-      currentTimeNanos: Effect.sync(nanos),
+      currentTimeNanos: Effect.sync(() => read(nanos())),
       monotonicTimeNanosUnsafe: nanos,
-      monotonicTimeNanos: Effect.sync(nanos),
-      sleep: (duration) => this.sleep(Duration.toMillis(duration), guest),
+      monotonicTimeNanos: Effect.sync(() => read(nanos())),
+      sleep: (duration) => this.sleep(Duration.toMillis(duration), userTask),
     }
   }
 }

@@ -1,12 +1,13 @@
 // What a run leaves behind, as lines of text that can be compared.
 import { Cell, Key, Payload, TableSchema } from "@weir/core"
+import type { Batch } from "@weir/core/unstable"
 import { DeadLetters, type Engine, Store } from "@weir/runtime"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Stream from "effect/Stream"
 import { readTable, type Subject, type Table } from "./Subject.ts"
-import { keyText, rowText } from "./text.ts"
+import { keyText, rowText, timerText } from "./text.ts"
 import type { World } from "./World.ts"
 
 /** By the name of each part, such as `The output "alert"`. */
@@ -32,20 +33,24 @@ export const tableLines = (schema: TableSchema.TableSchema, rows: ReadonlyMap<st
   return [...rows].map(([key, row]) => `${key} has ${rowText(values, row)}`)
 }
 
-export const timerName = (computationId: string, streamId: string, key: string, trigger: number): string =>
-  `timer "${streamId}" of "${computationId}" for ${key} at ${trigger}`
+/** Ends each line of the lists of timers and of dead letters. */
+export const stepSuffix = (stepId: string): string => ` in "${stepId}"`
 
-export const timerLine = (name: string, eventTime: number): string => `${name}, with event time ${eventTime}`
+export const timerName = (stepId: string, timer: Omit<Batch.OutputTimer, "key">, key: string): string =>
+  timerText(timer, key) + stepSuffix(stepId)
+
+export const timerLine = (name: string, eventMillis: number): string => `with event time ${eventMillis} ms, the ${name}`
 
 type Letter = Pick<
   DeadLetters.DeadLetter,
-  "computationId" | "kind" | "streamId" | "key" | "payload" | "trigger" | "error"
+  "computationId" | "kind" | "streamId" | "key" | "payload" | "triggerMillis" | "error"
 >
 
 /** The engine's own words for a bad row are not compared, nor is the key of a source, which names a partition. */
-export const letterLine = ({ computationId, kind, streamId, key, payload, trigger, error }: Letter): string =>
-  `${kind} ${Yson.toText(payload ?? key)} of "${streamId}"${trigger === null ? "" : ` at ${trigger}`} in "${computationId}"` +
-  (kind === "row" ? "" : `: ${error.slice(0, 200).toWellFormed()}`)
+export const letterLine = ({ computationId, kind, streamId, key, payload, triggerMillis, error }: Letter): string =>
+  `${kind} ${Yson.toText(payload ?? key)} of "${streamId}"${triggerMillis === null ? "" : ` at ${triggerMillis} ms`}` +
+  (kind === "row" ? "" : `, which fails with "${error.slice(0, 200).toWellFormed()}"`) +
+  stepSuffix(computationId)
 
 export const observe = Effect.fnUntraced(function* (
   { pipeline, plan, tables }: Subject,
@@ -64,8 +69,8 @@ export const observe = Effect.fnUntraced(function* (
   }
   const hasTimers = plan.steps.some(({ timers }) => timers.length > 0)
   const timers = (hasTimers ? yield* engine.timers(Number.MAX_SAFE_INTEGER) : []).map((timer) => {
-    const { computationId, streamId, key, trigger, eventTime } = timer
-    return timerLine(timerName(computationId, streamId, rowText(key.schema, Payload.toRow(key)), trigger), eventTime)
+    const { computationId, key, eventMillis } = timer
+    return timerLine(timerName(computationId, timer, rowText(key.schema, Payload.toRow(key))), eventMillis)
   })
   const letters = yield* Effect.provideService(Stream.runCollect(DeadLetters.list(pipeline.name)), Store.Store, store)
   return outcome.set(TIMERS_PART, timers).set(LETTERS_PART, letters.map(letterLine))

@@ -1,13 +1,13 @@
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
-import { Dice } from "./Dice.ts"
+import { SeededRandom } from "./SeededRandom.ts"
 import type { Finding } from "./Finding.ts"
 import { type History, Journal } from "./Journal.ts"
 import type { Loop } from "./Loop.ts"
 import type { Fault, Scenario } from "./Scenario.ts"
 
 /** What the processes of one run share. */
-export interface Surroundings {
+export interface Environment {
   readonly loop: Loop
   readonly scenario: Scenario
   readonly history: History
@@ -20,15 +20,15 @@ export interface Surroundings {
   readonly report: (finding: Finding) => Effect.Effect<never>
 }
 
-type Party = "store" | "commit" | "source" | "sink" | "handler"
+type Target = "store" | "commit" | "source" | "sink" | "handler"
 
 /** Begins the message of every error that the simulator causes. */
 export const SIMULATED = "Simulated fault"
 
-/** One start of the engine. It meets its faults at its calls to the outside, since nothing between them can be seen. */
+/** One start of the engine. Faults strike at its calls to the outside, since nothing between them can be seen. */
 export class Process {
-  readonly world: Surroundings
-  readonly dice: Dice
+  readonly world: Environment
+  readonly random: SeededRandom
   readonly journal: Journal
   readonly crashed = Deferred.makeUnsafe<void>()
   readonly stopRequested = Deferred.makeUnsafe<void>()
@@ -37,16 +37,16 @@ export class Process {
   hasHadLease = false
   readonly #name: string
   /** The longest that each half of a call takes, in milliseconds. */
-  readonly #delays: Record<Party, number>
+  readonly #delays: Record<Target, number>
   #stalledUntil = 0
 
-  constructor(world: Surroundings, number: number) {
-    const { dice } = world.scenario
+  constructor(world: Environment, number: number) {
+    const { random } = world.scenario
     this.world = world
-    this.dice = dice ?? new Dice("plain")
-    this.journal = new Journal(world.history)
+    this.random = random ?? new SeededRandom("plain")
+    this.journal = new Journal(world.history, world.scenario.partitions)
     this.#name = `process ${number}`
-    const delay = (...choices: Array<number>): number => dice?.pick(choices) ?? 0
+    const delay = (...choices: Array<number>): number => random?.pick(choices) ?? 0
     this.#delays = {
       store: delay(0, 2, 20),
       commit: delay(0, 5, 50, 400),
@@ -65,26 +65,26 @@ export class Process {
   }
 
   /** Whether the fault strikes now. */
-  meets(fault: Fault): boolean {
+  hasFault(fault: Fault): boolean {
     const { scenario, faults } = this.world
-    const strikes = faults.length < scenario.mostFaults && this.dice.chance(scenario.chances.get(fault) ?? 0)
+    const strikes = faults.length < scenario.maxFaults && this.random.chance(scenario.chances.get(fault) ?? 0)
     if (strikes) faults.push(fault)
     return strikes
   }
 
   /** The call takes its time to get there and back, and the process may crash or stall on either side of it. */
-  call<A, E>(party: Party, what: string, effect: Effect.Effect<A, E>): Effect.Effect<A, E> {
-    return this.#travel(party, "before", what).pipe(
+  call<A, E>(target: Target, what: string, effect: Effect.Effect<A, E>): Effect.Effect<A, E> {
+    return this.#delay(target, "before", what).pipe(
       Effect.flatMap(() => Effect.exit(effect)),
-      Effect.flatMap((exit) => Effect.flatMap(this.#travel(party, "after", what), () => exit)),
+      Effect.flatMap((exit) => Effect.flatMap(this.#delay(target, "after", what), () => exit)),
     )
   }
 
-  #travel(party: Party, side: string, what: string): Effect.Effect<void> {
+  #delay(target: Target, side: string, what: string): Effect.Effect<void> {
     return Effect.suspend(() => {
-      const most = this.#delays[party]
+      const max = this.#delays[target]
       // A batch always takes time, so that no two passes of a visitor begin at once.
-      const millis = (most === 0 ? 0 : this.dice.upTo(most)) + (party === "handler" && side === "after" ? 1 : 0)
+      const millis = (max === 0 ? 0 : this.random.upTo(max)) + (target === "handler" && side === "after" ? 1 : 0)
       if (millis === 0) return this.#step(side, what)
       return Effect.flatMap(this.world.loop.sleep(millis), () => this.#step(side, what))
     })
@@ -96,17 +96,17 @@ export class Process {
     if (this.#stalledUntil > loop.now) {
       return Effect.flatMap(loop.sleep(this.#stalledUntil - loop.now), () => this.#step(side, what))
     }
-    if (this.meets("crash")) {
+    if (this.hasFault("crash")) {
       this.note(`crashes ${side} ${what}`)
       return Effect.andThen(Deferred.succeed(this.crashed, undefined), Effect.interrupt)
     }
-    if (this.meets("stall")) {
-      const millis = 1 + this.dice.upTo(this.dice.pick([30, 300, 3000, 90_000]))
+    if (this.hasFault("stall")) {
+      const millis = 1 + this.random.upTo(this.random.pick([30, 300, 3000, 90_000]))
       this.note(`stalls for ${millis} ms ${side} ${what}`)
       this.#stalledUntil = loop.now + millis
       return Effect.flatMap(Deferred.succeed(this.replaceable, undefined), () => this.#step(side, what))
     }
-    if (!this.meets("stop")) return Effect.void
+    if (!this.hasFault("stop")) return Effect.void
     this.note(`is asked to stop ${side} ${what}`)
     return Effect.asVoid(Deferred.succeed(this.stopRequested, undefined))
   }

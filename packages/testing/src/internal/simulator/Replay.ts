@@ -1,21 +1,23 @@
-// The oracle. It runs the handlers again on the committed batches, over plain maps and lists, and checks that every
-// input occurs once. It takes the batches' bounds, times and watermarks from the engine, and nothing else.
+// The oracle. It makes the committed calls again, over plain maps and lists, and checks that every input occurs once.
+// It takes the order of the calls, their times and their watermarks from the engine, and nothing else.
 import { Cell, type TableSchema } from "@weir/core"
 import { Batch, type Plan } from "@weir/core/unstable"
 import type { Interceptor } from "@weir/runtime/unstable"
 import type { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
+import { changesOf, resultText } from "./calls.ts"
 import { difference } from "./difference.ts"
 import { Finding, notExactlyOnce } from "./Finding.ts"
-import { inputsOf, runBatch } from "./hosting.ts"
-import type { Handled, Read } from "./Journal.ts"
+import { runAttempt } from "./hosting.ts"
+import { type Handled, isHandled, type Read } from "./Journal.ts"
 import type { Loop } from "./Loop.ts"
-import { letterLine, LETTERS_PART, type Outcome, outputPart, TIMERS_PART } from "./Outcome.ts"
+import { letterLine, LETTERS_PART, type Outcome, TIMERS_PART } from "./Outcome.ts"
 import type { Partition } from "./Scenario.ts"
 import { hasBadTime, Streams } from "./Streams.ts"
 import type { Subject } from "./Subject.ts"
 import { Tables } from "./Tables.ts"
-import { inputText, responseText } from "./text.ts"
+import { inputText } from "./text.ts"
 import { Timers } from "./Timers.ts"
 import type { World } from "./World.ts"
 
@@ -31,8 +33,7 @@ const checking = <A>(run: () => A): Effect.Effect<A, Finding> =>
     }
   })
 
-const outsideState = ({ step, request }: Handled, lines: string): Finding => {
-  const [first, ...others] = inputsOf(request)
+const outsideState = ({ step, inputs: [first, ...others] }: Handled, lines: string): Finding => {
   const inputs = `the ${inputText(step, first)}${others.length > 0 ? ` and ${others.length} more` : ""}`
   const message =
     `"${step.id}" keeps state outside Weir, or reads something that changes, such as Date.now() or Math.random().\n` +
@@ -40,8 +41,19 @@ const outsideState = ({ step, request }: Handled, lines: string): Finding => {
   return new Finding({ reason: "OutsideState", message })
 }
 
+/** Only the last attempt at a call is replayed, so the replay neither retries nor splits a list. */
+const forOneAttempt = (code: Interceptor.StepCode): Interceptor.StepCode => {
+  const { computation, setup } = code.bindings
+  const failurePolicy = { timeout: computation.failurePolicy?.timeout }
+  return { ...code, bindings: Result.getOrThrow(Batch.bind({ ...computation, failurePolicy }, setup)) }
+}
+
 export class Replay {
   readonly #world: World
+  readonly #loop: Loop
+  readonly #hanging: Set<string>
+  readonly #codes: ReadonlyMap<string, Interceptor.StepCode>
+  readonly #attemptCodes: ReadonlyMap<string, Interceptor.StepCode>
   readonly #streams: Streams
   readonly #tables: Tables
   readonly #timers = new Timers()
@@ -49,49 +61,45 @@ export class Replay {
   readonly #visits = new Set<string>()
   readonly #letters: Array<string> = []
 
-  constructor({ plan, tables }: Subject, world: World) {
+  /** `codes` has each step's code, by its id. */
+  constructor(subject: Subject, world: World, loop: Loop, codes: ReadonlyMap<string, Interceptor.StepCode>) {
     this.#world = world
-    this.#streams = new Streams(plan)
-    this.#tables = new Tables(tables)
+    this.#loop = loop
+    this.#hanging = subject.hanging
+    this.#codes = codes
+    this.#attemptCodes = new Map([...codes].map(([id, code]) => [id, forOneAttempt(code)]))
+    this.#streams = new Streams(subject.plan)
+    this.#tables = new Tables(subject.tables)
   }
 
-  run(loop: Loop, processes: ReadonlyMap<string, Interceptor.Process>): Effect.Effect<void, Finding> {
+  run(): Effect.Effect<void, Finding> {
     return Effect.gen({ self: this }, function* () {
       for (const [index, entry] of this.#world.history.entries.entries()) {
         this.#streams.entry = index
-        if ("partition" in entry) {
+        if (!isHandled(entry)) {
           yield* checking(() => this.#read(entry))
           continue
         }
-        const { step, labels, time } = entry
-        const request = { ...entry.request, states: yield* checking(() => this.#begin(entry)) }
-        if (time > loop.now) yield* loop.sleep(time - loop.now)
-        const response = yield* runBatch(processes.get(step.id)!, request, labels)
-        const again = responseText(step, request, response)
-        const lines = difference(["at first", entry.response], ["the second time", again], { inOrder: true })
+        const call = yield* this.#call(entry, yield* checking(() => this.#begin(entry)))
+        const changes = changesOf(call, entry.shownStates)
+        const again = resultText(entry.step, call, changes)
+        const lines = difference(["at first", entry.result], ["the second time", again], { inOrder: true })
         if (lines !== undefined) return yield* outsideState(entry, lines)
-        this.#apply(entry, response)
+        if (this.#apply(entry, call)) this.#tables.apply(changes)
       }
     })
   }
 
-  /** For a complete run: holds what it has left against the replay. */
+  /** For a complete run: compares what it has left with the replay. */
   compare(observed: Outcome): Effect.Effect<void, Finding> {
     return checking(() => {
       for (const partition of this.#world.scenario.partitions) this.#checkPosition(partition, partition.rows.length)
       this.#streams.checkDrained()
-      const check = (part: string, lines: ReadonlyArray<string>, inOrder = false): void => {
-        const found = difference(["in the run", observed.get(part)!], ["in the replay", lines], { inOrder })
+      for (const [id, rows] of this.#world.published) this.#streams.checkPublished(id, rows)
+      const check = (part: string, lines: ReadonlyArray<string>): void => {
+        const found = difference(["in the run", observed.get(part)!], ["in the replay", lines], { inOrder: false })
         if (found !== undefined)
           throw notExactlyOnce(`${part} is not that of a replay of what was committed:\n${found}`)
-      }
-      for (const [id, rows] of this.#streams.outputs) {
-        const inOrder = this.#streams.isInOrder(id)
-        const lines = rows.map(({ line }) => line)
-        check(outputPart(id), lines, inOrder)
-        const published = this.#world.published.get(id)!
-        const early = rows.find(({ entry }, index) => inOrder && entry >= published[index].committed)
-        if (early) throw notExactlyOnce(`The row ${early.line} of "${id}" is published before it is committed.`)
       }
       for (const [part, lines] of this.#tables.parts) check(part, lines)
       check(TIMERS_PART, this.#timers.lines)
@@ -106,45 +114,68 @@ export class Replay {
     if (position > right) throw notExactlyOnce(`Row ${right + 1} of ${partition.name} is lost.`)
   }
 
-  #read({ partition, from, to }: Read): void {
-    const { inlet, rows, arrivals } = partition
-    this.#checkPosition(partition, from)
-    this.#positions.set(partition, to)
-    for (let index = from; index < to; index++) {
-      const eventTime = Math.floor(arrivals[index] / 1000)
-      this.#streams.deliver(inlet.step, { streamId: inlet.sourceId, row: rows[index], eventTime })
-    }
+  #read(read: Read): void {
+    this.#checkPosition(read.partition, read.from)
+    this.#positions.set(read.partition, read.to)
+    this.#streams.read(read)
   }
 
-  #begin(batch: Handled): Batch.Request["states"] {
-    const { step, request } = batch
-    for (const message of request.messages) this.#streams.take(step, message)
-    this.#timers.fire(batch)
-    for (const visit of request.visits ?? []) {
-      const name = `${step.id} ${visit.id}`
-      if (this.#visits.has(name)) throw notExactlyOnce(`The ${inputText(step, visit)} comes twice in one pass.`)
+  /** Checks all that the call was given, and gives its state. */
+  #begin(entry: Handled): Map<string, Batch.StateSlots> {
+    const { step, kind, inputs } = entry
+    for (const input of inputs) {
+      if (kind === "message") this.#streams.take(entry, input as Batch.Message)
+      if (kind !== "visit") continue
+      const name = `${step.id} ${input.id}`
+      if (this.#visits.has(name)) throw notExactlyOnce(`The ${inputText(step, input)} comes twice in one pass.`)
       this.#visits.add(name)
     }
-    return this.#tables.statesFor(batch)
-  }
-
-  #apply({ step, time }: Handled, { groups, failures, changes }: Batch.Response<unknown>): void {
-    const bad = groups.filter(({ messages }) => messages.some((message) => hasBadTime(step, message, time)))
-    const refused = new Set(bad.map(({ parents }) => parents[0]))
-    for (const input of refused) this.#setAside(step, "row", input, "")
-    for (const { kind, parents, cause } of failures) this.#setAside(step, kind, parents[0], Batch.describeCause(cause))
-    for (const { parents, messages, timers } of groups) {
-      if (parents.length === 1 && refused.has(parents[0])) continue
-      for (const message of messages) if (message.distribute) this.#streams.send(step, message)
-      for (const timer of timers) this.#timers.set(step, timer)
+    this.#timers.check(entry)
+    if (entry.sawWatermarks && !entry.shownWatermarks.looksLike(entry.watermarks)) {
+      throw notExactlyOnce(`"${step.id}" is shown the wrong watermarks for the ${inputText(step, inputs[0])}.`)
     }
-    this.#tables.apply(step, changes)
+    return this.#tables.slotsFor(entry)
   }
 
-  #setAside(step: Plan.Step, kind: Batch.Failure<unknown>["kind"] | "row", input: Batch.Input, error: string): void {
-    const { streamId, key, row, trigger = null } = input as Batch.Input & Partial<Batch.Message & Batch.Timer>
+  #call(entry: Handled, states: ReadonlyMap<string, Batch.StateSlots>): Effect.Effect<Batch.Call> {
+    return Effect.gen({ self: this }, function* () {
+      const { step, kind, inputs, shownWatermarks, label, startedAt } = entry
+      const { bindings, services } = this.#attemptCodes.get(step.id)!
+      const start = (call: Batch.Call) => runAttempt(call, { label, readings: new Set() }, this.#loop, this.#hanging)
+      const call = new Batch.Call(new Batch.Scope(bindings, states, { start }), kind, inputs, shownWatermarks)
+      if (startedAt > this.#loop.now) yield* this.#loop.sleep(startedAt - this.#loop.now)
+      // Concurrent calls overlap, so the clock may have to go back.
+      this.#loop.now = startedAt
+      const calls = [call]
+      const lane = Batch.runLane({ next: () => calls.pop(), done: () => undefined })
+      yield* Effect.provideContext(lane, services) as Effect.Effect<void>
+      return call
+    })
+  }
+
+  /** Sends the call's messages and sets its timers. Gives `false` if a source refuses them. */
+  #apply(entry: Handled, { kind, parents, cause, groups }: Batch.Call): boolean {
+    const { step, endedAt } = entry
+    if (cause !== undefined) {
+      this.#setAside(step, kind, parents[0], Batch.describeCause(cause))
+      const letter = Batch.deadLetterGroup(this.#codes.get(step.id)!.bindings, { kind, parents, cause })
+      for (const message of letter?.messages ?? []) this.#streams.send(entry, message)
+    }
+    if (groups.some(({ messages }) => messages.some((message) => hasBadTime(step, message, endedAt)))) {
+      this.#setAside(step, "row", parents[0], "")
+      return false
+    }
+    for (const { messages, timers } of groups) {
+      for (const message of messages) this.#streams.send(entry, message)
+      for (const change of timers) this.#timers.change(step, change)
+    }
+    return true
+  }
+
+  #setAside(step: Plan.Step, kind: Batch.Kind | "row", input: Batch.Input, error: string): void {
+    const { streamId, key, row, triggerMillis = null } = input as Batch.Input & Partial<Batch.Message & Batch.Timer>
     const payload = row ? asMap(step.inputs.get(streamId)!, row) : null
-    const letter = { computationId: step.id, kind, streamId, payload, trigger, error }
+    const letter = { computationId: step.id, kind, streamId, payload, triggerMillis, error }
     this.#letters.push(letterLine({ ...letter, key: asMap(key.layout.plainSchema, key.plain) }))
   }
 }

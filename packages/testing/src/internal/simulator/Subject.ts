@@ -9,7 +9,7 @@ import * as Option from "effect/Option"
 
 /** One partition of the input, as the user gave it. */
 export interface Feed {
-  readonly inlet: Plan.Source
+  readonly source: Plan.Source
   readonly rows: ReadonlyArray<Cell.Row>
 }
 
@@ -28,7 +28,7 @@ export interface Subject {
   readonly scheduleIndependent: boolean
   /** The services that the caller provides. */
   readonly context: Context.Context<never>
-  /** See `hosted`. */
+  /** See `runAttempt`. */
   readonly hanging: Set<string>
 }
 

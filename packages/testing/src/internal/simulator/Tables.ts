@@ -1,6 +1,7 @@
 // The replay's state: a map for each table, with no cache and no commit.
 import { type Cell, TableSchema } from "@weir/core"
 import { type Batch, Plan } from "@weir/core/unstable"
+import { type StateRow, userTables } from "./calls.ts"
 import { notExactlyOnce } from "./Finding.ts"
 import type { Handled } from "./Journal.ts"
 import { rowsByKey, tableLines, tablePart } from "./Outcome.ts"
@@ -36,34 +37,33 @@ export class Tables {
     return [...this.#byPath].map(([path, { schema, rows }]) => [tablePart(path), tableLines(schema, rows)])
   }
 
-  /** Throws if the engine has shown the batch anything else. A joiner with a cache may show an earlier row. */
-  statesFor({ step, lookups }: Handled): Batch.Request["states"] {
-    const states = step.tables.map(({ stateName, path, ttl }): [string, Batch.LoadedState] => {
+  /** Throws if the engine has shown the call anything else. An early call may have joined an earlier row. */
+  slotsFor({ step, shownStates }: Handled): Map<string, Batch.StateSlots> {
+    const states = userTables(step).map((table): [string, Batch.StateSlots] => {
+      const { stateName, path } = table
       const { values, rows, replaced } = this.#byPath.get(path)!
-      const cached = new Map<string, Cell.Row | null>()
-      for (const { key, row } of lookups.filter((lookup) => lookup.stateName === stateName)) {
+      const mayBeEarlier = step.code!.concurrency > 1 && !Plan.isWritten(table)
+      const slots = new Map<string, Batch.Slot>()
+      for (const { key, row } of shownStates.filter((shown) => shown.table.stateName === stateName)) {
         const id = keyText(key)
         const [shown, right] = [rowText(values, row), rowText(values, rows.get(id) ?? null)]
-        if (shown === right) continue
-        const isCached = (row === null ? ttl?.misses : ttl?.rows) && replaced.get(id)?.has(shown)
-        if (!isCached) throw notExactlyOnce(`"${step.id}" is shown ${shown} as "${stateName}" of ${id}, not ${right}.`)
-        cached.set(id, row)
+        if (shown !== right && !(mayBeEarlier && replaced.get(id)?.has(shown))) {
+          throw notExactlyOnce(`"${step.id}" is shown ${shown} as "${stateName}" of ${id}, not ${right}.`)
+        }
+        slots.set(id, { key, row })
       }
-      const get = (id: string): Cell.Row | null => (cached.has(id) ? cached.get(id) : rows.get(id)) ?? null
-      return [stateName, { schema: values, get: (key) => get(keyText(key)) }]
+      return [stateName, { schema: values, slot: (key) => slots.get(keyText(key))! }]
     })
     return new Map(states)
   }
 
-  apply(step: Plan.Step, changes: Batch.Response<unknown>["changes"]): void {
-    for (const { stateName, path } of step.tables.filter(Plan.isWritten)) {
-      const { values, rows, replaced } = this.#byPath.get(path)!
-      for (const { key, row } of changes.get(stateName) ?? []) {
-        const id = keyText(key)
-        replaced.set(id, (replaced.get(id) ?? new Set()).add(rowText(values, rows.get(id) ?? null)))
-        if (row === null) rows.delete(id)
-        else rows.set(id, row)
-      }
+  apply(changes: ReadonlyArray<StateRow>): void {
+    for (const { table, key, row } of changes) {
+      const { values, rows, replaced } = this.#byPath.get(table.path)!
+      const id = keyText(key)
+      replaced.set(id, (replaced.get(id) ?? new Set()).add(rowText(values, rows.get(id) ?? null)))
+      if (row === null) rows.delete(id)
+      else rows.set(id, row)
     }
   }
 }

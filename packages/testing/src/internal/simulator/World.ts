@@ -13,10 +13,10 @@ import { faultySink, type Published } from "./faultySink.ts"
 import { faultySource } from "./faultySource.ts"
 import { faultyStore } from "./faultyStore.ts"
 import { Finding } from "./Finding.ts"
-import { hosted } from "./hosting.ts"
+import { hosted, runAttempt } from "./hosting.ts"
 import { History } from "./Journal.ts"
 import { Loop } from "./Loop.ts"
-import { Process, SIMULATED, type Surroundings } from "./Process.ts"
+import { Process, SIMULATED, type Environment } from "./Process.ts"
 import type { Fault, Scenario } from "./Scenario.ts"
 import type { Subject } from "./Subject.ts"
 import { pickTuning } from "./Tuning.ts"
@@ -32,11 +32,11 @@ interface Ports {
 export interface WorldOptions {
   readonly scenario: Scenario
   readonly store: Store.Service
-  readonly mostTasks: number
+  readonly maxTasks: number
   readonly sabotage?: Sabotage | undefined
 }
 
-export class World implements Surroundings {
+export class World implements Environment {
   readonly loop: Loop
   readonly scenario: Scenario
   readonly store: Store.Service
@@ -52,8 +52,8 @@ export class World implements Surroundings {
   readonly #sabotage: Sabotage
   readonly #finding = Deferred.makeUnsafe<never, Finding>()
 
-  constructor(subject: Subject, { scenario, store, mostTasks, sabotage = (ports) => ports }: WorldOptions) {
-    this.loop = new Loop({ context: subject.context, mostTasks, turnLength: scenario.turnLength })
+  constructor(subject: Subject, { scenario, store, maxTasks, sabotage = (ports) => ports }: WorldOptions) {
+    this.loop = new Loop({ context: subject.context, maxTasks, turnLength: scenario.turnLength })
     this.scenario = scenario
     this.store = store
     this.published = new Map(subject.plan.outputs.map((id) => [id, []]))
@@ -79,31 +79,31 @@ export class World implements Surroundings {
 
   #supervise(): Effect.Effect<void> {
     return Effect.gen({ self: this }, function* () {
-      const { dice } = this.scenario
+      const { random } = this.scenario
       const fibers: Array<Fiber.Fiber<boolean>> = []
       while (true) {
         const process = new Process(this, fibers.length + 1)
-        const fiber = yield* Effect.forkChild(this.#live(process))
+        const fiber = yield* Effect.forkChild(this.#runProcess(process))
         fibers.push(fiber)
         yield* Deferred.await(process.replaceable)
-        yield* this.loop.sleep(dice?.upTo(dice.pick([0, 20, 3000])) ?? 0)
+        yield* this.loop.sleep(random?.upTo(random.pick([0, 20, 3000])) ?? 0)
         const exit = fiber.pollUnsafe()
         if (exit === undefined || !(yield* exit)) continue
         // Those that have stalled still get their chance to do harm.
         yield* Fiber.awaitAll(fibers)
         // Running a complete pipeline again must change nothing.
-        if (this.owner === process && !dice?.chance(0.1)) return
+        if (this.owner === process && !random?.chance(0.1)) return
       }
     })
   }
 
   /** Gives whether the process has reported its run complete. */
-  #live(process: Process): Effect.Effect<boolean> {
+  #runProcess(process: Process): Effect.Effect<boolean> {
     const crash = Effect.andThen(Deferred.await(process.crashed), Effect.interrupt)
     return Effect.exit(Effect.raceFirst(crash, this.#engine(process))).pipe(
       Effect.flatMap((exit) => {
         if (process.hasCrashed) return Effect.succeed(false)
-        if (Exit.isFailure(exit)) return Effect.as(this.#judge(process, exit.cause), false)
+        if (Exit.isFailure(exit)) return Effect.as(this.#checkFailure(process, exit.cause), false)
         process.note(`ends: ${exit.value.status}`)
         return Effect.succeed(exit.value.status === "complete")
       }),
@@ -111,7 +111,7 @@ export class World implements Surroundings {
     )
   }
 
-  #judge(process: Process, cause: Cause.Cause<unknown>): Effect.Effect<void> {
+  #checkFailure(process: Process, cause: Cause.Cause<unknown>): Effect.Effect<void> {
     const error = Cause.squash(cause)
     const text = error instanceof Error ? error.message : String(error)
     process.note(`ends: ${JSON.stringify(text)}`)
@@ -122,9 +122,28 @@ export class World implements Surroundings {
     return this.report(new Finding({ reason: "RunFails", message: `The run fails, and not from a fault: ${text}` }))
   }
 
+  #intercept(process: Process, step: Plan.Step): Interceptor.StepInterceptor {
+    const { loop } = this
+    let hasCalls = false
+    return {
+      // A delay or a stall inside a call would count towards the handler's timeout, so they come after its batch.
+      batch: (calls) =>
+        Effect.flatMap(calls, () => {
+          if (!hasCalls) return Effect.void
+          hasCalls = false
+          return process.call("handler", `the end of a batch of "${step.id}"`, Effect.void)
+        }),
+      start: (call) => {
+        hasCalls = true
+        return runAttempt(call, process.journal.start(step, call, loop.now), loop, this.#subject.hanging)
+      },
+      ended: (call, watermarks) => process.journal.end(call, watermarks, loop.now),
+    }
+  }
+
   #engine(process: Process): Effect.Effect<Engine.Report, unknown> {
-    const { pipeline, config, plan, hanging } = this.#subject
-    const { tune, cacheBytes, maxRowsInCommit, description } = pickTuning(plan, this.scenario.dice)
+    const { pipeline, config, plan } = this.#subject
+    const { tune, cacheBytes, maxRowsInCommit, description } = pickTuning(plan, this.scenario.random)
     process.note(`starts, with ${description}`)
     const { store, sinks } = this.#sabotage({
       store: { ...faultyStore(this.store, process), maxRowsInCommit },
@@ -134,19 +153,15 @@ export class World implements Surroundings {
       process.journal.offer(changes.id)
       return store.commit(lease, changes)
     }
-    const interceptor: Interceptor.Interceptor = () =>
-      Effect.succeed((step, own) => (request) => {
-        const batch = Effect.suspend(() => process.journal.handle(step, own, request, this.loop.now))
-        return process.call("handler", `a batch of "${step.id}"`, batch)
-      })
+    const interceptor: Interceptor.Interceptor = () => Effect.succeed((step) => this.#intercept(process, step))
     const sources = Plan.sourcesOf(plan)
       .map(({ id }) => id)
       .map((path) => {
-        const partitions = this.scenario.partitions.filter(({ inlet }) => inlet.id === path)
+        const partitions = this.scenario.partitions.filter(({ source }) => source.id === path)
         return Source.layer(path, faultySource(process, partitions))
       })
     const options = { cacheBytes, stop: Deferred.await(process.stopRequested) }
-    return Engine.run(hosted(pipeline, this.loop, hanging), config, options).pipe(
+    return Engine.run(hosted(pipeline, this.loop), config, options).pipe(
       Effect.provide(Layer.mergeAll(Layer.empty, ...sources, ...[...sinks].map(([id, sink]) => Sink.layer(id, sink)))),
       Effect.provideService(Store.Store, { ...store, commit }),
       Effect.provideService(Interceptor.Interceptor, interceptor),

@@ -14,7 +14,7 @@ export interface Published {
 
 /** It keeps each row once, by its number, and checks what the engine promises every sink. */
 export const faultySink = (process: Process, streamId: string, published: Array<Published>): Sink.Sink => {
-  const { world, dice } = process
+  const { world, random } = process
   const refuse = (problem: string): Effect.Effect<never> =>
     world.report(notExactlyOnce(`The sink of "${streamId}" ${problem}`))
 
@@ -36,15 +36,15 @@ export const faultySink = (process: Process, streamId: string, published: Array<
     if (first !== after + 1) return yield* refuse(`stands after row ${after}, and is given row ${first}.`)
     if (rows.length === 0) return String(after)
     const what = `rows ${first} to ${after + rows.length} of "${streamId}"`
-    if (process.meets("slow sink")) {
-      const millis = dice.upTo(dice.pick([1000, 120_000]))
+    if (process.hasFault("slow sink")) {
+      const millis = random.upTo(random.pick([1000, 120_000]))
       process.note(`waits ${millis} ms to publish ${what}`)
       yield* world.loop.sleep(millis)
     }
     // In two parts, so that a fault can leave it half done.
-    const cut = dice.upTo(rows.length)
+    const cut = random.upTo(rows.length)
     yield* process.call("sink", `publishing ${cut} of ${what}`, write(schema, { first, rows: rows.slice(0, cut) }))
-    if (process.meets("failed sink")) {
+    if (process.hasFault("failed sink")) {
       process.note(`fails after publishing ${cut} of ${what}`)
       return yield* new OutputError({ message: `${SIMULATED}: "${streamId}" cannot be written.` })
     }

@@ -1,13 +1,13 @@
 import { type Store, StoreError, type StoreErrorReason } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import { notExactlyOnce } from "./Finding.ts"
-import type { Entry } from "./Journal.ts"
+import { type Entry, isHandled } from "./Journal.ts"
 import { type Process, SIMULATED } from "./Process.ts"
 
 const workIn = (entries: ReadonlyArray<Entry>): string => {
   let [read, handled] = [0, 0]
   for (const entry of entries) {
-    if ("step" in entry) handled += entry.labels.length
+    if (isHandled(entry)) handled += entry.inputs.length
     else read += entry.to - entry.from
   }
   return `${read} read, ${handled} handled`
@@ -15,7 +15,7 @@ const workIn = (entries: ReadonlyArray<Entry>): string => {
 
 /** The store as one process reaches it. */
 export const faultyStore = (store: Store.Service, process: Process): Store.Service => {
-  const { world, dice } = process
+  const { world, random } = process
 
   const fail = (reason: StoreErrorReason, what: string): Effect.Effect<never, StoreError> => {
     process.note(`gets ${reason} from ${what}`)
@@ -26,7 +26,7 @@ export const faultyStore = (store: Store.Service, process: Process): Store.Servi
     process.call(
       "store",
       what,
-      Effect.suspend(() => (process.meets("store unavailable") ? fail("Unavailable", what) : effect)),
+      Effect.suspend(() => (process.hasFault("store unavailable") ? fail("Unavailable", what) : effect)),
     )
 
   // Uninterruptible, so that the history has exactly what the store has.
@@ -36,18 +36,18 @@ export const faultyStore = (store: Store.Service, process: Process): Store.Servi
       Effect.uninterruptible,
       Effect.catchIf(
         (error) => error.reason === "Conflict",
-        // The engine would go back and mend it, which would hide a stale cache or a commit that was sent twice.
+        // The engine would go back and repair it, which would hide a stale cache or a commit that was sent twice.
         ({ message }) => world.report(notExactlyOnce(`A commit conflicts, though nothing else writes. ${message}`)),
       ),
     )
 
   const commit = (lease: Store.Lease, changes: Store.Commit): Effect.Effect<void, StoreError> => {
-    if (process.meets("commit too large")) return fail("TooLarge", "a commit")
-    if (process.meets("failed commit")) {
-      return fail(dice.pick(["Unavailable", "UnknownOutcome", "Conflict", "Failed"]), "a commit that is not applied")
+    if (process.hasFault("commit too large")) return fail("TooLarge", "a commit")
+    if (process.hasFault("failed commit")) {
+      return fail(random.pick(["Unavailable", "UnknownOutcome", "Conflict", "Failed"]), "a commit that is not applied")
     }
     return Effect.flatMap(apply(lease, changes), () =>
-      process.meets("lost reply") ? fail("UnknownOutcome", "a commit that is applied") : Effect.void,
+      process.hasFault("lost reply") ? fail("UnknownOutcome", "a commit that is applied") : Effect.void,
     )
   }
 

@@ -62,22 +62,22 @@ const readAll = Effect.fnUntraced(function* (source: Source.Source, schema: Tabl
   return partitions
 }, Effect.scoped)
 
-const inletNamed = (inlets: ReadonlyArray<Plan.Source>, name: string): Plan.Source => {
-  const usual = new Map(inlets.map((inlet) => [inlet.names[0], inlet]))
-  const matching = inlets.filter(({ names }) => names.includes(name))
+const sourceNamed = (sources: ReadonlyArray<Plan.Source>, name: string): Plan.Source => {
+  const usual = new Map(sources.map((source) => [source.names[0], source]))
+  const matching = sources.filter(({ names }) => names.includes(name))
   if (matching.length > 1 && !usual.has(name)) {
     refuse(`Several sources have the id "${name}". Use one of: ${matching.map(({ names }) => names[0]).join(", ")}.`)
   }
   return usual.get(name) ?? matching[0] ?? named("input", name, usual)
 }
 
-const readFeeds = Effect.fnUntraced(function* (inlets: ReadonlyArray<Plan.Source>, input: Input) {
-  const inlet = yield* checked(() => inletNamed(inlets, "name" in input ? input.name : input.stream.id))
+const readFeeds = Effect.fnUntraced(function* (sources: ReadonlyArray<Plan.Source>, input: Input) {
+  const source = yield* checked(() => sourceNamed(sources, "name" in input ? input.name : input.stream.id))
   const partitions =
     "name" in input
-      ? yield* readAll(input.source, inlet.schema)
-      : [yield* checked(() => encodeRows(input.stream, inlet.schema, input.rows))]
-  return partitions.map((rows): Feed => ({ inlet, rows }))
+      ? yield* readAll(input.source, source.schema)
+      : [yield* checked(() => encodeRows(input.stream, source.schema, input.rows))]
+  return partitions.map((rows): Feed => ({ source, rows }))
 })
 
 const fillTable = Effect.fnUntraced(function* (store: Store.Service, { steps }: Plan.Plan, given: TableRows) {
@@ -105,10 +105,10 @@ export const makeSubject = Effect.fnUntraced(function* (
   given: Given,
 ): Effect.fn.Return<Subject, GivenError | SpecError> {
   const plan = yield* Planner.preview(pipeline, config)
-  const inlets = Plan.sourcesOf(plan)
-  const feeds = (yield* Effect.forEach(given.inputs, (input) => readFeeds(inlets, input))).flat()
+  const sources = Plan.sourcesOf(plan)
+  const feeds = (yield* Effect.forEach(given.inputs, (input) => readFeeds(sources, input))).flat()
   if (rowCount(feeds) === 0) {
-    const names = inlets.map(({ names }) => names[0]).join(", ")
+    const names = sources.map(({ names }) => names[0]).join(", ")
     yield* checked(() => refuse(`There is no input row to simulate. The pipeline's inputs are: ${names}.`))
   }
 

@@ -1,67 +1,99 @@
-// Puts the user's code under the simulator's clock, and gives each input a `Random` of its own.
+// Runs the user's code under the simulator's clock and `Random`, and notes what it reads besides its input and state.
 import type { Computation, Keyed, Pipeline } from "@weir/core"
 import type { Batch } from "@weir/core/unstable"
-import type { Interceptor } from "@weir/runtime/unstable"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
 import * as Layer from "effect/Layer"
 import * as Random from "effect/Random"
 import * as Scheduler from "effect/Scheduler"
 import * as Scope from "effect/Scope"
-import { Dice } from "./Dice.ts"
+import { START_MILLIS } from "../startTime.ts"
 import type { Loop } from "./Loop.ts"
+import { SeededRandom } from "./SeededRandom.ts"
 
 const HANDLERS = ["onMessage", "onMessages", "onTimer", "onTimers", "onVisit", "onVisits"] as const
 
-const HANDLER_PATIENCE_MILLIS = 2000
-const LAYER_PATIENCE_MILLIS = 60_000
+const HANDLER_WAIT_MILLIS = 2000
+const LAYER_WAIT_MILLIS = 60_000
 
-interface Luck {
-  readonly label: string
-  readonly dice: Dice
-}
+/** Something that a handler has read. `eventTime` also stands for what follows from it, such as lateness. */
+export type Reading = "clock" | "random" | "eventTime" | "systemTime"
 
-/** By the id of each input of the batch. A retry goes on with the same dice, and so may fare better. */
-const BatchLuck = Context.Reference<ReadonlyMap<string, Luck>>("@weir/testing/Simulator/BatchLuck", {
-  defaultValue: () => new Map(),
+const Readings = Context.Reference<Set<Reading> | undefined>("@weir/testing/Simulator/Readings", {
+  defaultValue: () => undefined,
 })
 
-export const inputsOf = ({ messages, timers, visits = [] }: Omit<Batch.Request, "states">): Array<Batch.Input> => [
-  ...messages,
-  ...timers,
-  ...visits,
-]
-
-/** Runs one batch. `labels` seed its inputs, in the order of `inputsOf`. */
-export const runBatch = (
-  process: Interceptor.Process,
-  request: Batch.Request,
-  labels: ReadonlyArray<string>,
-): Effect.Effect<Batch.Response<unknown>> => {
-  const luck = inputsOf(request).map(({ id }, at) => [id, { label: labels[at], dice: new Dice(labels[at]) }] as const)
-  const context = Context.make(BatchLuck, new Map(luck)).pipe(
-    Context.add(Random.Random, new Dice(`retries of ${labels[0]}`)),
-    // Concurrent calls then take turns in the same order in the replay.
-    Context.add(Scheduler.PreventSchedulerYield, true),
-  )
-  return Effect.provideContext(process(request), context)
+/** Tells `onRead` of each read of these properties. */
+const watch = (target: object, names: ReadonlyArray<string>, onRead: (value: unknown) => void): void => {
+  for (const name of names) {
+    const own = Object.getOwnPropertyDescriptor(target, name)
+    const get = (): unknown => {
+      const value: unknown = own ? own.value : Reflect.get(Object.getPrototypeOf(target), name, target)
+      onRead(value)
+      return value
+    }
+    Object.defineProperty(target, name, { get, enumerable: own !== undefined })
+  }
 }
 
-/** `hanging` has the labels of inputs whose handlers have waited in vain, so that none is waited for twice. */
-const hostedComputation = (computation: Computation.Any, loop: Loop, hanging: Set<string>): Computation.Any => {
-  const host =
+const watchWatermarks = (call: Batch.Call, readings: Set<Reading>): void => {
+  watch(call, ["isLate"], () => readings.add("eventTime"))
+  watch(call, ["epochSystemWatermarks"], () => readings.add("clock"))
+  watch(call, ["epochInputEventWatermark", "epochEventWatermarks"], (value) => {
+    const times = value instanceof Map ? [...value.values()] : [value]
+    readings.add("eventTime")
+    // The watermark of a stream that has ended follows the clock.
+    if (times.some((seconds) => seconds * 1000 >= START_MILLIS)) readings.add("clock")
+  })
+}
+
+export interface Attempt {
+  /** The seed of the handler's `Random`. */
+  readonly label: string
+  /** Gets what the handler reads. */
+  readonly readings: Set<Reading>
+}
+
+/** `hanging` has the labels of attempts that have waited in vain for a promise, so that none is waited for twice. */
+export const runAttempt = (
+  call: Batch.Call,
+  { label, readings }: Attempt,
+  loop: Loop,
+  hanging: Set<string>,
+): Effect.Effect<unknown, unknown, unknown> => {
+  const seeded = new SeededRandom(label)
+  const random: Random.Random = {
+    nextDoubleUnsafe: () => (readings.add("random"), seeded.nextDoubleUnsafe()),
+    nextIntUnsafe: () => (readings.add("random"), seeded.nextIntUnsafe()),
+  }
+  const context = Context.make(Readings, readings).pipe(
+    Context.add(Random.Random, random),
+    // A handler's own fibers then take turns in the same order in the replay.
+    Context.add(Scheduler.PreventSchedulerYield, true),
+  )
+  const task = {
+    waitMillis: hanging.has(label) ? 0 : HANDLER_WAIT_MILLIS,
+    onTimeout: () => void hanging.add(label),
+    onClockRead: () => void readings.add("clock"),
+  }
+  watchWatermarks(call, readings)
+  const handler = Effect.suspend(() => call.start())
+  return loop.host(task, Effect.provideContext(handler, context))
+}
+
+const watchInputs = (computation: Computation.Any): Computation.Any => {
+  const watching =
     (handler: (input: any, settings: Computation.Settings) => unknown) =>
     (input: Keyed | ReadonlyArray<Keyed>, settings: Computation.Settings): unknown => {
-      const call = handler(input, settings)
-      if (!Effect.isEffect(call)) return call
-      return Effect.withFiber((fiber) => {
-        const { label, dice } = fiber.getRef(BatchLuck).get((Array.isArray(input) ? input[0] : input).id)!
-        const patience = hanging.has(label) ? 0 : HANDLER_PATIENCE_MILLIS
-        const guest = { patience, onGivenUp: () => void hanging.add(label) }
-        return loop.host(guest, Effect.provideService(call, Random.Random, dice))
-      })
+      const readings = Fiber.getCurrent()!.getRef(Readings)!
+      for (const each of [input].flat()) {
+        watch(each, ["eventTime", "eventMillis"], () => readings.add("eventTime"))
+        watch(each, ["systemTime"], () => readings.add("systemTime"))
+      }
+      return handler(input, settings)
     }
-  const handlers = HANDLERS.flatMap((name) => (computation[name] ? [[name, host(computation[name])]] : []))
+  const handlers = HANDLERS.flatMap((name) => (computation[name] ? [[name, watching(computation[name])]] : []))
   return { ...computation, ...Object.fromEntries(handlers) }
 }
 
@@ -69,18 +101,19 @@ const hostedLayer = <A, E, R>(layer: Layer.Layer<A, E, R>, loop: Loop): Layer.La
   Layer.effectContext(
     Effect.gen(function* () {
       const scope = yield* Effect.acquireRelease(Scope.make(), (opened, exit) =>
-        loop.host({ patience: LAYER_PATIENCE_MILLIS }, Scope.close(opened, exit)),
+        loop.host({ waitMillis: LAYER_WAIT_MILLIS }, Scope.close(opened, exit)),
       )
-      // Its own memo, or a layer that the caller has built too would outlive every crash.
+      // It needs its own memo, or a layer that the caller has built too would outlive every crash.
       const build = Layer.buildWithMemoMap(layer, yield* Layer.makeMemoMap, scope)
-      return yield* loop.host({ patience: LAYER_PATIENCE_MILLIS }, build)
+      return yield* loop.host({ waitMillis: LAYER_WAIT_MILLIS }, build)
     }),
   )
 
-export const hosted = (pipeline: Pipeline.Any, loop: Loop, hanging: Set<string>): Pipeline.Pipeline<unknown> =>
+/** The handlers of the result must be called through `runAttempt`. */
+export const hosted = (pipeline: Pipeline.Any, loop: Loop): Pipeline.Pipeline<unknown> =>
   ({
     ...pipeline,
-    computations: pipeline.computations.map((computation) => hostedComputation(computation, loop, hanging)),
+    computations: pipeline.computations.map(watchInputs),
     layer: hostedLayer(pipeline.layer, loop),
     resources: pipeline.resources.map((resource) => ({
       ...resource,

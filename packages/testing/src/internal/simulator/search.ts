@@ -7,7 +7,7 @@ import { Finding, type Reason } from "./Finding.ts"
 import { FAULTS } from "./Scenario.ts"
 import { shrink, type Shrunk } from "./shrink.ts"
 import { rowCount, type Subject } from "./Subject.ts"
-import { runPlainly, runSeed, type Trial } from "./trial.ts"
+import { runBaseline, runSeed, type Trial } from "./trial.ts"
 import type { Sabotage } from "./World.ts"
 
 /** A seed has failed. The message has all of this, for people. */
@@ -23,9 +23,13 @@ export class Failure extends Data.TaggedError("SimulationFailure")<{
   readonly message: string
 }> {}
 
-/** Of a search in which every seed passed. */
+/** The result of a search in which every seed passed. */
 export interface Report {
   readonly seeds: number
+  /** In how many the result was that of a plain run, to the byte and in the same order. */
+  readonly identical: number
+  /** The known reasons for which a result may differ from run to run, each with the number of seeds that it applied to. */
+  readonly exceptions: ReadonlyMap<string, number>
   /** How often each kind has struck, over all seeds. */
   readonly faults: ReadonlyMap<string, number>
 }
@@ -45,9 +49,9 @@ const clipped = (line: string): string =>
   line.length > SHOWN.characters ? `${line.slice(0, SHOWN.characters)}…` : line
 
 const explain = (subject: Subject, failed: Trial, { feeds, trial }: Shrunk): Failure => {
-  const inputs = feeds.map(({ inlet, rows }) => {
-    const toJson = RowFormat.toJson(inlet.schema)
-    return { stream: inlet.names[0], rows: rows.map((row) => toJson(row)) }
+  const inputs = feeds.map(({ source, rows }) => {
+    const toJson = RowFormat.toJson(source.schema)
+    return { stream: source.names[0], rows: rows.map((row) => toJson(row)) }
   })
   const rows = inputs.flatMap(({ stream, rows }) => rows.map((row) => `  ${stream}: ${row}`))
   const { trace } = trial.world
@@ -79,17 +83,21 @@ export const search = Effect.fnUntraced(function* (
     if (Number.isSafeInteger(value) && value > 0) continue
     return yield* new IllegalArgument({ message: `${name} must be a whole number above 0, not ${value}` })
   }
-  const baseline = yield* Effect.mapError(runPlainly(subject), (error) =>
+  const baseline = yield* Effect.mapError(runBaseline(subject), (error) =>
     error instanceof Finding ? new IllegalArgument({ message: `With no fault at all: ${error.message}` }) : error,
   )
   const faults = new Map(FAULTS.map((fault) => [fault, 0]))
+  const exceptions = new Map<string, number>()
+  let identical = 0
   for (let done = 0; done < seeds; done++) {
     const trial = yield* runSeed(subject, baseline, firstSeed + done, sabotage)
     yield* onSeed?.(trial.seed, trial.world.trace) ?? Effect.void
     if (trial.finding !== undefined) return yield* explain(subject, trial, yield* shrink(subject, trial, sabotage))
     for (const fault of trial.world.faults) faults.set(fault, faults.get(fault)! + 1)
+    for (const text of trial.exceptions) exceptions.set(text, (exceptions.get(text) ?? 0) + 1)
+    if (trial.isIdentical) identical++
     // A seed never waits, so signals and time limits would get no turn.
     yield* Effect.yieldNow
   }
-  return { seeds, faults }
+  return { seeds, identical, exceptions, faults }
 })

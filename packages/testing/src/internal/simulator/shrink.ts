@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { type Feed, rowCount, type Subject } from "./Subject.ts"
-import { runPlainly, runSeed, type Trial } from "./trial.ts"
+import { runBaseline, runSeed, type Trial } from "./trial.ts"
 import type { Sabotage } from "./World.ts"
 
 export interface Shrunk {
@@ -29,13 +29,13 @@ export const shrink = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Shrunk> {
   let best: Shrunk = { feeds: subject.feeds, trial: failed }
   let [runs, tasks] = [0, 0]
-  const mostTasks = MAX_TASKS.base + MAX_TASKS.forRow * rowCount(subject.feeds)
-  const canGoOn = (): boolean => runs < MAX_RUNS && tasks < mostTasks
+  const maxTasks = MAX_TASKS.base + MAX_TASKS.forRow * rowCount(subject.feeds)
+  const canGoOn = (): boolean => runs < MAX_RUNS && tasks < maxTasks
 
   const attempt = Effect.fnUntraced(function* (feeds: ReadonlyArray<Feed>) {
     const candidate = { ...subject, feeds }
     runs++
-    const baseline = yield* Effect.option(runPlainly(candidate))
+    const baseline = yield* Effect.option(runBaseline(candidate))
     if (Option.isNone(baseline)) return undefined
     for (let offset = 0; offset < SEEDS_FOR_A_CANDIDATE && canGoOn(); offset++, runs++) {
       const trial = yield* runSeed(candidate, baseline.value, best.trial.seed + offset, sabotage)

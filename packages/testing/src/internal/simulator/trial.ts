@@ -5,27 +5,44 @@ import { Interceptor } from "@weir/runtime/unstable"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
-import { difference } from "./difference.ts"
+import { compareAsSets, compareExactly, isIdentical } from "./comparison.ts"
+import { type Exception, exceptionsOf } from "./exceptions.ts"
 import { Finding } from "./Finding.ts"
 import { hosted } from "./hosting.ts"
 import { Loop } from "./Loop.ts"
 import { observe, type Outcome } from "./Outcome.ts"
 import { Replay } from "./Replay.ts"
-import { plainScenario, scenarioOf } from "./Scenario.ts"
+import { givenScenario, plainScenario, type Scenario, scenarioOf } from "./Scenario.ts"
 import { rowCount, storeWith, type Subject } from "./Subject.ts"
 import { type Sabotage, World } from "./World.ts"
 
-/** What a plain run leaves, and roughly how much work it is. */
-export interface Baseline {
+interface PlainRun {
   readonly outcome: Outcome
+  readonly exceptions: ReadonlyArray<Exception>
+  /** Roughly how much work it is. */
   readonly work: number
 }
 
-export interface Trial {
+/** The plain run over the input as it was given. */
+export interface Baseline extends PlainRun {
+  /** Those over other dealings of the rows, as far as seeds have needed them. */
+  readonly byDealing: Map<string, PlainRun>
+}
+
+interface Verdict {
+  readonly finding: Finding | undefined
+  /** Whether the result is that of a plain run, to the byte and in order. */
+  readonly isIdentical: boolean
+  readonly exceptions: ReadonlySet<string>
+}
+
+export interface Trial extends Verdict {
   readonly seed: number
   readonly world: World
-  readonly finding: Finding | undefined
 }
+
+/** Each plain run that is kept holds all its output. */
+const MAX_PLAIN_RUNS = 32
 
 /** A run that takes more is taken for endless. */
 const TASKS = { base: 20_000, forPlainRow: 1000, forUnitOfWork: 100 }
@@ -39,26 +56,26 @@ interface Inspection {
   readonly loop: Loop
   readonly engine: Engine.Running<unknown>
   /** By computation. */
-  readonly processes: ReadonlyMap<string, Interceptor.Process>
+  readonly codes: ReadonlyMap<string, Interceptor.StepCode>
 }
 
-/** Starts an engine that is never told to run. It opens the user's layers afresh, and lends its batch functions. */
+/** Starts an engine that is never told to run. It opens the user's layers afresh, and gives each step's code. */
 const inspect = <A>(
-  { pipeline, config, plan, context, hanging }: Subject,
+  { pipeline, config, plan, context }: Subject,
   world: World,
   use: (inspection: Inspection) => Effect.Effect<A, unknown, Scope.Scope>,
 ): Effect.Effect<A, Finding> => {
-  const loop = new Loop({ context, mostTasks: TASKS.base + 10 * world.loop.tasks, turnLength: 2048 })
-  const processes = new Map<string, Interceptor.Process>()
+  const loop = new Loop({ context, maxTasks: TASKS.base + 10 * world.loop.tasks, turnLength: 2048 })
+  const codes = new Map<string, Interceptor.StepCode>()
   const ports = Layer.mergeAll(
     Layer.succeed(Store.Store, world.store),
-    Layer.succeed(Interceptor.Interceptor, () => Effect.succeed(({ id }, own) => processes.set(id, own).get(id)!)),
-    ...Plan.sourcesOf(plan).map((inlet) => Source.layer(inlet.id, NO_SOURCE)),
+    Layer.succeed(Interceptor.Interceptor, () => Effect.succeed(({ id }, code) => void codes.set(id, code))),
+    ...Plan.sourcesOf(plan).map((source) => Source.layer(source.id, NO_SOURCE)),
     ...plan.outputs.map((id) => Sink.layer(id, NO_SINK)),
   )
-  const { layer, ...code } = hosted(pipeline, loop, hanging)
+  const { layer, ...code } = hosted(pipeline, loop)
   const inspection = Engine.start({ ...code, layer: Layer.empty }, config).pipe(
-    Effect.flatMap((engine) => use({ loop, engine, processes })),
+    Effect.flatMap((engine) => use({ loop, engine, codes })),
     Effect.scoped,
     Effect.provide(layer),
     Effect.provide(ports),
@@ -70,36 +87,65 @@ const inspect = <A>(
   return Effect.flatMap(loop.run(inspection), (exit) => exit ?? new Finding({ reason: "OutsideState", message }))
 }
 
-/** Fails as the engine does, or with a `Finding`. */
-export const runPlainly = Effect.fnUntraced(function* (subject: Subject): Effect.fn.Return<Baseline, unknown> {
-  const mostTasks = TASKS.base + TASKS.forPlainRow * rowCount(subject.feeds)
-  const store = yield* storeWith(subject.tables)
-  const world = new World(subject, { scenario: plainScenario(subject), store, mostTasks })
-  yield* Effect.catch(world.run(), (finding) =>
-    world.failure ? Effect.failCause(world.failure) : Effect.fail(finding),
-  )
+const runPlain = Effect.fnUntraced(function* (subject: Subject, world: World): Effect.fn.Return<PlainRun, Finding> {
+  const { scenario, history, loop } = world
+  yield* world.run()
   const outcome = yield* inspect(subject, world, ({ engine }) => observe(subject, world, engine))
-  const handled = [...world.history.occurrences.values()].reduce((sum, count) => sum + count, 0)
-  return { outcome, work: rowCount(subject.feeds) + handled + world.loop.tasks }
+  const handled = [...history.occurrences.values()].reduce((sum, count) => sum + count, 0)
+  const exceptions = exceptionsOf(subject.plan, scenario, history.entries)
+  return { outcome, exceptions, work: rowCount(subject.feeds) + handled + loop.tasks }
 })
 
-/** A dead letter in a stream has the id of its message, which counts all messages before it. */
-const withoutIds = (lines: ReadonlyArray<string>): Array<string> =>
-  lines.map((line) => line.replace(/^(\(computation_id=.*?, message_id=)"(?:[^"\\]|\\.)*"/, "$1…"))
-
-const compareWithPlain = (outcome: Outcome, plain: Outcome): Effect.Effect<void, Finding> => {
-  for (const [part, lines] of outcome) {
-    const [own, others] = [lines, plain.get(part)!].map(withoutIds)
-    const found = difference(["in this run", own], ["in the plain run", others], { inOrder: false })
-    if (found === undefined) continue
-    const message = `The result depends on the schedule, though each input was handled once. ${part} is not that of a plain run:\n${found}`
-    return Effect.fail(new Finding({ reason: "DependsOnSchedule", message }))
-  }
-  return Effect.void
+const plainWorld = (subject: Subject, scenario: Scenario): Effect.Effect<World> => {
+  const maxTasks = TASKS.base + TASKS.forPlainRow * rowCount(subject.feeds)
+  return Effect.map(storeWith(subject.tables), (store) => new World(subject, { scenario, store, maxTasks }))
 }
 
-const findingOf = (effect: Effect.Effect<unknown, Finding>): Effect.Effect<Finding | undefined> =>
-  Effect.match(effect, { onFailure: (finding) => finding, onSuccess: () => undefined })
+/** Fails as the engine does, or with a `Finding`. */
+export const runBaseline = Effect.fnUntraced(function* (subject: Subject): Effect.fn.Return<Baseline, unknown> {
+  const world = yield* plainWorld(subject, givenScenario(subject))
+  const plain = yield* Effect.catch(runPlain(subject, world), (finding) =>
+    world.failure ? Effect.failCause(world.failure) : Effect.fail(finding),
+  )
+  return { ...plain, byDealing: new Map() }
+})
+
+/** The plain run over the same partitions as the scenario has. */
+const plainRunFor = Effect.fnUntraced(function* (subject: Subject, { byDealing }: Baseline, scenario: Scenario) {
+  const plain =
+    byDealing.get(scenario.dealing) ?? (yield* runPlain(subject, yield* plainWorld(subject, plainScenario(scenario))))
+  if (byDealing.size < MAX_PLAIN_RUNS) byDealing.set(scenario.dealing, plain)
+  return plain
+})
+
+const check = Effect.fnUntraced(function* (
+  subject: Subject,
+  baseline: Baseline,
+  world: World,
+): Effect.fn.Return<Verdict, Finding> {
+  const { plan, scheduleIndependent } = subject
+  const ran = yield* Effect.exit(world.run())
+  // Even a run that has failed is replayed, since what went wrong first is the better clue.
+  const outcome = yield* inspect(
+    subject,
+    world,
+    Effect.fnUntraced(function* ({ loop, engine, codes }) {
+      const replay = new Replay(subject, world, loop, codes)
+      yield* replay.run()
+      yield* ran
+      return yield* Effect.tap(observe(subject, world, engine), (observed) => replay.compare(observed))
+    }),
+  )
+  const plain = yield* plainRunFor(subject, baseline, world.scenario)
+  const exceptions = [...exceptionsOf(plan, world.scenario, world.history.entries), ...plain.exceptions]
+  return {
+    finding:
+      (scheduleIndependent ? compareAsSets(outcome, baseline.outcome) : undefined) ??
+      compareExactly(plan, [outcome, plain.outcome], exceptions),
+    isIdentical: isIdentical(plan, outcome, plain.outcome),
+    exceptions: new Set(exceptions.map(({ text }) => text)),
+  }
+})
 
 export const runSeed = Effect.fnUntraced(function* (
   subject: Subject,
@@ -107,22 +153,11 @@ export const runSeed = Effect.fnUntraced(function* (
   seed: number,
   sabotage: Sabotage | undefined,
 ): Effect.fn.Return<Trial> {
-  const mostTasks = TASKS.base + TASKS.forUnitOfWork * baseline.work
+  const maxTasks = TASKS.base + TASKS.forUnitOfWork * baseline.work
   const store = yield* storeWith(subject.tables)
-  const world = new World(subject, { scenario: scenarioOf(subject, seed), store, mostTasks, sabotage })
-  const inRun = yield* findingOf(world.run())
-  // Even a run that has failed is replayed, since what went wrong first is the better clue.
-  const checks = inspect(
-    subject,
-    world,
-    Effect.fnUntraced(function* ({ loop, engine, processes }) {
-      const replay = new Replay(subject, world)
-      yield* replay.run(loop, processes)
-      if (inRun !== undefined) return yield* inRun
-      const outcome = yield* observe(subject, world, engine)
-      yield* replay.compare(outcome)
-      if (subject.scheduleIndependent) yield* compareWithPlain(outcome, baseline.outcome)
-    }),
+  const world = new World(subject, { scenario: scenarioOf(subject, seed), store, maxTasks, sabotage })
+  const verdict = yield* Effect.catch(check(subject, baseline, world), (finding) =>
+    Effect.succeed({ finding, isIdentical: false, exceptions: new Set<string>() }),
   )
-  return { seed, world, finding: yield* findingOf(checks) }
+  return { ...verdict, seed, world }
 })

@@ -4,8 +4,8 @@ import type * as Random from "effect/Random"
 const ROLL_BYTES = 6
 const ROLLS_IN_A_BLOCK = 112
 
-/** Random choices that depend on a label alone. Effect's own seeded generator is too dear to make for each input. */
-export class Dice implements Random.Random {
+/** Random choices that depend on a label alone. Effect's own seeded generator is too slow to make for each input. */
+export class SeededRandom implements Random.Random {
   readonly #label: string
   #block: Buffer | undefined
   #rolls = 0
@@ -32,9 +32,9 @@ export class Dice implements Random.Random {
     return probability > 0 && this.nextDoubleUnsafe() < probability
   }
 
-  /** From 0 to `most`, inclusive. */
-  upTo(most: number): number {
-    return Math.floor(this.nextDoubleUnsafe() * (most + 1))
+  /** From 0 to `max`, inclusive. */
+  upTo(max: number): number {
+    return Math.floor(this.nextDoubleUnsafe() * (max + 1))
   }
 
   pick<const A>(choices: ReadonlyArray<A>): A {
