@@ -33,6 +33,8 @@ export interface RowChanges extends Iterable<RowChange> {
   keyAt(index: number): Cell.Row
   /** The `values` of the change at `index`. */
   valuesAt(index: number): Cell.Row | null
+  /** Whether those `values` are `null`. This unpacks nothing. */
+  deletesAt(index: number): boolean
 }
 
 class PackedChanges implements RowChanges {
@@ -40,18 +42,31 @@ class PackedChanges implements RowChanges {
   readonly packed: Packed
   readonly #memory: Memory
   #layout: Key.Layout | undefined
+  /** Where a hash is the first key cell and the only computed one, it is kept for the next read. 0 is for not known. */
+  readonly #hashes: BigUint64Array | undefined
 
   constructor(packed: Packed) {
     this.length = packed.offsets.length
     this.packed = packed
     this.#memory = new Memory(packed.bytes)
+    const lastComputed = packed.keySchema?.columns.findLastIndex(({ expression }) => expression !== undefined)
+    this.#hashes = lastComputed === 0 ? new BigUint64Array(this.length) : undefined
   }
 
   keyAt(index: number): Cell.Row {
     const { offsets, keySchema } = this.packed
-    const cells = unpackRow(this.#memory, offsets[index] + FLAG_BYTES)
+    const at = offsets[index] + FLAG_BYTES
+    const hash = this.#hashes?.[index]
+    if (hash) return unpackRow(this.#memory, at, hash)
+    const cells = unpackRow(this.#memory, at)
     if (keySchema === undefined || keySchema.columns.length === cells.length) return cells
-    return (this.#layout ??= Result.getOrThrow(Key.layout(keySchema))).complete(cells)
+    const key = (this.#layout ??= Result.getOrThrow(Key.layout(keySchema))).complete(cells)
+    if (this.#hashes !== undefined && typeof key[0] === "bigint" && key[0] > 0n) this.#hashes[index] = key[0]
+    return key
+  }
+
+  deletesAt(index: number): boolean {
+    return (this.#memory.bytes[this.packed.offsets[index]] & HAS_VALUES) === 0
   }
 
   valuesAt(index: number): Cell.Row | null {

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import { resolve } from "node:path"
-import { explained, patience } from "./internal/attempt.ts"
+import { explained, busyRetry } from "./internal/attempt.ts"
 import { openStore } from "./internal/open.ts"
 import { makeService } from "./internal/service.ts"
 
@@ -24,12 +24,12 @@ export const make = Effect.fnUntraced(function* (
   options: Options,
 ): Effect.fn.Return<Store.Service, StoreError, Scope.Scope> {
   const file = resolve(options.file)
-  const patiently = patience(Duration.toMillis(options.busyTimeout ?? "10 seconds"))
+  const retryWhileBusy = busyRetry(Duration.toMillis(options.busyTimeout ?? "10 seconds"))
   const connection = yield* Effect.acquireRelease(
-    patiently(explained(file, () => openStore(file, options.create ?? true))),
+    retryWhileBusy(explained(file, () => openStore(file, options.create ?? true))),
     (opened) => Effect.sync(() => opened.close()),
   )
-  return yield* makeService(file, connection, { patiently })
+  return yield* makeService(file, connection, { retryWhileBusy })
 })
 
 /** Keeps the file open for as long as the layer lasts. */

@@ -6,7 +6,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { dirname, join, resolve } from "node:path"
 import { scratchFolder } from "../../../test-support/files.ts"
 import { SqliteStore } from "../src/index.ts"
-import { patience } from "../src/internal/attempt.ts"
+import { busyRetry } from "../src/internal/attempt.ts"
 import { openStore } from "../src/internal/open.ts"
 import { makeService } from "../src/internal/service.ts"
 import { filledStore, outsider, PATH, refusal, rowCommit, scratchFile, SCHEMA, SHARD } from "./support.ts"
@@ -164,7 +164,7 @@ describe("durability", () => {
     Effect.gen(function* () {
       const { file } = yield* Effect.scoped(filledStore)
       const connection = yield* outsider(file)
-      const store = yield* makeService(file, connection, { patiently: patience(0) })
+      const store = yield* makeService(file, connection, { retryWhileBusy: busyRetry(0) })
       const lease = yield* store.acquire(SHARD)
       const commit = { ...rowCommit(["a"], [1], [2]), marks: new Map([["large", "x".repeat(1_000_000)]]) }
       connection.pragma("max_page_count = 30")

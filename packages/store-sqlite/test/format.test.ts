@@ -8,10 +8,10 @@ import { SqliteStore } from "../src/index.ts"
 import { query } from "../src/internal/sql.ts"
 import { column, filledStore, outsider, PATH, refusal, scratchFile } from "./support.ts"
 
-const loadFixture = (): string => {
+const loadFixture = (format = 1): string => {
   const file = scratchFile()
   const database = new Database(file)
-  database.exec(readFileSync(new URL("fixtures/format-1.sql", import.meta.url), "utf8"))
+  database.exec(readFileSync(new URL(`fixtures/format-${format}.sql`, import.meta.url), "utf8"))
   database.close()
   return file
 }
@@ -143,6 +143,38 @@ it.effect("a new store is the same as one that was migrated from format 1", () =
     const old = loadFixture()
     for (const each of [store, yield* SqliteStore.make({ file: old })]) yield* each.acquire(JOIN)
     expect(yield* dump(file)).toStrictEqual(yield* dump(old))
+  }),
+)
+
+it.effect("a store in format 2 is read", () =>
+  Effect.gen(function* () {
+    const store = yield* SqliteStore.make({ file: loadFixture(2), create: false })
+    const timers = [...TIMERS, { trigger: 4.2e12, key: "", eventTime: 5, payload: "rów" }]
+    expect(yield* store.readTimers(JOIN, "waits", { from: 0, limit: 10 })).toStrictEqual(timers)
+    expect(yield* store.scan("//state", { limit: 10 })).toStrictEqual(TABLES[0].rows)
+  }),
+)
+
+it.effect("a migration that stops at its last step leaves format 1 whole, and the next one takes every timer", () =>
+  Effect.gen(function* () {
+    const file = loadFixture()
+    const user = yield* outsider(file)
+    user.exec(`
+      WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 40000)
+      INSERT INTO weir_timers SELECT 1, i / 30000, 'k' || i, i FROM n;
+      CREATE TRIGGER ${user.schema}.stop BEFORE UPDATE ON weir_format BEGIN SELECT RAISE(ABORT, 'stopped'); END`)
+    const [store, reader] = [yield* SqliteStore.make({ file }), yield* SqliteStore.make({ file, create: false })]
+    const read = Effect.all([
+      reader.countTimers(JOIN, "waits", Infinity),
+      Effect.map(reader.readTimers(JOIN, "waits", { from: 0, limit: Infinity }), (timers) => JSON.stringify(timers)),
+    ])
+    const before = yield* read
+    expect(before[0]).toBe(40_002)
+    expect(yield* refusal(store.acquire(JOIN))).toContain("stopped")
+    expect([user.rows("SELECT version FROM weir_format"), yield* read]).toEqual([[[1n]], before])
+    user.exec(`DROP TRIGGER ${user.schema}.stop`)
+    yield* store.acquire(JOIN)
+    expect([user.rows("SELECT version FROM weir_format"), yield* read]).toEqual([[[2n]], before])
   }),
 )
 

@@ -4,7 +4,7 @@ import { Effect, type Scope } from "effect"
 import { join } from "node:path"
 import { scratchFolder } from "../../../test-support/files.ts"
 import { SqliteStore } from "../src/index.ts"
-import { explained, patience } from "../src/internal/attempt.ts"
+import { explained, busyRetry } from "../src/internal/attempt.ts"
 import { Connection } from "../src/internal/Connection.ts"
 import { openStore } from "../src/internal/open.ts"
 import { makeService } from "../src/internal/service.ts"
@@ -39,7 +39,7 @@ export const outsider = (file: string): Effect.Effect<Connection, never, Scope.S
 export const threadedStore = (file: string): Effect.Effect<Store.Service, StoreError, Scope.Scope> =>
   Effect.flatMap(
     explained(file, () => openStore(file, true)),
-    (connection) => makeService(file, connection, { patiently: patience(10_000), rowsForThread: 0 }),
+    (connection) => makeService(file, connection, { retryWhileBusy: busyRetry(10_000), rowsForThread: 0 }),
   )
 
 /** A new store whose table `PATH` has the row `("a", 1)`. */

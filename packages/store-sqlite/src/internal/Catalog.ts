@@ -68,7 +68,7 @@ export class Catalog {
   readonly #namesLike: Query
   readonly #columnNames: Query
   /** Each is good for as long as its entry and its SQL definition stay the same. */
-  readonly #opened = new Map<string, { readonly signature: string; readonly table: Table }>()
+  readonly #opened = new Map<string, Table>()
 
   constructor(connection: Connection) {
     this.#connection = connection
@@ -94,9 +94,9 @@ export class Catalog {
     if (entry === undefined) return undefined
     const signature = entry.join("\0")
     const opened = this.#opened.get(path)
-    if (opened?.signature === signature) return opened.table
-    const table = this.#open(path, entry[0], entry[1])
-    this.#opened.set(path, { signature, table })
+    if (opened?.definition.signature === signature) return opened
+    const table = this.#open(path, entry[0], entry[1], signature)
+    this.#opened.set(path, table)
     return table
   }
 
@@ -125,7 +125,7 @@ export class Catalog {
 
   /** SQLite changes only the table's definition, so this takes no longer for a large table. */
   addColumns(path: string, columns: ReadonlyArray<TableSchema.ColumnSchema>): void {
-    const { schema } = this.get(path)
+    const { schema } = this.get(path).definition
     const added = newColumns(path, schema, columns)
     if (added.length === 0) return
     const wider = { ...schema, columns: [...schema.columns, ...added] }
@@ -164,7 +164,7 @@ export class Catalog {
     }
   }
 
-  #open(path: string, sqlName: string, schemaText: string): Table {
+  #open(path: string, sqlName: string, schemaText: string, signature: string): Table {
     const schema = Result.getOrThrowWith(parseSchema(schemaText), (problem) =>
       failure("Format", `${tableLabel(path)}: its schema in weir_tables cannot be read: ${problem}`),
     )
@@ -174,6 +174,6 @@ export class Catalog {
       const problem = `the column ${JSON.stringify(missing)} was dropped or renamed with SQL. Put it back`
       throw failure("Invalid", `${tableLabel(path)}: ${problem}`)
     }
-    return new Table(this.#connection, path, sqlName, schema)
+    return new Table(this.#connection, { path, sqlName, schema, signature })
   }
 }

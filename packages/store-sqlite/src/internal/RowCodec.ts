@@ -1,8 +1,11 @@
-import { type Cell, Key, LogicalType, TableSchema } from "@weir/core"
+import type { Cell } from "@weir/core"
+import * as Key from "@weir/core/Key"
+import * as LogicalType from "@weir/core/LogicalType"
+import * as TableSchema from "@weir/core/TableSchema"
 import * as Result from "effect/Result"
 import { type Column, describeStored, makeColumn } from "./columns.ts"
+import type { Parameter } from "./Connection.ts"
 import { type Failure, failure, tableLabel } from "./failures.ts"
-import type { ParameterSink } from "./parameters.ts"
 import type { Stored } from "./sql.ts"
 
 /** Converts the rows of one table. What does not fit is an `Invalid` error that names the table, key and column. */
@@ -32,12 +35,13 @@ export class RowCodec {
     return Key.format(this.#layout.fromPlain(key.slice(0, this.keys.length)))
   }
 
-  bindKey(key: Cell.Row, into: ParameterSink): void {
+  bindKey(key: Cell.Row, into: Array<Parameter>): void {
     this.#bind(this.keys, key, key, into)
     if (this.#keyHoldsYson) this.#checkOrdered(key)
   }
 
-  bindValues(key: Cell.Row, values: Cell.Row, into: ParameterSink): void {
+  bindRow(key: Cell.Row, values: Cell.Row, into: Array<Parameter>): void {
+    this.bindKey(key, into)
     this.#bind(this.values, key, values, into)
   }
 
@@ -47,7 +51,7 @@ export class RowCodec {
       try {
         return column.decode(stored[start + index])
       } catch (error) {
-        throw this.#misfit(this.formatKey(key), column, error)
+        throw this.#invalidCell(this.formatKey(key), column, error)
       }
     })
   }
@@ -57,14 +61,14 @@ export class RowCodec {
       try {
         return column.decode(stored[index])
       } catch (error) {
-        throw this.#misfit(`(${stored.slice(0, this.keys.length).map(describeStored).join(", ")})`, column, error)
+        throw this.#invalidCell(`(${stored.slice(0, this.keys.length).map(describeStored).join(", ")})`, column, error)
       }
     })
     if (this.#keyHoldsYson) this.#checkOrdered(key)
     return key.concat(this.decodeValues(key, stored, key.length))
   }
 
-  #bind(columns: ReadonlyArray<Column>, key: Cell.Row, cells: Cell.Row, into: ParameterSink): void {
+  #bind(columns: ReadonlyArray<Column>, key: Cell.Row, cells: Cell.Row, into: Array<Parameter>): void {
     if (cells.length !== columns.length) {
       const kind = columns === this.keys ? "key" : "value"
       const advice =
@@ -73,9 +77,9 @@ export class RowCodec {
     }
     let index = 0
     try {
-      for (; index < columns.length; index++) columns[index].encode(cells[index], into)
+      for (; index < columns.length; index++) into.push(columns[index].encode(cells[index]))
     } catch (error) {
-      throw this.#misfit(this.formatKey(key), columns[index], error)
+      throw this.#invalidCell(this.formatKey(key), columns[index], error)
     }
   }
 
@@ -87,7 +91,7 @@ export class RowCodec {
     }
   }
 
-  #misfit(key: string, column: Column, error: unknown): Failure {
+  #invalidCell(key: string, column: Column, error: unknown): Failure {
     return this.#invalid(`key ${key}, column ${JSON.stringify(column.name)}: ${(error as Error).message}`)
   }
 

@@ -1,6 +1,5 @@
 import type { Cell } from "@weir/core"
 import type { Connection, Parameter } from "./Connection.ts"
-import { ParameterList } from "./parameters.ts"
 import type { RowCodec } from "./RowCodec.ts"
 import { query, rowLimit } from "./sql.ts"
 
@@ -82,8 +81,8 @@ export class Scanner {
   }
 
   #encode(key: Cell.Row): Array<Parameter> {
-    const parameters = new ParameterList()
+    const parameters = [] as Array<Parameter>
     this.#codec.bindKey(key, parameters)
-    return parameters.values
+    return parameters
   }
 }

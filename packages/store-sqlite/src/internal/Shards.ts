@@ -4,17 +4,33 @@ import type { Connection, Parameter } from "./Connection.ts"
 import { failure } from "./failures.ts"
 import { checkVersion, VERSION } from "./format.ts"
 import { countFormat1Timers, migrateFromFormat1, readFormat1Timers } from "./migration.ts"
-import type { ScriptBuilder } from "./Script.ts"
+import { type Script, statement } from "./Script.ts"
 import { query, type Query, rowLimit, TEXT, text, toNumber } from "./sql.ts"
 import { countTimers, packTimerChanges, readTimers } from "./timers.ts"
 
 const SHARD = `FROM weir_shards WHERE pipeline = ${TEXT} AND shard = ?`
 const SHARD_ID = `(SELECT id ${SHARD})`
 
-/** What identifies a queue, a log or a mark. */
+/** What identifies a log or a mark. */
 type Name = readonly [shardId: bigint, name: Parameter]
 
 const naming = ({ pipeline, shard }: Store.Shard): Array<Parameter> => [text(pipeline), shard]
+
+const planLog = (script: Script, log: Name, { append, trimThrough }: Store.LogChanges): void => {
+  const trim = `DELETE FROM weir_log_pages WHERE shard_id = ? AND log = ${TEXT} AND last <= ?`
+  script.push(statement(trim, [...log, trimThrough]))
+  const insert = `INSERT OR REPLACE INTO weir_log_pages (shard_id, log, last, messages) VALUES (?, ${TEXT}, ?, ?)`
+  for (const { last, messages } of append)
+    if (last > trimThrough) script.push(statement(insert, [...log, last, messages]))
+}
+
+const planMark = (script: Script, mark: Name, value: string | null): void => {
+  if (value === null) script.push(statement(`DELETE FROM weir_marks WHERE shard_id = ? AND name = ${TEXT}`, mark))
+  else {
+    const sql = `INSERT OR REPLACE INTO weir_marks (shard_id, name, value) VALUES (?, ${TEXT}, ${TEXT})`
+    script.push(statement(sql, [...mark, text(value)]))
+  }
+}
 
 /** Leases, checkpoints, timers and logs. Its methods run inside the caller's transaction. */
 export class Shards {
@@ -78,12 +94,15 @@ export class Shards {
     }))
   }
 
-  /** Adds all of a commit but its tables to the script. */
-  apply(script: ScriptBuilder, shardId: bigint, commit: Store.Commit): void {
-    script.add(`UPDATE weir_shards SET commit_id = ${TEXT} WHERE id = ?`, [text(commit.id), shardId])
-    for (const [queue, changes] of commit.timers) script.addTimers([shardId, text(queue)], packTimerChanges(changes))
-    for (const [log, changes] of commit.logs) this.#changeLog(script, [shardId, text(log)], changes)
-    for (const [mark, value] of commit.marks) this.#changeMark(script, [shardId, text(mark)], value)
+  /** The script for all of a commit but its tables. */
+  plan(shardId: bigint, commit: Store.Commit): Script {
+    const script = [statement(`UPDATE weir_shards SET commit_id = ${TEXT} WHERE id = ?`, [text(commit.id), shardId])]
+    for (const [queue, changes] of commit.timers) {
+      script.push({ kind: "timers", shardId, queue: text(queue), changes: packTimerChanges(changes) })
+    }
+    for (const [log, changes] of commit.logs) planLog(script, [shardId, text(log)], changes)
+    for (const [mark, value] of commit.marks) planMark(script, [shardId, text(mark)], value)
+    return script
   }
 
   #isCurrentFormat(): boolean {
@@ -93,19 +112,5 @@ export class Shards {
   #queueId(shard: Store.Shard, queue: string): bigint | undefined {
     const sql = `SELECT id FROM weir_timer_queues WHERE shard_id = ${SHARD_ID} AND name = ${TEXT}`
     return this.#connection.rows(sql, [...naming(shard), text(queue)])[0]?.[0] as bigint | undefined
-  }
-
-  #changeLog(script: ScriptBuilder, log: Name, { append, trimThrough }: Store.LogChanges): void {
-    script.add(`DELETE FROM weir_log_pages WHERE shard_id = ? AND log = ${TEXT} AND last <= ?`, [...log, trimThrough])
-    const insert = `INSERT OR REPLACE INTO weir_log_pages (shard_id, log, last, messages) VALUES (?, ${TEXT}, ?, ?)`
-    for (const { last, messages } of append) if (last > trimThrough) script.add(insert, [...log, last, messages])
-  }
-
-  #changeMark(script: ScriptBuilder, mark: Name, value: string | null): void {
-    if (value === null) script.add(`DELETE FROM weir_marks WHERE shard_id = ? AND name = ${TEXT}`, mark)
-    else {
-      const sql = `INSERT OR REPLACE INTO weir_marks (shard_id, name, value) VALUES (?, ${TEXT}, ${TEXT})`
-      script.add(sql, [...mark, text(value)])
-    }
   }
 }

@@ -5,14 +5,11 @@ import { explain, explained, type BusyRetry } from "./attempt.ts"
 import type { Connection } from "./Connection.ts"
 import { checkVersion } from "./format.ts"
 import { identify, shareCache } from "./open.ts"
-import { type Script, ScriptBuilder, ScriptRunner } from "./Script.ts"
+import { type Script, ScriptRunner } from "./Script.ts"
 import { WriterThread } from "./WriterThread.ts"
 
-/** Reads the store and adds writes to the script, but writes nothing itself. It may be run again. */
-export type Plan = (script: ScriptBuilder) => void
-
-/** Enough for most scripts, so that none is copied to grow. Only the part that they reach takes up memory. */
-const SCRIPT_BYTES = 32 * 1024 * 1024
+/** Reads the store and gives the writes to make, but writes nothing itself. It may be run again. */
+export type Plan = () => Script
 
 /**
  * Runs a store's writes, one at a time: on the store's own connection, or in a thread.
@@ -26,7 +23,7 @@ export class Writer {
   outsideWrites = 0
   readonly #file: string
   readonly #connection: Connection
-  readonly #patiently: BusyRetry
+  readonly #retryWhileBusy: BusyRetry
   readonly #runner: ScriptRunner
   readonly #thread: WriterThread
   readonly #turn = Semaphore.makeUnsafe(1)
@@ -38,13 +35,11 @@ export class Writer {
    */
   #threadVersion: number | undefined
   #hasWarned = false
-  /** Each script writes over the one before. */
-  #memory: SharedArrayBuffer | undefined
 
-  constructor(file: string, connection: Connection, patiently: BusyRetry) {
+  constructor(file: string, connection: Connection, retryWhileBusy: BusyRetry) {
     this.#file = file
     this.#connection = connection
-    this.#patiently = patiently
+    this.#retryWhileBusy = retryWhileBusy
     this.#runner = new ScriptRunner(connection, { interleave: false })
     this.#thread = new WriterThread(identify(file))
   }
@@ -57,11 +52,11 @@ export class Writer {
         return body()
       })
     const accounted = Effect.suspend(() => this.#accountForThread())
-    return this.#patiently(this.#turn.withPermit(Effect.andThen(accounted, explained(this.#file, transaction))))
+    return this.#retryWhileBusy(this.#turn.withPermit(Effect.andThen(accounted, explained(this.#file, transaction))))
   }
 
   writeHere(plan: Plan): Effect.Effect<void, StoreError> {
-    return this.transact(() => this.#runner.run(this.#scriptOf(plan)))
+    return this.transact(() => this.#runner.run(plan()))
   }
 
   /** While the thread is starting, a write that is not `worthWaiting` for it runs here. */
@@ -76,7 +71,7 @@ export class Writer {
       return Effect.ensuring(offer, warnIfEnded)
     })
     // An interruption waits for the outcome, so that no commit lands after its caller has moved on.
-    return this.#patiently(this.#turn.withPermit(Effect.uninterruptible(whole))).pipe(
+    return this.#retryWhileBusy(this.#turn.withPermit(Effect.uninterruptible(whole))).pipe(
       Effect.flatMap((committed) => (committed ? Effect.void : this.writeHere(plan))),
     )
   }
@@ -94,7 +89,7 @@ export class Writer {
     const script = this.#connection.reading(() => {
       if (this.#threadVersion === undefined) this.#begin()
       else checkVersion(this.#connection)
-      return this.#scriptOf(plan)
+      return plan()
     })
     if (!(await this.#thread.commit(version, script))) return false
     this.#threadVersion = version
@@ -131,12 +126,6 @@ export class Writer {
     this.#knownVersion = version
     this.outsideWrites++
     return true
-  }
-
-  #scriptOf(plan: Plan): Script {
-    const builder = new ScriptBuilder((this.#memory ??= new SharedArrayBuffer(SCRIPT_BYTES)))
-    plan(builder)
-    return builder.build()
   }
 
   #warnIfEnded(): Effect.Effect<void> {

@@ -52,7 +52,7 @@ export type BusyRetry = <A>(work: Effect.Effect<A, StoreError>) => Effect.Effect
 const pause = Effect.promise(() => setTimeout(2))
 
 /** SQLite's own wait would block the event loop, and it is skipped when the journal mode changes. */
-export const patience =
+export const busyRetry =
   (busyMilliseconds: number): BusyRetry =>
   <A>(work: Effect.Effect<A, StoreError>) => {
     const until = (deadline: number): Effect.Effect<A, StoreError> =>

@@ -1,6 +1,5 @@
 // libsql's cost by the call is high, so a statement takes many rows at once, as a `VALUES` list.
 import type { Parameter } from "./Connection.ts"
-import { ParameterList, type ParameterSink } from "./parameters.ts"
 
 const MAX_PARAMETERS = 32_766
 /** Few sizes, since each is a statement to prepare and keep. */
@@ -20,17 +19,17 @@ export class Batches<Statement> {
 
   forEach<Item>(
     items: ArrayLike<Item>,
-    bind: (item: Item, into: ParameterSink) => void,
+    bind: (item: Item, into: Array<Parameter>) => void,
     run: (statement: Statement, parameters: Array<Parameter>, start: number) => void,
   ): void {
     let start = 0
     for (const size of this.#sizes) {
       for (; items.length - start >= size; start += size) {
-        const parameters = new ParameterList()
+        const parameters: Array<Parameter> = []
         for (let index = start; index < start + size; index++) bind(items[index], parameters)
         const statement = this.#statements.get(size) ?? this.#make(size)
         this.#statements.set(size, statement)
-        run(statement, parameters.values, start)
+        run(statement, parameters, start)
       }
     }
   }

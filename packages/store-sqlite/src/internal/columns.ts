@@ -1,7 +1,10 @@
 // How each column type is held in SQLite. This is part of the format.
-import { Cell, IllegalArgument, LogicalType, type TableSchema } from "@weir/core"
+import type { TableSchema } from "@weir/core"
+import * as Cell from "@weir/core/Cell"
+import { IllegalArgument } from "@weir/core/Errors"
+import * as LogicalType from "@weir/core/LogicalType"
 import { ByteString, Yson } from "@weir/yson"
-import { FIRST_UINT64_AS_TEXT, type ParameterSink } from "./parameters.ts"
+import type { Parameter } from "./Connection.ts"
 import { quote, Real, type Stored, text } from "./sql.ts"
 
 export interface Column {
@@ -12,8 +15,8 @@ export interface Column {
   readonly descending: boolean
   /** Whether SQLite orders the stored values of this key column as YTsaurus orders its cells. */
   readonly sortsInSql: boolean
-  /** Adds one parameter, or throws if the cell does not fit. */
-  readonly encode: (cell: Cell.Cell, into: ParameterSink) => void
+  /** Throws if the cell does not fit. */
+  readonly encode: (cell: Cell.Cell) => Parameter
   /** Turns SQL that gives the parameter from `encode` into SQL that gives the value to store. */
   readonly fromParameter: (sql: string) => string
   /** Throws if the value does not fit. */
@@ -23,7 +26,7 @@ export interface Column {
 interface Codec {
   readonly declaredType: "INTEGER" | "TEXT" | ""
   /** Takes a cell that fits and is not null. */
-  readonly encode: (cell: Cell.Cell, into: ParameterSink) => void
+  readonly encode: (cell: Cell.Cell) => Parameter
   /** Gives what `Cell.fromValue` takes. */
   readonly decode: (stored: NonNullable<Stored>) => unknown
 }
@@ -44,14 +47,19 @@ const isInteger = (stored: Stored): stored is number | bigint =>
 
 const integers: Codec = {
   declaredType: "INTEGER",
-  encode: (cell, into) => into.addInteger(cell as number | bigint),
+  encode: (cell) => BigInt(cell as number | bigint),
   decode: (stored) => (isInteger(stored) ? stored : expected("an INTEGER", stored)),
 }
 
-/** Large values are held as text. A declared type would turn one form into the other. */
+const FIRST_UINT64_AS_TEXT = 1n << 63n
+
+/** Large values are held as text, which sorts after every number. A declared type would turn one form into the other. */
 const uint64s: Codec = {
   declaredType: "",
-  encode: (cell, into) => (typeof cell === "bigint" ? into.addUint64(cell) : into.addInteger(cell as number)),
+  encode: (cell) =>
+    typeof cell === "bigint" && cell >= FIRST_UINT64_AS_TEXT
+      ? String(cell).padStart(20, "0")
+      : BigInt(cell as number | bigint),
   decode: (stored) => {
     if (isInteger(stored)) return stored
     const value = typeof stored === "string" && /^\d{20}$/.test(stored) ? BigInt(stored) : 0n
@@ -62,7 +70,7 @@ const uint64s: Codec = {
 /** SQLite has no NaN, and a column declared REAL loses the sign of zero. */
 const doubles: Codec = {
   declaredType: "",
-  encode: (cell, into) => into.add(Number.isNaN(cell) ? "nan" : (cell as number)),
+  encode: (cell) => (Number.isNaN(cell) ? "nan" : (cell as number)),
   decode: (stored) => {
     if (stored instanceof Real) return stored.value
     if (isInteger(stored) && BigInt(Number(stored)) === BigInt(stored)) return Number(stored)
@@ -72,7 +80,7 @@ const doubles: Codec = {
 
 const booleans: Codec = {
   declaredType: "INTEGER",
-  encode: (cell, into) => into.addInteger(cell ? 1 : 0),
+  encode: (cell) => (cell ? 1n : 0n),
   decode: (stored) => (stored === 0 || stored === 1 ? stored === 1 : expected("0 or 1", stored)),
 }
 
@@ -83,7 +91,7 @@ const readText = (stored: Stored): string => {
 
 const strings: Codec = {
   declaredType: "TEXT",
-  encode: (cell, into) => into.add(text(cell as string)),
+  encode: (cell) => text(cell as string),
   decode: readText,
 }
 
@@ -91,7 +99,7 @@ const ysons: Codec = { ...strings, decode: (stored) => Yson.parseUnsafe(readText
 
 const nulls: Codec = {
   declaredType: "",
-  encode: (_, into) => into.add(null),
+  encode: () => null,
   decode: (stored) => expected("NULL", stored),
 }
 
@@ -141,9 +149,12 @@ const keyDecoder =
     if (plain === nullInKey(codec)) return decode(null)
     if (plain instanceof Uint8Array) return expected("no BLOB in a key", stored)
     const cell = decode(stored)
-    const respelt = codec === strings || codec === ysons || stored instanceof Real ? cell !== plain : false
-    return respelt ? expected(`the key to be written as ${cell}`, stored) : cell
+    const isRespelled = codec === strings || codec === ysons || stored instanceof Real ? cell !== plain : false
+    return isRespelled ? expected(`the key to be written as ${cell}`, stored) : cell
   }
+
+/** The value for the column at `index`, from a `valuesList` called `v`. */
+export const fromValuesList = (column: Column, index: number): string => column.fromParameter(`v.column${index + 1}`)
 
 export const makeColumn = (schema: TableSchema.ColumnSchema): Column => {
   const { name, type, sortOrder } = schema
@@ -158,10 +169,9 @@ export const makeColumn = (schema: TableSchema.ColumnSchema): Column => {
     definition: columnDefinition(schema, codec),
     descending: sortOrder === "descending",
     sortsInSql: sortsInSql(type, codec),
-    encode: (cell, into) => {
+    encode: (cell) => {
       const checked = check(cell)
-      if (checked === null) into.add(encodedNull)
-      else codec.encode(checked, into)
+      return checked === null ? encodedNull : codec.encode(checked)
     },
     fromParameter: (sql) => (codec === strings ? `iif(typeof(${sql}) = 'blob', CAST(${sql} AS TEXT), ${sql})` : sql),
     decode: sortOrder === undefined ? decode : keyDecoder(decode, codec),

@@ -6,28 +6,32 @@ import { explained, type BusyRetry } from "./attempt.ts"
 import { Catalog } from "./Catalog.ts"
 import type { Connection } from "./Connection.ts"
 import { checkVersion } from "./format.ts"
-import type { ScriptBuilder } from "./Script.ts"
+import type { Script } from "./Script.ts"
 import { Shards } from "./Shards.ts"
 import { SoleWriters } from "./SoleWriters.ts"
+import { TableWriter } from "./TableWriter.ts"
 import { Writer } from "./Writer.ts"
 
 export interface ServiceOptions {
-  readonly patiently: BusyRetry
+  readonly retryWhileBusy: BusyRetry
   /** The size from which a commit goes to the writing thread. */
   readonly rowsForThread?: number
 }
 
 /** A smaller commit takes a few milliseconds, which are not worth a thread. */
 const ROWS_FOR_THREAD = 1000
-/** A commit of so many times that size takes as long as starting the thread. */
-const WORTH_A_START = 10
-/** About as much of a log as takes the time of one row to write. */
+/** A commit of so many times that size takes as long as starting the thread, and so waits for it. */
+const THREAD_START_FACTOR = 10
+/** So much text of a log or a payload takes about as long to write as one row. */
 const CHARACTERS_PER_ROW = 256
 
 const sizeInRows = ({ tables, timers, logs }: Store.Commit): number => {
   let rows = 0
   for (const changes of tables.values()) rows += changes.length
-  for (const { fired, set } of timers.values()) rows += fired.length + set.length
+  for (const { fired, set } of timers.values()) {
+    rows += fired.length + set.length
+    for (const { payload = "" } of set) rows += payload.length / CHARACTERS_PER_ROW
+  }
   for (const { append } of logs.values()) for (const page of append) rows += page.messages.length / CHARACTERS_PER_ROW
   return rows
 }
@@ -36,7 +40,7 @@ const serviceOf = (
   name: string,
   connection: Connection,
   writer: Writer,
-  { patiently, rowsForThread = ROWS_FOR_THREAD }: ServiceOptions,
+  { retryWhileBusy, rowsForThread = ROWS_FOR_THREAD }: ServiceOptions,
 ): Store.Service => {
   const catalog = new Catalog(connection)
   const shards = new Shards(connection)
@@ -48,20 +52,20 @@ const serviceOf = (
         checkVersion(connection)
         return body()
       })
-    return patiently(explained(name, transaction))
+    return retryWhileBusy(explained(name, transaction))
   }
 
-  const planCommit = (script: ScriptBuilder, lease: Store.Lease, commit: Store.Commit): void => {
+  const planCommit = (lease: Store.Lease, commit: Store.Commit): Script => {
     const shardId = shards.checkLease(lease)
     const mustCompare = !soleWriters.has(shardId, lease.fence)
-    for (const [path, packed] of commit.tables) {
-      const changes = [...packed]
+    const script: Script = []
+    for (const [path, changes] of commit.tables) {
       const table = catalog.get(path)
       if (mustCompare) table.checkUnchanged(changes)
       if (changes.length > 0) soleWriters.noteWrite(shardId)
-      table.applyDistinct(script, changes)
+      script.push({ kind: "rows", table: table.definition, changes: changes.packed })
     }
-    shards.apply(script, shardId, commit)
+    return script.concat(shards.plan(shardId, commit))
   }
 
   return {
@@ -73,15 +77,15 @@ const serviceOf = (
         return true
       }),
     addColumns: (path, columns) => writer.transact(() => catalog.addColumns(path, columns)),
-    tableSchema: (path) => reading(() => Option.fromUndefinedOr(catalog.find(path)?.schema)),
+    tableSchema: (path) => reading(() => Option.fromUndefinedOr(catalog.find(path)?.definition.schema)),
     listTables: reading(() => catalog.paths()),
     lookup: (path, keys) => reading(() => catalog.get(path).lookup(keys)),
     scan: (path, { after, limit }) => reading(() => catalog.get(path).scan(after, limit)),
     countRows: (path, limit) => reading(() => catalog.get(path).countUpTo(limit)),
     write: (path, rows) =>
-      writer.writeHere((script) => {
+      writer.transact(() => {
         soleWriters.noteWrite(undefined)
-        catalog.get(path).applyInOrder(script, rows)
+        new TableWriter(connection, catalog.get(path).definition).applyInOrder(rows)
       }),
     acquire: (shard) =>
       writer.transact(() => {
@@ -94,10 +98,10 @@ const serviceOf = (
     countTimers: (shard, queue, limit) => reading(() => shards.countTimers(shard, queue, limit)),
     readLog: (shard, log, { after, limit }) => reading(() => shards.readLog(shard, log, after, limit)),
     commit: (lease, commit) => {
-      const plan = (script: ScriptBuilder): void => planCommit(script, lease, commit)
+      const plan = (): Script => planCommit(lease, commit)
       const rows = sizeInRows(commit)
       if (rows < rowsForThread) return writer.writeHere(plan)
-      return writer.writeInThread(plan, rows >= WORTH_A_START * rowsForThread)
+      return writer.writeInThread(plan, rows >= THREAD_START_FACTOR * rowsForThread)
     },
   }
 }
@@ -109,6 +113,6 @@ export const makeService = (
   options: ServiceOptions,
 ): Effect.Effect<Store.Service, StoreError, Scope.Scope> =>
   Effect.acquireRelease(
-    explained(file, () => new Writer(file, connection, options.patiently)),
+    explained(file, () => new Writer(file, connection, options.retryWhileBusy)),
     (writer) => writer.close(),
   ).pipe(Effect.map((writer) => serviceOf(file, connection, writer, options)))

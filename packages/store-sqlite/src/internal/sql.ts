@@ -1,5 +1,5 @@
 // Exact and quick ways to move many values through libsql, whose cost by the call and by the row is high.
-import { Cell } from "@weir/core"
+import * as Cell from "@weir/core/Cell"
 import { ByteString } from "@weir/yson"
 import { Buffer } from "node:buffer"
 import type { Connection, Parameter } from "./Connection.ts"

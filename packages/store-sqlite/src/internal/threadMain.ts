@@ -1,4 +1,5 @@
-// What a `WriterThread` runs. To start fast and stay small, it imports nothing that loads Effect or Weir's packages.
+// What a `WriterThread` runs. To start fast and stay small, it and its imports load single modules of Weir's
+// packages, never an index.
 import { parentPort, workerData } from "node:worker_threads"
 import { Failure } from "./failures.ts"
 import { fitLogTo, type OpenFile, reopenStore } from "./open.ts"
@@ -40,7 +41,7 @@ const readVersion = (): number | null => {
 
 const commit = (version: number, script: Script): boolean => {
   try {
-    const rows = script.steps.reduce((sum, step) => sum + step.rowCount, 0)
+    const rows = script.reduce((sum, step) => sum + (step.kind === "rows" ? step.changes.offsets.length : 0), 0)
     fitLogTo(connection, rows)
     return connection.writing(() => {
       if (connection.dataVersion() !== version) return false

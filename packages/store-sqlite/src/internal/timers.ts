@@ -3,6 +3,7 @@
 // Everything here runs inside the caller's transaction.
 import type { Store } from "@weir/runtime"
 import type { Connection, Parameter } from "./Connection.ts"
+import { TEXT } from "./sql.ts"
 import { packTimers, TimerBytes } from "./timerPacks.ts"
 
 /** A pack fits in one page of the file. Only a pack of a single timer is ever larger. */
@@ -27,6 +28,13 @@ export const packTimerChanges = ({ fired, firedBefore = -Infinity, set }: Store.
     fired: packTimers(single, { withPayloads: false }),
     set: packTimers(set),
   }
+}
+
+/** Gives the id of a shard's queue, and adds the queue if it is new. `name` comes from `text`. */
+export const queueIdOf = (connection: Connection, shardId: bigint, name: Parameter): bigint => {
+  connection.run(`INSERT OR IGNORE INTO weir_timer_queues (shard_id, name) VALUES (?, ${TEXT})`, [shardId, name])
+  const sql = `SELECT id FROM weir_timer_queues WHERE shard_id = ? AND name = ${TEXT}`
+  return connection.rows(sql, [shardId, name])[0][0] as bigint
 }
 
 /** A timer that is there only to be compared with others. It starts at offset 0. */

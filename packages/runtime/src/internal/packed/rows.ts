@@ -120,10 +120,13 @@ export const passRow = (memory: Memory, start: number): number => {
 /** By width. A copy of one is made at its final size, and with one kind of elements whatever the cells. */
 const rowsOfNulls: Array<Cell.Row> = []
 
-export const unpackRow = (memory: Memory, start: number): Cell.Row => {
-  const count = cellCount(memory, start)
+/** `first` is a cell to put in front of the packed ones. */
+export const unpackRow = (memory: Memory, start: number, first?: Cell.Cell): Cell.Row => {
+  let index = first === undefined ? 0 : 1
+  const count = index + cellCount(memory, start)
   const row = (rowsOfNulls[count] ??= Array.from({ length: count }, () => null)).slice()
-  for (let index = 0, at = start + COUNT_BYTES; index < count; index++, at = passCell(memory, at)) {
+  if (first !== undefined) row[0] = first
+  for (let at = start + COUNT_BYTES; index < count; index++, at = passCell(memory, at)) {
     row[index] = cellAt(memory, at)
   }
   return row

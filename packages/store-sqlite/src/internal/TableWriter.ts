@@ -1,0 +1,91 @@
+import type { TableSchema } from "@weir/core"
+import type { RowChanges, Store } from "@weir/runtime"
+import { Batches, valuesList } from "./batches.ts"
+import { type Column, fromValuesList } from "./columns.ts"
+import type { Connection, Parameter } from "./Connection.ts"
+import { RowCodec } from "./RowCodec.ts"
+import { writeOrder } from "./writeOrder.ts"
+import { quote } from "./sql.ts"
+
+/** What the catalog knows of a state table, as data that can cross to the writer thread. */
+export interface TableDefinition {
+  readonly path: string
+  readonly sqlName: string
+  readonly schema: TableSchema.TableSchema
+  /** It changes whenever the table's catalog entry or its SQL definition does. */
+  readonly signature: string
+}
+
+/** The pages of so many rows stay in SQLite's cache. */
+const ROWS_IN_A_TURN = 2048
+
+const names = (columns: ReadonlyArray<Column>): string => columns.map((column) => quote(column.name)).join(", ")
+
+/** `around` gets a query for the rows, and gives the whole statement. */
+const statementsFor = (columns: ReadonlyArray<Column>, around: (rows: string) => string): Batches<string> =>
+  new Batches(columns.length, (size) =>
+    around(`SELECT ${columns.map(fromValuesList).join(", ")} FROM ${valuesList(size, columns.length)} AS v WHERE 1`),
+  )
+
+/** Checks rows and writes them to one state table, inside the caller's transaction. */
+export class TableWriter {
+  readonly #connection: Connection
+  readonly #codec: RowCodec
+  readonly #upserts: Batches<string>
+  readonly #deletes: Batches<string>
+
+  constructor(connection: Connection, { path, sqlName, schema }: TableDefinition) {
+    this.#connection = connection
+    this.#codec = new RowCodec(path, schema)
+    const { columns, keys, values } = this.#codec
+    const table = `${connection.schema}.${quote(sqlName)}`
+    // Not REPLACE, which would delete any other row that clashes in a unique index of the user's.
+    const updates = values.map(({ name }) => `${quote(name)} = excluded.${quote(name)}`).join(", ")
+    const onConflict = `ON CONFLICT (${names(keys)}) DO ${values.length === 0 ? "NOTHING" : `UPDATE SET ${updates}`}`
+    this.#upserts = statementsFor(
+      columns,
+      (rows) => `INSERT INTO ${table} AS t (${names(columns)}) ${rows} ${onConflict}`,
+    )
+    this.#deletes = statementsFor(keys, (rows) => `DELETE FROM ${table} WHERE (${names(keys)}) IN (${rows})`)
+  }
+
+  /**
+   * Applies changes whose keys all differ. Deletes go first, since one may free a value in a unique index of the user's.
+   * With `interleave`, deletes and upserts take turns instead, so each page is read and written once. Such an index may
+   * then refuse changes that are right.
+   */
+  applyDistinct(changes: RowChanges.RowChanges, interleave: boolean): void {
+    const order = writeOrder(changes)
+    const rowsInTurn = interleave ? ROWS_IN_A_TURN : order.length
+    for (let start = 0; start < order.length; start += rowsInTurn) {
+      const deleted: Array<number> = []
+      const written: Array<number> = []
+      for (const index of order.subarray(start, start + rowsInTurn)) {
+        if (changes.deletesAt(index)) deleted.push(index)
+        else written.push(index)
+      }
+      this.#run(this.#deletes, deleted, (index, into) => this.#codec.bindKey(changes.keyAt(index), into))
+      this.#run(this.#upserts, written, (index, into) =>
+        this.#codec.bindRow(changes.keyAt(index), changes.valuesAt(index)!, into),
+      )
+    }
+  }
+
+  applyInOrder(rows: ReadonlyArray<Store.RowWrite>): void {
+    for (let start = 0, end = 0; start < rows.length; start = end) {
+      const deletes = rows[start].values === null
+      while (end < rows.length && (rows[end].values === null) === deletes) end++
+      const run = rows.slice(start, end)
+      if (deletes) this.#run(this.#deletes, run, ({ key }, into) => this.#codec.bindKey(key, into))
+      else this.#run(this.#upserts, run, ({ key, values }, into) => this.#codec.bindRow(key, values!, into))
+    }
+  }
+
+  #run<Item>(
+    batches: Batches<string>,
+    items: ReadonlyArray<Item>,
+    bind: (item: Item, into: Array<Parameter>) => void,
+  ): void {
+    batches.forEach(items, bind, (sql, parameters) => this.#connection.run(sql, parameters))
+  }
+}
