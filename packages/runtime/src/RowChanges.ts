@@ -6,7 +6,7 @@ import type { Cell } from "@weir/core"
 import * as Key from "@weir/core/Key"
 import * as Result from "effect/Result"
 import { FLAG_BYTES, HAS_BEFORE, HAS_VALUES, type Packed, packPlain } from "./internal/packed/changes.ts"
-import { Memory, passRow, unpackRow } from "./internal/packed/rows.ts"
+import { Memory, skipRow, unpackRow } from "./internal/packed/rows.ts"
 
 export type { Packed }
 
@@ -71,7 +71,7 @@ class PackedChanges implements RowChanges {
 
   valuesAt(index: number): Cell.Row | null {
     const [memory, at] = [this.#memory, this.packed.offsets[index]]
-    return memory.bytes[at] & HAS_VALUES ? unpackRow(memory, passRow(memory, passRow(memory, at + FLAG_BYTES))) : null
+    return memory.bytes[at] & HAS_VALUES ? unpackRow(memory, skipRow(memory, skipRow(memory, at + FLAG_BYTES))) : null
   }
 
   *[Symbol.iterator](): Iterator<RowChange> {
@@ -82,7 +82,7 @@ class PackedChanges implements RowChanges {
 
   #beforeAt(index: number): Cell.Row | null {
     const [memory, at] = [this.#memory, this.packed.offsets[index]]
-    return memory.bytes[at] & HAS_BEFORE ? unpackRow(memory, passRow(memory, at + FLAG_BYTES)) : null
+    return memory.bytes[at] & HAS_BEFORE ? unpackRow(memory, skipRow(memory, at + FLAG_BYTES)) : null
   }
 }
 

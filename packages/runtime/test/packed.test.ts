@@ -7,7 +7,7 @@ import { expect, it } from "vitest"
 import { jsonLines } from "../src/internal/formats/jsonLines.ts"
 import { CLEAN, DIRTY, DROPPED } from "../src/internal/packed/Entry.ts"
 import { RowLog } from "../src/internal/packed/RowLog.ts"
-import { holdsRow, Memory, mostBytesOf, packRow, passRow, unpackRow } from "../src/internal/packed/rows.ts"
+import { equalsRow, Memory, maxBytesOf, packRow, skipRow, unpackRow } from "../src/internal/packed/rows.ts"
 
 const text = fc.oneof(
   fc.string(),
@@ -24,8 +24,8 @@ const cell = fc.oneof(fc.constantFrom(null, true, false, -0, Number.NaN, 2n ** 6
 it("a packed row comes back exactly", () =>
   fc.assert(
     fc.property(fc.array(cell), (row) => {
-      const memory = new Memory(3 + mostBytesOf(row))
-      expect(packRow(memory, 3, row)).toBe(passRow(memory, 3))
+      const memory = new Memory(3 + maxBytesOf(row))
+      expect(packRow(memory, 3, row)).toBe(skipRow(memory, 3))
       expect(unpackRow(memory, 3)).toStrictEqual(row)
     }),
   ))
@@ -33,11 +33,11 @@ it("a packed row comes back exactly", () =>
 it("a packed key matches only its equal", () =>
   fc.assert(
     fc.property(cell, cell, (left, right) => {
-      const memory = new Memory(mostBytesOf([left, 1]))
+      const memory = new Memory(maxBytesOf([left, 1]))
       packRow(memory, 0, [left, 1])
-      expect(holdsRow(memory, 0, [left, 1])).toBe(true)
-      expect(holdsRow(memory, 0, [left, 2])).toBe(false)
-      expect(holdsRow(memory, 0, [right, 1])).toBe(left === right || Object.is(left, right))
+      expect(equalsRow(memory, 0, [left, 1])).toBe(true)
+      expect(equalsRow(memory, 0, [left, 2])).toBe(false)
+      expect(equalsRow(memory, 0, [right, 1])).toBe(left === right || Object.is(left, right))
     }),
   ))
 

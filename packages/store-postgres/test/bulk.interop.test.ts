@@ -66,6 +66,13 @@ describe.skipIf(noPostgres)("many timers of one trigger", () => {
     expect(sql(counts)).toBe("0|0")
   })
 
+  test("are read only up to the payload that passes the read's bytes", function* ({ store, lease }) {
+    const waiting = range(9).map((n) => ({ trigger: 2 + n, key: "k", eventTime: 0, payload: "é".repeat(50) }))
+    yield* store.commit(lease, timerCommit({ set: [...timers(1, 0, 300), ...waiting] }))
+    const found = yield* store.readTimers(SHARD, "q", { from: 0, limit: 999, bytes: 250 })
+    expect(found.slice(300)).toEqual(waiting.slice(0, 3))
+  })
+
   test("are refused at once if one key is too long for the index", function* ({ store, lease }) {
     const set = [...timers(1, 0, 300), { trigger: 1, key: randomBytes(4000).toString("hex"), eventTime: 0 }]
     yield* expectFailure(store.commit(lease, timerCommit({ set })), "Invalid", /key is too long/)

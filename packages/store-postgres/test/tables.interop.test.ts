@@ -232,6 +232,20 @@ describe.skipIf(noPostgres)("the format", () => {
     }),
   )
 
+  it.live("2 opens", () =>
+    Effect.gen(function* () {
+      const url = emptyDatabase()
+      for (const name of ["format-1.sql", "format-2.sql"]) {
+        psql(url, readFileSync(new URL(`fixtures/${name}`, import.meta.url), "utf8"))
+      }
+      const store = yield* PostgresStore.make({ url, create: false })
+      expect(yield* store.readTimers(SHARD, "q", { from: 3, fromKey: "b", limit: 9 })).toEqual([
+        { trigger: 3, key: "b", eventTime: 2 },
+        { trigger: 4.2e12, key: "k", eventTime: 5, payload: "rów" },
+      ])
+    }),
+  )
+
   it.live("is not created unless that is allowed", () =>
     expectFailure(PostgresStore.make({ url: emptyDatabase(), create: false }), "Failed", /no store/),
   )

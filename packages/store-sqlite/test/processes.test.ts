@@ -16,7 +16,7 @@ const start = (
   parameters: ReadonlyArray<string>,
   env = process.env,
 ): ChildProcessWithoutNullStreams => {
-  const imports = `import * as Effect from "effect/Effect"; import { SqliteStore } from "@weir/store-sqlite";`
+  const imports = `import * as Effect from "effect/Effect"; import { RowChanges } from "@weir/runtime"; import { SqliteStore } from "@weir/store-sqlite";`
   const child = spawn(process.execPath, ["--input-type=module", "-e", imports + script, ...parameters], {
     cwd: dirname(import.meta.dirname),
     env,
@@ -60,7 +60,7 @@ it.live("a killed process leaves whole commits, among them every one that it saw
         for (let count = 1; ; count++) {
           const before = count === 1 ? null : [count - 1]
           const rows = Array.from({ length: 1000 }, (_, index) => ({ key: ["k" + index], before, values: [count] }))
-          const [tables, marks] = [new Map([[path, rows]]), new Map([["count", String(count)]])]
+          const [tables, marks] = [new Map([[path, RowChanges.from(rows)]]), new Map([["count", String(count)]])]
           yield* store.commit(lease, { id: "c" + count, tables, marks, timers: new Map(), logs: new Map() })
           if (count === 10) writeSync(1, "ten")
         }
@@ -84,7 +84,7 @@ const OPEN_STORE = `
   const store = await Effect.runPromise(Scope.provide(SqliteStore.make({ file }), Scope.makeUnsafe()))
   const lease = await Effect.runPromise(store.acquire({ pipeline: "p", shard: 0 }))
   const rows = Array.from({ length: 50000 }, (_, index) => ({ key: ["k" + index], before: null, values: [index] }))
-  const tables = new Map([[path, rows]])
+  const tables = new Map([[path, RowChanges.from(rows)]])
   const commit = store.commit(lease, { id: "c", tables, marks: new Map(), timers: new Map(), logs: new Map() });`
 
 const outcome = (child: ChildProcessWithoutNullStreams): Effect.Effect<unknown> =>

@@ -7,7 +7,7 @@ import { declaredType } from "./codecs.ts"
 import type { Database, Session, Statement } from "./Database.ts"
 import { aboutTable, type Failure, failure, tableLabel } from "./failures.ts"
 import { LOCK_DEFINITIONS } from "./format.ts"
-import { isName, isSpellable, nameOf, qualified, type TableName } from "./names.ts"
+import { isName, isValidText, nameOf, qualified, type TableName } from "./names.ts"
 import { findRelation, isNamed } from "./Relation.ts"
 import { quote } from "./sql.ts"
 import { type Entry, Table } from "./Table.ts"
@@ -168,7 +168,7 @@ export class Catalog {
   }
 
   #entry(path: string, reader: Reader): Effect.Effect<Entry | undefined, Failure> {
-    if (!isSpellable(path)) return Effect.undefined
+    if (!isValidText(path)) return Effect.undefined
     const sql = `SELECT table_schema::text, table_name::text, adopted, columns ${LIVE_ENTRIES} AND path = $1`
     return Effect.map(reader.rows({ sql, params: [path] }), ([row]) => {
       if (row === undefined) return undefined

@@ -9,7 +9,7 @@ import { logStatements, markStatements } from "./shards.ts"
 import { BY_INDEX } from "./sql.ts"
 import { runSteps, type Step } from "./steps.ts"
 import { timerStatements } from "./timers.ts"
-import { trustingSteps, writeChecked } from "./writes.ts"
+import { optimisticSteps, writeChecked } from "./writes.ts"
 
 /** Identifies a transaction on the server. Its number alone could be given out again after a crash. */
 interface Transaction {
@@ -35,11 +35,11 @@ function* inTurn(parts: ReadonlyArray<Iterable<Step>>): Generator<Step> {
   for (const part of parts) yield* part
 }
 
-const SURPRISE = failure("Conflict", "a row or a table is not as it was last seen")
+const MISMATCH = failure("Conflict", "a row or a table is not as it was last seen")
 
 /**
- * A commit first trusts that the rows are as the writer saw them, which needs no read. If the server says otherwise, it
- * starts again and reads them first, so that it can name the row at fault, or find that none is.
+ * A commit is first optimistic: it assumes that the rows are as the writer saw them, which needs no read. If they are not,
+ * it starts again and locks and reads them first, so that it can name the row at fault, or find that none is.
  */
 export class Committer {
   readonly #database: Database
@@ -53,9 +53,9 @@ export class Committer {
   }
 
   commit(lease: Store.Lease, commit: Store.Commit): Effect.Effect<void, Failure> {
-    const isSurprise = (error: Failure): boolean => error === SURPRISE || reasonOf(error) === "Invalid"
-    return this.#trusting(lease, commit).pipe(
-      Effect.catchIf(isSurprise, () => this.#checking(lease, commit)),
+    const needsCheck = (error: Failure): boolean => error === MISMATCH || reasonOf(error) === "Invalid"
+    return this.#optimistic(lease, commit).pipe(
+      Effect.catchIf(needsCheck, () => this.#pessimistic(lease, commit)),
       Effect.mapError((error) =>
         sqlState(error) === FENCED ? failure("Fenced", `another process has taken over ${shardLabel(lease)}`) : error,
       ),
@@ -77,23 +77,23 @@ export class Committer {
     })
   }
 
-  #trusting(lease: Store.Lease, commit: Store.Commit): Effect.Effect<unknown, Failure> {
+  #optimistic(lease: Store.Lease, commit: Store.Commit): Effect.Effect<unknown, Failure> {
     return Effect.gen({ self: this }, function* () {
       const parts: Array<Iterable<Step>> = [[begin(lease, commit.id), BY_INDEX]]
       for (const [path, changes] of commit.tables) {
         const table = yield* this.#catalog.remembered(path)
-        parts.push([{ ...isCurrent(table), rowCount: 1 }], trustingSteps(table, changes))
+        parts.push([{ ...isCurrent(table), rowCount: 1 }], optimisticSteps(table, changes))
       }
       parts.push(shardSteps(lease, commit))
       return yield* this.#transaction(lease, (session) =>
         Effect.flatMap(runSteps(session, inTurn(parts)), (results) =>
-          results === undefined ? Effect.fail(SURPRISE) : Effect.succeed(results[0].rows[0]),
+          results === undefined ? Effect.fail(MISMATCH) : Effect.succeed(results[0].rows[0]),
         ),
       )
     })
   }
 
-  #checking(lease: Store.Lease, commit: Store.Commit): Effect.Effect<unknown, Failure> {
+  #pessimistic(lease: Store.Lease, commit: Store.Commit): Effect.Effect<unknown, Failure> {
     return this.#transaction(lease, (session) =>
       Effect.gen({ self: this }, function* () {
         const [begun] = yield* session.batch([begin(lease, commit.id), BY_INDEX])

@@ -40,13 +40,13 @@ const BEGIN: ReadonlyArray<Statement> = [
   },
 ]
 
-const LONGEST_WAIT = "5 minutes"
+const MAX_WAIT = "5 minutes"
 
 /** A server that has vanished closes no connection. */
 const bounded = <A>(call: Effect.Effect<A, Failure>): Effect.Effect<A, Failure> =>
   Effect.timeoutOrElse(call, {
-    duration: LONGEST_WAIT,
-    orElse: () => Effect.fail(failure("Unavailable", `the server did not answer in ${LONGEST_WAIT}`)),
+    duration: MAX_WAIT,
+    orElse: () => Effect.fail(failure("Unavailable", `the server did not answer in ${MAX_WAIT}`)),
   })
 
 const rowsOn = (connection: PgConnection.PgConnection, { sql, params }: Statement): ReturnType<Session["rows"]> =>

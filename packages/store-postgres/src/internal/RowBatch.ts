@@ -1,7 +1,7 @@
 import type { Cell } from "@weir/core"
 import { sameKey, unchanged } from "./matching.ts"
 import { quote, statement } from "./sql.ts"
-import { ROWS_IN_A_STATEMENT, type Step } from "./steps.ts"
+import { ROWS_PER_STATEMENT, type Step } from "./steps.ts"
 import type { Column, Table } from "./Table.ts"
 import { Tuples } from "./Tuples.ts"
 
@@ -20,7 +20,7 @@ export class RowBatch {
   readonly #values: Tuples
   readonly #before: Tuples
 
-  /** `compares`: it passes over a row that is not as its `before` says. */
+  /** With `compares`, the statement skips a row that is not as its `before` says. */
   constructor(table: Table, kind: Kind, sample: Cell.Row, compares: boolean) {
     this.#table = table
     this.kind = kind
@@ -79,7 +79,7 @@ export class RowSorter {
     let batch = open.get(nulls)
     if (batch === undefined) open.set(nulls, (batch = new RowBatch(this.#table, kind, key, this.#compares)))
     batch.add(key, values, before)
-    if (batch.count < ROWS_IN_A_STATEMENT) return undefined
+    if (batch.count < ROWS_PER_STATEMENT) return undefined
     open.delete(nulls)
     return batch
   }

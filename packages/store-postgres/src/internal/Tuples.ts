@@ -3,7 +3,7 @@ import { ArrayWriter } from "./arrays.ts"
 import type { Vector } from "./sql.ts"
 import type { Column, Table } from "./Table.ts"
 
-/** Gathers some columns of many rows as vectors. It keeps no row, so that rows die young. */
+/** Gathers some columns of many rows as vectors. It keeps no row, so that the garbage collector frees rows early. */
 export class Tuples {
   readonly #table: Table
   readonly #columns: ReadonlyArray<Column>

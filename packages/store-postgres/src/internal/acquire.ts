@@ -1,4 +1,4 @@
-// A commit locks its shard's row first of all, so a new owner that has changed that row has outwaited every old commit.
+// A commit locks its shard's row first of all, so once a new owner has changed that row, every old commit has ended.
 import type { Store } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import type { Database } from "./Database.ts"

@@ -30,8 +30,8 @@ const NUMERIC_BASE = 10_000
 const NUMERIC_BYTES = 8 + 2 * NUMERIC_DIGITS
 const NEGATIVE = 0x4000
 
-/** Up to this length, a loop is done sooner than a call into Node. */
-const LONGEST_LOOPED = 48
+/** Up to this length, a loop is faster than a call into Node. */
+const MAX_LOOP_LENGTH = 48
 
 export class ArrayWriter {
   readonly #wire: Wire
@@ -75,7 +75,7 @@ export class ArrayWriter {
   }
 
   #addText(text: string): void {
-    if (text.length <= LONGEST_LOOPED) {
+    if (text.length <= MAX_LOOP_LENGTH) {
       const at = this.#begin(text.length)
       const bytes = this.#bytes
       let allBits = 0

@@ -3,7 +3,7 @@ import { Cell, LogicalType, type TableSchema } from "@weir/core"
 import { ByteString, Yson } from "@weir/yson"
 import type { Element, Wire } from "./arrays.ts"
 import { escape, unescape } from "./escapes.ts"
-import { isSpellable } from "./names.ts"
+import { isValidText } from "./names.ts"
 
 export interface Codec {
   /** The type of the parameter. */
@@ -101,7 +101,7 @@ const ESCAPED_TEXT = codec("text", { encode: escape, decode: unescape, compared:
 
 const TEXT = codec("text", {
   encode: (cell: string) =>
-    isSpellable(cell) ? cell : refuse("the SQL type cannot hold NUL or bytes that are not UTF-8. Use bytea"),
+    isValidText(cell) ? cell : refuse("the SQL type cannot hold NUL or bytes that are not UTF-8. Use bytea"),
   compared: BY_BYTES,
 })
 

@@ -30,7 +30,7 @@ export const sqlState = (error: Failure): string | undefined =>
   error._tag === "SqlError" && reportOf(error).severity !== undefined ? reportOf(error).code : undefined
 
 /** Lost connections, rolled-back transactions, a lack of connections, a server that stops or has become a standby. */
-const PASSING = /^(08|40|53300|55P03|57|25P03|25006)/
+const TRANSIENT = /^(08|40|53300|55P03|57|25P03|25006)/
 
 /** Bad data, constraints, definitions that do not fit, limits, and exceptions of triggers. */
 const INVALID = /^(22|23|42|44|54|P0)/
@@ -45,7 +45,7 @@ export const reasonOf = (error: Failure): StoreErrorReason => {
   if (state === undefined) {
     return error.reason._tag === "ConnectionError" && !isTlsRefusal(reportOf(error)) ? "Unavailable" : "Failed"
   }
-  if (PASSING.test(state)) return "Unavailable"
+  if (TRANSIENT.test(state)) return "Unavailable"
   return INVALID.test(state) && state !== NOT_PERMITTED ? "Invalid" : "Failed"
 }
 

@@ -10,7 +10,7 @@ export const OWN_SCHEMA = "weir_store"
 /** The SQLSTATE by which `begin_commit` refuses a lease. */
 export const FENCED = "WR001"
 
-/** The first with unique indexes that take nulls for equal. */
+/** The first version whose unique indexes can treat nulls as equal. */
 const OLDEST_SERVER = 15
 
 /** Held by whoever creates or changes a table. The number is "weir" in ASCII. */

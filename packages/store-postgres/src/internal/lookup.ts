@@ -76,7 +76,7 @@ export const lookup = (
 }
 
 export interface Locked {
-  /** Whether SQL takes its values for those in `before`. That holds also where a type respells them, as `jsonb` does. */
+  /** Whether its values equal `before` in SQL. They can even where a type such as `jsonb` has normalised them. */
   readonly isUnchanged: boolean
   readonly values: () => Cell.Row
 }

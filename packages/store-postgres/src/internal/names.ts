@@ -9,14 +9,14 @@ export interface TableName {
   readonly table: string
 }
 
-/** PostgreSQL cuts a longer name without a word. */
+/** PostgreSQL silently truncates a longer name. */
 const MAX_BYTES = 63
 const DIGEST_DIGITS = 12
 
-export const isSpellable = (text: string): boolean => text.isWellFormed() && !text.includes("\0")
+export const isValidText = (text: string): boolean => text.isWellFormed() && !text.includes("\0")
 
 export const isName = (text: string): boolean =>
-  text !== "" && isSpellable(text) && Buffer.byteLength(text) <= MAX_BYTES
+  text !== "" && isValidText(text) && Buffer.byteLength(text) <= MAX_BYTES
 
 const shortened = (name: string): string => {
   if (isName(name)) return name
@@ -26,7 +26,7 @@ const shortened = (name: string): string => {
 
 export const nameOf = (path: string): TableName => {
   const [, schema = "public", table] = /^(?:\/\/)?(?:([^/]+)\/)?(.*)$/s.exec(path)!
-  if (!isSpellable(path) || table === "") {
+  if (!isValidText(path) || table === "") {
     throw failure("Invalid", `${tableLabel(path)}: a path must be //SCHEMA/TABLE, in UTF-8 without NUL`)
   }
   if (schema === OWN_SCHEMA || schema === "information_schema" || schema.startsWith("pg_")) {

@@ -10,10 +10,10 @@ import { type Column, selected, type Table } from "./Table.ts"
 
 type Condition = (parameters: Parameters) => string
 
-/** The conditions of one stretch of an index. */
+/** The conditions of one range of an index. */
 type Range = ReadonlyArray<Condition>
 
-const ROWS_IN_A_FETCH = 10_000
+const ROWS_PER_FETCH = 10_000
 
 const isDescending = ({ schema }: Column): boolean => schema.sortOrder === "descending"
 
@@ -61,7 +61,7 @@ const select = (table: Table, range: Range, tail: string): Statement =>
   )
 
 /** The first `limit` rows of a query that lie after `after`. Memory is bounded by `limit`, however many it gives. */
-const leastOf = Effect.fnUntraced(function* (
+const firstRowsOf = Effect.fnUntraced(function* (
   session: Session,
   table: Table,
   { sql, params }: Statement,
@@ -71,14 +71,14 @@ const leastOf = Effect.fnUntraced(function* (
   let least: Array<{ readonly key: Cell.Row; readonly stored: ReadonlyArray<unknown> }> = []
   yield* session.batch([{ sql: `DECLARE scan NO SCROLL CURSOR FOR ${sql}`, params }])
   for (let more = true; more;) {
-    const fetched = yield* session.rows({ sql: `FETCH ${ROWS_IN_A_FETCH} FROM scan` })
+    const fetched = yield* session.rows({ sql: `FETCH ${ROWS_PER_FETCH} FROM scan` })
     const end = least.length === limit ? least[limit - 1].key : undefined
     for (const stored of fetched) {
       const key = table.decodeKey(stored)
       if ((!after || order(key, after) > 0) && (!end || order(key, end) < 0)) least.push({ key, stored })
     }
     least = least.sort((left, right) => order(left.key, right.key)).slice(0, limit)
-    more = fetched.length === ROWS_IN_A_FETCH
+    more = fetched.length === ROWS_PER_FETCH
   }
   yield* session.batch([{ sql: "CLOSE scan" }])
   return least.map(({ key, stored }) => key.concat(table.decodeValues(key, stored, table.keys.length)))
@@ -109,7 +109,7 @@ export const scan = Effect.fnUntraced(function* (
   const read = (range: Range, left: number, isGroup: boolean): Effect.Effect<Array<Cell.Row>, Failure> => {
     const first = `ORDER BY ${sorted.map(ordering).join(", ")} FETCH FIRST ${bound(left)} ROWS`
     const query = select(table, range, isGroup ? "" : `${first} ${isExact ? "ONLY" : "WITH TIES"}`)
-    if (!isExact) return database.transaction((session) => leastOf(session, table, query, { after, limit: left }))
+    if (!isExact) return database.transaction((session) => firstRowsOf(session, table, query, { after, limit: left }))
     return rowsOf(database, table, query)
   }
 

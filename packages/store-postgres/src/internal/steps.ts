@@ -11,15 +11,15 @@ export interface Step extends Statement {
 }
 
 /** Enough to make planning a statement cheap beside running it, and few enough to be collected young. */
-export const ROWS_IN_A_STATEMENT = 8192
+export const ROWS_PER_STATEMENT = 8192
 
 /** The first batch is small, so that the server starts soon. Each one after it makes the server wait for the event loop. */
 const FIRST_BATCH_BYTES = 256 * 1024
 const BATCH_BYTES = 2 * 1024 ** 2
 
-export function* portionsOf<A>(items: ReadonlyArray<A>): Generator<Array<A>> {
-  for (let start = 0; start < items.length; start += ROWS_IN_A_STATEMENT) {
-    yield items.slice(start, start + ROWS_IN_A_STATEMENT)
+export function* chunksOf<A>(items: ReadonlyArray<A>): Generator<Array<A>> {
+  for (let start = 0; start < items.length; start += ROWS_PER_STATEMENT) {
+    yield items.slice(start, start + ROWS_PER_STATEMENT)
   }
 }
 

@@ -1,5 +1,5 @@
 // The statements for timers. A timer is a row of `timers`, or lies in a pack with many others of its trigger, which
-// costs a small part as much to write and to delete. One that is in several places counts once, with its least event time.
+// is far cheaper to write and to delete. One that is in several places counts once, with its least event time.
 // A timer with a payload is always a row.
 import type { Store } from "@weir/runtime"
 import * as Effect from "effect/Effect"
@@ -8,20 +8,20 @@ import type { Database, Statement } from "./Database.ts"
 import type { Failure } from "./failures.ts"
 import { shardId } from "./shards.ts"
 import { bound, type Parameters, probes, statement, vector, type Vector } from "./sql.ts"
-import { portionsOf } from "./steps.ts"
+import { chunksOf } from "./steps.ts"
 
 type Timers = ReadonlyArray<Store.Timer>
 
 /** Gives the expression for a queue's id. */
 type QueueId = (parameters: Parameters) => string
 
-const SMALLEST_PACK = 256
+const MIN_PACK_SIZE = 256
 
 /** A packed timer may have to become a row, so its key must be sure to fit the index. */
-const LONGEST_PACKED_KEY = 800
+const MAX_PACKED_KEY = 800
 
 /** A pack is read whole, and does not notice a repeated timer. So a trigger's further timers become rows. */
-const PACKS_OF_A_TRIGGER = 4
+const MAX_PACKS_PER_TRIGGER = 4
 
 const queueId =
   (shard: Store.Shard, queue: string): QueueId =>
@@ -88,7 +88,7 @@ const addPack = (id: QueueId, timers: Timers, keyTexts: ReadonlyArray<string>): 
     return `WITH packed AS (INSERT INTO weir_store.timer_packs
         SELECT ${trigger}, ${queue}, count(*), ${p.add(timers.length, "integer")}, ${keys}, ${eventTimes}
         FROM weir_store.timer_packs WHERE queue_id = ${queue} AND trigger_time = ${trigger}
-        HAVING count(*) < ${PACKS_OF_A_TRIGGER} RETURNING 1)
+        HAVING count(*) < ${MAX_PACKS_PER_TRIGGER} RETURNING 1)
       ${upsert(`SELECT ${trigger}, key, event_time, ${queue}
         FROM (SELECT ${keys} AS keys, ${eventTimes} AS event_times) AS p, ${UNPACKED}
         WHERE NOT EXISTS (SELECT FROM packed)`)}`
@@ -122,18 +122,18 @@ export function* timerStatements(
     yield deleteBefore("weir_store.timers", id, firedBefore)
     yield deleteBefore("weir_store.timer_packs", id, firedBefore)
   }
-  for (const portion of portionsOf(single)) yield deleteEach(id, portion)
+  for (const chunk of chunksOf(single)) yield deleteEach(id, chunk)
 
   if (set.length > 0) yield addQueue(shard, queue)
   const loose = set.filter(hasPayload)
   for (const group of byTrigger(set.filter((timer) => !hasPayload(timer)))) {
-    for (const portion of portionsOf(group)) {
-      const keys = portion.length < SMALLEST_PACK ? undefined : portion.map(({ key }) => key)
-      if (keys?.every((key) => key.length <= LONGEST_PACKED_KEY)) yield addPack(id, portion, keys)
-      else loose.push(...portion)
+    for (const chunk of chunksOf(group)) {
+      const keys = chunk.length < MIN_PACK_SIZE ? undefined : chunk.map(({ key }) => key)
+      if (keys?.every((key) => key.length <= MAX_PACKED_KEY)) yield addPack(id, chunk, keys)
+      else loose.push(...chunk)
     }
   }
-  for (const portion of portionsOf(loose)) yield addRows(id, portion)
+  for (const chunk of chunksOf(loose)) yield addRows(id, chunk)
 }
 
 export const readTimers = (

@@ -1,4 +1,4 @@
-// Writes rows with one statement for each kind of change, or for each portion of those.
+// Writes rows with one statement for each kind of change, or for each chunk of those.
 import { Cell } from "@weir/core"
 import { RowRules, type Store } from "@weir/runtime"
 import * as Effect from "effect/Effect"
@@ -40,21 +40,21 @@ const inOrder = (batches: ReadonlyArray<RowBatch>): Array<Step> =>
     batches.filter((batch) => batch.kind === kind).map((batch) => batch.toStep()),
   )
 
-/** It affects one row, and so ends the trusting. */
-const DOUBT: Step = { sql: "SELECT", rowCount: 0 }
+/** It gives one row where none is expected, and so ends the optimistic attempt. */
+const FORCE_CHECK: Step = { sql: "SELECT", rowCount: 0 }
 
 /**
  * Steps that read nothing first, and are made as they are asked for. If a row is not as `before` says, one of them fails
- * or affects too few rows. The deletion of a row that was not seen can only be checked by a read. A full batch does not
- * wait for its turn: where that matters a constraint fails, and `writeChecked` then keeps the order.
+ * or affects too few rows. The deletion of a row that was not seen can only be checked by a read. A full batch is sent
+ * at once, even ahead of deletes. If that breaks a constraint, `writeChecked` takes over and keeps the order.
  */
-export function* trustingSteps(table: Table, changes: Iterable<Store.RowChange>): Generator<Step> {
+export function* optimisticSteps(table: Table, changes: Iterable<Store.RowChange>): Generator<Step> {
   checkWritable(table)
   const sorter = new RowSorter(table, true)
   for (const row of changes) {
     checkWrite(table, row)
     const wasSeen = row.before !== null && !Cell.isAllNull(row.before)
-    if (row.values === null && !wasSeen) return yield DOUBT
+    if (row.values === null && !wasSeen) return yield FORCE_CHECK
     const full = sorter.add(row.key, row.values, row.before, wasSeen)
     if (full !== undefined) yield full.toStep()
   }

@@ -42,7 +42,7 @@ const tableDefinition = (schema: TableSchema.TableSchema): string => {
   return `(\n  ${[...definitions, `PRIMARY KEY (${key.join(", ")})`].join(",\n  ")}\n) WITHOUT ROWID`
 }
 
-/** The path, unless SQL cannot spell it or it starts as the names that SQLite and Weir keep for themselves. */
+/** The path, unless it is not valid in a SQL name, or has a prefix that SQLite or Weir reserves. */
 const preferredName = (path: string): string => {
   const name = path.toWellFormed().replaceAll("\0", "\uFFFD")
   return /^(sqlite|weir)_/i.test(name) ? `_${name}` : name

@@ -17,7 +17,7 @@ export interface TableDefinition {
 }
 
 /** The pages of so many rows stay in SQLite's cache. */
-const ROWS_IN_A_TURN = 2048
+const ROWS_PER_TURN = 2048
 
 const names = (columns: ReadonlyArray<Column>): string => columns.map((column) => quote(column.name)).join(", ")
 
@@ -56,7 +56,7 @@ export class TableWriter {
    */
   applyDistinct(changes: RowChanges.RowChanges, interleave: boolean): void {
     const order = writeOrder(changes)
-    const rowsInTurn = interleave ? ROWS_IN_A_TURN : order.length
+    const rowsInTurn = interleave ? ROWS_PER_TURN : order.length
     for (let start = 0; start < order.length; start += rowsInTurn) {
       const deleted: Array<number> = []
       const written: Array<number> = []

@@ -27,7 +27,7 @@ export class Writer {
   readonly #runner: ScriptRunner
   readonly #thread: WriterThread
   readonly #turn = Semaphore.makeUnsafe(1)
-  /** The connection's `data_version`, as far as its changes are accounted for. */
+  /** The connection's `data_version` when it last looked for outside writes. */
   #knownVersion: number | undefined
   /**
    * Set from a commit in the thread until the next write here. While the thread's `data_version` is still this, all
@@ -51,7 +51,7 @@ export class Writer {
         this.#begin()
         return body()
       })
-    const accounted = Effect.suspend(() => this.#accountForThread())
+    const accounted = Effect.suspend(() => this.#syncKnownVersion())
     return this.#retryWhileBusy(this.#turn.withPermit(Effect.andThen(accounted, explained(this.#file, transaction))))
   }
 
@@ -96,9 +96,9 @@ export class Writer {
     return true
   }
 
-  /** Gives its `data_version`, unless the write had better run here. */
+  /** Gives the thread's `data_version`, or `undefined` if the write should run on this thread. */
   async #askThread(worthWaiting: boolean): Promise<number | undefined> {
-    // While others keep writing, plans made without the lock would be made in vain.
+    // While others keep writing, plans made without the lock would be wasted.
     if (this.#connection.reading(() => this.#begin())) return undefined
     shareCache(this.#connection)
     if (worthWaiting || this.#thread.isReady) return this.#thread.version()
@@ -106,8 +106,8 @@ export class Writer {
     return undefined
   }
 
-  /** If this fails, the thread's commits are taken for outside writes, which is safe. */
-  #accountForThread(): Effect.Effect<void> {
+  /** Keeps the thread's own commits from counting as outside writes. If it fails they do count, which is safe. */
+  #syncKnownVersion(): Effect.Effect<void> {
     const threadVersion = this.#threadVersion
     if (threadVersion === undefined) return Effect.void
     this.#threadVersion = undefined

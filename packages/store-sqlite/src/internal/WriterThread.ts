@@ -16,7 +16,7 @@ const startWorker = (data: ThreadData): Worker =>
     resourceLimits: { maxYoungGenerationSizeMb: 3 },
   })
 
-const LONGEST_EXIT_WAIT_MILLIS = 30_000
+const MAX_EXIT_WAIT_MILLIS = 30_000
 
 /** A second connection to the file, in a thread that starts with the first call. It takes one call at a time. */
 export class WriterThread {
@@ -39,7 +39,7 @@ export class WriterThread {
     this.#starting ??= this.#send({ kind: "version" })
   }
 
-  /** A number that changes when any other connection commits, or `undefined` if there is none to be had. */
+  /** A number that changes when any other connection commits, or `undefined` if it cannot be read now. */
   async version(): Promise<number | undefined> {
     return (await this.#ask<number | null>({ kind: "version" })) ?? undefined
   }
@@ -69,7 +69,7 @@ export class WriterThread {
     // An idle thread does not keep the process alive.
     worker.ref()
     // `process.exit` stops threads wherever they are, and libsql aborts the process if that is inside one of its calls.
-    const waitUntilIdle = (): void => void Atomics.wait(this.#busy, 0, 1, LONGEST_EXIT_WAIT_MILLIS)
+    const waitUntilIdle = (): void => void Atomics.wait(this.#busy, 0, 1, MAX_EXIT_WAIT_MILLIS)
     process.on("exit", waitUntilIdle)
     Atomics.store(this.#busy, 0, 1)
     const reply = await new Promise((resolve) => {

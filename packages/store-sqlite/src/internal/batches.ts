@@ -1,4 +1,4 @@
-// libsql's cost by the call is high, so a statement takes many rows at once, as a `VALUES` list.
+// libsql has a high cost per call, so a statement takes many rows at once, as a `VALUES` list.
 import type { Parameter } from "./Connection.ts"
 
 const MAX_PARAMETERS = 32_766

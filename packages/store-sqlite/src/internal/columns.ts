@@ -141,7 +141,7 @@ const sortsInSql = (type: LogicalType.LogicalType, codec: Codec): boolean =>
 /** A primary key cannot hold NULL. Minus infinity sorts before all else, but a double needs it for itself. */
 const nullInKey = (codec: Codec): number | string => (codec === doubles ? "null" : -Infinity)
 
-/** A lookup finds a key only in the form that `encode` gives, so any other spelling of it is refused. */
+/** A lookup finds a key only in the form that `encode` gives, so any other form of it is refused. */
 const keyDecoder =
   (decode: (stored: Stored) => Cell.Cell, codec: Codec) =>
   (stored: Stored): Cell.Cell => {
@@ -149,8 +149,8 @@ const keyDecoder =
     if (plain === nullInKey(codec)) return decode(null)
     if (plain instanceof Uint8Array) return expected("no BLOB in a key", stored)
     const cell = decode(stored)
-    const isRespelled = codec === strings || codec === ysons || stored instanceof Real ? cell !== plain : false
-    return isRespelled ? expected(`the key to be written as ${cell}`, stored) : cell
+    const isOtherForm = codec === strings || codec === ysons || stored instanceof Real ? cell !== plain : false
+    return isOtherForm ? expected(`the key to be written as ${cell}`, stored) : cell
   }
 
 /** The value for the column at `index`, from a `valuesList` called `v`. */

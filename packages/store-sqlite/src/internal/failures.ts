@@ -1,6 +1,6 @@
 import type { StoreErrorReason } from "@weir/runtime"
 
-/** What `explain` turns into a `StoreError`, a class that the writing thread would be slow to load. */
+/** `explain` turns this into a `StoreError`, so that the writer thread need not load that class. */
 export class Failure extends Error {
   readonly reason: StoreErrorReason
 
@@ -10,7 +10,7 @@ export class Failure extends Error {
   }
 }
 
-/** The message goes on from the file's name, which `explain` puts in front. */
+/** `explain` puts the file's name in front of the message. */
 export const failure = (reason: StoreErrorReason, message: string, cause?: unknown): Failure =>
   new Failure(reason, message, cause)
 

@@ -9,8 +9,8 @@ const CACHE_KIBIBYTES = 48 * 1024
 const SHARED_CACHE_KIBIBYTES = 16 * 1024
 /** For a new file. Twice the usual size halves a large commit's system calls, and costs a lookup little. */
 const PAGE_BYTES = 8192
-const SHORTEST_LOG_PAGES = 4096
-const LONGEST_LOG_PAGES = 32_768
+const MIN_LOG_PAGES = 4096
+const MAX_LOG_PAGES = 32_768
 
 const isWritable = (file: string): boolean => {
   try {
@@ -45,7 +45,7 @@ const checkPath = (file: string, create: boolean): void => {
  * After small commits it stays short, since the commit that fills it has to wait for the copying.
  */
 export const fitLogTo = (connection: Connection, rowsInCommit: number): void => {
-  const pages = Math.min(LONGEST_LOG_PAGES, Math.max(SHORTEST_LOG_PAGES, Math.floor(rowsInCommit / 4)))
+  const pages = Math.min(MAX_LOG_PAGES, Math.max(MIN_LOG_PAGES, Math.floor(rowsInCommit / 4)))
   connection.exec(`
     PRAGMA ${connection.schema}.journal_size_limit = ${2 * pages * PAGE_BYTES};
     PRAGMA wal_autocheckpoint = ${pages};

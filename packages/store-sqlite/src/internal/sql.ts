@@ -1,4 +1,4 @@
-// Exact and quick ways to move many values through libsql, whose cost by the call and by the row is high.
+// Exact and fast ways to read many values through libsql, which has a high cost per call and per row.
 import * as Cell from "@weir/core/Cell"
 import { ByteString } from "@weir/yson"
 import { Buffer } from "node:buffer"
@@ -52,13 +52,13 @@ export const query = (connection: Connection, columns: ReadonlyArray<string>, re
 }
 
 const MAX_FUNCTION_ARGUMENTS = 127
-const LONGEST_PACKED_TEXT = 4096
+const MAX_PACKED_TEXT = 4096
 /** Stands for a value that JSON cannot carry exactly, or that would make it too long. */
 const UNPACKED = 0.5
 
 const packed = (name: string): string =>
   `CASE typeof(${name}) WHEN 'integer' THEN ${name} WHEN 'null' THEN NULL ` +
-  `WHEN 'text' THEN iif(octet_length(${name}) > ${LONGEST_PACKED_TEXT}, ${UNPACKED}, ${name}) ELSE ${UNPACKED} END`
+  `WHEN 'text' THEN iif(octet_length(${name}) > ${MAX_PACKED_TEXT}, ${UNPACKED}, ${name}) ELSE ${UNPACKED} END`
 
 const isExact = (value: Stored): boolean => typeof value !== "number" || Number.isSafeInteger(value)
 

@@ -78,7 +78,7 @@ export class TimerBytes {
   /** Orders by trigger, and then by the bytes of the key. */
   compare(at: number, other: TimerBytes, otherAt: number): number {
     const difference = this.trigger(at) - other.trigger(otherAt)
-    if (difference < 0 || difference > 0) return difference
+    if (difference) return difference
     const size = this.#keySize(at)
     const otherSize = other.#keySize(otherAt)
     const end = HEAD_BYTES + Math.min(size, otherSize)

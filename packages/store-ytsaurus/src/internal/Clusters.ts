@@ -19,7 +19,7 @@ const ALIASES = "YT_PROXY_URL_ALIASING_CONFIG"
 /** The key under which a store carries the cluster that its commits go to. */
 export const COMMITS_TO: unique symbol = Symbol("@weir/store-ytsaurus/commitsTo")
 
-/** Whether a write to `cluster` can ride in the commits of `store`. */
+/** Whether a write to `cluster` can be part of the commits of `store`. */
 export const commitsTo = (store: Store.Service, cluster: Cluster): boolean =>
   COMMITS_TO in store && store[COMMITS_TO] === cluster
 

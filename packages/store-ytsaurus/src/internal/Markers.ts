@@ -21,7 +21,7 @@ const idOf = (shard: Store.Shard): string => JSON.stringify(shardKey(shard))
 
 /**
  * Each shard has a marker row, which every commit reads and writes. Two transactions that overlap cannot both write
- * one row, so a write to the marker shuts out every commit that began before it.
+ * one row, so a write to the marker fences off every commit that began before it.
  */
 export class Markers {
   readonly #home: Home
@@ -45,7 +45,7 @@ export class Markers {
     )
   }
 
-  /** A commit in doubt is first shut out, so that the answer about it is final. */
+  /** A commit in doubt is first fenced off, so that the answer about it is final. */
   readCheckpoint(shard: Store.Shard): Effect.Effect<Store.Checkpoint, YtError | StoreError> {
     return Effect.gen({ self: this }, function* () {
       const inDoubt = this.#inDoubt.has(idOf(shard))
@@ -57,12 +57,12 @@ export class Markers {
     })
   }
 
-  doubt(shard: Store.Shard): void {
+  noteInDoubt(shard: Store.Shard): void {
     this.#inDoubt.add(idOf(shard))
   }
 
   /** An error can say "try again" of a commit that has happened, as when something on the way has sent it twice. */
-  expectAgain(commit: Store.Commit): void {
+  noteRetry(commit: Store.Commit): void {
     this.#tried.add(commit)
   }
 

@@ -10,7 +10,7 @@ const REASONS: Partial<Record<YtErrorReason, StoreErrorReason>> = {
   UnknownOutcome: "UnknownOutcome",
 }
 
-/** A lock conflict counts as passing: the next attempt finds out whether it was a takeover or an outside edit. */
+/** A lock conflict counts as transient: the next attempt finds out whether it was a takeover or an outside edit. */
 export const toStoreError = (error: YtError | StoreError): StoreError => {
   if (error._tag === "StoreError") return error
   const reason = error.find(TOO_MANY_ROWS)

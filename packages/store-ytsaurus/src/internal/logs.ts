@@ -6,7 +6,7 @@ import { type Home, ofShard, SCHEMAS, shardKey, shardPlaceholders } from "./Home
 import type { Writes } from "./Writes.ts"
 
 /** At three bytes a character, this stays far under the 16 MiB of a value. */
-const CHARACTERS_IN_A_PART = 1024 ** 2
+const CHARACTERS_PER_PART = 1024 ** 2
 
 const IN_KEY_ORDER = "ORDER BY [pipeline], [shard], [log], [last], [part]"
 
@@ -14,7 +14,7 @@ const IN_KEY_ORDER = "ORDER BY [pipeline], [shard], [log], [last], [part]"
 const split = (text: string): Array<string> => {
   const parts: Array<string> = []
   for (let start = 0; start === 0 || start < text.length;) {
-    let end = start + CHARACTERS_IN_A_PART
+    let end = start + CHARACTERS_PER_PART
     if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end--
     parts.push(text.slice(start, end))
     start = end

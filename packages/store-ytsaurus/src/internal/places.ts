@@ -1,4 +1,4 @@
-// A node of some cluster: how its path is spelt, what messages call it, and what stands there.
+// A node of some cluster: how its path is written, what messages call it, and what kind of node it is.
 import { Yson } from "@weir/yson"
 import type { YtError } from "@weir/yt-client"
 import * as Effect from "effect/Effect"

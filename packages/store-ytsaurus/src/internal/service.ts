@@ -103,8 +103,8 @@ export const makeService: (clusters: Clusters, options: Options) => Effect.Effec
           const reason = Option.getOrUndefined(Cause.findErrorOption(cause))?.reason
           return Effect.sync(() => {
             // An interrupted commit may have been sent.
-            if (reason === undefined || reason === "UnknownOutcome") markers.doubt(lease)
-            if (reason === "Unavailable") markers.expectAgain(changes)
+            if (reason === undefined || reason === "UnknownOutcome") markers.noteInDoubt(lease)
+            if (reason === "Unavailable") markers.noteRetry(changes)
           })
         }),
     }

@@ -1,7 +1,7 @@
 import type { Cell } from "@weir/core"
-import { cellCount, holdsRow, Memory, passRow, unpackRow } from "./rows.ts"
+import { cellCount, equalsRow, Memory, skipRow, unpackRow } from "./rows.ts"
 
-/** A stretch of a `RowLog`. Its memory is never used again for other entries. */
+/** One block of a `RowLog`. Its memory is never used again for other entries. */
 export class Segment extends Memory {
   /** Counts up from the log's first segment. */
   declare readonly number: number
@@ -27,7 +27,7 @@ export const HEAD_BYTES = 9
 
 /**
  * A view of one key's place in a segment: its size, hash code and status, and then the key, the row that this one
- * replaces, and the row. No row is a row of no cells. Only a dirty entry's row is ever written over.
+ * replaces, and the row. An absent row has zero cells. Only a dirty entry's row is ever written over.
  */
 export class Entry {
   declare readonly segment: Segment
@@ -61,11 +61,11 @@ export class Entry {
   }
 
   get replacedAt(): number {
-    return passRow(this.segment, this.at + HEAD_BYTES)
+    return skipRow(this.segment, this.at + HEAD_BYTES)
   }
 
   get rowAt(): number {
-    return passRow(this.segment, this.replacedAt)
+    return skipRow(this.segment, this.replacedAt)
   }
 
   get plainKey(): Cell.Row {
@@ -73,7 +73,7 @@ export class Entry {
   }
 
   hasKey(plain: Cell.Row): boolean {
-    return holdsRow(this.segment, this.at + HEAD_BYTES, plain)
+    return equalsRow(this.segment, this.at + HEAD_BYTES, plain)
   }
 
   get hasRow(): boolean {
@@ -87,7 +87,7 @@ export class Entry {
   get isChange(): boolean {
     const { bytes } = this.segment
     const { replacedAt } = this
-    const size = passRow(this.segment, replacedAt) - replacedAt
+    const size = skipRow(this.segment, replacedAt) - replacedAt
     for (let at = replacedAt; at < replacedAt + size; at++) if (bytes[at] !== bytes[at + size]) return true
     return false
   }

@@ -1,7 +1,7 @@
 import type { Cell, Key } from "@weir/core"
 import { DIRTY, DROPPED, Entry, HEAD_BYTES, Segment, type Status } from "./Entry.ts"
 import { FREE, HashIndex } from "./HashIndex.ts"
-import { copyBytes, Memory, mostBytesOf, packRow, passRow } from "./rows.ts"
+import { copyBytes, Memory, maxBytesOf, packRow, skipRow } from "./rows.ts"
 
 // An entry's address is 31 bits: its segment's place in the ring, and its offset there in words of four bytes.
 const OFFSET_BITS = 16
@@ -9,21 +9,21 @@ const RING_MASK = 2 ** 15 - 1
 const SEGMENT_BYTES = 4 << OFFSET_BITS
 const FIRST_SEGMENT_BYTES = 1024
 
-/** What the ring is sure to hold, with as much again in dropped entries, and segments that are half empty. */
+/** The live bytes that always fit in the ring, even with as many in dropped entries and with half-empty segments. */
 export const MAX_LIVE_BYTES = (RING_MASK * SEGMENT_BYTES) / 5
 
 const NO_ROW: Cell.Row = []
-const NO_ROW_BYTES = mostBytesOf(NO_ROW)
+const NO_ROW_BYTES = maxBytesOf(NO_ROW)
 
 const addressOf = ({ segment, at }: Entry): number => ((segment.number & RING_MASK) << OFFSET_BITS) | (at >> 2)
 
 /** Rows are packed here first, since only that tells their size. */
-const usualScratch = new Memory(64 * 1024)
-const scratchOf = (bytes: number): Memory => (bytes <= usualScratch.bytes.length ? usualScratch : new Memory(bytes))
+const sharedScratch = new Memory(64 * 1024)
+const scratchOf = (bytes: number): Memory => (bytes <= sharedScratch.bytes.length ? sharedScratch : new Memory(bytes))
 
-/** Rows by key, outside V8's heap, in the order in which they were put in. Room is won back from the oldest end. */
+/** Rows by key, outside V8's heap, in the order in which they were put in. Space is reclaimed from the oldest end. */
 export class RowLog {
-  /** Of all entries that are still in the log, the dropped ones included. */
+  /** The size of all entries that are still in the log, the dropped ones included. */
   bytes = 0
   liveBytes = 0
   readonly #index = new HashIndex()
@@ -48,7 +48,7 @@ export class RowLog {
 
   /** The key must be new. */
   add({ hashCode, plain }: Key.Key, row: Cell.Row | null, status: Status): Entry {
-    const scratch = scratchOf(mostBytesOf(plain) + mostBytesOf(NO_ROW) + mostBytesOf(row ?? NO_ROW))
+    const scratch = scratchOf(maxBytesOf(plain) + maxBytesOf(NO_ROW) + maxBytesOf(row ?? NO_ROW))
     const size = packRow(scratch, packRow(scratch, packRow(scratch, 0, plain), NO_ROW), row ?? NO_ROW)
     const entry = this.#append(HEAD_BYTES + size, hashCode, status)
     copyBytes(scratch, 0, size, entry.segment, entry.at + HEAD_BYTES)
@@ -56,32 +56,32 @@ export class RowLog {
     return entry
   }
 
-  /** Gives the key's entry from now on. It is dirty, and replaces the row that the key had when it was last clean. */
+  /** Sets the row, and gives the entry, which may have moved. It is dirty, and remembers the key's last clean row. */
   change(entry: Entry, row: Cell.Row | null): Entry {
-    const scratch = scratchOf(mostBytesOf(row ?? NO_ROW))
+    const scratch = scratchOf(maxBytesOf(row ?? NO_ROW))
     const size = packRow(scratch, 0, row ?? NO_ROW)
     const { segment, at, replacedAt } = entry
-    const rowAt = passRow(segment, replacedAt)
+    const rowAt = skipRow(segment, replacedAt)
     const wasDirty = entry.status === DIRTY
     if (wasDirty && rowAt + size <= at + entry.size) {
       copyBytes(scratch, 0, size, segment, rowAt)
       return entry
     }
     const keptAt = wasDirty ? replacedAt : rowAt
-    const keptEnd = passRow(segment, keptAt)
-    const next = this.#succeed(entry, replacedAt - at + keptEnd - keptAt + size, DIRTY)
+    const keptEnd = skipRow(segment, keptAt)
+    const next = this.#replace(entry, replacedAt - at + keptEnd - keptAt + size, DIRTY)
     const afterKey = copyBytes(segment, at + HEAD_BYTES, replacedAt, next.segment, next.at + HEAD_BYTES)
     copyBytes(scratch, 0, size, next.segment, copyBytes(segment, keptAt, keptEnd, next.segment, afterKey))
     return next
   }
 
-  /** Makes it the newest, and gives its entry from now on. A clean one loses the row that it replaced. */
+  /** Moves the entry to the newest end, and gives the moved one. A clean entry forgets the row that it replaced. */
   renew(entry: Entry, status: Status): Entry {
     const { segment, at, replacedAt } = entry
-    const rowAt = passRow(segment, replacedAt)
-    const end = passRow(segment, rowAt)
+    const rowAt = skipRow(segment, replacedAt)
+    const end = skipRow(segment, rowAt)
     const keptAt = status === DIRTY ? replacedAt : rowAt
-    const next = this.#succeed(entry, replacedAt - at + (status === DIRTY ? 0 : NO_ROW_BYTES) + end - keptAt, status)
+    const next = this.#replace(entry, replacedAt - at + (status === DIRTY ? 0 : NO_ROW_BYTES) + end - keptAt, status)
     const afterKey = copyBytes(segment, at + HEAD_BYTES, replacedAt, next.segment, next.at + HEAD_BYTES)
     copyBytes(segment, keptAt, end, next.segment, status === DIRTY ? afterKey : packRow(next.segment, afterKey, NO_ROW))
     return next
@@ -117,7 +117,7 @@ export class RowLog {
     }
   }
 
-  #succeed(entry: Entry, size: number, status: Status): Entry {
+  #replace(entry: Entry, size: number, status: Status): Entry {
     const next = this.#append(size, entry.hashCode, status)
     this.#index.replace(entry.hashCode, addressOf(entry), addressOf(next))
     this.#retire(entry)

@@ -2,7 +2,7 @@
 import type { Cell, TableSchema } from "@weir/core"
 import { IllegalArgument } from "@weir/core/Errors"
 import { type Entry, HEAD_BYTES } from "./Entry.ts"
-import { copyBytes, Memory, mostBytesOf, packRow } from "./rows.ts"
+import { copyBytes, Memory, maxBytesOf, packRow } from "./rows.ts"
 
 /** A commit's changes to one table, as data that `postMessage` can carry. The layout of the bytes is private. */
 export interface Packed {
@@ -47,7 +47,7 @@ type PlainChange = Readonly<{ key: Cell.Row; before: Cell.Row | null; values: Ce
 export const packPlain = (changes: ReadonlyArray<PlainChange>): Packed => {
   const rowsOf = ({ key, before, values }: PlainChange): Array<Cell.Row> => [key, before ?? [], values ?? []]
   let room = 0
-  for (const change of changes) room += rowsOf(change).reduce((sum, row) => sum + mostBytesOf(row), FLAG_BYTES)
+  for (const change of changes) room += rowsOf(change).reduce((sum, row) => sum + maxBytesOf(row), FLAG_BYTES)
   const memory = new Memory(room)
   const offsets = new Uint32Array(changes.length)
   let at = 0

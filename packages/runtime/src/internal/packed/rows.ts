@@ -20,7 +20,7 @@ const COUNT_BYTES = 2
 const LONG_HEAD_BYTES = 5
 const CELL_BYTES = [1, 1, 1, 5, 9, 9, 9]
 
-/** Up to this length, a loop is done sooner than a call into Node. */
+/** Up to this length, a loop is faster than a call into Node. */
 const LOOP_BYTES = 96
 const BEYOND_LATIN1 = /[\u0100-\uffff]/
 
@@ -36,8 +36,8 @@ export class Memory {
   }
 }
 
-/** No row takes more. */
-export const mostBytesOf = (row: Cell.Row): number => {
+/** An upper bound on the size of the packed row. */
+export const maxBytesOf = (row: Cell.Row): number => {
   let bytes = COUNT_BYTES + 9 * row.length
   for (let index = 0; index < row.length; index++) {
     const cell = row[index]
@@ -86,13 +86,13 @@ export const packRow = (memory: Memory, start: number, row: Cell.Row): number =>
   return at
 }
 
-const passCell = ({ bytes, view }: Memory, at: number): number => {
+const skipCell = ({ bytes, view }: Memory, at: number): number => {
   const tag = bytes[at]
   if (tag >= SHORT_LATIN1) return at + 1 + tag - SHORT_LATIN1
   return at + (tag < LONG_LATIN1 ? CELL_BYTES[tag] : LONG_HEAD_BYTES + view.getInt32(at + 1, true))
 }
 
-/** What `toString` calls, after it has spent as long again on its arguments. */
+/** The method behind `Buffer.toString`, which takes twice as long because it checks its arguments. */
 interface Slices {
   latin1Slice(start: number, end: number): string
 }
@@ -100,24 +100,25 @@ interface Slices {
 const cellAt = (memory: Memory, at: number): Cell.Cell => {
   const { bytes, view } = memory
   const tag = bytes[at]
-  if (tag >= SHORT_LATIN1) return (bytes as unknown as Slices).latin1Slice(at + 1, passCell(memory, at))
+  if (tag >= SHORT_LATIN1) return (bytes as unknown as Slices).latin1Slice(at + 1, skipCell(memory, at))
   if (tag === INT32) return view.getInt32(at + 1, true)
   if (tag <= TRUE) return tag === NULL ? null : tag === TRUE
   if (tag === DOUBLE) return view.getFloat64(at + 1, true)
   if (tag === INT64) return view.getBigInt64(at + 1, true)
   if (tag === UINT64) return view.getBigUint64(at + 1, true)
-  return bytes.toString(tag === UTF16 ? "utf16le" : "latin1", at + LONG_HEAD_BYTES, passCell(memory, at))
+  return bytes.toString(tag === UTF16 ? "utf16le" : "latin1", at + LONG_HEAD_BYTES, skipCell(memory, at))
 }
 
 export const cellCount = ({ view }: Memory, start: number): number => view.getUint16(start, true)
 
-export const passRow = (memory: Memory, start: number): number => {
+/** Gives the offset after the row. */
+export const skipRow = (memory: Memory, start: number): number => {
   let at = start + COUNT_BYTES
-  for (let left = cellCount(memory, start); left > 0; left--) at = passCell(memory, at)
+  for (let left = cellCount(memory, start); left > 0; left--) at = skipCell(memory, at)
   return at
 }
 
-/** By width. A copy of one is made at its final size, and with one kind of elements whatever the cells. */
+/** Templates by width. V8 allocates a copy of one at its final size, and never has to change its elements kind. */
 const rowsOfNulls: Array<Cell.Row> = []
 
 /** `first` is a cell to put in front of the packed ones. */
@@ -126,16 +127,16 @@ export const unpackRow = (memory: Memory, start: number, first?: Cell.Cell): Cel
   const count = index + cellCount(memory, start)
   const row = (rowsOfNulls[count] ??= Array.from({ length: count }, () => null)).slice()
   if (first !== undefined) row[0] = first
-  for (let at = start + COUNT_BYTES; index < count; index++, at = passCell(memory, at)) {
+  for (let at = start + COUNT_BYTES; index < count; index++, at = skipCell(memory, at)) {
     row[index] = cellAt(memory, at)
   }
   return row
 }
 
-/** As comparing the cells by `===`, but NaN equals NaN, and no string is made for that. */
-export const holdsRow = (memory: Memory, start: number, row: Cell.Row): boolean => {
+/** Compares the cells as `===` does, except that NaN equals NaN. Short strings are compared without unpacking them. */
+export const equalsRow = (memory: Memory, start: number, row: Cell.Row): boolean => {
   const { bytes } = memory
-  for (let index = 0, at = start + COUNT_BYTES; index < row.length; index++, at = passCell(memory, at)) {
+  for (let index = 0, at = start + COUNT_BYTES; index < row.length; index++, at = skipCell(memory, at)) {
     const cell = row[index]
     if (typeof cell === "string" && bytes[at] === SHORT_LATIN1 + cell.length) {
       for (let unit = 0; unit < cell.length; unit++) if (bytes[at + 1 + unit] !== cell.charCodeAt(unit)) return false
