@@ -1,7 +1,9 @@
 // Builds, checks and packs the packages, and shows what npm would publish. Only --publish sends anything.
+import { rmSync } from "node:fs"
+import { join } from "node:path"
 import { parseArgs } from "node:util"
 import { unreleasedEntries } from "./packaging/changelog.js"
-import { output, pnpm, run } from "./packaging/workspace.js"
+import { output, packageFolders, pnpm, run } from "./packaging/workspace.js"
 
 const USAGE = "Usage: npm run release [-- --dry-run | --publish [--from PACKAGE]]"
 
@@ -36,6 +38,9 @@ if (isReal && obstacles.length > 0) {
 }
 
 pnpm("install", "--frozen-lockfile")
+// The output of a source file that has been moved stays in dist, and in turbo's cache, and would be packed.
+for (const folder of packageFolders("packages", "apps")) rmSync(join(folder, "dist"), { recursive: true, force: true })
+run("npm", ["run", "--silent", "build", "--", "--force"])
 run("npm", ["run", "--silent", "api:check"])
 run("npm", ["run", "--silent", "pack:check"])
 if (isReal) run("npm", ["run", "--silent", "test:install"])
