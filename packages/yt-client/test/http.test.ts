@@ -237,7 +237,7 @@ describe("the token", () => {
       const bad = yield* listing([`http://${plain.address}`], tls)
 
       const untrusted = yield* Effect.flip(append(yield* connect(`https://${good.address}`, { token })))
-      expect(untrusted.message).toMatch(/self.signed certificate.*"ca"/)
+      expect(untrusted.message).toMatch(/self.signed certificate.*`ca` option/)
       expect(good.requests).toEqual([])
 
       yield* append(yield* connect(`https://${good.address}`, { token, ca: tls.cert }))
