@@ -49,8 +49,11 @@ export class SourceWatermarks {
       for (const cursor of cursors) {
         if (!cursor.isClosed && !cursor.isRetired) systemMillis = Math.min(systemMillis, cursor.systemWatermark)
       }
-      const lowest = Math.min(nowMillis, this.#lowest(cursors, idle))
-      stream.advance(justBefore(lowest - (lowest % this.#settings.resolutionMillis)), wholeSecond(systemMillis))
+      const lowest = this.#lowest(cursors, idle)
+      const capped = Math.min(nowMillis, lowest)
+      const level = capped - (capped % this.#settings.resolutionMillis)
+      // A stream that has ended follows the clock. If steps awaited a row each time, the clock would show in results.
+      stream.advance(lowest === Infinity ? level : justBefore(level), wholeSecond(systemMillis))
     }
   }
 
