@@ -11,20 +11,18 @@ import type { Budget } from "./Stage.ts"
 export interface Expected {
   readonly input: Batch.Input
   readonly watermarks: Batch.Watermarks
-}
-
-export interface WaveOptions {
-  readonly budget: Budget
-  /** Whether a timer that a call sets may fire before the last of the expected inputs. */
-  readonly firesSoon: (timer: Batch.OutputTimer) => boolean
+  /** By timer stream: the timers up to this trigger may fire before it. */
+  readonly dueThrough: ReadonlyMap<string, number>
 }
 
 /** One key's calls that have ended and not yet taken effect, oldest first. */
 interface Chain {
   readonly key: Key.Key
   readonly calls: Array<Batch.Call>
-  /** Whether a timer of the key is among the expected inputs. */
-  hasTimer: boolean
+  /** By timer stream, the earliest trigger that those calls have set. */
+  readonly triggers: Map<string, number>
+  /** Whether they have set or cancelled a named timer, which may have removed one that is expected. */
+  movesTimers: boolean
   /** Set once its next input is uncertain, or has not been called. */
   isClosed: boolean
 }
@@ -33,6 +31,20 @@ const writesOf = (call: Batch.Call): Array<Batch.Write> => {
   const writes: Array<Batch.Write> = []
   for (let write = call.lastWrite; write !== undefined; write = write.earlier) writes.push(write)
   return writes.reverse()
+}
+
+const noteTimers = (chain: Chain, call: Batch.Call): void => {
+  for (const change of call.groups.flatMap(({ timers }) => timers)) {
+    if (change.name !== undefined) chain.movesTimers = true
+    if (change.triggerMillis === undefined) continue
+    chain.triggers.set(change.streamId, Math.min(change.triggerMillis, chain.triggers.get(change.streamId) ?? Infinity))
+  }
+}
+
+/** Whether the timers of a key's early calls leave it certain that this is the key's next input. */
+const comesNext = ({ triggers, movesTimers }: Chain, { input, dueThrough }: Expected): boolean => {
+  for (const [streamId, trigger] of triggers) if (trigger <= dueThrough.get(streamId)!) return false
+  return !movesTimers || kindOf(input) !== "timer"
 }
 
 /** Puts a call's state into the slots of the present batch. Gives what that has replaced. */
@@ -85,22 +97,15 @@ export class EarlyCalls {
   }
 
   /** Calls the expected inputs, as many as the budget allows. The first, which must be certain, is always among them. */
-  run(expected: ReadonlyArray<Expected>, { budget, firesSoon }: WaveOptions): Effect.Effect<void> {
+  run(expected: ReadonlyArray<Expected>, budget: Budget): Effect.Effect<void> {
     const { chains, isCalled } = this.#carryOver(expected)
-    const closes = (chain: Chain, call: Batch.Call): boolean =>
-      call.groups.some(({ timers }) =>
-        timers.some(
-          (change) =>
-            (change.name !== undefined && chain.hasTimer) || (change.triggerMillis !== undefined && firesSoon(change)),
-        ),
-      )
     const changes: Array<Pick<Batch.Write, "slot" | "replaced">> = []
     let bytes = 0
     for (const chain of new Set(chains)) {
       for (const call of chain.calls) {
         changes.push(...redo(call))
         bytes += bytesOf(call)
-        chain.isClosed ||= closes(chain, call)
+        noteTimers(chain, call)
       }
     }
 
@@ -110,7 +115,8 @@ export class EarlyCalls {
     const hasTime = (chain: Chain): boolean =>
       !budget.isOverdue || (started.size < this.#concurrency && !started.has(chain))
     const mayStart = (index: number): boolean =>
-      index === 0 || (index < end && bytes < budget.bytesLeft && hasTime(chains[index]))
+      index === 0 ||
+      (index < end && bytes < budget.bytesLeft && hasTime(chains[index]) && comesNext(chains[index], expected[index]))
     const calls = {
       keys: expected.map(({ input }) => input.key),
       next: (index: number): Batch.Call | undefined => {
@@ -121,7 +127,7 @@ export class EarlyCalls {
       },
       done: (index: number, call: Batch.Call): void => {
         chains[index].calls.push(call)
-        chains[index].isClosed = closes(chains[index], call)
+        noteTimers(chains[index], call)
         changes.push(...writesOf(call))
         bytes += bytesOf(call)
         if (call.cause !== undefined && !this.#goesOnAfterFailure) end = Math.min(end, index)
@@ -139,10 +145,15 @@ export class EarlyCalls {
     const isCalled: Array<boolean> = []
     const chains = expected.map(({ input }) => {
       const { key } = input
-      const chain = this.#chains.get(key) ?? { key, calls: [], hasTimer: false, isClosed: false }
+      const chain: Chain = this.#chains.get(key) ?? {
+        key,
+        calls: [],
+        triggers: new Map(),
+        movesTimers: false,
+        isClosed: false,
+      }
       const call = earlier.get(key)?.calls[chain.calls.length]
       this.#chains.set(chain)
-      chain.hasTimer ||= kindOf(input) === "timer"
       isCalled.push(call?.parents[0] === input)
       if (call?.parents[0] === input) chain.calls.push(call)
       else earlier.delete(key)

@@ -159,9 +159,9 @@ export class TransformStep implements Stage, Batch.Lane {
     return messages + timers + visits + this.#schedule.passed
   }
 
-  #preview(rows: number, visit: PreviewOptions["visit"]): Levels {
+  #preview(rows: number, visit: PreviewOptions["visit"]): void {
     const { batchBytes: bytes } = this.parts.step
-    return preview(this.parts, { rows, bytes, nowMillis: this.#turn.nowMillis, keyOf: this.#keyOf, visit })
+    preview(this.parts, { rows, bytes, nowMillis: this.#turn.nowMillis, keyOf: this.#keyOf, visit })
   }
 
   /** The next input, if it belongs to this batch. */
@@ -256,24 +256,21 @@ export class TransformStep implements Stage, Batch.Lane {
   #runAhead(first: Batch.Input): Effect.Effect<void> {
     const { step, clock, timers, states, runner, guard } = this.parts
     const early = this.#early!
-    const expected: Array<Expected> = [{ input: first, watermarks: clock.watermarks }]
+    const dueAt = (levels: Levels): Expected["dueThrough"] =>
+      new Map(timers.queues.map(({ stream }, index) => [stream.id, clock.dueThrough(index, levels)]))
+    let [watermarks, dueThrough] = [clock.watermarks, dueAt(clock.levels)]
+    const expected: Array<Expected> = [{ input: first, watermarks, dueThrough }]
     let [messagesLeft, seenVersion, isOpen] = [this.#messagesLeft, 0, true]
-    let { watermarks } = clock
-    const last = this.#preview(Math.min(step.batchRows, states.maxKeys), (input, levels, version) => {
+    this.#preview(Math.min(step.batchRows, states.maxKeys), (input, levels, version) => {
       const isLoaded = input instanceof Message ? messagesLeft-- > 0 : states.has(input)
       const movesWatermark =
         version > 0 || (input as Partial<DueTimer>).triggerMillis !== (first as Partial<DueTimer>).triggerMillis
       isOpen &&= isLoaded && !runner!.takesList(kindOf(input)) && !(early.staysWithinWatermark && movesWatermark)
       if (!isOpen || input === first || guard?.admits(input.key) === false) return
-      if (version > seenVersion) [watermarks, seenVersion] = [clock.watermarksAt(levels), version]
-      expected.push({ input, watermarks })
+      if (version > seenVersion)
+        [watermarks, dueThrough, seenVersion] = [clock.watermarksAt(levels), dueAt(levels), version]
+      expected.push({ input, watermarks, dueThrough })
     })
-    const firesSoon = ({ streamId, triggerMillis }: Batch.OutputTimer): boolean =>
-      triggerMillis <=
-      clock.dueThrough(
-        timers.queues.findIndex(({ stream }) => stream.id === streamId),
-        last,
-      )
-    return early.run(expected, { budget: this.#turn.budget, firesSoon })
+    return early.run(expected, this.#turn.budget)
   }
 }

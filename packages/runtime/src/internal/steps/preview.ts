@@ -38,9 +38,9 @@ const lookAhead = ({ position, inbox, clock }: ScheduleParts, limit: PreviewOpti
 
 /**
  * Visits the coming inputs in the order that `Schedule` will give them, if no call sets or cancels a timer in between.
- * It gives each message its key. `version` rises whenever the levels have changed. Gives the levels at the batch's end.
+ * It gives each message its key. `version` rises whenever the levels have changed.
  */
-export const preview = (parts: ScheduleParts, options: PreviewOptions): Levels => {
+export const preview = (parts: ScheduleParts, options: PreviewOptions): void => {
   const { position, inbox, clock, timers, visitors } = parts
   const { rows, nowMillis, keyOf, visit } = options
   const [last, count] = lookAhead(parts, options)
@@ -69,7 +69,7 @@ export const preview = (parts: ScheduleParts, options: PreviewOptions): Levels =
     }
   }
 
-  if (!visitTimers()) return last
+  if (!visitTimers()) return
   for (let at = 0; at < count; at++) {
     const event = inbox.at(at)!
     if (event.route.readers[position] === undefined) continue
@@ -82,12 +82,11 @@ export const preview = (parts: ScheduleParts, options: PreviewOptions): Levels =
       levels.event[index] = Math.max(levels.event[index], event.level)
       levels.system[index] = Math.max(levels.system[index], event.systemMillis)
       version++
-      if (!visitTimers()) return last
+      if (!visitTimers()) return
     }
   }
-  if (count < inbox.size) return last
+  if (count < inbox.size) return
   for (const each of visitors.flatMap((visitor) => visitor.upcoming(rows, nowMillis)).slice(0, rows)) {
     visit(each, levels, version)
   }
-  return last
 }
