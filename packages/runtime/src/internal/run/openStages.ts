@@ -1,10 +1,11 @@
 // Builds the line of stages, from the first step that reads a stream to the last.
 import { Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
-import type { StoreError } from "../../Errors.ts"
+import { StoreError } from "../../Errors.ts"
 import type { CheckpointStore } from "../commit/CheckpointStore.ts"
 import type { CommitParticipant } from "../commit/CommitDraft.ts"
-import { decoding } from "../commit/storeCalls.ts"
+import { recordNames } from "../commit/recordNames.ts"
+import { decoding, retrying } from "../commit/storeCalls.ts"
 import type { DeadLetterWriter } from "../deadLetters/DeadLetterWriter.ts"
 import { States, type Tables } from "../state/States.ts"
 import { EventTimeSorter } from "../steps/EventTimeSorter.ts"
@@ -97,8 +98,22 @@ const makeLoop = (
     routesBack: new Map([...streams.keys()].map((id) => [id, layout.routeBack(id)])),
   })
 
+/** Nothing would ever hand on the rows that a step has left waiting, once it no longer asks for event-time order. */
+const refuseUnsorted = Effect.fnUntraced(function* (
+  checkpoints: CheckpointStore,
+  { id, code }: Plan.Step,
+): Effect.fn.Return<void, StoreError> {
+  const { store, lease } = checkpoints
+  const name = recordNames.sortedRows(id)
+  if (code?.order === "eventTime" || !checkpoints.marksUnder(name).includes(name)) return
+  if ((yield* retrying(store.countTimers(lease, name, 1))) === 0) return
+  const message = `${store.name} holds rows that wait for their watermark in "${id}", which no longer has order: "eventTime". Give it that option again until they have been handled.`
+  return yield* new StoreError({ reason: "Invalid", message })
+})
+
 export const openStages = Effect.fnUntraced(function* (shared: Shared): Effect.fn.Return<Stages, StoreError> {
-  const { layout, tables } = shared
+  const { blueprint, checkpoints, layout, tables } = shared
+  for (const step of blueprint.plan.steps) yield* refuseUnsorted(checkpoints, step)
   const line: Array<Stage> = []
   const all: Array<TransformStep | EventTimeSorter | Loop> = []
   for (const [position, { id, kind, step }] of layout.positions.entries()) {
