@@ -478,6 +478,9 @@ importers:
         specifier: ^3.0.0
         version: 3.0.0
     devDependencies:
+      '@bufbuild/protobuf':
+        specifier: ^2.17.0
+        version: 2.17.0
       effect:
         specifier: 'catalog:'
         version: 4.2.1
@@ -541,9 +544,6 @@ importers:
         specifier: ^0.5.29
         version: 0.5.29
     devDependencies:
-      '@bufbuild/protobuf':
-        specifier: ^2.17.0
-        version: 2.17.0
       '@weir/spec':
         specifier: workspace:^
         version: link:../spec

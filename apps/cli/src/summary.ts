@@ -21,11 +21,14 @@ const ENDINGS: Record<Engine.Report["status"], string> = {
 const describeTimers = ({ count: waiting, computationId, streamId, nextTrigger }: Engine.WaitingTimers): string =>
   `Stored in ${computationId}/${streamId}: ${plural(waiting, "timer")}, the first for ${UnixTime.format(nextTrigger)}.`
 
+const describeWaiting = ({ waitingTimers, waitingRows }: Engine.Report): Array<string> => [
+  ...waitingTimers.map(describeTimers),
+  ...(waitingRows > 0 ? [`Stored until the watermark reaches them: ${plural(waitingRows, "row")}.`] : []),
+]
+
 export const summary = (report: Engine.Report, outputs: ReadonlyArray<FileFlag>, seconds: number): string => {
   if (report.epochs === 0) {
-    return ["There was nothing new to read.", ...report.waitingTimers.map(describeTimers), ENDINGS[report.status]].join(
-      "\n",
-    )
+    return ["There was nothing new to read.", ...describeWaiting(report), ENDINGS[report.status]].join("\n")
   }
   const perSecond = report.rowsRead / seconds
   const rate = `${seconds.toFixed(1)} s${perSecond < 1000 ? "" : ` (${count(perSecond)} a second)`}`
@@ -42,7 +45,7 @@ export const summary = (report: Engine.Report, outputs: ReadonlyArray<FileFlag>,
     ...(report.deadLetters > 0
       ? [`Set aside ${plural(report.deadLetters, "dead letter")}; see: weir dead-letters list`]
       : []),
-    ...report.waitingTimers.map(describeTimers),
+    ...describeWaiting(report),
     ENDINGS[report.status],
   ].join("\n")
 }

@@ -99,6 +99,9 @@ describe("a plan from code", () => {
       'a cycle: "total" -> "reply" -> "total". Cut it with the `dependsOn`',
     )
     expect(planOf(loop({ total: ["event"] })).steps).toHaveLength(3)
+    const [ask] = loop({ total: ["event"] })
+    const ordered = code({ inputs: [Total], outputs: [Reply], order: "eventTime" }, "serve")
+    expect(refusalOf(pipelineOf([ask, ordered]))).toContain('"serve" cannot have `order: "eventTime"`')
   })
 })
 
@@ -136,6 +139,7 @@ describe("a pipeline is refused", () => {
       [code({ states: [expiring("/a", "event"), expiring("/b", "wall")], onTimer: nothing })],
     ],
     ['"event" is the id of two of its streams', [code({ timers: { event: "wall" }, onTimer: nothing })]],
+    ["has `namedTimers`, so it needs a key", [code({ key: undefined, namedTimers: true, onTimer: nothing })]],
     ["its onVisit handler needs `visitors`", [code({ onVisit: nothing })]],
     ['there is no input, timer stream or visitor "evnt"', [code({ outputs: [Total], dependsOn: { total: ["evnt"] } })]],
     ["`parameterValues`", [code({ parameters: Schema.Struct({ limit: Schema.Number }) })]],

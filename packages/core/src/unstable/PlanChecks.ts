@@ -39,6 +39,31 @@ export const checkWriters = (steps: ReadonlyArray<Plan.Step>): Array<Plan.Proble
   })
 }
 
+/** Whether what a step gives out can come back to it. */
+const isOnCycle = (steps: ReadonlyArray<Plan.Step>, step: Plan.Step): boolean => {
+  const readersOf = ({ outputs }: Plan.Step): Array<Plan.Step> =>
+    [...outputs.keys()].flatMap((id) => Plan.readersOf({ steps }, id))
+  const reached = new Set(readersOf(step))
+  for (const each of reached) for (const reader of readersOf(each)) reached.add(reader)
+  return reached.has(step)
+}
+
+/** Finds each `order` and `namedTimers` that cannot work where its step stands. */
+export const checkTimeOptions = (steps: ReadonlyArray<Plan.Step>): Array<Plan.Problem> =>
+  steps.flatMap((step) => {
+    const { id, code, key, source } = step
+    const messages: Array<string> = []
+    if (code?.order === "eventTime" && source !== undefined) {
+      messages.push(`"${id}" reads a source, whose rows have no event time yet. Put \`order\` on a later computation.`)
+    } else if (code?.order === "eventTime" && isOnCycle(steps, step)) {
+      messages.push(
+        `"${id}" cannot have \`order: "eventTime"\`: its outputs come back to it, so its rows would wait for their own results.`,
+      )
+    }
+    if (code?.namedTimers && key.columns.length === 0) messages.push(`"${id}" has \`namedTimers\`, so it needs a key.`)
+    return messages.map((message) => ({ place: { part: "step", stepId: id }, message }) as const)
+  })
+
 /** Why no input can give the key by which a table is joined. Flow would allow that, but it is surely a mistake. */
 export const joinKeyProblem = (
   { inputs, key, timers }: Plan.Step,

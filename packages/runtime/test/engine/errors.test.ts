@@ -1,4 +1,5 @@
 import { describe, expect } from "@effect/vitest"
+import { Pipeline } from "@weir/core"
 import { Data, Effect } from "effect"
 import { HandlerDefect } from "../../src/index.ts"
 import {
@@ -12,6 +13,7 @@ import {
   setTimer,
   SHARD,
   step,
+  stream,
   summing,
   Total,
   values,
@@ -210,6 +212,18 @@ describe("a store that an earlier spec or another release wrote", () => {
     expect(logs.join("\n")).toMatch(/records of parts that this run does not have: .*timer\/alarm\/timer/)
     yield* world.run(job([reader("in"), alarm()]))
     expect(world.out).toEqual([["a", 50, 1]])
+  })
+
+  scenario("a source under new ids is refused, since its stream would get every row again", function* () {
+    const world = new World({ in: ones("aa") })
+    yield* world.run(sum, OPEN)
+    const renamed = Pipeline.make("test", { sources: [stream("in")], computations: sum.pipeline.computations })
+    const error = yield* Effect.flip(world.run({ pipeline: renamed }, OPEN))
+    expect(error).toMatchObject({ _tag: "StoreError", reason: "Invalid" })
+    expect(error.message).toMatch(
+      /"in" has had rows before.* no position for source\/in-source\/in-input, only for source/,
+    )
+    expect(yield* world.run(sum)).toMatchObject({ status: "complete", rowsRead: 0 })
   })
 
   scenario("a newer format is refused, and nothing is read or written", function* () {

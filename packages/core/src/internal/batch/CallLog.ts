@@ -61,7 +61,8 @@ export class CallLog implements Group {
 
   /** The groups that hold anything. */
   get groups(): ReadonlyArray<Group> {
-    return this.messages.length + this.timers.length > 0 ? [this, ...this.laterGroups] : this.laterGroups
+    if (this.messages === NOTHING && this.timers === NOTHING) return this.laterGroups
+    return this.laterGroups === NOTHING ? [this] : [this, ...this.laterGroups]
   }
 
   get liveValues(): Map<Slot, LiveValue> {

@@ -26,6 +26,8 @@ const MAX_CALLS_AT_ONCE = 16
 
 /** Commits and publishes in the background, one commit at a time, while the next epochs are computed. */
 export class Committer {
+  /** How long the store took over the last commit. */
+  lastMillis = 0
   readonly #checkpoints: CheckpointStore
   readonly #participants: ReadonlyArray<CommitParticipant>
   readonly #listener: CommitListener
@@ -83,7 +85,8 @@ export class Committer {
       yield* this.finish()
       const draft = new CommitDraft()
       for (const part of this.#participants) part.flush(draft)
-      const report = this.#listener(draft, this.#epochs, yield* Clock.currentTimeMillis)
+      const startMillis = yield* Clock.currentTimeMillis
+      const report = this.#listener(draft, this.#epochs, startMillis)
       const commit = this.#checkpoints.prepare(draft)
       if (commit === undefined) {
         for (const part of this.#participants) part.committed?.()
@@ -93,7 +96,7 @@ export class Committer {
       report.begun()
       const storing = inCommitSpan(this.shard, commit, this.#epochs, this.#checkpoints.commit(commit))
       this.#epochs = 0
-      const whole = Effect.andThen(storing, this.#publish(draft.afterwards, report))
+      const whole = Effect.andThen(storing, this.#publish(draft.afterwards, report, startMillis))
       this.#running = yield* Effect.forkIn(whole, this.#scope, { startImmediately: true })
     })
   }
@@ -106,9 +109,15 @@ export class Committer {
 
   readonly #publish = Effect.fnUntraced(
     { self: this },
-    function* (calls: CommitDraft["afterwards"], report: CommitReport): Effect.fn.Return<void, OutputError> {
+    function* (
+      calls: CommitDraft["afterwards"],
+      report: CommitReport,
+      startMillis: number,
+    ): Effect.fn.Return<void, OutputError> {
       for (const part of this.#participants) part.committed?.()
-      report.stored(yield* Clock.currentTimeMillis)
+      const storedMillis = yield* Clock.currentTimeMillis
+      this.lastMillis = storedMillis - startMillis
+      report.stored(storedMillis)
       for (const part of this.#participants) if (part.publish !== undefined) yield* part.publish()
       yield* Effect.all(calls, { concurrency: MAX_CALLS_AT_ONCE, discard: true })
       yield* report.published

@@ -29,6 +29,7 @@ import { StepOutputs } from "../steps/StepOutputs.ts"
 import { storedStages, WaitingEvents } from "../steps/WaitingEvents.ts"
 import { type Blueprint, hasDeadLetters } from "./Blueprint.ts"
 import { openStages, runnerOf, type Shared, type Stages } from "./openStages.ts"
+import { refuseRenamedSources } from "./renamedSources.ts"
 
 /** A pipeline in memory. */
 export interface Topology extends Stages {
@@ -131,6 +132,7 @@ export const assemble = Effect.fnUntraced(function* (
   const shared: Shared = { blueprint, checkpoints, layout, waiting, streams, tables, letters }
 
   const sourceSteps = plan.steps.filter(({ source }) => source !== undefined)
+  yield* refuseRenamedSources(checkpoints, sourceSteps, opened.used)
   const reading = yield* Effect.forEach(sourceSteps, (step) => openSourceStep(shared, step))
   const sources = reading.map(([source]) => source)
   const reference = sources.filter(({ step }) => referenceFlow(plan, step) !== undefined)

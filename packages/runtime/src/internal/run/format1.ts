@@ -126,7 +126,9 @@ const convertMarks = Effect.fnUntraced(function* (checkpoints: CheckpointStore):
     // All streams shared one series of numbers, so each goes on from its end.
     const firstAfter = checkpoints.peek("last-message", Schema.Number)
     if (firstAfter === undefined) return
-    draft.marks.set(recordNames.streams, { firstAfter, streams: [] } satisfies typeof StreamsMark.Type)
+    const ids = new Set(checkpoints.marksUnder("inbox/").map((name) => name.split("/")[2]))
+    const streams = [...ids].map((id) => ({ id, level: 0, lastNumber: firstAfter }))
+    draft.marks.set(recordNames.streams, { firstAfter, streams } satisfies typeof StreamsMark.Type)
     draft.marks.set("last-message", undefined)
   })
   yield* convertInboxes(checkpoints, draft)

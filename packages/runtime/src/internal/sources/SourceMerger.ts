@@ -37,6 +37,7 @@ export class SourceMerger {
   /** Whether a source has other partitions than it was opened with. */
   partitionsChanged = false
   readonly #sources: ReadonlyArray<SourceStep>
+  readonly #readers: ReadonlyArray<Reader>
   /** Reference data goes before all that is joined with it, which would otherwise miss at random. */
   readonly #reference: ReadonlyArray<Reader>
   readonly #others: ReadonlyArray<Reader>
@@ -53,6 +54,7 @@ export class SourceMerger {
     this.#sources = sources
     this.#reference = readers.filter(({ source }) => reference.includes(source))
     this.#others = readers.filter(({ source }) => !reference.includes(source))
+    this.#readers = [...this.#reference, ...this.#others]
     this.#next = next
     this.#batchRows = Math.max(1, ...sources.map(({ step }) => step.batchRows))
     this.#hasJoiningSource = reference.length > 0 && sources.some(({ parts }) => parts.states.hasJoins)
@@ -143,11 +145,13 @@ export class SourceMerger {
     this.#worked = true
     while (true) {
       let first = readers[0]
-      let [lowest, second] = [Infinity, Infinity]
+      let lowest = Infinity
+      let second = Infinity
       for (const reader of readers) {
         const rank = reader.cursor.ready.size === 0 ? Infinity : rankOf(reader.cursor, nowMillis)
-        if (rank < lowest) [first, lowest, second] = [reader, rank, lowest]
-        else if (rank < second) second = rank
+        second = Math.min(second, Math.max(rank, lowest))
+        if (rank < lowest) first = reader
+        lowest = Math.min(lowest, rank)
       }
       // Rows of one partition tend to follow each other, and then need no new look at all the others.
       for (let rank = lowest; rank <= lowest || rank < second; rank = rankOf(first.cursor, nowMillis)) {
@@ -165,10 +169,6 @@ export class SourceMerger {
     for (const { parts } of this.#sources) parts.watermarks.confirm()
     if (cursor.lookAhead(nowMillis)) source.parts.watermarks.invalidate()
     this.#rowsLeft--
-  }
-
-  get #readers(): ReadonlyArray<Reader> {
-    return [...this.#reference, ...this.#others]
   }
 
   get #mayRead(): boolean {

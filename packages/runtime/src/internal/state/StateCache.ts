@@ -126,12 +126,15 @@ export class StateCache implements Batch.StateSlots, CommitParticipant {
   /** Ends a batch: takes in the rows that it has changed, and drops its slots. */
   keep(): void {
     if (this.#slots.length === 0) return
-    let [rows, bytes] = [0, 0]
+    let rows = 0
+    let bytes = 0
     for (const slot of this.#slots) {
       const { row, loaded } = slot
       if (row === loaded || (row !== null && loaded !== null && Cell.sameRows(row, loaded))) continue
       const { size } = this.#write(slot)
-      if (row !== null) [rows, bytes] = [rows + 1, bytes + size]
+      if (row === null) continue
+      rows++
+      bytes += size
     }
     this.rowSize.noteTotal(rows, bytes)
     this.#slots = []

@@ -42,7 +42,7 @@ export class TransformStep implements Stage, Batch.Lane {
   /** Set when the next input has no early call yet. */
   #awaited: Batch.Input | undefined
   /** The events that have left the inbox for the call under way. They are passed on before its outputs. */
-  #taken: Array<Event> = []
+  readonly #taken: Array<Event> = []
 
   constructor(parts: TransformParts) {
     const { step, keys, runner } = parts
@@ -228,8 +228,8 @@ export class TransformStep implements Stage, Batch.Lane {
       if (clock.awaitsRow) {
         clock.advanceOutputs(justBefore(messages.reduce((time, each) => Math.min(time, each.eventMillis), Infinity)))
       }
-      for (const event of this.#taken) this.#schedule.passOn(event)
-      this.#taken = []
+      if (this.#taken.length === 1) this.#schedule.passOn(this.#taken.pop()!)
+      else for (const event of this.#taken.splice(0)) this.#schedule.passOn(event)
     }
     outputs.send(messages)
   }

@@ -16,6 +16,8 @@ export const StreamsMark = Schema.Struct({
 
 export interface OpenedStreams extends CommitParticipant {
   readonly byId: ReadonlyMap<string, OutputStream>
+  /** The ids of the streams that have had messages in earlier runs. */
+  readonly used: ReadonlyArray<string>
 }
 
 /** Makes each stream's sending end, as the last commit left it. Throws a `StoreError` if the record is damaged. */
@@ -34,6 +36,7 @@ export const openStreams = (
   }
   return {
     byId,
+    used: streams.filter(({ lastNumber }) => lastNumber > numbers.last).map(({ id }) => id),
     pendingBytes: 0,
     flush: (draft) => {
       const own = [...byId].map(([id, { level, lastNumber }]) => ({ id, level, lastNumber }))

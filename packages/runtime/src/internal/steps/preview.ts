@@ -61,7 +61,9 @@ export const preview = (parts: ScheduleParts, options: PreviewOptions): void => 
         const timer = list.at(next)
         if (timer === undefined && isCut && next > 0 && list[0].queue.stream.timeType === "event_time") return false
         if (timer === undefined || timer.triggerMillis > clock.dueThrough(index, levels)) continue
-        if (first === undefined || timer.triggerMillis < first.triggerMillis) [first, from] = [timer, index]
+        if (first !== undefined && timer.triggerMillis >= first.triggerMillis) continue
+        first = timer
+        from = index
       }
       if (first === undefined) return true
       upcoming[from].next++

@@ -77,7 +77,11 @@ export const fromConfig = <E>(
     Object.keys(spec.computations).map((id) => planStep(pipeline, config, id, streams, report)),
   )
   if (steps.length === 0) report.error(["spec", "computations"], "The spec has no computations.")
-  for (const { place, message } of [...PlanChecks.checkWriters(steps), ...CodePlan.disagreements(pipeline, steps)]) {
+  for (const { place, message } of [
+    ...PlanChecks.checkWriters(steps),
+    ...PlanChecks.checkTimeOptions(steps),
+    ...CodePlan.disagreements(pipeline, steps),
+  ]) {
     report.error(pathOf(place), message)
   }
   const resources = planResources(pipeline, config.value, report)

@@ -12,7 +12,7 @@ import {
 } from "@weir/core"
 import { Engine, Store } from "@weir/runtime"
 import { Config } from "@weir/spec"
-import { TestPipeline } from "@weir/testing"
+import { TestPipeline } from "../../../testing/src/index.ts"
 import { ByteString } from "@weir/yson"
 import { Effect, Layer, Option, Schema } from "effect"
 import { config, declaring, Event, observer, reader, Reference, rows, STORES, transform, writer } from "./support.ts"

@@ -12,10 +12,10 @@ import {
 } from "@weir/core"
 import { Engine, FileSource, MemoryStore } from "@weir/runtime"
 import { Config } from "@weir/spec"
-import { TestPipeline } from "@weir/testing"
+import { TestPipeline } from "../../../testing/src/index.ts"
 import { Effect, Layer, Schema } from "effect"
 import { TestClock } from "effect/testing"
-import { scratchFile } from "../support.ts"
+import { scratchFile } from "../../../store-sqlite/test/support.ts"
 import {
   caching,
   config,

@@ -1,8 +1,8 @@
 import { Column, Computation, FlowStreams, type Keyed, RuntimeContext, type StateDescriptors } from "@weir/core"
 import { MemoryStore, Store, type StoreError } from "@weir/runtime"
 import { Effect, Layer, Option } from "effect"
-import { SqliteStore } from "../../src/index.ts"
-import { scratchFile } from "../support.ts"
+import { SqliteStore } from "../../../store-sqlite/src/index.ts"
+import { scratchFile } from "../../../store-sqlite/test/support.ts"
 
 /** Each use of a layer gives a new, empty store. */
 export const STORES: ReadonlyArray<[name: string, layer: Layer.Layer<Store.Store, StoreError>]> = [

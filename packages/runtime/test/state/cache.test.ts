@@ -1,6 +1,6 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Column, Computation, Pipeline, StateDescriptors } from "@weir/core"
-import { TestPipeline } from "@weir/testing"
+import { TestPipeline } from "../../../testing/src/index.ts"
 import { Effect } from "effect"
 import { caching, config, declaring, Event, observer, reader, rows, STORES, transform, watching } from "./support.ts"
 

@@ -11,7 +11,7 @@ import {
   RuntimeContext,
   StateDescriptors,
 } from "@weir/core"
-import { TestPipeline } from "@weir/testing"
+import { TestPipeline } from "../../../testing/src/index.ts"
 import { Effect, Option, Schema } from "effect"
 import { TestClock } from "effect/testing"
 import fc from "fast-check"
