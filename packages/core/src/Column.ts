@@ -7,7 +7,7 @@ import * as Cell from "./Cell.ts"
 import * as LogicalType from "./LogicalType.ts"
 import * as TableSchema from "./TableSchema.ts"
 import * as Time from "./UnixTime.ts"
-import { TESTS, withAsIs } from "./internal/asIs.ts"
+import { markAsIs, type Test, TESTS } from "./internal/asIs.ts"
 import { at, expected, refuse } from "./internal/failures.ts"
 import { needsBigint } from "./internal/scalars.ts"
 
@@ -63,6 +63,12 @@ const nullable = <A>(
       return { type, isRequired: false, decode: (cell) => read(cell ?? fallback), encode }
     },
   }
+}
+
+/** The same column, known in each of its forms to take and give values that pass `test` as they are. */
+const withAsIs = <A>(test: Test, column: Nullable<A>): Nullable<A> => {
+  markAsIs(test, column.required)
+  return { ...markAsIs(test, column), withDefault: (value) => markAsIs(test, column.withDefault(value)) }
 }
 
 const plain = <A>(name: LogicalType.SimpleName): Nullable<A> => nullable(LogicalType.simple(name), (cell) => cell as A)

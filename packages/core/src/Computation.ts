@@ -1,10 +1,7 @@
 /** One step of a pipeline: its handlers, and the streams, states and timers that they use. */
-import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import * as Column from "./Column.ts"
-import type { HandlerTimeout, IllegalArgument, IllegalState, UnsupportedOperation } from "./Errors.ts"
-import type { FailurePolicy } from "./FailurePolicy.ts"
 import type { FlowStream } from "./FlowStreams.ts"
 import type { Message, Timer, Visit } from "./Input.ts"
 import * as Names from "./unstable/Names.ts"
@@ -12,53 +9,22 @@ import type { Emits, OutputCollector } from "./OutputCollector.ts"
 import type { Payload } from "./Payload.ts"
 import type { RuntimeContext, Uses } from "./RuntimeContext.ts"
 import type * as StateDescriptors from "./StateDescriptors.ts"
+import type {
+  Any,
+  Clock,
+  Computation,
+  JoinedTable,
+  NonEmpty,
+  TimerNeed,
+  UsageError,
+  Values,
+  Visitor,
+} from "./internal/computationModel.ts"
 import { at, refuse } from "./internal/failures.ts"
 import { declarationsOf } from "./internal/plan/declarations.ts"
+import type { Settings } from "./internal/settings.ts"
 
-/** The second argument of every handler. */
-export interface Settings<out P = unknown, out D = unknown> {
-  /** The computation's `parameterValues`, or its `parameters` in a config, decoded by its schema. */
-  readonly parameters: P
-  /** The same for its dynamic parameters. */
-  readonly dynamicParameters: D
-}
-
-/** The errors that any handler may fail with. */
-export type UsageError = IllegalArgument | IllegalState | UnsupportedOperation | HandlerTimeout
-
-type NonEmpty<A> = readonly [A, ...Array<A>]
-
-type Handler<In, E, R> = (
-  input: In,
-  settings: Settings,
-) => Effect.Effect<unknown, E | UsageError, R | RuntimeContext | OutputCollector>
-
-/** The timers that windows or an expiring state rely on. The pipeline is checked for them before the first message. */
-export interface TimerNeed {
-  /** Unset where the computation itself has the need. */
-  readonly state?: string | undefined
-  readonly timeType: "event_time" | "current_time"
-  /** Unset where it takes the only timer stream. */
-  readonly streamId?: string | undefined
-  /** The inputs whose watermarks the timers must wait for. */
-  readonly watches?: ReadonlyArray<string> | undefined
-}
-
-/** Where a read-only state comes from, and how it is looked up. */
-export interface JoinedTable {
-  /** By default `//PIPELINE/STATE`, which is also where a state of the same name is written by default. */
-  readonly path?: string | undefined
-  /** The YTsaurus cluster that has the table, if it is not the store's own. */
-  readonly cluster?: string | undefined
-  /** The columns of an input by which to look a row up. By default, the computation's `key`. */
-  readonly joinOn?: Column.Columns | undefined
-  /** For how long a row that was looked up may be used again. By default it is read anew for each batch. */
-  readonly cache?: Duration.Input | undefined
-  /** The same for a key that has no row. By default, as `cache`. */
-  readonly cacheMisses?: Duration.Input | undefined
-  /** For `internalReadOnly`: the computation whose state is read. It is needed only if several have that state. */
-  readonly computation?: string | undefined
-}
+export type { Any, Clock, Computation, JoinedTable, Settings, TimerNeed, UsageError, Visitor }
 
 /** By the name of each of the states `S`: the path of its table, or for a read-only state a `JoinedTable`. */
 export type Tables<S extends StateDescriptors.Any> = {
@@ -66,61 +32,6 @@ export type Tables<S extends StateDescriptors.Any> = {
     ? string
     : string | JoinedTable
 }
-
-/** What makes a timer due: the watermark of the computation's inputs, or the wall clock. */
-export type Clock = "event" | "wall"
-
-/** A periodic pass that calls `onVisit` for each stored key. */
-export interface Visitor<out S = StateDescriptors.Any> {
-  /** From the start of one pass to the start of the next. */
-  readonly every: Duration.Input
-  /** The states whose keys are visited. By default, all that the computation writes. */
-  readonly states?: ReadonlyArray<S> | undefined
-  /** With `false`, passes go on after the input has ended, and so does the run. */
-  readonly finite?: boolean | undefined
-  /** Whether one more pass is made once the input is complete. By default it is. */
-  readonly fullFinalPass?: boolean | undefined
-}
-
-type Values<P = Record<string, unknown>> = { readonly [Name in keyof P]?: unknown }
-
-/** `E` and `R` are the handlers' own errors and services. `In` and `Out` are the ids of its streams. */
-export interface Computation<
-  out E = never,
-  out R = never,
-  out In extends string = string,
-  out Out extends string = string,
-> {
-  readonly id: string
-  readonly inputs: ReadonlyArray<FlowStream<In>>
-  readonly outputs: ReadonlyArray<FlowStream<Out>>
-  readonly states: ReadonlyArray<StateDescriptors.Any>
-  readonly key: Column.Columns | undefined
-  readonly hashKey?: boolean | undefined
-  readonly tables?: Readonly<Record<string, string | JoinedTable | undefined>> | undefined
-  readonly timers?: Readonly<Record<string, Clock>> | undefined
-  readonly visitors?: Readonly<Record<string, Visitor>> | undefined
-  readonly dependsOn?: Readonly<Record<string, ReadonlyArray<string> | undefined>> | undefined
-  readonly parameterValues?: Values | undefined
-  readonly dynamicParameterValues?: Values | undefined
-  readonly parameters: Schema.Decoder<unknown> | undefined
-  readonly dynamicParameters: Schema.Decoder<unknown> | undefined
-  readonly onMessage: Handler<Message<string, unknown, unknown>, E, R> | undefined
-  readonly onTimer: Handler<Timer<unknown>, E, R> | undefined
-  readonly onVisit: Handler<Visit<unknown>, E, R> | undefined
-  readonly onMessages: Handler<NonEmpty<Message<string, unknown, unknown>>, E, R> | undefined
-  readonly onTimers: Handler<NonEmpty<Timer<unknown>>, E, R> | undefined
-  readonly onVisits: Handler<NonEmpty<Visit<unknown>>, E, R> | undefined
-  readonly concurrency: number
-  readonly order?: "eventTime" | undefined
-  readonly namedTimers?: boolean | undefined
-  /** Set by `FailurePolicy.apply`. */
-  readonly failurePolicy?: FailurePolicy | undefined
-  readonly timerNeeds?: ReadonlyArray<TimerNeed> | undefined
-}
-
-/** A computation with whatever errors and services. */
-export type Any = Computation<unknown, unknown>
 
 /** What the handlers of `C` fail with, besides a `UsageError`. */
 export type Error<C> = C extends Computation<infer E, unknown> ? E : never

@@ -2,25 +2,12 @@
 import * as Duration from "effect/Duration"
 import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
-import type { Computation } from "./Computation.ts"
 import * as FlowStreams from "./FlowStreams.ts"
+import type { Computation, FailurePolicy } from "./internal/computationModel.ts"
 import { DEAD_LETTER_COLUMNS, type DeadLetterStream } from "./internal/deadLetterStream.ts"
 import { at, describe, refuse } from "./internal/failures.ts"
 
-export type { DeadLetterStream }
-
-/** With nothing set there is no retry, and the first failure stops the run. */
-export interface FailurePolicy {
-  /** Calls the handler again while this goes on. Its input is what the handler failed with, or threw. */
-  readonly retry?: Schedule.Schedule<unknown, any> | undefined
-  /**
-   * After any retries, sets the input aside and goes on. Without it, the run stops. Weir's engine keeps dead letters in
-   * its store. A stream gets them too, and is the only way to have them on a Flow cluster.
-   */
-  readonly deadLetter?: boolean | DeadLetterStream | undefined
-  /** A call that waits for longer fails with `HandlerTimeout`. By default, one minute. */
-  readonly timeout?: Duration.Input | undefined
-}
+export type { DeadLetterStream, FailurePolicy }
 
 /** A stream for dead letters. A config must list it in the computation's `output_stream_ids`. */
 export const deadLetterStream = <const Id extends string>(id: Id): DeadLetterStream<Id> =>

@@ -1,6 +1,5 @@
 /** The code of a pipeline: its sources, its computations, and the layers of the services that they need. */
 import * as Context from "effect/Context"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { Pipeable } from "effect/Pipeable"
@@ -12,7 +11,9 @@ import type { Payload } from "./Payload.ts"
 import type * as Resource from "./Resource.ts"
 import type * as StateDescriptors from "./StateDescriptors.ts"
 import { at, refuse } from "./internal/failures.ts"
-import { timingOf } from "./internal/plan/sources.ts"
+import { type Source, type SourceOptions, timingOf } from "./internal/plan/sources.ts"
+
+export type { Source, SourceOptions }
 
 const TypeId = "~@weir/core/Pipeline"
 
@@ -32,26 +33,6 @@ export type TimeField<A, Depth extends Array<unknown> = []> = unknown extends A
               | ([Extract<A[Name], Leaf>] extends [never] ? never : Name)
               | `${Name}.${TimeField<A[Name], [...Depth, 0]>}`
           }[keyof A & string]
-
-/** Where the rows of a source have their event time, and how its watermark follows them. */
-export interface SourceOptions<out Field extends string = string> {
-  /** The column that holds the event time, or a field inside one, as in `"meta.at"`. */
-  readonly time: Field
-  /** By default, text is ISO 8601, a timestamp column has microseconds, and any other number is seconds. */
-  readonly format?: "seconds" | "milliseconds" | "microseconds" | "iso8601" | undefined
-  /** How far a row may be behind the latest one before it. With 0, the rows must be in order. */
-  readonly lateness: Duration.Input
-  /**
-   * A partition that has been silent for this long no longer holds the watermark back. `maxRatio` bounds the share of
-   * partitions that are passed over, and is 1 by default. Without `idle`, the watermark waits for every partition.
-   */
-  readonly idle?: Duration.Input | { readonly after: Duration.Input; readonly maxRatio: number } | undefined
-}
-
-/** A stream that comes from outside. With no `timing`, a row's event time is the one that its connector gives. */
-export interface Source<out Id extends string = string> extends FlowStream<Id> {
-  readonly timing?: SourceOptions | undefined
-}
 
 /**
  * A source whose rows have an event time. Throws `IllegalArgument` for a bad option.

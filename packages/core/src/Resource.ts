@@ -5,10 +5,9 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
-import type { Settings } from "./Computation.ts"
 import type { IllegalArgument } from "./Errors.ts"
 import { attempt, refuse } from "./internal/failures.ts"
-import { decodeSettings } from "./internal/settings.ts"
+import { decodeSettings, type Settings } from "./internal/settings.ts"
 
 /** As for a `Layer`: it gives `Out`, may fail with `E` as it opens, and needs `In`. */
 export interface Resource<in Out, out E = never, out In = never> {

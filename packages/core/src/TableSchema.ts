@@ -1,24 +1,10 @@
 import type { Yson } from "@weir/yson"
 import type * as Result from "effect/Result"
-import { readSchema, writeSchema } from "./internal/schemaYson.ts"
+import type { ColumnSchema, TableSchema } from "./internal/schemaModel.ts"
+import { type Problem, readSchema, writeSchema } from "./internal/schemaYson.ts"
 import * as LogicalType from "./LogicalType.ts"
 
-/** A column is required unless its `type` is nullable. */
-export interface ColumnSchema {
-  readonly name: string
-  readonly type: LogicalType.LogicalType
-  /** Makes the column computed, as in `farm_hash(hit_id)`. */
-  readonly expression?: string | undefined
-  /** Makes the column part of a table's key. */
-  readonly sortOrder?: "ascending" | "descending" | undefined
-}
-
-/** The columns of a table, a stream or a key. */
-export interface TableSchema {
-  readonly columns: ReadonlyArray<ColumnSchema>
-  readonly strict: boolean
-  readonly uniqueKeys: boolean
-}
+export type { ColumnSchema, Problem, TableSchema }
 
 /** A strict schema without unique keys. The columns are not checked. */
 export const make = (columns: ReadonlyArray<ColumnSchema>): TableSchema => ({
@@ -72,12 +58,6 @@ export const sameColumns = (left: TableSchema, right: TableSchema): boolean =>
       withoutSpacing(column.expression) === withoutSpacing(other.expression)
     )
   })
-
-/** What is wrong with a schema, and the path to it: a column's index, then a field. */
-export interface Problem {
-  readonly path: ReadonlyArray<string | number>
-  readonly message: string
-}
 
 /** Reads a schema as YTsaurus writes it, and reports every problem. Fields that it does not know are skipped. */
 export const fromYson: (value: Yson.Value) => Result.Result<TableSchema, ReadonlyArray<Problem>> = readSchema

@@ -1,11 +1,10 @@
 // Most values are their own cells. For those, a generated codec tests the value in line, which saves the calls through
 // the column's functions that all columns share and that V8 therefore cannot inline.
-import type { Column, Nullable } from "../Column.ts"
 import * as Limits from "../Limits.ts"
 import * as UnixTime from "../UnixTime.ts"
 
 /** Source text that is true only if `x` is both a valid value of the column and its cell. It holds no user's text. */
-type Test = string
+export type Test = string
 
 const integerIn = (least: number, most: number): Test =>
   `Number.isInteger(x) && x >= ${least} && x <= ${most} && (x !== 0 || 1 / x > 0)`
@@ -22,16 +21,12 @@ export const TESTS = {
 /** By a column's `decode` or `encode`, so that a column which is made from another and replaces them has none. */
 const tests = new WeakMap<object, Test>()
 
-/** The same column, known to take and give values that pass `test` as they are. */
-export const withAsIs = <A>(test: Test, column: Nullable<A>): Nullable<A> => {
-  const note = <C extends Column<unknown>>(each: C): C => {
-    // A string that is a cell has been checked already.
-    tests.set(each.decode, test === TESTS.string ? `typeof x === "string"` : test)
-    tests.set(each.encode, test)
-    return each
-  }
-  note(column.required)
-  return { ...note(column), withDefault: (value) => note(column.withDefault(value)) }
+/** Records that a column's two functions take and give values that pass `test` as they are. */
+export const markAsIs = <C extends { readonly decode: object; readonly encode: object }>(test: Test, column: C): C => {
+  // A string that is a cell has been checked already.
+  tests.set(column.decode, test === TESTS.string ? `typeof x === "string"` : test)
+  tests.set(column.encode, test)
+  return column
 }
 
 /** Source text for `name(argument)`, where `name` is bound to `convert`. It may assign to a variable `x`. */

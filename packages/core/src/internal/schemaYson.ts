@@ -2,8 +2,14 @@
 import { Yson } from "@weir/yson"
 import * as Result from "effect/Result"
 import * as LogicalType from "../LogicalType.ts"
-import type { ColumnSchema, Problem, TableSchema } from "../TableSchema.ts"
 import { attempt, describe, expected, refuse } from "./failures.ts"
+import type { ColumnSchema, TableSchema } from "./schemaModel.ts"
+
+/** What is wrong with a schema, and the path to it: a column's index, then a field. */
+export interface Problem {
+  readonly path: ReadonlyArray<string | number>
+  readonly message: string
+}
 
 const readFlag = (value: Yson.Bare): boolean => {
   const plain = value instanceof Yson.Uint64 ? value.value : value

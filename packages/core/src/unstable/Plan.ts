@@ -6,12 +6,12 @@ import type { Yson } from "@weir/yson"
 import * as Data from "effect/Data"
 import * as Result from "effect/Result"
 import * as Column from "../Column.ts"
-import type { Computation } from "../Computation.ts"
 import * as Key from "../Key.ts"
 import type * as Resource from "../Resource.ts"
 import type * as StateDescriptors from "../StateDescriptors.ts"
 import * as TableSchema from "../TableSchema.ts"
 import type { Setup } from "../internal/batch/data.ts"
+import type { Computation } from "../internal/computationModel.ts"
 import { refuse } from "../internal/failures.ts"
 
 /** A checked pipeline. `E` is what its handlers fail with. */

@@ -1,11 +1,11 @@
 // Checks and normalises what one computation declares. Nothing here needs the rest of the pipeline.
 import { Yson } from "@weir/yson"
 import * as Column from "../../Column.ts"
-import type * as Computation from "../../Computation.ts"
 import type * as StateDescriptors from "../../StateDescriptors.ts"
 import type { TableSchema } from "../../TableSchema.ts"
 import * as Names from "../../unstable/Names.ts"
 import type * as Plan from "../../unstable/Plan.ts"
+import type * as Computation from "../computationModel.ts"
 import { millisOf } from "../durations.ts"
 import { at, expected, refuse } from "../failures.ts"
 import { VISITOR_ROWS_PER_SCAN } from "./defaults.ts"

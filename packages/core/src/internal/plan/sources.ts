@@ -2,7 +2,7 @@
 import type * as Duration from "effect/Duration"
 import * as Predicate from "effect/Predicate"
 import * as Column from "../../Column.ts"
-import type { Source, SourceOptions } from "../../Pipeline.ts"
+import type { FlowStream } from "../../FlowStreams.ts"
 import * as TableSchema from "../../TableSchema.ts"
 import * as EventTime from "../../unstable/EventTime.ts"
 import type * as Plan from "../../unstable/Plan.ts"
@@ -10,6 +10,26 @@ import { millisOf } from "../durations.ts"
 import { expected, refuse } from "../failures.ts"
 import { STEP_DEFAULTS } from "./defaults.ts"
 import { requireKnown } from "./options.ts"
+
+/** Where the rows of a source have their event time, and how its watermark follows them. */
+export interface SourceOptions<out Field extends string = string> {
+  /** The column that holds the event time, or a field inside one, as in `"meta.at"`. */
+  readonly time: Field
+  /** By default, text is ISO 8601, a timestamp column has microseconds, and any other number is seconds. */
+  readonly format?: "seconds" | "milliseconds" | "microseconds" | "iso8601" | undefined
+  /** How far a row may be behind the latest one before it. With 0, the rows must be in order. */
+  readonly lateness: Duration.Input
+  /**
+   * A partition that has been silent for this long no longer holds the watermark back. `maxRatio` bounds the share of
+   * partitions that are passed over, and is 1 by default. Without `idle`, the watermark waits for every partition.
+   */
+  readonly idle?: Duration.Input | { readonly after: Duration.Input; readonly maxRatio: number } | undefined
+}
+
+/** A stream that comes from outside. With no `timing`, a row's event time is the one that its connector gives. */
+export interface Source<out Id extends string = string> extends FlowStream<Id> {
+  readonly timing?: SourceOptions | undefined
+}
 
 export interface Timing {
   readonly eventTime: Plan.EventTime

@@ -1,0 +1,119 @@
+// The data of a computation, which `Computation` and `FailurePolicy` make and export, and which a plan holds.
+import type * as Duration from "effect/Duration"
+import type * as Effect from "effect/Effect"
+import type * as Schedule from "effect/Schedule"
+import type * as Schema from "effect/Schema"
+import type * as Column from "../Column.ts"
+import type { HandlerTimeout, IllegalArgument, IllegalState, UnsupportedOperation } from "../Errors.ts"
+import type { FlowStream } from "../FlowStreams.ts"
+import type { Message, Timer, Visit } from "../Input.ts"
+import type { OutputCollector } from "../OutputCollector.ts"
+import type { RuntimeContext } from "../RuntimeContext.ts"
+import type * as StateDescriptors from "../StateDescriptors.ts"
+import type { DeadLetterStream } from "./deadLetterStream.ts"
+import type { Settings } from "./settings.ts"
+
+/** The errors that any handler may fail with. */
+export type UsageError = IllegalArgument | IllegalState | UnsupportedOperation | HandlerTimeout
+
+export type NonEmpty<A> = readonly [A, ...Array<A>]
+
+type Handler<In, E, R> = (
+  input: In,
+  settings: Settings,
+) => Effect.Effect<unknown, E | UsageError, R | RuntimeContext | OutputCollector>
+
+/** The timers that windows or an expiring state rely on. The pipeline is checked for them before the first message. */
+export interface TimerNeed {
+  /** Unset where the computation itself has the need. */
+  readonly state?: string | undefined
+  readonly timeType: "event_time" | "current_time"
+  /** Unset where it takes the only timer stream. */
+  readonly streamId?: string | undefined
+  /** The inputs whose watermarks the timers must wait for. */
+  readonly watches?: ReadonlyArray<string> | undefined
+}
+
+/** Where a read-only state comes from, and how it is looked up. */
+export interface JoinedTable {
+  /** By default `//PIPELINE/STATE`, which is also where a state of the same name is written by default. */
+  readonly path?: string | undefined
+  /** The YTsaurus cluster that has the table, if it is not the store's own. */
+  readonly cluster?: string | undefined
+  /** The columns of an input by which to look a row up. By default, the computation's `key`. */
+  readonly joinOn?: Column.Columns | undefined
+  /** For how long a row that was looked up may be used again. By default it is read anew for each batch. */
+  readonly cache?: Duration.Input | undefined
+  /** The same for a key that has no row. By default, as `cache`. */
+  readonly cacheMisses?: Duration.Input | undefined
+  /** For `internalReadOnly`: the computation whose state is read. It is needed only if several have that state. */
+  readonly computation?: string | undefined
+}
+
+/** What makes a timer due: the watermark of the computation's inputs, or the wall clock. */
+export type Clock = "event" | "wall"
+
+/** A periodic pass that calls `onVisit` for each stored key. */
+export interface Visitor<out S = StateDescriptors.Any> {
+  /** From the start of one pass to the start of the next. */
+  readonly every: Duration.Input
+  /** The states whose keys are visited. By default, all that the computation writes. */
+  readonly states?: ReadonlyArray<S> | undefined
+  /** With `false`, passes go on after the input has ended, and so does the run. */
+  readonly finite?: boolean | undefined
+  /** Whether one more pass is made once the input is complete. By default it is. */
+  readonly fullFinalPass?: boolean | undefined
+}
+
+export type Values<P = Record<string, unknown>> = { readonly [Name in keyof P]?: unknown }
+
+/** With nothing set there is no retry, and the first failure stops the run. */
+export interface FailurePolicy {
+  /** Calls the handler again while this goes on. Its input is what the handler failed with, or threw. */
+  readonly retry?: Schedule.Schedule<unknown, any> | undefined
+  /**
+   * After any retries, sets the input aside and goes on. Without it, the run stops. Weir's engine keeps dead letters in
+   * its store. A stream gets them too, and is the only way to have them on a Flow cluster.
+   */
+  readonly deadLetter?: boolean | DeadLetterStream | undefined
+  /** A call that waits for longer fails with `HandlerTimeout`. By default, one minute. */
+  readonly timeout?: Duration.Input | undefined
+}
+
+/** `E` and `R` are the handlers' own errors and services. `In` and `Out` are the ids of its streams. */
+export interface Computation<
+  out E = never,
+  out R = never,
+  out In extends string = string,
+  out Out extends string = string,
+> {
+  readonly id: string
+  readonly inputs: ReadonlyArray<FlowStream<In>>
+  readonly outputs: ReadonlyArray<FlowStream<Out>>
+  readonly states: ReadonlyArray<StateDescriptors.Any>
+  readonly key: Column.Columns | undefined
+  readonly hashKey?: boolean | undefined
+  readonly tables?: Readonly<Record<string, string | JoinedTable | undefined>> | undefined
+  readonly timers?: Readonly<Record<string, Clock>> | undefined
+  readonly visitors?: Readonly<Record<string, Visitor>> | undefined
+  readonly dependsOn?: Readonly<Record<string, ReadonlyArray<string> | undefined>> | undefined
+  readonly parameterValues?: Values | undefined
+  readonly dynamicParameterValues?: Values | undefined
+  readonly parameters: Schema.Decoder<unknown> | undefined
+  readonly dynamicParameters: Schema.Decoder<unknown> | undefined
+  readonly onMessage: Handler<Message<string, unknown, unknown>, E, R> | undefined
+  readonly onTimer: Handler<Timer<unknown>, E, R> | undefined
+  readonly onVisit: Handler<Visit<unknown>, E, R> | undefined
+  readonly onMessages: Handler<NonEmpty<Message<string, unknown, unknown>>, E, R> | undefined
+  readonly onTimers: Handler<NonEmpty<Timer<unknown>>, E, R> | undefined
+  readonly onVisits: Handler<NonEmpty<Visit<unknown>>, E, R> | undefined
+  readonly concurrency: number
+  readonly order?: "eventTime" | undefined
+  readonly namedTimers?: boolean | undefined
+  /** Set by `FailurePolicy.apply`. */
+  readonly failurePolicy?: FailurePolicy | undefined
+  readonly timerNeeds?: ReadonlyArray<TimerNeed> | undefined
+}
+
+/** A computation with whatever errors and services. */
+export type Any = Computation<unknown, unknown>
