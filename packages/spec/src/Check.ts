@@ -1,7 +1,6 @@
 /** Applies YTsaurus Flow's rules to a loaded config, and reports every problem at once. */
-import type { TableSchema } from "@weir/core"
 import type { Config } from "./Config.ts"
-import { Checker } from "./internal/check/Checker.ts"
+import { Checker, type Options } from "./internal/check/Checker.ts"
 import { checkDynamic } from "./internal/check/dynamic.ts"
 import { checkFamily } from "./internal/check/families.ts"
 import { checkFields } from "./internal/check/fields.ts"
@@ -16,16 +15,7 @@ import { checkWriters } from "./internal/check/writers.ts"
 import { byPosition } from "./internal/plan/Findings.ts"
 import type { Problem } from "./Problem.ts"
 
-/** Without any, the config is judged by itself, as for a cluster. */
-export interface Options {
-  /**
-   * The schemas that code supplies, or `undefined` for one that Weir cannot see. With this, any other stream that has no
-   * schema is an error and not a warning.
-   */
-  readonly streams?: ReadonlyMap<string, TableSchema.TableSchema | undefined> | undefined
-  /** Weir's own engine is to run the config, so what matters only on a cluster is left out. */
-  readonly engine?: boolean | undefined
-}
+export type { Options }
 
 /** The problems, in the order of the file. A config can run if none is an error. */
 export const check = (config: Config, options: Options = {}): ReadonlyArray<Problem> => {

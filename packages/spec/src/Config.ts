@@ -55,4 +55,4 @@ export const toYson = ({ document }: Config): string =>
 
 /** The document as indented JSON, with exact integers, and with booleans however they were spelt. */
 export const toJson = (config: Config, options?: { readonly defaults?: boolean | undefined }): string =>
-  Yson.toJson(show(config, options?.defaults === true), { pretty: true })
+  Yson.toJson(show(config.document, config.value, options?.defaults === true), { pretty: true })

@@ -1,4 +1,11 @@
-import type { ComputationClass } from "../unstable/Classes.ts"
+/** The `family` decides which of sources, inputs, timers, state and sinks a computation may have. */
+export interface ComputationClass {
+  readonly family: "transform" | "swiftMap" | "swiftSource" | "transformSource"
+  /** Hands each message on as it is, with no user code. */
+  readonly passthrough: boolean
+  /** Calls user code in a separate process. */
+  readonly companion: boolean
+}
 
 /** The namespace of Flow's own classes. */
 export const FLOW = "NYT::NFlow::"

@@ -1,6 +1,6 @@
 // Prepares a document for display.
 import { Yson } from "@weir/yson"
-import type { Config } from "../Config.ts"
+import type * as Model from "../Model.ts"
 import { classUses, readParameters } from "./classes/uses.ts"
 import { runner } from "./model/runner.ts"
 import { makeNotes } from "./model/shape.ts"
@@ -25,10 +25,10 @@ const fillIn = (written: Yson.Value, defaults: Yson.Value): Yson.Value => {
   return keepingAttributes(written, merged)
 }
 
-export const show = (config: Config, withDefaults: boolean): Yson.Value => {
+export const show = (document: Yson.Dictionary, config: Model.RunnerConfig, withDefaults: boolean): Yson.Value => {
   const notes = makeNotes()
-  runner.read(config.document, [], notes)
-  for (const use of classUses(config.value)) readParameters(use, notes)
-  const shown = notes.flags.reduce<Yson.Value>((node, { path, value }) => replace(node, path, value), config.document)
-  return withDefaults ? fillIn(shown, runner.write(config.value)) : shown
+  runner.read(document, [], notes)
+  for (const use of classUses(config)) readParameters(use, notes)
+  const shown = notes.flags.reduce<Yson.Value>((node, { path, value }) => replace(node, path, value), document)
+  return withDefaults ? fillIn(shown, runner.write(config)) : shown
 }

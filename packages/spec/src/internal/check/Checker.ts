@@ -1,13 +1,23 @@
 // What the rules share: the config, the problems so far, and which parts of the model cannot be trusted.
 import type { TableSchema } from "@weir/core"
 import { Yson } from "@weir/yson"
-import type { Options } from "../../Check.ts"
 import * as Classes from "../../unstable/Classes.ts"
 import type { Config } from "../../Config.ts"
 import type * as Model from "../../unstable/Model.ts"
 import type * as Problem from "../../Problem.ts"
 import * as Problems from "../../unstable/Problems.ts"
 import { type Path, startsWith, valueAt } from "../paths.ts"
+
+/** Without any, the config is judged by itself, as for a cluster. */
+export interface Options {
+  /**
+   * The schemas that code supplies, or `undefined` for one that Weir cannot see. With this, any other stream that has no
+   * schema is an error and not a warning.
+   */
+  readonly streams?: ReadonlyMap<string, TableSchema.TableSchema | undefined> | undefined
+  /** Weir's own engine is to run the config, so what matters only on a cluster is left out. */
+  readonly engine?: boolean | undefined
+}
 
 export interface Computation {
   readonly id: string
