@@ -2,8 +2,9 @@ import type { Connection } from "@platformatic/kafka"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type * as Kafka from "../../Kafka.ts"
-import { Fault, faultOfCode, refuse, refusing } from "./Fault.ts"
+import type { Connection as ConnectionSettings } from "./connection.ts"
+import { faultOfCode } from "./clientErrors.ts"
+import { Fault, refuse, refusing } from "./Fault.ts"
 import { type Library, loadLibrary } from "./library.ts"
 import { type Broker, connectionOptions, type Lane, Links, parseBroker } from "./Links.ts"
 
@@ -49,14 +50,14 @@ export class Cluster {
   #turn = 0
   #warnedAt = -Infinity
 
-  private constructor(library: Library, settings: Kafka.Connection) {
+  private constructor(library: Library, settings: ConnectionSettings) {
     this.library = library
     this.links = new Links(library, settings)
     this.#seeds = settings.brokers.length > 0 ? settings.brokers.map(parseBroker) : refuse("No Kafka broker is given.")
     this.#giveUpAt = performance.now() + millisOf(settings.startTimeout ?? "30 seconds")
   }
 
-  static readonly acquire: (settings: Kafka.Connection) => Effect.Effect<Cluster, Fault, Scope.Scope> =
+  static readonly acquire: (settings: ConnectionSettings) => Effect.Effect<Cluster, Fault, Scope.Scope> =
     Effect.fnUntraced(function* (settings) {
       const library = yield* loadLibrary
       const key = JSON.stringify([settings.brokers, settings.clientId, connectionOptions(settings)])

@@ -1,7 +1,8 @@
 import type { Connection, ConnectionOptions } from "@platformatic/kafka"
 import * as Redacted from "effect/Redacted"
-import type * as Kafka from "../../Kafka.ts"
-import { Fault, faultOfError, refuse } from "./Fault.ts"
+import type { Connection as ConnectionSettings } from "./connection.ts"
+import { faultOfError } from "./clientErrors.ts"
+import { Fault, refuse } from "./Fault.ts"
 import type { Library } from "./library.ts"
 
 export interface Broker {
@@ -27,7 +28,7 @@ export const parseBroker = (text: string): Broker => {
   return refuse(`A broker's address is HOST:PORT, not ${JSON.stringify(text.replace(/^.*@/s, "***@"))}.`)
 }
 
-export const connectionOptions = ({ tls, sasl }: Kafka.Connection): ConnectionOptions => ({
+export const connectionOptions = ({ tls, sasl }: ConnectionSettings): ConnectionOptions => ({
   ...(tls && { tls: { ca: tls.ca, cert: tls.certificate, key: tls.key && Redacted.value(tls.key) } }),
   ...(sasl && { sasl: { ...sasl, password: Redacted.value(sasl.password) } }),
 })
@@ -46,13 +47,13 @@ const drop = ({ connection }: Link): void => {
 /** A process's connections to one cluster. Each is made when it is first needed, and again after it has broken. */
 export class Links {
   readonly #library: Library
-  readonly #settings: Kafka.Connection
+  readonly #settings: ConnectionSettings
   readonly #links = new Map<string, Link>()
   /** The addresses that the user gave, and those that have worked. */
   readonly #familiar: Set<string>
   #isClosed = false
 
-  constructor(library: Library, settings: Kafka.Connection) {
+  constructor(library: Library, settings: ConnectionSettings) {
     this.#library = library
     this.#settings = settings
     this.#familiar = new Set(settings.brokers.map(parseBroker).map(addressOf))

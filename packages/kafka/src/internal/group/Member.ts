@@ -6,9 +6,15 @@ import * as SubscriptionRef from "effect/SubscriptionRef"
 import { type Cluster, GENERAL } from "../client/Cluster.ts"
 import { Fault } from "../client/Fault.ts"
 import type { Lane } from "../client/Links.ts"
-import type { Membership } from "../source/OffsetCommitter.ts"
-import { Signal } from "../source/Signal.ts"
+import { Signal } from "../Signal.ts"
 import { assignShards } from "./assignment.ts"
+
+/** An instance's membership of its consumer group. The group accepts offsets only from its members. */
+export interface Membership {
+  readonly memberId: string
+  readonly generation: number
+  readonly shards: ReadonlySet<number>
+}
 
 export interface Terms {
   readonly group: string

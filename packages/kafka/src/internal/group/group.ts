@@ -6,16 +6,15 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import * as SubscriptionRef from "effect/SubscriptionRef"
-import type * as KafkaSource from "../../KafkaSource.ts"
 import { Cluster, millisOf, type Topic } from "../client/Cluster.ts"
 import { Fault } from "../client/Fault.ts"
 import { keyOf, partitionOf } from "../keys.ts"
-import type { Membership } from "../source/OffsetCommitter.ts"
-import { Member, type Assignment } from "./Member.ts"
+import type { Options } from "../sourceOptions.ts"
+import { Member, type Assignment, type Membership } from "./Member.ts"
 
 /** A source in a group. The group reads its options, and sets its membership. */
 export interface GroupSource {
-  readonly options: KafkaSource.Options
+  readonly options: Options
   membership: () => Membership | undefined
 }
 
@@ -67,7 +66,7 @@ const sameShards = (left: ReadonlySet<number>, right: ReadonlySet<number>): bool
   left.size === right.size && [...left].every((shard) => right.has(shard))
 
 const join = Effect.fnUntraced(function* (
-  options: KafkaSource.Options,
+  options: Options,
   sources: ReadonlyArray<Source.Source>,
   toError: (fault: Fault) => InputError,
 ): Effect.fn.Return<Sharing.Membership, Fault, Scope.Scope> {
@@ -119,7 +118,7 @@ const join = Effect.fnUntraced(function* (
   }
 })
 
-export const groupOf = (options: KafkaSource.Options, sources: ReadonlyArray<Source.Source>): Sharing.Group => {
+export const groupOf = (options: Options, sources: ReadonlyArray<Source.Source>): Sharing.Group => {
   const toError = ({ message }: Fault): InputError =>
     new InputError({ message: `The group "${options.group}" cannot share out this pipeline. ${message}` })
   return { join: Effect.mapError(join(options, sources, toError), toError) }

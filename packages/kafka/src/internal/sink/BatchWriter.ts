@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer"
-import type * as KafkaSink from "../../KafkaSink.ts"
 import * as Layout from "../client/batchLayout.ts"
 import type { Library } from "../client/library.ts"
+import type { Options } from "../sinkOptions.ts"
 
 /** Who writes a batch in a transaction. `sequence` counts its records in that partition so far. */
 export interface Stamp {
@@ -46,7 +46,7 @@ export class BatchWriter {
     if (header !== undefined) for (const part of header) this.#field(part, lengthOf(part))
   }
 
-  finish(library: Library, compression: KafkaSink.Options["compression"], stamp: Stamp | undefined): Buffer {
+  finish(library: Library, compression: Options["compression"], stamp: Stamp | undefined): Buffer {
     const { bitmask, compressSync } = library.compressionsAlgorithms[compression ?? "none"]
     const plain = this.#bytes.subarray(0, this.#at)
     const bytes =

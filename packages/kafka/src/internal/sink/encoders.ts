@@ -2,9 +2,9 @@
 import { type Cell, LogicalType, TableSchema } from "@weir/core"
 import { Names } from "@weir/core/unstable"
 import { RowFormat } from "@weir/runtime"
-import type * as KafkaSink from "../../KafkaSink.ts"
 import { refuse } from "../client/Fault.ts"
 import { keyOf } from "../keys.ts"
+import type { Options } from "../sinkOptions.ts"
 
 /** Both give a string that stands for bytes, as a cell does. */
 export interface Encoder {
@@ -26,10 +26,7 @@ const columnOf = (
   return index
 }
 
-const valueOf = (
-  { format = "json", payloadColumn }: KafkaSink.Options,
-  schema: TableSchema.TableSchema,
-): Encoder["value"] => {
+const valueOf = ({ format = "json", payloadColumn }: Options, schema: TableSchema.TableSchema): Encoder["value"] => {
   if (format !== "raw") {
     if (payloadColumn !== undefined) refuse(`A payload column goes with the raw format, and not with ${format}.`)
     return format === "json" ? RowFormat.toJson(schema) : RowFormat.toYson(schema)
@@ -39,7 +36,7 @@ const valueOf = (
 }
 
 /** Throws a `Fault`. */
-export const makeEncoder = (options: KafkaSink.Options, schema: TableSchema.TableSchema): Encoder => {
+export const makeEncoder = (options: Options, schema: TableSchema.TableSchema): Encoder => {
   const value = valueOf(options, schema)
   if (options.keyColumn === undefined) return { key: undefined, value }
   const index = columnOf(schema, options.keyColumn, "key", ["string", "int64", "uint64"])

@@ -2,18 +2,18 @@
 import type { Buffer } from "node:buffer"
 import type { Connection } from "@platformatic/kafka"
 import * as Effect from "effect/Effect"
-import type * as KafkaSink from "../../KafkaSink.ts"
 import { type Cluster, leaderOf, type Topic } from "../client/Cluster.ts"
 import type { Fault } from "../client/Fault.ts"
 import type { Library } from "../client/library.ts"
 import type { Broker, Lane } from "../client/Links.ts"
+import type { Options } from "../sinkOptions.ts"
 import { BatchWriter, type Stamp } from "./BatchWriter.ts"
 import { type RowRange, visitRows } from "./pieces.ts"
 
 /** The settings and the connection with which one shard of a sink writes. */
 export interface Producer {
   readonly cluster: Cluster
-  readonly options: KafkaSink.Options
+  readonly options: Options
   readonly shard: number
   readonly lane: Lane
   /** Its transactional id. */

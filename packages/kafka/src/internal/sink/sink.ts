@@ -4,9 +4,9 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
-import type * as KafkaSink from "../../KafkaSink.ts"
 import { Cluster } from "../client/Cluster.ts"
 import { type Fault, refusing } from "../client/Fault.ts"
+import type { Options } from "../sinkOptions.ts"
 import { type Encoder, makeEncoder } from "./encoders.ts"
 import { type RowRange, rangeOf, pieceOf, pieceOfLines, piecesOf } from "./pieces.ts"
 import { loadOf, type Producer, produce } from "./produce.ts"
@@ -55,7 +55,7 @@ const openTransactor = Effect.fnUntraced(function* (
 })
 
 const open = Effect.fnUntraced(function* (
-  options: KafkaSink.Options,
+  options: Options,
   { schema, position, pending, shard = 0 }: Sink.OpenOptions,
 ): Effect.fn.Return<Opened, Fault, Scope.Scope> {
   const encoder = yield* refusing(() => makeEncoder(options, schema))
@@ -90,7 +90,7 @@ const open = Effect.fnUntraced(function* (
   return yield* open(options, { schema, shard, position: Option.none(), pending: rest })
 })
 
-export const makeSink = (options: KafkaSink.Options): Sink.Sink => {
+export const makeSink = (options: Options): Sink.Sink => {
   const toError = ({ message }: Fault): OutputError =>
     new OutputError({ message: `Cannot write to the topic ${options.topic}. ${message}` })
   return {

@@ -2,8 +2,8 @@ import type { Buffer } from "node:buffer"
 import type { Topic } from "../client/Cluster.ts"
 import type { Fault } from "../client/Fault.ts"
 import type { Library } from "../client/library.ts"
+import { Signal } from "../Signal.ts"
 import { type Aborted, type Batch, committedBatches, type Records, takeRecords } from "./batches.ts"
-import { Signal } from "./Signal.ts"
 
 /** A broker's answer for one partition. */
 export interface Fetched {

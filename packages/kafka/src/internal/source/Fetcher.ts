@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import * as Effect from "effect/Effect"
 import type { Cluster } from "../client/Cluster.ts"
-import { Fault, faultOfCode } from "../client/Fault.ts"
+import { faultOfCode } from "../client/clientErrors.ts"
+import { Fault } from "../client/Fault.ts"
 import { addressOf, type Broker } from "../client/Links.ts"
+import { Signal } from "../Signal.ts"
 import type { Feed } from "./Feed.ts"
 import { fetchFrom, placeOf } from "./fetch.ts"
-import { Signal } from "./Signal.ts"
 
 const HOLD_MILLIS = 200
 /** Lets a trickle of records gather, so that each does not cost a request. */

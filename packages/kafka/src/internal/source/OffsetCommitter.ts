@@ -1,13 +1,7 @@
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { type Cluster, GENERAL } from "../client/Cluster.ts"
-
-/** An instance's membership of its consumer group. The group accepts offsets only from its members. */
-export interface Membership {
-  readonly memberId: string
-  readonly generation: number
-  readonly shards: ReadonlySet<number>
-}
+import type { Membership } from "../group/Member.ts"
 
 const PERIOD_MILLIS = 1000
 const LAST_TRY_MILLIS = 3000

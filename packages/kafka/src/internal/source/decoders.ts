@@ -2,8 +2,8 @@
 import { Cell, IllegalArgument, type TableSchema } from "@weir/core"
 import { RowFormat } from "@weir/runtime"
 import { ByteString } from "@weir/yson"
-import type * as Kafka from "../../Kafka.ts"
 import { refuse } from "../client/Fault.ts"
+import type { Format } from "../format.ts"
 import type { Records } from "./batches.ts"
 
 /** One result for each record from `start` to before `end`. A tombstone that is no row gives `undefined`. */
@@ -49,7 +49,7 @@ const rawDecoder = ({ columns }: TableSchema.TableSchema): Decoder => {
 }
 
 /** Throws a `Fault`. */
-export const makeDecoder = (format: Kafka.Format, schema: TableSchema.TableSchema): Decoder => {
+export const makeDecoder = (format: Format, schema: TableSchema.TableSchema): Decoder => {
   if (format === "raw") return rawDecoder(schema)
   const read = RowFormat.fromSlices(format, schema)
   return ({ bytes, values }, start, end) => {

@@ -2,17 +2,17 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type * as KafkaSource from "../../KafkaSource.ts"
 import { type Cluster, leaderOf, type Topic } from "../client/Cluster.ts"
 import { Fault } from "../client/Fault.ts"
 import { boundOf, groupOffsetOf } from "../client/offsets.ts"
+import type { Options } from "../sourceOptions.ts"
 import { Feed } from "./Feed.ts"
 import { Fetcher } from "./Fetcher.ts"
 import type { Position } from "./positions.ts"
 
 export interface Place {
   readonly cluster: Cluster
-  readonly options: KafkaSource.Options
+  readonly options: Options
   readonly topic: Topic
   readonly index: number
   readonly name: string

@@ -1,6 +1,6 @@
 // One Fetch request for many partitions. The answer's batches are left as bytes.
 import type { Connection, Reader } from "@platformatic/kafka"
-import { faultOfCode } from "../client/Fault.ts"
+import { faultOfCode } from "../client/clientErrors.ts"
 import type { Library } from "../client/library.ts"
 import type { Feed, Fetched } from "./Feed.ts"
 

@@ -1,10 +1,10 @@
 import { InputError, type Source } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type * as KafkaSource from "../../KafkaSource.ts"
 import { Cluster, millisOf } from "../client/Cluster.ts"
 import { Fault, refusing } from "../client/Fault.ts"
 import { groupOf, type GroupSource, sharers } from "../group/group.ts"
+import type { Options } from "../sourceOptions.ts"
 import { makeDecoder } from "./decoders.ts"
 import { openFeed } from "./feeding.ts"
 import { OffsetCommitter } from "./OffsetCommitter.ts"
@@ -13,7 +13,7 @@ import { positionFromText } from "./positions.ts"
 
 const MAX_OPENED_AT_ONCE = 16
 
-const chosen = ({ partitions }: KafkaSource.Options, count: number): Array<number> =>
+const chosen = ({ partitions }: Options, count: number): Array<number> =>
   Array.from({ length: count }, (_, index) => index).filter(
     (index) => partitions?.some(([begin, end]) => begin <= index && index < end) ?? true,
   )
@@ -21,7 +21,7 @@ const chosen = ({ partitions }: KafkaSource.Options, count: number): Array<numbe
 /** Ends when the topic has partitions to read beyond the `known` ones. */
 const awaitGrowth = Effect.fnUntraced(function* (
   cluster: Cluster,
-  options: KafkaSource.Options,
+  options: Options,
   known: number,
 ): Effect.fn.Return<void, Fault> {
   while (true) {
@@ -78,7 +78,7 @@ const open = Effect.fnUntraced(function* (
   return yield* Effect.forEach(indexes, openPartition, { concurrency: MAX_OPENED_AT_ONCE })
 })
 
-export const makeSource = (options: KafkaSource.Options): Source.Source => {
+export const makeSource = (options: Options): Source.Source => {
   const sharer: GroupSource = { options, membership: () => undefined }
   const source: Source.Source = {
     group: (sources) => groupOf(options, sources),

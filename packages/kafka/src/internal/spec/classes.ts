@@ -3,8 +3,8 @@ import { Parameters, TableSchema } from "@weir/core"
 import { Connector, type Sink, type Source } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import type * as KafkaSink from "../../KafkaSink.ts"
 import { makeSink } from "../sink/sink.ts"
+import type { Options } from "../sinkOptions.ts"
 import { RAW_COLUMNS } from "../source/decoders.ts"
 import { makeSource } from "../source/source.ts"
 import { type Client, readClient } from "./client.ts"
@@ -79,7 +79,7 @@ export const sourceClass: Connector.Class<Source.Source> = defineClass(
 
 const SINK_PARAMETERS = ["format", "payload_column", "key_column", "message_id_header", "metadata_timeout"]
 
-const sinkOptions = ({ settings, client, schema, pipeline, id }: Given): KafkaSink.Options => {
+const sinkOptions = ({ settings, client, schema, pipeline, id }: Given): Options => {
   const payloadColumn = settings.text("payload_column")
   const isRaw = payloadColumn !== undefined || TableSchema.indexOf(schema, "data") >= 0
   const prefix = settings.get("transactional_id_prefix", Schema.String) ?? "flow-"

@@ -3,21 +3,21 @@ import { readFileSync } from "node:fs"
 import type { Yson } from "@weir/yson"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import type * as Kafka from "../../Kafka.ts"
-import type * as KafkaSink from "../../KafkaSink.ts"
+import type { Connection, Sasl, Tls } from "../client/connection.ts"
+import type { Options } from "../sinkOptions.ts"
 import { Settings } from "./Settings.ts"
 
 export interface Client {
-  readonly connection: Kafka.Connection
+  readonly connection: Connection
   readonly sessionTimeout: number | undefined
-  readonly compression: KafkaSink.Options["compression"]
+  readonly compression: Options["compression"]
   /** The names in `extra_config` that Weir does not know. */
   readonly ignored: ReadonlyArray<string>
 }
 
 const EXTRA = "extra_config"
 
-const saslOf = (settings: Settings): Kafka.Sasl => {
+const saslOf = (settings: Settings): Sasl => {
   const mechanism = settings.choice("sasl_mechanism", ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"])
   const password = process.env[settings.needed("sasl_password_env")]
   return {
@@ -46,7 +46,7 @@ export const readClient = (parameters: Yson.Dictionary): Client => {
       return settings.refuse(parameter, `Cannot read ${file}: ${(error as NodeJS.ErrnoException).code}.`)
     }
   }
-  const tlsOf = (): Kafka.Tls => {
+  const tlsOf = (): Tls => {
     const key = readFile(EXTRA, take("ssl.key.location"))
     return {
       ca: readFile("ssl_ca_location", settings.text("ssl_ca_location")),

@@ -1,0 +1,31 @@
+// What `KafkaSink` takes, and exports.
+import type * as Duration from "effect/Duration"
+import type { Connection } from "./client/connection.ts"
+import type { Format } from "./format.ts"
+
+/** The topic must exist: Weir creates none. */
+export interface Options {
+  readonly connection: Connection
+  readonly topic: string
+  /** By default `json`. */
+  readonly format?: Format | undefined
+  /** With `raw`, the string column that is the value. By default `data`. */
+  readonly payloadColumn?: string | undefined
+  /** A string or integer column whose text is the key. It picks the partition as Java's producer does. */
+  readonly keyColumn?: string | undefined
+  /** A header for an id that is the same each time a row is written. */
+  readonly idHeader?: string | undefined
+  readonly compression?: "none" | "gzip" | "snappy" | "lz4" | "zstd" | undefined
+  /** `atLeastOnce` uses no transactions, and may repeat rows after a crash or an outage. */
+  readonly delivery?: "exactlyOnce" | "atLeastOnce" | undefined
+  /** How its transactional ids begin; by default `weir`. The shard and a random part follow, and the store keeps them. */
+  readonly transactionalIdPrefix?: string | undefined
+  /** By default one minute. */
+  readonly transactionTimeout?: Duration.Input | undefined
+  /** By default 10,000. */
+  readonly maxTransactionRows?: number | undefined
+  /** By default 16 MiB. */
+  readonly maxTransactionBytes?: number | undefined
+  /** If Kafka has forgotten how far the sink got before a crash, writes the last commit's rows again instead of stopping. */
+  readonly allowMissingProgress?: boolean | undefined
+}
