@@ -7,16 +7,9 @@ import { folderProblems } from "./structure/folders.js"
 import { layerProblems } from "./structure/layers.js"
 import { importsIn } from "./structure/source.js"
 
-/** The imports of files under these paths are not yet checked for cycles, or for the order of folders. */
-const NOT_YET_CHECKED = [
-  /^packages\/(core|runtime|spec|store-\w+|kafka)\//,
-  /^packages\/testing\/(?!src\/internal\/yt\/)/,
-]
-
 const importProblems = (folder) => {
   const imports = importsIn(folder)
-  const checked = imports.filter(({ place }) => !NOT_YET_CHECKED.some((path) => path.test(place)))
-  return [...layerProblems(folder, imports), ...cycleProblems(folder, checked), ...folderProblems(folder, checked)]
+  return [...layerProblems(folder, imports), ...cycleProblems(folder, imports), ...folderProblems(folder, imports)]
 }
 
 const problems = [

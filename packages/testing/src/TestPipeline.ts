@@ -3,107 +3,16 @@
  * memory store. Every operation returns once the pipeline has caught up and committed. After a handler's failure
  * the next operation goes on from the last commit, and so handles the same input again.
  */
-import { type FlowStreams, type IllegalArgument, type Pipeline, type StateDescriptors, UnixTime } from "@weir/core"
-import type { DeadLetters, Engine } from "@weir/runtime"
-import type * as Duration from "effect/Duration"
+import { type IllegalArgument, type Pipeline, UnixTime } from "@weir/core"
+import type { Engine } from "@weir/runtime"
 import type * as Effect from "effect/Effect"
-import type * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import type { ConfigInput, KeyValues, WithConfig } from "./internal/arguments.ts"
 import { makeTestPipeline } from "./internal/harness/makeTestPipeline.ts"
+import type { Options, PendingTimer, SendOptions, StateOptions, TestPipeline } from "./internal/harness/operations.ts"
 import { START_MILLIS } from "./internal/startTime.ts"
 
-export type { ConfigInput, KeyValues }
-
-/** `batchSize`, `cacheBytes` and `badRows` are as for `Engine.run`. */
-export interface Options {
-  /** How many partitions each input has, by stream. By default one. */
-  readonly partitions?: Readonly<Record<string, number>> | undefined
-  readonly batchSize?: number | undefined
-  readonly cacheBytes?: number | undefined
-  readonly badRows?: Engine.Options["badRows"]
-}
-
-/** `eventTime` is in Unix seconds. Partitions count from 0, which is the default. */
-export interface SendOptions {
-  /** For a source that takes its event time from no column. By default it is the wall clock's. */
-  readonly eventTime?: number | undefined
-  readonly partition?: number | undefined
-}
-
-/** Says whose table is meant. */
-export interface StateOptions {
-  /** Needed only where several computations have a state of this name. */
-  readonly computation?: string | undefined
-}
-
-/** A timer that is committed, and has not fired. */
-export interface PendingTimer {
-  readonly computationId: string
-  readonly streamId: string
-  readonly key: KeyValues
-  readonly trigger: UnixTime.UnixTime
-  readonly eventTime: UnixTime.UnixTime
-  /** Only for a trigger that is not a whole second. */
-  readonly triggerMillis?: number
-  /** Only for a timer that has one. */
-  readonly name?: string
-}
-
-type Step<A, E> = Effect.Effect<A, Engine.RunError<E> | IllegalArgument>
-
-type Value<D> = StateDescriptors.Value<D>
-
-/** It has one source for each of the pipeline's, and records every output stream. Both outlive `restart`. */
-export interface TestPipeline<E, LayerE = never> {
-  /** Gives the rows to the stream's source, as one batch if they fit. */
-  send<A>(
-    stream: FlowStreams.FlowStream<string, A>,
-    rows: NoInfer<A | ReadonlyArray<A>>,
-    options?: SendOptions,
-  ): Step<void, E>
-  /** Raises the watermark of every input, or of some, to these Unix seconds. */
-  advanceEventTime(
-    to: number,
-    only?: { readonly stream?: FlowStreams.FlowStream; readonly partition?: number },
-  ): Step<void, E>
-  /** Moves the `TestClock`, stopping at each wall-clock timer and visitor pass on the way. */
-  advanceWallTime(by: Duration.Input): Step<void, E>
-  /** Ends the input, as the end of a file does, and moves the wall clock until its timers have fired. */
-  readonly finish: Step<void, E>
-  /**
-   * Stops the pipeline and starts it again from its store, with another config if one is given. If that cannot start,
-   * the pipeline stays stopped, and the config is not kept.
-   */
-  restart(config?: ConfigInput): Effect.Effect<void, Engine.RunError<E> | LayerE | IllegalArgument>
-
-  /** All rows that the stream has had. Any output stream can be read, with or without a sink. */
-  output<A>(stream: FlowStreams.FlowStream<string, A>): Effect.Effect<Array<A>, IllegalArgument>
-  state<D extends StateDescriptors.Any>(
-    descriptor: D,
-    key: KeyValues,
-    options?: StateOptions,
-  ): Step<Option.Option<Value<D>>, E>
-  /** Sorted by key, ignoring any hash column. */
-  states<D extends StateDescriptors.Any>(
-    descriptor: D,
-    options?: StateOptions,
-  ): Step<Array<{ readonly key: KeyValues; readonly value: Value<D> }>, E>
-  /** Writes a row as another program would. A joiner sees it once its cache lets it. */
-  seed<D extends StateDescriptors.Any>(
-    descriptor: D,
-    key: KeyValues,
-    value: Value<D>,
-    options?: StateOptions,
-  ): Step<void, E>
-  unseed(descriptor: StateDescriptors.Any, key: KeyValues, options?: StateOptions): Step<void, E>
-  /** By trigger. */
-  readonly timers: Step<Array<PendingTimer>, E>
-  /** Oldest first. */
-  readonly deadLetters: Step<Array<DeadLetters.DeadLetter>, E>
-  /** The counts since the last restart, late messages among them. */
-  readonly progress: Effect.Effect<Engine.Progress>
-}
+export type { ConfigInput, KeyValues, Options, PendingTimer, SendOptions, StateOptions, TestPipeline }
 
 /** No watermark passes the wall clock, so a `TestClock` that is still at 1970 is set to this: the start of 2050. */
 export const startTime: UnixTime.UnixTime = UnixTime.make(START_MILLIS / 1000)

@@ -6,8 +6,7 @@ import { type Codec, codecsOf, decoderOf } from "./codecs.ts"
 import type { Row } from "./Database.ts"
 import { qualified, type TableName } from "./names.ts"
 import type { Relation, UniqueIndex } from "./Relation.ts"
-import { quote, type Vector } from "./sql.ts"
-import { Tuples } from "./Tuples.ts"
+import { quote } from "./sql.ts"
 
 /** A row of `weir_store.tables`. */
 export interface Entry {
@@ -28,10 +27,6 @@ export interface Column {
   readonly notNull: boolean
   readonly codec: Codec
   readonly decode: (stored: unknown) => Cell.Cell
-}
-
-interface Keyed {
-  readonly key: Cell.Row
 }
 
 /** A schema bound to the SQL table that holds it. What does not fit is thrown, with the table, key and column named. */
@@ -68,18 +63,6 @@ export class Table {
       ? Result.getOrThrowWith(Key.layout(this.keySchema), ([{ message }]) => this.rules.invalid(message))
       : undefined
     this.#completeKey = layout === undefined ? (stored) => stored : (stored) => layout.fromPlain(stored).cells
-  }
-
-  /** One vector for each column, called `prefix` and its index. */
-  vectors<A extends Keyed>(
-    prefix: string,
-    columns: ReadonlyArray<Column>,
-    rows: ReadonlyArray<A>,
-    cellsOf: (row: A) => Cell.Row | null,
-  ): Array<Vector> {
-    const tuples = new Tuples(this, columns)
-    for (const row of rows) tuples.add(row.key, cellsOf(row))
-    return tuples.vectors(prefix)
   }
 
   /** Whether the SQL types of the key can hold it. If not, no row has it. */

@@ -38,3 +38,16 @@ export class Tuples {
     }))
   }
 }
+
+/** One vector for each column, called `prefix` and its index. */
+export const columnVectors = <A extends { readonly key: Cell.Row }>(
+  table: Table,
+  prefix: string,
+  columns: ReadonlyArray<Column>,
+  rows: ReadonlyArray<A>,
+  cellsOf: (row: A) => Cell.Row | null,
+): Array<Vector> => {
+  const tuples = new Tuples(table, columns)
+  for (const row of rows) tuples.add(row.key, cellsOf(row))
+  return tuples.vectors(prefix)
+}

@@ -5,6 +5,7 @@ import type { Failure } from "./failures.ts"
 import { byNulls, sameKey, unchanged } from "./matching.ts"
 import { statement, vector, type Vector } from "./sql.ts"
 import { selected, type Table } from "./Table.ts"
+import { columnVectors } from "./Tuples.ts"
 
 interface Wanted {
   readonly key: Cell.Row
@@ -18,7 +19,7 @@ const vectorsOf = (table: Table, group: ReadonlyArray<Wanted>): Array<Vector> =>
     group.map(({ place }) => place),
     "integer",
   ),
-  ...table.vectors("k", table.keys, group, ({ key }) => key),
+  ...columnVectors(table, "k", table.keys, group, ({ key }) => key),
 ]
 
 /** The subquery makes it one search of the index for each key, whatever the statistics say. */
@@ -90,7 +91,7 @@ export const lockRows = (
   const keys = changes.map(({ key }) => key)
   const columns = [unchanged(table), ...selected(table.values)]
   const rows = readRows(session, table, keys, (group) => {
-    const before = table.vectors("b", table.values, group, ({ place }) => changes[place].before ?? null)
+    const before = columnVectors(table, "b", table.values, group, ({ place }) => changes[place].before ?? null)
     return search(table, group, before, columns, "FOR UPDATE OF t")
   })
   return Effect.map(rows, (found) =>

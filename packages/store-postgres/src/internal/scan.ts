@@ -7,6 +7,7 @@ import type { Database, Session, Statement } from "./Database.ts"
 import type { Failure } from "./failures.ts"
 import { bound, type Parameters, statement } from "./sql.ts"
 import { type Column, selected, type Table } from "./Table.ts"
+import { columnVectors } from "./Tuples.ts"
 
 type Condition = (parameters: Parameters) => string
 
@@ -30,7 +31,7 @@ const ordering = (column: Column): string => {
 const comparison =
   (table: Table, column: Column, operator: string, key: Cell.Row): Condition =>
   (parameters) => {
-    const [{ elements, type }] = table.vectors("k", [column], [{ key }], () => key)
+    const [{ elements, type }] = columnVectors(table, "k", [column], [{ key }], () => key)
     return `${column.sql}${column.codec.compared} ${operator} (${parameters.add(elements, `${type}[]`)})[1]`
   }
 

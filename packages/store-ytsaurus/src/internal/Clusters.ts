@@ -6,8 +6,16 @@ import * as Config from "effect/Config"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import type * as Scope from "effect/Scope"
-import type { ClusterOptions } from "../YtStore.ts"
 import { asStoreError, ifPresent } from "./failures.ts"
+
+/** The inherited fields are for the cluster of every path that names none. */
+export interface ClusterOptions extends YtHttp.Options {
+  /**
+   * How to reach each other cluster that a spec's paths name, as in `<cluster=name>//path`. Those in the variable
+   * `YT_PROXY_URL_ALIASING_CONFIG` are known too. Any further name is refused, so a spec cannot send the token elsewhere.
+   */
+  readonly clusters?: Readonly<Record<string, YtHttp.Options>> | undefined
+}
 
 export interface Cluster extends YtHttp.Client {
   /** What a spec calls it. The store's own cluster may have no name. */

@@ -4,9 +4,8 @@ import * as Cause from "effect/Cause"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import type { Options } from "../YtStore.ts"
 import { Catalog } from "./Catalog.ts"
-import { type Clusters, COMMITS_TO } from "./Clusters.ts"
+import { type ClusterOptions, type Clusters, COMMITS_TO } from "./Clusters.ts"
 import { asStoreError, checking } from "./failures.ts"
 import { Home } from "./Home.ts"
 import { logWrites, readLog } from "./logs.ts"
@@ -15,6 +14,14 @@ import { isNodePath } from "./places.ts"
 import type { Table } from "./Table.ts"
 import { countTimers, readTimers, timerWrites } from "./timers.ts"
 import type { Writes } from "./Writes.ts"
+
+/** The store's commits go to the cluster at `proxy`. State tables on any other are only read. */
+export interface Options extends ClusterOptions {
+  /** The directory of Weir's own tables: checkpoints, timers, logs and internal state. The default is `//home/weir`. */
+  readonly home?: string | undefined
+  /** The cluster's `max_rows_per_transaction`. The default is 100,000. */
+  readonly rowsPerTransaction?: number | undefined
+}
 
 const DEFAULT_HOME = "//home/weir"
 const DEFAULT_ROWS_PER_TRANSACTION = 100_000

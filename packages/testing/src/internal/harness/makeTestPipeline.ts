@@ -16,7 +16,6 @@ import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
-import type { Options, PendingTimer, SendOptions, StateOptions, TestPipeline } from "../../TestPipeline.ts"
 import {
   checked,
   decodeRows,
@@ -31,6 +30,7 @@ import {
 } from "../arguments.ts"
 import { START_MILLIS } from "../startTime.ts"
 import { tableAccess } from "../TableAccess.ts"
+import type { Options, PendingTimer, SendOptions, StateOptions, TestPipeline } from "./operations.ts"
 import { type Input, Ports } from "./Ports.ts"
 import { setWallTime, wallTimeAfter } from "./wallClock.ts"
 
