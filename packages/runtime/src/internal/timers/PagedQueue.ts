@@ -14,6 +14,8 @@ export interface PagedQueueOptions<A> {
   readonly limit: () => number
   /** Set where entries have a payload. It is called only for those that a commit finds still waiting. */
   readonly encode?: ((value: A) => string) | undefined
+  /** Set if the store is known to have no entry, which saves asking it. */
+  readonly isEmpty?: boolean | undefined
 }
 
 const ENTRY_BYTES = 128
@@ -58,6 +60,7 @@ export class PagedQueue<A = never> implements CommitParticipant {
   constructor(checkpoints: CheckpointStore, options: PagedQueueOptions<A>) {
     this.#checkpoints = checkpoints
     this.#options = options
+    if (options.isEmpty) this.#horizon.trigger = Infinity
   }
 
   /** No entry has an earlier trigger. It is exact unless the queue needs a page. */

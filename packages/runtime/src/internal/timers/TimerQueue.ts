@@ -17,6 +17,8 @@ export const TimerMark = Schema.Struct({
   key: Schema.NullOr(Schema.String),
   /** The last number that kept two equal timers apart. */
   serial: Schema.Number,
+  /** Set while a named timer may be stored. */
+  hasNamed: Schema.optional(Schema.Literal(true)),
 })
 
 export interface TimerQueueOptions {
@@ -82,8 +84,9 @@ export class TimerQueue implements CommitParticipant {
     this.#keys = keys
     this.#timers = new PagedQueue(checkpoints, { name: this.name, limit })
     this.#holds = new PagedQueue(checkpoints, { name: recordNames.holds(stepId, stream.id), limit })
-    this.#namedHolds = new PagedQueue(checkpoints, { name: recordNames.namedHolds(stepId, stream.id), limit })
     const mark = checkpoints.claim(this.name, TimerMark)
+    const isEmpty = mark?.hasNamed !== true
+    this.#namedHolds = new PagedQueue(checkpoints, { name: recordNames.namedHolds(stepId, stream.id), limit, isEmpty })
     const key = TableSchema.format(keys.plainSchema)
     this.#serial = mark?.serial ?? 0
     if (mark === undefined || mark.key === null || mark.key === key) return
@@ -173,7 +176,8 @@ export class TimerQueue implements CommitParticipant {
 
   flush(draft: CommitDraft): void {
     const key = this.nextTrigger === Infinity ? null : TableSchema.format(this.#keys.plainSchema)
-    draft.lazyMarks.set(this.name, { key, serial: this.#serial } satisfies typeof TimerMark.Type)
+    const hasNamed = this.#namedHolds.nextTrigger < Infinity || undefined
+    draft.lazyMarks.set(this.name, { key, serial: this.#serial, hasNamed } satisfies typeof TimerMark.Type)
     this.#timers.flush(draft)
     this.#holds.flush(draft)
     this.#namedHolds.flush(draft)
