@@ -9,7 +9,7 @@ import type { Event } from "./events.ts"
 import type { Layout } from "./Layout.ts"
 
 /** The ids of the queues, in the order in which an event passes them. */
-export const StagesMark = Schema.Array(Schema.String)
+const StagesMark = Schema.Array(Schema.String)
 
 /** A stage pauses when the next one is this many batches behind. */
 const BATCHES_IN_A_QUEUE = 4
