@@ -33,6 +33,10 @@ const writesOf = (call: Batch.Call): Array<Batch.Write> => {
   return writes.reverse()
 }
 
+/** A timer that has left memory comes back from the store as another object. */
+const isFor = (call: Batch.Call | undefined, input: Batch.Input): boolean =>
+  call?.parents[0] === input || (call?.kind === "timer" && kindOf(input) === "timer" && call.parents[0].id === input.id)
+
 const noteTimers = (chain: Chain, call: Batch.Call): void => {
   for (const change of call.groups.flatMap(({ timers }) => timers)) {
     if (change.name !== undefined) chain.movesTimers = true
@@ -76,13 +80,14 @@ export class EarlyCalls {
   }
 
   has(input: Batch.Input): boolean {
-    return this.#chains.get(input.key)?.calls[0]?.parents[0] === input
+    return isFor(this.#chains.get(input.key)?.calls[0], input)
   }
 
   /** Gives the call for the input that is really next, with its state in place, if there is one that is still right. */
   take(input: Batch.Input, watermarks: Batch.Watermarks): Batch.Call | undefined {
     const call = this.has(input) ? this.#chains.get(input.key)!.calls.shift()! : undefined
     if (call !== undefined && (!call.sawWatermarks || call.watermarks.looksLike(watermarks))) {
+      if (this.#chains.get(input.key)!.calls.length === 0) this.#chains.delete(input.key)
       redo(call)
       return call
     }
@@ -135,28 +140,28 @@ export class EarlyCalls {
     }
     return Effect.map(this.#runner.run(Batch.runByKey(calls, this.#concurrency)), () => {
       for (const { slot, replaced } of changes.reverse()) slot.row = replaced
+      for (const { key, calls } of chains) if (calls.length === 0) this.#chains.delete(key)
     })
   }
 
-  /** Gives each input its key's chain. Of the earlier calls it keeps those whose inputs are still expected, in order. */
+  /**
+   * Gives each input its key's chain. Earlier calls stay unless another input of their key is now expected first, so
+   * those beyond the last expected input are not lost.
+   */
   #carryOver(expected: ReadonlyArray<Expected>): { chains: Array<Chain>; isCalled: Array<boolean> } {
-    const earlier = this.#chains
-    this.clear()
+    const counts = new Map<Chain, number>()
     const isCalled: Array<boolean> = []
     const chains = expected.map(({ input }) => {
       const { key } = input
-      const chain: Chain = this.#chains.get(key) ?? {
-        key,
-        calls: [],
-        triggers: new Map(),
-        movesTimers: false,
-        isClosed: false,
+      let chain = this.#chains.get(key)
+      if (chain === undefined || !counts.has(chain)) {
+        chain = { key, calls: chain?.calls ?? [], triggers: new Map(), movesTimers: false, isClosed: false }
+        this.#chains.set(chain)
       }
-      const call = earlier.get(key)?.calls[chain.calls.length]
-      this.#chains.set(chain)
-      isCalled.push(call?.parents[0] === input)
-      if (call?.parents[0] === input) chain.calls.push(call)
-      else earlier.delete(key)
+      const count = counts.get(chain) ?? 0
+      counts.set(chain, count + 1)
+      isCalled.push(isFor(chain.calls[count], input))
+      if (!isCalled.at(-1)) chain.calls.splice(count)
       return chain
     })
     return { chains, isCalled }

@@ -59,8 +59,11 @@ export const preview = (parts: ScheduleParts, options: PreviewOptions): void => 
       for (let index = 0; index < upcoming.length; index++) {
         const { timers: list, next, isCut } = upcoming[index]
         const timer = list.at(next)
-        if (timer === undefined && isCut && next > 0 && list[0].queue.stream.timeType === "event_time") return false
-        if (timer === undefined || timer.triggerMillis > clock.dueThrough(index, levels)) continue
+        const queue = timers.queues[index]
+        const due = clock.dueThrough(index, levels)
+        const hasUnlisted = timer === undefined && isCut && (next > 0 || queue.nextTrigger <= due)
+        if (hasUnlisted && queue.stream.timeType === "event_time") return false
+        if (timer === undefined || timer.triggerMillis > due) continue
         if (first !== undefined && timer.triggerMillis >= first.triggerMillis) continue
         first = timer
         from = index
