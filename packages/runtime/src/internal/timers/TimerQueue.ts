@@ -1,6 +1,6 @@
 import { type Key, TableSchema } from "@weir/core"
 import type { Batch, Plan } from "@weir/core/unstable"
-import * as Effect from "effect/Effect"
+import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { StoreError } from "../../Errors.ts"
 import type { CheckpointStore } from "../commit/CheckpointStore.ts"
