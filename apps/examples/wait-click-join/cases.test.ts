@@ -1,7 +1,7 @@
 // The unit cases of YTsaurus Flow's own wait-click join, for Java and for Go, on this example's code and config.
 import { fileURLToPath } from "node:url"
 import { describe, expect, it } from "@effect/vitest"
-import { Key, UnixTime } from "@weir/core"
+import { Key } from "@weir/core"
 import { Batch, Plan, RowCodec } from "@weir/core/unstable"
 import { Config } from "@weir/spec"
 import { Planner } from "@weir/spec/unstable"
@@ -20,14 +20,13 @@ const HIT_TIME = 1000
 const message = (streamId: string, eventTime: number, values: Record<string, unknown>): Batch.Message => {
   const schema = setup.inputs.get(streamId)!
   const row = RowCodec.make(join.inputs.find(({ id }) => id === streamId)!.columns, schema).encode(values)
-  const time = UnixTime.make(eventTime)
   return {
     id: `${streamId}@${eventTime}`,
     streamId,
     row,
     key: Key.extractor(keys, schema)(row),
-    eventTime: time,
-    systemTime: time,
+    eventMillis: eventTime * 1000,
+    systemMillis: eventTime * 1000,
   }
 }
 
@@ -49,7 +48,7 @@ type State = readonly [string | null, number | null, number | null]
 type States = Readonly<Record<string, State>>
 
 const run = (inputs: Partial<Batch.Request>, before: States, watermark = 0) => {
-  const watermarks = new Map(["hit", "action"].map((id) => [id, UnixTime.make(watermark)]))
+  const watermarks = new Map(["hit", "action"].map((id) => [id, watermark * 1000]))
   const loaded: Batch.LoadedState = { schema: JoinState.schema!, get: (key) => before[key.plain[0] as string] ?? null }
   const { groups, changes, failures } = Effect.runSync(
     runBatch({
@@ -70,10 +69,10 @@ const run = (inputs: Partial<Batch.Request>, before: States, watermark = 0) => {
     states: Object.fromEntries(Object.entries(after).filter(([, row]) => row !== null)) as States,
     timers: groups
       .flatMap((group) => group.timers)
-      .map(({ key, trigger, eventTime }) => [key.plain[0], trigger, eventTime]),
+      .map(({ key, triggerMillis, eventMillis }) => [key.plain[0], triggerMillis / 1000, eventMillis / 1000]),
     output: groups
       .flatMap((group) => group.messages)
-      .map(({ streamId, row, eventTime }) => ({ streamId, row, eventTime })),
+      .map(({ streamId, row, eventMillis }) => ({ streamId, row, eventTime: eventMillis / 1000 })),
   }
 }
 
@@ -81,9 +80,12 @@ const send = (messages: Array<Batch.Message>, states: States = {}, watermark = 0
   run({ messages }, states, watermark)
 
 const fire = (hitId: string, states: States) => {
-  const [eventTime, trigger] = [HIT_TIME, HIT_TIME + 10].map(UnixTime.make)
+  const [eventMillis, triggerMillis] = [HIT_TIME * 1000, (HIT_TIME + 10) * 1000]
   const key = keys.fromPlain([hitId, HIT_TIME])
-  return run({ timers: [{ id: "timer", streamId: "timer", key, trigger, eventTime, systemTime: eventTime }] }, states)
+  return run(
+    { timers: [{ id: "timer", streamId: "timer", key, triggerMillis, eventMillis, systemMillis: eventMillis }] },
+    states,
+  )
 }
 
 const NOTHING = { states: {}, timers: [], output: [] }

@@ -134,7 +134,7 @@ describe("a batch", () => {
         yield* OutputCollector.addMessage(RawTotal, builder.set("id", payload.get("id")).finish())
       }),
     })
-    expect((await run(computation)).messages).toEqual([{ streamId: "total", row: ["a", null], eventTime: 1000 }])
+    expect((await run(computation)).messages).toEqual([{ streamId: "total", row: ["a", null], eventMillis: 1_000_000 }])
   })
 
   it("shows the watermarks, of which the input watermark is the lowest, or 0", async () => {
@@ -146,10 +146,10 @@ describe("a batch", () => {
       ])
     }
     const eventWatermarks = new Map([
-      ["event", time(30)],
-      ["timer", time(20)],
+      ["event", 30_999],
+      ["timer", 20_000],
     ])
-    expect(await results(read, { eventWatermarks, systemWatermarks: new Map([["event", time(10)]]) })).toEqual([
+    expect(await results(read, { eventWatermarks, systemWatermarks: new Map([["event", 10_500]]) })).toEqual([
       [20, Option.some(30), Option.some(10)],
     ])
     expect(await results(read)).toEqual([[0, Option.none(), Option.none()]])
@@ -194,8 +194,8 @@ describe("a failed input", () => {
   it.each(FAILURES)("F12: with %s leaves nothing behind, and ends the batch", async (text, failure) => {
     const outcome = await run(failingAt2(failure), { messages: [event("a", 1), event("a", 2), event("a", 4)] })
     expect(outcome).toEqual({
-      messages: [{ streamId: "total", row: ["a1", 1], eventTime: 1000 }],
-      timers: [{ streamId: "timer", key: "a", trigger: 2001, eventTime: 1000 }],
+      messages: [{ streamId: "total", row: ["a1", 1], eventMillis: 1_000_000 }],
+      timers: [{ streamId: "timer", key: "a", triggerMillis: 2_001_000, eventMillis: 1_000_000 }],
       changes: { a: [null, 1] },
       failures: [expect.stringContaining(`a2: ${text}`)],
     })
@@ -211,20 +211,26 @@ describe("a failed input", () => {
       ["a1", 1],
       ["a4", 5],
     ])
-    expect(timers.map(({ trigger }) => trigger)).toEqual([2001, 2004])
+    expect(timers.map(({ triggerMillis }) => triggerMillis)).toEqual([2_001_000, 2_004_000])
     expect(changes).toEqual({ a: [null, 5] })
     expect(failures).toEqual(["a2", "b2", "c2"].map((id) => expect.stringContaining(`${id}: ${text}`)))
   })
 
   it("is undone for every key that it wrote", async () => {
-    let first: Keyed | undefined
-    const computation = handling(function* (message) {
-      yield* add((first ??= message), 1)
-      if (message === first) return
-      yield* add(message, 1)
-      yield* Effect.fail("own error")
+    const computation = Computation.make("count", {
+      inputs: [Event],
+      outputs: [Total],
+      states: [Counter],
+      onMessages: (messages) =>
+        Effect.andThen(
+          Effect.forEach(messages, (each) => add(each, 1)),
+          Effect.fail("own error"),
+        ),
     })
-    expect((await run(computation, { messages: [event("a"), event("b")] })).changes).toEqual({ a: [null, 1] })
+    expect(await run(computation, { messages: [event("a"), event("b")] })).toEqual({
+      ...NOTHING,
+      failures: ["a1: own error"],
+    })
   })
 
   it("may be one whose handler throws before it gives an effect", async () => {
@@ -348,17 +354,17 @@ describe("output", () => {
     const { messages, timers } = await run(
       doing(Effect.all([addMessage(Total, ROW, { eventTime }), addTimer({ trigger: time(2000), eventTime })])),
     )
-    expect([messages[0].eventTime, timers[0].eventTime]).toEqual([expected, expected])
+    expect([messages[0].eventMillis, timers[0].eventMillis]).toEqual([expected * 1000, expected * 1000])
   })
 
   it("of a timer inherits its event time, not its trigger", async () => {
-    expect((await run(counting, { messages: [], timers: [timer("a")] })).messages[0].eventTime).toBe(900)
+    expect((await run(counting, { messages: [], timers: [timer("a")] })).messages[0].eventMillis).toBe(900_000)
   })
 
   it("goes to the timer stream that is named", async () => {
     const setup = { timerStreams: ["timer", "slow"], dependencies: new Map([["slow", ["event"]]]) }
     expect((await run(doing(addTimer({ trigger: time(1), streamId: "slow" })), { setup })).timers).toEqual([
-      { streamId: "slow", key: "a", trigger: 1, eventTime: 1000 },
+      { streamId: "slow", key: "a", triggerMillis: 1_000, eventMillis: 1_000_000 },
     ])
   })
 
@@ -411,7 +417,7 @@ describe("output", () => {
     ])
     expect(
       (await run(computation, { timers, setup: { dependencies: new Map([["timer", ["timer"]]]) } })).timers,
-    ).toEqual([{ streamId: "timer", key: "a", trigger: 1020, eventTime: 900 }])
+    ).toEqual([{ streamId: "timer", key: "a", triggerMillis: 1_020_000, eventMillis: 1_010_000 }])
   })
 })
 

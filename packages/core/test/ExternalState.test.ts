@@ -159,8 +159,8 @@ describe("the requirement", () => {
     })
     expect(await run(computation, { timers: [timer("b")] })).toEqual({
       ...NOTHING,
-      timers: [{ streamId: "timer", key: "a", trigger: 1010, eventTime: 950 }],
-      messages: [{ streamId: "total", row: ["b", 1010], eventTime: 900 }],
+      timers: [{ streamId: "timer", key: "a", triggerMillis: 1_010_000, eventMillis: 950_000 }],
+      messages: [{ streamId: "total", row: ["b", 1010], eventMillis: 900_000 }],
     })
   })
 })
@@ -323,7 +323,7 @@ describe("a state's accessor", () => {
     ])
   })
 
-  it("is refused for a copy of a message, and for a message of another batch", async () => {
+  it("is refused for a copy of a message, and for a message of another call", async () => {
     const [earlier] = await results(function* (message) {
       return message
     })
@@ -332,7 +332,7 @@ describe("a state's accessor", () => {
         yield* RuntimeContext.getState(Counter, keyed)
       })
       expect((await run(computation)).failures).toEqual([
-        'a1: IllegalArgument: Computation "count": expected the very message or timer that a handler got in this batch',
+        'a1: IllegalArgument: Computation "count": expected the very message or timer that the handler was called with',
       ])
     }
   })

@@ -54,8 +54,8 @@ const input = (streamId: string, key: string, id: string, eventTime: number): Ba
   id,
   streamId,
   key: keys.fromPlain([key]),
-  eventTime: time(eventTime),
-  systemTime: time(5000),
+  eventMillis: eventTime * 1000,
+  systemMillis: 5_000_000,
 })
 
 /** A message at the event time 1000, whose id is its key and its amount, as in `a1`. */
@@ -65,7 +65,10 @@ export const event = (key: string, amount = 1): Batch.Message => ({
 })
 
 /** A timer with the event time 900 and the trigger 1010. */
-export const timer = (key: string): Batch.Timer => ({ ...input("timer", key, `${key}!`, 900), trigger: time(1010) })
+export const timer = (key: string): Batch.Timer => ({
+  ...input("timer", key, `${key}!`, 900),
+  triggerMillis: 1_010_000,
+})
 
 export interface Given extends Partial<Batch.Request> {
   readonly setup?: Partial<Batch.Setup>
@@ -102,7 +105,7 @@ export const NOTHING: Outcome = { messages: [], timers: [], changes: {}, failure
 export const outcomeOf = ({ groups, changes, failures }: Batch.Response<unknown>): Outcome => ({
   messages: groups
     .flatMap((group) => group.messages)
-    .map(({ streamId, row, eventTime }) => ({ streamId, row, eventTime })),
+    .map(({ streamId, row, eventMillis }) => ({ streamId, row, eventMillis })),
   timers: groups.flatMap((group) => group.timers).map((each) => ({ ...each, key: each.key.plain[0] })),
   changes: Object.fromEntries((changes.get("/state") ?? []).map(({ key, row }) => [key.plain[0], row])),
   failures: failures.map(

@@ -1,20 +1,19 @@
-// Makes Weir's engine act as a Flow worker: its batches go over gRPC to a companion, and every reply is held against
-// Flow's rules, and against what the engine's own batch function gives.
-import type { Cell, Key, Pipeline, TableSchema } from "@weir/core"
+// Makes Weir's engine act as a Flow worker: the calls of each batch also go over gRPC to a companion, and every reply is
+// checked against Flow's rules, and against what the engine's own calls have done.
+import type { Pipeline } from "@weir/core"
 import { Batch, Plan } from "@weir/core/unstable"
 import { Interceptor } from "@weir/runtime/unstable"
 import type { Config } from "@weir/spec"
-import { ByteString, type Yson } from "@weir/yson"
+import type { Yson } from "@weir/yson"
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Random from "effect/Random"
 import { expect } from "vitest"
+import { actualOutcome, expectedOutcome, groupsOf, inBatches, type Recorded, statesOf, toWorker } from "./calls.ts"
 import { Connection } from "./Connection.ts"
 import { JobSpec } from "./JobSpec.ts"
-import type { Outcome } from "./reply.ts"
 import type * as Worker from "./request.ts"
-import { fromCell, fromCells, type Row, toCell, toCells, type Value } from "./rows.ts"
 import { type Server, serveHere } from "./servers.ts"
 import { WorkerJob } from "./WorkerJob.ts"
 
@@ -28,7 +27,7 @@ export interface Options {
   readonly onJobEnd?: (job: WorkerJob) => void
 }
 
-const shapeOf = (config: Config.Config, step: Plan.Step, { states }: Batch.Request): Worker.Shape => {
+const shapeOf = (config: Config.Config, step: Plan.Step, { states }: Batch.Scope): Worker.Shape => {
   const setup = Plan.setupOf(step)
   const written = ["spec", "computations", step.id].reduce(
     (map, key) => map.get(key) as Yson.Dictionary,
@@ -42,87 +41,55 @@ const shapeOf = (config: Config.Config, step: Plan.Step, { states }: Batch.Reque
   }
 }
 
-/** Carries one batch from the engine's form to the worker's, and its outcome back. */
-const translate = (step: Plan.Step, shape: Worker.Shape, request: Batch.Request) => {
-  const inputs = new Map<string, Batch.Input>()
-  const keys = new Map<Row, Key.Key>()
-  const keyRow = (key: Key.Key): Row => {
-    const row = fromCells(key.layout.schema, key.cells)
-    keys.set(row, key)
-    return row
-  }
-  const joiners = Object.keys(shape.spec.joiners).map(
-    (name) => [name, Batch.joinKey(Plan.setupOf(step), name)] as const,
-  )
-  const toWorker = (input: Batch.Input): Worker.Input => {
-    const { id, streamId: stream, eventTime, systemTime } = input
-    inputs.set(id, input)
-    const joins = Object.fromEntries(joiners.map(([name, keyOf]) => [name, keyOf(input) && keyRow(keyOf(input)!)]))
-    return { id, stream, key: keyRow(input.key), eventTime, systemTime, joins }
-  }
-  const toStored = (name: string, row: Cell.Row): Worker.Stored =>
-    typeof shape.tables[name] === "object"
-      ? Object.fromEntries(shape.tables[name].columns.map(({ name, type }, at) => [name, fromCell(type, row[at])]))
-      : Buffer.from(ByteString.toBytes(row[0] as string))
-  const fromStored = (schema: TableSchema.TableSchema, stored: Worker.Stored): Cell.Row =>
-    Buffer.isBuffer(stored)
-      ? [ByteString.fromBytes(stored)]
-      : schema.columns.map(({ name, type }) => toCell(type, stored[name] as Value))
-
-  const batch: Worker.Batch = {
-    messages: request.messages.map((each) => ({
-      ...toWorker(each),
-      row: fromCells(shape.streams[each.streamId], each.row),
-    })),
-    timers: request.timers.map((each) => ({ ...toWorker(each), trigger: each.trigger })),
-    visits: (request.visits ?? []).map(toWorker),
-    watermarks: Object.fromEntries(request.eventWatermarks),
-    load: (name, key) => {
-      const row = request.states.get(name)!.get(keys.get(key)!)
-      return row === null ? undefined : toStored(name, row)
+/** Records the step's calls, and hands them to `check` before the engine goes on from their batch. */
+const recording = (
+  step: Plan.Step,
+  check: (calls: ReadonlyArray<Recorded>) => Promise<void>,
+): Interceptor.StepInterceptor => {
+  /** By the parents of each call that has not taken effect, its last attempt. */
+  const started = new Map<unknown, Omit<Recorded, "after">>()
+  const ended: Array<Recorded> = []
+  const checkEnded = Effect.promise(async () => {
+    for (const calls of inBatches(ended.splice(0))) await check(calls)
+  })
+  // A failure that ends the run never takes effect, and must fail in the companion too.
+  const checkFailed = Effect.promise(async () => {
+    const failed = [...started.values()].find(({ call }) => call.cause !== undefined)
+    started.clear()
+    if (failed !== undefined) await check([{ ...failed, after: failed.before }])
+  })
+  return {
+    batch: (calls) =>
+      calls.pipe(
+        Effect.tapDefect(() => Effect.andThen(checkEnded, checkFailed)),
+        Effect.andThen(checkEnded),
+      ),
+    start: (call) =>
+      Effect.flatMap(Random.Random, (random) => {
+        const isRandom = started.get(call.parents)?.isRandom ?? false
+        const attempt = {
+          call,
+          watermarks: call.watermarks,
+          before: statesOf(step, call),
+          isRandom,
+          usesWatermarks: false,
+        }
+        const isLate = call.isLate.bind(call)
+        call.isLate = (message) => ((attempt.usesWatermarks = true), isLate(message))
+        started.set(call.parents, attempt)
+        return Effect.provideService(call.start(), Random.Random, {
+          nextIntUnsafe: () => ((attempt.isRandom = true), random.nextIntUnsafe()),
+          nextDoubleUnsafe: () => ((attempt.isRandom = true), random.nextDoubleUnsafe()),
+        })
+      }),
+    ended: (call, watermarks) => {
+      const attempt = started.get(call.parents)!
+      const usesWatermarks = attempt.usesWatermarks || call.sawWatermarks
+      ended.push({ ...attempt, watermarks, usesWatermarks, after: statesOf(step, call) })
+      started.delete(call.parents)
     },
   }
-  const toResponse = ({ groups, changes }: Outcome) =>
-    ({
-      failures: [],
-      groups: groups.map(({ parents, messages, timers }) => ({
-        parents: parents.map(({ id }) => inputs.get(id)!),
-        messages: messages.map(({ stream, row, eventTime, distribute, suffix }) => {
-          return { streamId: stream, row: toCells(shape.streams[stream], row), eventTime, distribute, idSuffix: suffix }
-        }),
-        timers: timers.map(({ stream, key, ...times }) => ({ streamId: stream, key: keys.get(key)!, ...times })),
-      })),
-      changes: new Map(
-        [...request.states].map(([name, { schema }]) => [
-          name,
-          changes
-            .filter(({ state }) => state === name)
-            .map(({ key, value }) => ({ key: keys.get(key)!, row: value && fromStored(schema, value) })),
-        ]),
-      ),
-    }) as unknown as Batch.Response<never>
-  return { batch, toResponse }
 }
-
-const comparable = ({ groups, changes }: Batch.Response<unknown>) => ({
-  groups: groups.map(({ parents, messages, timers }) => ({
-    parents: parents.map(({ id }) => id),
-    messages: messages.map((message) => ({ ...message, idSuffix: message.idSuffix ?? "sequenceNumber" })),
-    timers: timers.map((timer) => ({ ...timer, key: timer.key.plain })),
-  })),
-  changes: [...changes].flatMap(([name, list]) => list.map(({ key, row }) => [name, key.plain, row])),
-})
-
-/** Two runs of a handler that draws random numbers cannot be compared. */
-const runOwn = Effect.fnUntraced(function* (own: Interceptor.Process, request: Batch.Request) {
-  const random = yield* Random.Random
-  let isRandom = false
-  const expected = yield* Effect.provideService(own(request), Random.Random, {
-    nextIntUnsafe: () => ((isRandom = true), random.nextIntUnsafe()),
-    nextDoubleUnsafe: () => ((isRandom = true), random.nextDoubleUnsafe()),
-  })
-  return { expected, isRandom }
-})
 
 const interceptor = (options: Options): Interceptor.Interceptor =>
   Effect.fnUntraced(function* ({ pipeline, config }) {
@@ -138,9 +105,9 @@ const interceptor = (options: Options): Interceptor.Interceptor =>
     }
     yield* Effect.addFinalizer(() => Effect.promise(() => Promise.all([...jobs.values()].map(endJob))))
 
-    // Only a batch shows the schemas of the tables, so a job starts with its first.
-    const startJob = async (step: Plan.Step, request: Batch.Request): Promise<WorkerJob> => {
-      const job = new WorkerJob(new Connection(() => server.port), step.id, shapeOf(config!, step, request))
+    // Only a call shows the schemas of the tables, so a job starts with its first.
+    const startJob = async (step: Plan.Step, scope: Batch.Scope): Promise<WorkerJob> => {
+      const job = new WorkerJob(new Connection(() => server.port), step.id, shapeOf(config!, step, scope))
       job.connection.attempts = server.attempts
       job.dynamicParameters = step.dynamicParameters
       job.losesReplies = options.losesReplies ?? false
@@ -149,28 +116,20 @@ const interceptor = (options: Options): Interceptor.Interceptor =>
       return job
     }
     let batches = 0
-    const send = async (step: Plan.Step, request: Batch.Request): Promise<Batch.Response<never>> => {
-      const job = jobs.get(step.id) ?? (await startJob(step, request))
+    const check = async (step: Plan.Step, calls: ReadonlyArray<Recorded>): Promise<void> => {
+      const [{ call, isRandom }] = calls
+      const job = jobs.get(step.id) ?? (await startJob(step, call.scope))
       if (options.restartsAt?.(++batches)) await server.restart()
-      const { batch, toResponse } = translate(step, job.shape, request)
-      return toResponse(await job.process(batch))
+      const reply = job.process(toWorker(job.shape, calls))
+      if (call.cause !== undefined && groupsOf(call).length === 0) {
+        return expect(reply).rejects.toThrow(Batch.describeCause(call.cause))
+      }
+      const outcome = actualOutcome(job.shape, await reply)
+      // Two runs of a handler that draws random numbers cannot be compared.
+      if (!isRandom) expect(outcome).toEqual(expectedOutcome(calls))
     }
 
-    return (step, own) =>
-      Effect.fnUntraced(function* (request) {
-        // A worker never sends an empty batch.
-        if (request.messages.length + request.timers.length + (request.visits?.length ?? 0) === 0)
-          return yield* own(request)
-        const { expected, isRandom } = yield* runOwn(own, request)
-        const [failure] = expected.failures
-        if (failure !== undefined) {
-          yield* Effect.promise(() => expect(send(step, request)).rejects.toThrow(Batch.describeCause(failure.cause)))
-          return expected
-        }
-        const response = yield* Effect.promise(() => send(step, request))
-        if (!isRandom) expect(comparable(response)).toEqual(comparable(expected))
-        return response
-      })
+    return (step) => recording(step, (calls) => check(step, calls))
   })
 
 export const layer = (options: Options = {}): Layer.Layer<never> =>
