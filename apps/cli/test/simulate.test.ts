@@ -18,6 +18,17 @@ describe("weir simulate", () => {
     expect(stderr).toMatch(/Faults: crash \d+, stall \d+/)
   })
 
+  it("compares with a plain run by default, and names an exception", async () => {
+    const clocked = totalsCode({
+      inHandler: "amount += BigInt(yield* Effect.clockWith((clock) => clock.currentTimeMillis))",
+    })
+    const { code, stderr } = await workspace(totalsFiles(clocked)).weir(...SIMULATE, "--seeds=5")
+    expect(code).toBe(0)
+    expect(stderr).toMatch(/^5 seeds passed: nothing was lost or repeated.\n/)
+    expect(stderr).toMatch(/The same to the byte as a plain run: [0-4] of 5.\n/)
+    expect(stderr).toContain('Exception in 5 seeds: "add" reads the clock.')
+  })
+
   it("prints the same trace for a seed in every process", async () => {
     const { ok } = workspace(totalsFiles())
     const [first, second] = await Promise.all([1, 2].map(() => ok(...SIMULATE, "--seed", "7")))

@@ -54,7 +54,9 @@ describe("a handler", () => {
   it.effect("may read the clock, which makes the result depend on the schedule", () =>
     Effect.gen(function* () {
       const stamping = noting(() => Effect.delay(Clock.currentTimeMillis, "10 seconds"))
-      expect(yield* Simulator.run(stamping, specOf(), { inputs, seeds: 15 })).toMatchObject({ seeds: 15 })
+      const { identical, exceptions } = yield* Simulator.run(stamping, specOf(), { inputs, seeds: 15 })
+      expect(identical).toBeLessThan(15)
+      expect(exceptions.get('"job" reads the clock')).toBe(15)
       const failure = yield* Effect.flip(Simulator.run(stamping, specOf(), independent))
       expect(failure.reason).toBe("DependsOnSchedule")
       expect(failure.message).toContain('The output "note" is not that of a plain run')

@@ -112,6 +112,49 @@ const visiting = {
   ),
 }
 
+/** One row in four is far behind the bound of five seconds. */
+const lateInputs = [
+  Simulator.input(
+    Event,
+    events.map((row, index) => ({ ...row, time: row.time - (index % 4 === 3 ? 3 * index : index % 3) })),
+  ),
+]
+
+/** Each row moves its user's deadline, to the millisecond, and every fifth cancels it. */
+const deadlines = (options) => ({
+  pipeline: pipelineOf({
+    namedTimers: true,
+    ...options,
+    onMessage: Effect.fnUntraced(function* (message) {
+      const { key, payload, eventMillis } = message
+      yield* Effect.sleep(37 * (payload.value % 7))
+      yield* note(key.user, `${yield* addToTotal(message, 1)} ${yield* RuntimeContext.isLate(message)}`)
+      if (payload.value % 5 === 0) return yield* OutputCollector.cancelTimer("deadline")
+      yield* OutputCollector.addTimer({ name: "deadline", triggerMillis: eventMillis + 1500 * (payload.value % 7) })
+      yield* OutputCollector.addTimer({ triggerMillis: eventMillis + 250 })
+    }),
+    onTimer: (timer) =>
+      Effect.flatMap(addToTotal(timer, 100), (sum) =>
+        note(timer.key.user, `${sum} ${timer.name} ${timer.triggerMillis}`),
+      ),
+  }),
+  spec: specOf(eventTimer),
+  inputs: lateInputs,
+})
+
+const watching = {
+  pipeline: pipelineOf({
+    concurrency: 3,
+    onMessage: Effect.fnUntraced(function* (message) {
+      yield* note(message.key.user, yield* RuntimeContext.getEpochInputEventWatermark)
+      yield* timerAt(message.eventTime + 3)
+    }),
+    onTimer: (timer) => Effect.flatMap(addToTotal(timer, 1), (sum) => note(timer.key.user, sum)),
+  }),
+  spec: specOf(eventTimer),
+  inputs: lateInputs,
+}
+
 const Joined = StateDescriptors.externalReadOnly("/total", Total.columns)
 
 const fanOut = Computation.make("fan", {
@@ -176,8 +219,13 @@ it.effect.each([
   ["timers that set timers, and one in the future", timerChains("")],
   ["timers that do not collapse", timerChains("deduplicate_equal_timestamps = %false")],
   ["system-time timers", timerChains("time_type = system_time")],
+  ["named timers that move and are cancelled", deadlines({})],
+  ["early calls that named timers make wrong", deadlines({ concurrency: 3 })],
+  ["early calls that guess the watermark wrong", watching],
+  ["rows in event-time order", deadlines({ order: "eventTime" })],
+  ["rows in event-time order, and early calls", deadlines({ order: "eventTime", concurrency: 3 })],
   ["a key visitor", visiting],
-  ["a passthrough that merges, and a joiner with a cache", diamond],
+  ["a passthrough that merges, and a lookup in a table that is being written", diamond],
   ["a source function with bad rows and idle partitions", badRows],
 ] as const)(
   "nothing is lost or repeated with %s",

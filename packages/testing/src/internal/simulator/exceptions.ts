@@ -1,7 +1,6 @@
 // The same input gives the same output, with a few exceptions. This finds those that apply to a run, and how far each
 // of them reaches.
-import type { Batch } from "@weir/core/unstable"
-import { Plan } from "@weir/core/unstable"
+import { type Batch, Plan } from "@weir/core/unstable"
 import { START_MILLIS } from "../startTime.ts"
 import { type Entry, type Handled, isHandled } from "./Journal.ts"
 import type { Scenario } from "./Scenario.ts"
@@ -28,13 +27,16 @@ const firesByClock = ({ step, kind, inputs }: Handled): boolean =>
 const readsClock = ({ readings, inputs }: Handled): boolean =>
   readings.has("clock") || (readings.has("systemTime") && inputs.some(({ systemMillis }) => isFromClock(systemMillis)))
 
+const mayStay = (step: Plan.Step, { streamId, triggerMillis }: Batch.OutputTimer): boolean =>
+  Plan.timerStreamOf(step, streamId).timeType === "event_time" && isFromClock(triggerMillis)
+
 /** A row's time shows to a handler that reads it, in an order by time, in a dead letter and in a timer that stays. */
 const showsReadTime = ({ step, inputs, readings, hasFailed, timerChanges }: Handled): boolean =>
   inputs.some(({ eventMillis }) => isFromClock(eventMillis)) &&
   (readings.has("eventTime") ||
     step.code!.order === "eventTime" ||
     (hasFailed && typeof step.code!.failurePolicy?.deadLetter === "object") ||
-    timerChanges.some(({ triggerMillis = 0 }) => isFromClock(triggerMillis)))
+    timerChanges.some((change) => change.triggerMillis !== undefined && mayStay(step, change)))
 
 const OF_CALLS: ReadonlyArray<readonly [applies: (call: Handled) => boolean, predicate: string]> = [
   [firesByClock, "has timers that go by the clock"],
