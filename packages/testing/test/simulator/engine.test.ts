@@ -113,12 +113,8 @@ const visiting = {
 }
 
 /** One row in four is far behind the bound of five seconds. */
-const lateInputs = [
-  Simulator.input(
-    Event,
-    events.map((row, index) => ({ ...row, time: row.time - (index % 4 === 3 ? 3 * index : index % 3) })),
-  ),
-]
+const lateEvents = events.map((row, index) => ({ ...row, time: row.time - (index % 4 === 3 ? 3 * index : index % 3) }))
+const lateInputs = [Simulator.input(Event, lateEvents)]
 
 /** Each row moves its user's deadline, to the millisecond, and every fifth cancels it. */
 const deadlines = (options) => ({
@@ -178,7 +174,7 @@ const joining = Computation.make("join", {
   }),
 })
 
-const diamond = {
+const diamond = (ttl: string) => ({
   pipeline: Pipeline.make("diamond", { computations: [fanOut, joining] }),
   spec: config(
     [
@@ -188,9 +184,59 @@ const diamond = {
         input_stream_ids = [left; right]; output_stream_ids = [merged]; ${byUser}};`,
       transform("join", "merged", "note", 'external_state_joiners = {"/total" = {parameters = {path = "//total"}}};'),
     ],
-    'join = {external_state_joiners = {"/total" = {parameters = {cache = {ttl = "1s"}}}}}',
+    `join = {external_state_joiners = {"/total" = {parameters = {cache = {ttl = "${ttl}"}}}}}`,
   ),
+})
+
+/** Sends each row on with a count, and again from a timer. */
+const relay = (id: string, from, to, options = {}) => {
+  const Count = StateDescriptors.external(`/${id}`, Total.columns)
+  const count = (input) =>
+    Effect.flatMap(RuntimeContext.getState(Count, input), (state) => state.update(({ sum }) => ({ sum: sum + 1 })))
+  return Computation.make(id, {
+    inputs: from,
+    outputs: to,
+    states: [Count],
+    key,
+    ...options,
+    onMessage: Effect.fnUntraced(function* (message) {
+      const { sum } = yield* count(message)
+      const isLate = yield* RuntimeContext.isLate(message)
+      yield* OutputCollector.addMessage(to[0], { ...message.payload, value: isLate ? -sum : sum })
+      if (to.length > 1 && message.streamId === from[0].id) yield* OutputCollector.addMessage(to[1], message.payload)
+      if (sum % 3 > 0) yield* OutputCollector.addTimer({ triggerMillis: message.eventMillis + 1000 * (sum % 4) })
+    }),
+    onTimer: Effect.fnUntraced(function* (timer) {
+      const { sum } = yield* count(timer)
+      yield* OutputCollector.addMessage(to[0], event(timer.key.user, timer.trigger, 1000 + sum))
+    }),
+  })
 }
+
+/** Two sources with late rows, of which the second ends early. */
+const twoSources = (...computations) => ({
+  pipeline: Pipeline.make("two-sources", {
+    sources: [Event, Raw].map((each, index) =>
+      Pipeline.source(each, { time: "time", lateness: `${3 * index} seconds` }),
+    ),
+    computations,
+  }),
+  spec: undefined,
+  inputs: [Simulator.input(Event, lateEvents.slice(0, 15)), Simulator.input(Raw, lateEvents.slice(1, 9))],
+})
+
+const chain = (options) =>
+  twoSources(
+    relay("left", [Event], [Left]),
+    relay("right", [Raw], [Right], options),
+    relay("both", [Left, Right, Event], [Merged], options),
+  )
+
+const loop = (options) =>
+  twoSources(
+    relay("ask", [Event, Right], [Merged, Left], { dependsOn: { left: ["event"] } }),
+    relay("answer", [Left, Raw], [Right], options),
+  )
 
 const parsing = Computation.make("parse", {
   inputs: [Raw],
@@ -225,7 +271,13 @@ it.effect.each([
   ["rows in event-time order", deadlines({ order: "eventTime" })],
   ["rows in event-time order, and early calls", deadlines({ order: "eventTime", concurrency: 3 })],
   ["a key visitor", visiting],
-  ["a passthrough that merges, and a lookup in a table that is being written", diamond],
+  ["a passthrough that merges, and a lookup in a table that is being written", diamond("0s")],
+  ["a joiner with a cache", diamond("1s")],
+  ["two sources, and a chain of steps with timers", chain({})],
+  ["such a chain in event-time order", chain({ order: "eventTime" })],
+  ["such a chain with early calls", chain({ concurrency: 2 })],
+  ["a loop with timers", loop({})],
+  ["a loop that runs in rounds", loop({ concurrency: 2 })],
   ["a source function with bad rows and idle partitions", badRows],
 ] as const)(
   "nothing is lost or repeated with %s",

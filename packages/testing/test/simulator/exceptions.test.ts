@@ -11,7 +11,7 @@ import {
 } from "@weir/core"
 import { Clock, Context, Effect, Layer, Random } from "effect"
 import * as Simulator from "../../src/Simulator.ts"
-import { Event, event, eventColumns, key, Note, Total, wallTimer } from "../events.ts"
+import { Event, event, eventColumns, eventTimer, key, Note, Total, wallTimer } from "../events.ts"
 import { addToTotal, events, inputs, note, noting, pipelineOf, specOf, totals, totalsSpec } from "./pipelines.ts"
 
 const PACE = "live partitions deliver at their own pace"
@@ -81,11 +81,19 @@ describe("the report names", () => {
     onMessage: () => OutputCollector.addTimer(UnixTime.make(1)),
     onTimer: ({ key }) => note(key.user, "awake"),
   })
+  const atTheEnd = (textOf) =>
+    pipelineOf({
+      onMessage: () => OutputCollector.addTimer(UnixTime.make(5000)),
+      onTimer: ({ key }) =>
+        Effect.flatMap(RuntimeContext.getEpochEventWatermark("event"), ({ value }) => note(key.user, textOf(value))),
+    })
   const untimed = (textOf) =>
-    declared(Pipeline.source(Event), job("job", { onMessage: (message) => note(message.key.user, textOf(message)) }))
+    declared(Event, job("job", { onMessage: (message) => note(message.key.user, textOf(message)) }))
 
   it.effect.each([
     ["wall-clock timers", waking, specOf(wallTimer), ['"job" has timers that go by the clock']],
+    ["the clock, where a watermark shows it", atTheEnd((time) => time), specOf(eventTimer), ['"job" reads the clock']],
+    ["nothing for a watermark that is only compared", atTheEnd((time) => time > 6000), specOf(eventTimer), []],
     ["Random", noting(() => Random.next), specOf(), ['"job" reads Random']],
     [
       "a batch handler",

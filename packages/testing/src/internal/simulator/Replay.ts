@@ -4,8 +4,10 @@ import { Cell, type TableSchema } from "@weir/core"
 import { Batch, type Plan } from "@weir/core/unstable"
 import type { Interceptor } from "@weir/runtime/unstable"
 import type { Yson } from "@weir/yson"
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
+import { START_MILLIS } from "../startTime.ts"
 import { changesOf, resultText } from "./calls.ts"
 import { difference } from "./difference.ts"
 import { Finding, notExactlyOnce } from "./Finding.ts"
@@ -20,6 +22,9 @@ import { Tables } from "./Tables.ts"
 import { inputText } from "./text.ts"
 import { Timers } from "./Timers.ts"
 import type { World } from "./World.ts"
+
+/** The start of a run, and about a year later with every smaller unit changed too. */
+const PROBED_TIMES = [START_MILLIS, START_MILLIS + Duration.toMillis({ days: 400, hours: 1, minutes: 1, seconds: 7 })]
 
 const asMap = ({ columns }: TableSchema.TableSchema, row: Cell.Row): Yson.Dictionary =>
   new Map(columns.map(({ name, type }, index) => [name, Cell.toYson(type)(row[index])]))
@@ -80,11 +85,12 @@ export class Replay {
           yield* checking(() => this.#read(entry))
           continue
         }
-        const call = yield* this.#call(entry, yield* checking(() => this.#begin(entry)))
+        const call = yield* this.#call(entry, yield* checking(() => this.#begin(entry)), entry.shownWatermarks)
         const changes = changesOf(call, entry.shownStates)
         const again = resultText(entry.step, call, changes)
         const lines = difference(["at first", entry.result], ["the second time", again], { inOrder: true })
         if (lines !== undefined) return yield* outsideState(entry, lines)
+        if (entry.readings.has("clockWatermark") && (yield* this.#showsClock(entry))) entry.readings.add("clock")
         if (this.#apply(entry, call)) this.#tables.apply(changes)
       }
     })
@@ -137,12 +143,16 @@ export class Replay {
     return this.#tables.slotsFor(entry)
   }
 
-  #call(entry: Handled, states: ReadonlyMap<string, Batch.StateSlots>): Effect.Effect<Batch.Call> {
+  #call(
+    entry: Handled,
+    states: ReadonlyMap<string, Batch.StateSlots>,
+    watermarks: Batch.Watermarks,
+  ): Effect.Effect<Batch.Call> {
     return Effect.gen({ self: this }, function* () {
-      const { step, kind, inputs, shownWatermarks, label, startedAt } = entry
+      const { step, kind, inputs, label, startedAt } = entry
       const { bindings, services } = this.#attemptCodes.get(step.id)!
       const start = (call: Batch.Call) => runAttempt(call, { label, readings: new Set() }, this.#loop, this.#hanging)
-      const call = new Batch.Call(new Batch.Scope(bindings, states, { start }), kind, inputs, shownWatermarks)
+      const call = new Batch.Call(new Batch.Scope(bindings, states, { start }), kind, inputs, watermarks)
       if (startedAt > this.#loop.now) yield* this.#loop.sleep(startedAt - this.#loop.now)
       // Concurrent calls overlap, so the clock may have to go back.
       this.#loop.now = startedAt
@@ -150,6 +160,21 @@ export class Replay {
       const lane = Batch.runLane({ next: () => calls.pop(), done: () => undefined })
       yield* Effect.provideContext(lane, services) as Effect.Effect<void>
       return call
+    })
+  }
+
+  /** Most handlers only compare a watermark with their rows' times. This finds those whose result changes with the clock. */
+  #showsClock(entry: Handled): Effect.Effect<boolean> {
+    return Effect.gen({ self: this }, function* () {
+      const { streamIds, eventMillis, systemMillis } = entry.shownWatermarks
+      for (const clock of PROBED_TIMES) {
+        const moved = eventMillis.map((millis) => (millis >= START_MILLIS ? clock : millis))
+        const watermarks = new Batch.Watermarks(streamIds, moved, systemMillis)
+        const call = yield* this.#call(entry, this.#tables.slotsFor(entry), watermarks)
+        const result = resultText(entry.step, call, changesOf(call, entry.shownStates))
+        if (result.join("\n") !== entry.result.join("\n")) return true
+      }
+      return false
     })
   }
 

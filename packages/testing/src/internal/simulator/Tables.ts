@@ -37,16 +37,17 @@ export class Tables {
     return [...this.#byPath].map(([path, { schema, rows }]) => [tablePart(path), tableLines(schema, rows)])
   }
 
-  /** Throws if the engine has shown the call anything else. An early call may have joined an earlier row. */
+  /** Throws if the engine has shown the call anything else. A joiner with a cache, or an early call, may see an earlier row. */
   slotsFor({ step, shownStates }: Handled): Map<string, Batch.StateSlots> {
     const states = userTables(step).map((table): [string, Batch.StateSlots] => {
-      const { stateName, path } = table
+      const { stateName, path, ttl } = table
       const { values, rows, replaced } = this.#byPath.get(path)!
-      const mayBeEarlier = step.code!.concurrency > 1 && !Plan.isWritten(table)
+      const isEarly = step.code!.concurrency > 1 && !Plan.isWritten(table)
       const slots = new Map<string, Batch.Slot>()
       for (const { key, row } of shownStates.filter((shown) => shown.table.stateName === stateName)) {
         const id = keyText(key)
         const [shown, right] = [rowText(values, row), rowText(values, rows.get(id) ?? null)]
+        const mayBeEarlier = isEarly || Boolean(row === null ? ttl?.misses : ttl?.rows)
         if (shown !== right && !(mayBeEarlier && replaced.get(id)?.has(shown))) {
           throw notExactlyOnce(`"${step.id}" is shown ${shown} as "${stateName}" of ${id}, not ${right}.`)
         }

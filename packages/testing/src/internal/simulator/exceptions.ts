@@ -70,6 +70,9 @@ const isFilledFirst = (plan: Plan.Plan, writerId: string, readerId: string): boo
     return !reached.includes(writerId) || (eventTime === undefined && !reached.includes(readerId))
   })
 
+const seesOwnWrites = ({ code, tables }: Plan.Step): boolean =>
+  code!.concurrency === 1 && !tables.some(({ ttl }) => ttl?.rows || ttl?.misses)
+
 /** A lookup sees at least the earlier rows. It may see more only if its key is written again after it. */
 const lookupsBeforeWrites = (plan: Plan.Plan, calls: ReadonlyArray<Handled>): Array<Exception> => {
   const readers = new Map<string, Set<string>>()
@@ -83,7 +86,7 @@ const lookupsBeforeWrites = (plan: Plan.Plan, calls: ReadonlyArray<Handled>): Ar
     }
     for (const { table, key } of stateChanges) {
       for (const id of readers.get(`${table.path} ${keyText(key)}`) ?? []) {
-        if (id === step.id ? step.code!.concurrency === 1 : isFilledFirst(plan, step.id, id)) continue
+        if (id === step.id ? seesOwnWrites(step) : isFilledFirst(plan, step.id, id)) continue
         found.push({ text: `"${id}" looks up ${table.path} while it is being written`, stepIds: [id] })
       }
     }

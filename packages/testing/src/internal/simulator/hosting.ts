@@ -17,8 +17,11 @@ const HANDLERS = ["onMessage", "onMessages", "onTimer", "onTimers", "onVisit", "
 const HANDLER_WAIT_MILLIS = 2000
 const LAYER_WAIT_MILLIS = 60_000
 
-/** Something that a handler has read. `eventTime` also stands for what follows from it, such as lateness. */
-export type Reading = "clock" | "random" | "eventTime" | "systemTime"
+/**
+ * Something that a handler has read. `eventTime` also stands for what follows from it, such as lateness. A
+ * `clockWatermark` is one that follows the clock, as that of a stream which has ended does.
+ */
+export type Reading = "clock" | "random" | "eventTime" | "systemTime" | "clockWatermark"
 
 const Readings = Context.Reference<Set<Reading> | undefined>("@weir/testing/Simulator/Readings", {
   defaultValue: () => undefined,
@@ -43,8 +46,7 @@ const watchWatermarks = (call: Batch.Call, readings: Set<Reading>): void => {
   watch(call, ["epochInputEventWatermark", "epochEventWatermarks"], (value) => {
     const times = value instanceof Map ? [...value.values()] : [value]
     readings.add("eventTime")
-    // The watermark of a stream that has ended follows the clock.
-    if (times.some((seconds) => seconds * 1000 >= START_MILLIS)) readings.add("clock")
+    if (times.some((seconds) => seconds * 1000 >= START_MILLIS)) readings.add("clockWatermark")
   })
 }
 
