@@ -131,7 +131,8 @@ describe.skipIf(noSharedData)("item-stats on the Open Bandit impressions", () =>
     expect(epochs).toBeGreaterThanOrEqual(10_000 / size)
   })
 
-  it.each(stores)("gives them on $name", async ({ store }) => {
+  // Through a companion, nearly every row is a request of its own, since each has its own watermark.
+  it.each(stores)("gives them on $name", { timeout: 300_000 }, async ({ store }) => {
     const { epochs: _, ...result } = await job(ownConfig, store).run(impressions)
     expect(result).toEqual(expected())
   })

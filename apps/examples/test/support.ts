@@ -35,7 +35,8 @@ export const stores = [
   { name: "a companion", store: throughCompanion() },
   {
     name: "a companion that restarts and gets each batch twice",
-    store: throughCompanion({ restartsAt: (batch) => batch % 2 === 1, losesReplies: true }),
+    // A handler that reads the watermark gets a batch for nearly every row, so later restarts are rare.
+    store: throughCompanion({ restartsAt: (batch) => batch % (batch < 100 ? 2 : 1000) === 1, losesReplies: true }),
   },
 ]
 

@@ -307,7 +307,7 @@ describe("the same resource under Weir's engine", () => {
     }),
   )
 
-  it.effect("is held against the spec before the first message", () =>
+  it.effect("is checked against the spec before the first message", () =>
     Effect.gen(function* () {
       const errors = (text) =>
         Effect.map(Config.parse(text), (loaded) =>

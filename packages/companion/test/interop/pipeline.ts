@@ -110,7 +110,16 @@ const tally = Computation.make("tally", {
     yield* OutputCollector.addTimer({ trigger: UnixTime.add(first.eventTime, "1 minute"), streamId, parents })
   }),
 
-  onTimers: (timers) => OutputCollector.addMessage(Tally, { inputs: -timers.length }),
+  onTimers: Effect.fnUntraced(function* (timers) {
+    yield* OutputCollector.addMessage(Tally, { inputs: -timers.length })
+    const [first] = timers
+    if (first.streamId !== "soon") return
+    yield* OutputCollector.addTimer({
+      trigger: UnixTime.add(first.trigger, "1 minute"),
+      streamId: "later",
+      parents: first,
+    })
+  }),
 })
 
 export default Pipeline.make("differential", {

@@ -1,6 +1,6 @@
 """Every way in which Weir's replies may differ from the official Python companion's.
 
-Each function rewrites one reply into a form that a worker treats alike, and its docstring says why it does.
+Each function but `timer_from_timer` rewrites one reply into a form that a worker treats alike, and says why it does.
 Whatever they leave must be equal field by field, in presence and in order, with rows compared as bytes.
 """
 
@@ -26,6 +26,18 @@ def _is_all_null(row):
 def metrics(request, reply):
     """CPU time and memory are measurements, which the worker only reports."""
     reply.metrics.cpu_time_ns = reply.metrics.allocated_bytes = 0
+
+
+def timer_from_timer(request, reply):
+    """The one intended difference in meaning. An event-time timer that is set from a timer takes its trigger in Weir.
+
+    Python writes 0, so the worker fills in the first timer's event time, and a heartbeat holds the watermark for ever.
+    """
+    triggers = {timer.message_id.encode(): timer.trigger_timestamp for timer in request.timers}
+    for group in reply.data.output:
+        if group.parent_ids and all(parent in triggers for parent in group.parent_ids):
+            for timer in group.timers:
+                timer.event_timestamp = timer.event_timestamp or min(triggers[parent] for parent in group.parent_ids)
 
 
 def inherited_event_time(request, reply):
@@ -99,6 +111,7 @@ def yson_state_form(request, reply):
 
 DIFFERENCES = [
     metrics,
+    timer_from_timer,
     inherited_event_time,
     distribute_all,
     adjacent_groups,

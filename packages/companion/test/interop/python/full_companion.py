@@ -80,6 +80,9 @@ class Tally(BatchFunction):
 
     def on_timers(self, timers, output, ctx):
         output.add_message(build(ctx, "tally", inputs=-len(timers)))
+        first = timers[0]
+        if first.stream_id == "soon":
+            output.set_parent_ids([first.message_id]).add_timer(first.trigger_timestamp + 60, stream_id="later")
 
 
 if __name__ == "__main__":

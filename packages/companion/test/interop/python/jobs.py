@@ -192,7 +192,11 @@ LEDGER = _own(
 TALLY = _own(
     "tally",
     "Transform",
-    {"input_stream_ids": ["entry"], "timer_streams": {"soon": {}, "later": {}}},
+    {
+        "input_stream_ids": ["entry"],
+        "timer_streams": {"soon": {}, "later": {}},
+        "streams_dependency": {"later": ["entry", "soon"]},
+    },
     key=_ACCOUNT,
     inputs=_ENTRIES,
     outputs={"tally": Schema(inputs="int64")},

@@ -12,7 +12,7 @@ import * as Scheduler from "effect/Scheduler"
 import { START_MILLIS } from "../startTime.ts"
 import { SeededRandom } from "./SeededRandom.ts"
 
-/** Enough for finalizers, once a run has been given up. */
+/** How many tasks the finalizers of an abandoned run may take. */
 const TASKS_TO_CLEAN_UP = 10_000
 
 /** A piece of the user's code, which may wait for something real, such as a promise. */
@@ -110,7 +110,7 @@ export class Loop {
     }
   }
 
-  /** Lets promises settle. Unless a user task waits for the clock, it also gives real work its time. */
+  /** Lets promises settle. Unless a user task waits for the clock, it also waits for real I/O. */
   async #userTaskGoesOn(): Promise<boolean> {
     const before = this.#changes
     await nextTurn()

@@ -11,7 +11,7 @@ export interface Environment {
   readonly loop: Loop
   readonly scenario: Scenario
   readonly history: History
-  /** Those that have struck so far. */
+  /** The faults that have happened so far. */
   readonly faults: Array<Fault>
   /** The process that has taken the lease last. */
   owner: Process | undefined

@@ -95,7 +95,7 @@ const deal = (plan: Plan.Plan, { source, rows }: Feed, count: number, seed: numb
   return partitions
 }
 
-/** Where the pace of the input changes results by design, though they are the same for any run over files. */
+/** Whether the pace of the input changes results by design, though they are the same for any run over files. */
 const dependsOnPace = ({ steps }: Plan.Plan): boolean => {
   const tables = steps.flatMap((step) => step.tables)
   const written = tables.filter(Plan.isWritten).map(({ path }) => path)
@@ -108,7 +108,7 @@ const dependsOnPace = ({ steps }: Plan.Plan): boolean => {
 export const scenarioOf = ({ plan, feeds, scheduleIndependent }: Subject, seed: number): Scenario => {
   const random = new SeededRandom(`seed ${seed}`)
   const rarity = Math.min(1, ROWS_AT_FULL_CHANCE / rowCount(feeds))
-  // Few kinds at a time reach states that all kinds at once would cut short.
+  // A seed enables only some kinds of fault, since all of them at once would keep the run from getting far.
   const chances = new Map(FAULTS.map((fault) => [fault, CHANCES[fault] * rarity * random.pick([0, 0, 0.2, 1])]))
   const maxFaults = 1 + random.upTo(MAX_FAULTS - 1)
   const turnLength = random.pick([17, 60, 2048, 2048])

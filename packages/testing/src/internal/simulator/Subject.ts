@@ -34,7 +34,7 @@ export interface Subject {
 
 export const rowCount = (feeds: ReadonlyArray<Feed>): number => feeds.reduce((sum, { rows }) => sum + rows.length, 0)
 
-/** For a memory store, which has all its rows at hand anyway. */
+/** Reads a whole table at once, which suits only a memory store. */
 export const readTable = Effect.fnUntraced(function* (
   store: Store.Service,
   path: string,

@@ -89,7 +89,7 @@ export class World implements Environment {
         yield* this.loop.sleep(random?.upTo(random.pick([0, 20, 3000])) ?? 0)
         const exit = fiber.pollUnsafe()
         if (exit === undefined || !(yield* exit)) continue
-        // Those that have stalled still get their chance to do harm.
+        // Stalled processes run to their end, since their late commits must be refused.
         yield* Fiber.awaitAll(fibers)
         // Running a complete pipeline again must change nothing.
         if (this.owner === process && !random?.chance(0.1)) return
@@ -115,7 +115,7 @@ export class World implements Environment {
     const error = Cause.squash(cause)
     const text = error instanceof Error ? error.message : String(error)
     process.note(`ends: ${JSON.stringify(text)}`)
-    // One that has lost its lease may have read anything. Nothing comes of that.
+    // A process that has lost its lease may fail in any way, since it can commit nothing.
     const isReplaced = process.hasHadLease && this.owner !== process
     if (isReplaced || text.startsWith(SIMULATED)) return Effect.void
     this.failure ??= cause

@@ -10,7 +10,7 @@ import { rowCount, type Subject } from "./Subject.ts"
 import { runBaseline, runSeed, type Trial } from "./trial.ts"
 import type { Sabotage } from "./World.ts"
 
-/** A seed has failed. The message has all of this, for people. */
+/** A seed has failed. The message says all of this in words. */
 export class Failure extends Data.TaggedError("SimulationFailure")<{
   readonly reason: Reason
   readonly seed: number

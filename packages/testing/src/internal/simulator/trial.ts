@@ -25,7 +25,7 @@ interface PlainRun {
 
 /** The plain run over the input as it was given. */
 export interface Baseline extends PlainRun {
-  /** Those over other dealings of the rows, as far as seeds have needed them. */
+  /** The plain runs over other ways of dealing the rows to partitions, as far as seeds have needed them. */
   readonly byDealing: Map<string, PlainRun>
 }
 
@@ -44,7 +44,7 @@ export interface Trial extends Verdict {
 /** Each plain run that is kept holds all its output. */
 const MAX_PLAIN_RUNS = 32
 
-/** A run that takes more is taken for endless. */
+/** A run that needs more tasks than these counts as endless. */
 const TASKS = { base: 20_000, forPlainRow: 1000, forUnitOfWork: 100 }
 
 const NO_SOURCE: Source.Source = { open: () => Effect.succeed([]) }
