@@ -112,6 +112,45 @@ const visiting = {
   ),
 }
 
+/** One row in four is far behind the bound of five seconds. */
+const lateEvents = events.map((row, index) => ({ ...row, time: row.time - (index % 4 === 3 ? 3 * index : index % 3) }))
+const lateInputs = [Simulator.input(Event, lateEvents)]
+
+/** Each row moves its user's deadline, to the millisecond, and every fifth cancels it. */
+const deadlines = (options) => ({
+  pipeline: pipelineOf({
+    namedTimers: true,
+    ...options,
+    onMessage: Effect.fnUntraced(function* (message) {
+      const { key, payload, eventMillis } = message
+      yield* Effect.sleep(37 * (payload.value % 7))
+      yield* note(key.user, `${yield* addToTotal(message, 1)} ${yield* RuntimeContext.isLate(message)}`)
+      if (payload.value % 5 === 0) return yield* OutputCollector.cancelTimer("deadline")
+      yield* OutputCollector.addTimer({ name: "deadline", triggerMillis: eventMillis + 1500 * (payload.value % 7) })
+      yield* OutputCollector.addTimer({ triggerMillis: eventMillis + 250 })
+    }),
+    onTimer: (timer) =>
+      Effect.flatMap(addToTotal(timer, 100), (sum) =>
+        note(timer.key.user, `${sum} ${timer.name} ${timer.triggerMillis}`),
+      ),
+  }),
+  spec: specOf(eventTimer),
+  inputs: lateInputs,
+})
+
+const watching = {
+  pipeline: pipelineOf({
+    concurrency: 3,
+    onMessage: Effect.fnUntraced(function* (message) {
+      yield* note(message.key.user, yield* RuntimeContext.getEpochInputEventWatermark)
+      yield* timerAt(message.eventTime + 3)
+    }),
+    onTimer: (timer) => Effect.flatMap(addToTotal(timer, 1), (sum) => note(timer.key.user, sum)),
+  }),
+  spec: specOf(eventTimer),
+  inputs: lateInputs,
+}
+
 const Joined = StateDescriptors.externalReadOnly("/total", Total.columns)
 
 const fanOut = Computation.make("fan", {
@@ -135,7 +174,7 @@ const joining = Computation.make("join", {
   }),
 })
 
-const diamond = {
+const diamond = (ttl: string) => ({
   pipeline: Pipeline.make("diamond", { computations: [fanOut, joining] }),
   spec: config(
     [
@@ -145,9 +184,59 @@ const diamond = {
         input_stream_ids = [left; right]; output_stream_ids = [merged]; ${byUser}};`,
       transform("join", "merged", "note", 'external_state_joiners = {"/total" = {parameters = {path = "//total"}}};'),
     ],
-    'join = {external_state_joiners = {"/total" = {parameters = {cache = {ttl = "1s"}}}}}',
+    `join = {external_state_joiners = {"/total" = {parameters = {cache = {ttl = "${ttl}"}}}}}`,
   ),
+})
+
+/** Sends each row on with a count, and again from a timer. */
+const relay = (id: string, from, to, options = {}) => {
+  const Count = StateDescriptors.external(`/${id}`, Total.columns)
+  const count = (input) =>
+    Effect.flatMap(RuntimeContext.getState(Count, input), (state) => state.update(({ sum }) => ({ sum: sum + 1 })))
+  return Computation.make(id, {
+    inputs: from,
+    outputs: to,
+    states: [Count],
+    key,
+    ...options,
+    onMessage: Effect.fnUntraced(function* (message) {
+      const { sum } = yield* count(message)
+      const isLate = yield* RuntimeContext.isLate(message)
+      yield* OutputCollector.addMessage(to[0], { ...message.payload, value: isLate ? -sum : sum })
+      if (to.length > 1 && message.streamId === from[0].id) yield* OutputCollector.addMessage(to[1], message.payload)
+      if (sum % 3 > 0) yield* OutputCollector.addTimer({ triggerMillis: message.eventMillis + 1000 * (sum % 4) })
+    }),
+    onTimer: Effect.fnUntraced(function* (timer) {
+      const { sum } = yield* count(timer)
+      yield* OutputCollector.addMessage(to[0], event(timer.key.user, timer.trigger, 1000 + sum))
+    }),
+  })
 }
+
+/** Two sources with late rows, of which the second ends early. */
+const twoSources = (...computations) => ({
+  pipeline: Pipeline.make("two-sources", {
+    sources: [Event, Raw].map((each, index) =>
+      Pipeline.source(each, { time: "time", lateness: `${3 * index} seconds` }),
+    ),
+    computations,
+  }),
+  spec: undefined,
+  inputs: [Simulator.input(Event, lateEvents.slice(0, 15)), Simulator.input(Raw, lateEvents.slice(1, 9))],
+})
+
+const chain = (options) =>
+  twoSources(
+    relay("left", [Event], [Left]),
+    relay("right", [Raw], [Right], options),
+    relay("both", [Left, Right, Event], [Merged], options),
+  )
+
+const loop = (options) =>
+  twoSources(
+    relay("ask", [Event, Right], [Merged, Left], { dependsOn: { left: ["event"] } }),
+    relay("answer", [Left, Raw], [Right], options),
+  )
 
 const parsing = Computation.make("parse", {
   inputs: [Raw],
@@ -176,8 +265,19 @@ it.effect.each([
   ["timers that set timers, and one in the future", timerChains("")],
   ["timers that do not collapse", timerChains("deduplicate_equal_timestamps = %false")],
   ["system-time timers", timerChains("time_type = system_time")],
+  ["named timers that move and are cancelled", deadlines({})],
+  ["early calls that named timers make wrong", deadlines({ concurrency: 3 })],
+  ["early calls that guess the watermark wrong", watching],
+  ["rows in event-time order", deadlines({ order: "eventTime" })],
+  ["rows in event-time order, and early calls", deadlines({ order: "eventTime", concurrency: 3 })],
   ["a key visitor", visiting],
-  ["a passthrough that merges, and a joiner with a cache", diamond],
+  ["a passthrough that merges, and a lookup in a table that is being written", diamond("0s")],
+  ["a joiner with a cache", diamond("1s")],
+  ["two sources, and a chain of steps with timers", chain({})],
+  ["such a chain in event-time order", chain({ order: "eventTime" })],
+  ["such a chain with early calls", chain({ concurrency: 2 })],
+  ["a loop with timers", loop({})],
+  ["a loop that runs in rounds", loop({ concurrency: 2 })],
   ["a source function with bad rows and idle partitions", badRows],
 ] as const)(
   "nothing is lost or repeated with %s",
