@@ -30,10 +30,10 @@ describe("weir dead-letters", () => {
     ])
   })
 
-  it("replays a mended row, and drops others", async () => {
+  it("replays a corrected row, and drops others", async () => {
     const { weir, ok, read } = workspace({ ...totalsFiles(), "in.csv": "user,amount\nann,7O\nbob\ncy,?\nann,5\n" })
     await ok(...RUN, ...SET_ASIDE)
-    expect(await weir(...REPLAY, "--id", "1")).toMatchObject(refusal(/needs a mended one/))
+    expect(await weir(...REPLAY, "--id", "1")).toMatchObject(refusal(/needs a corrected one/))
     expect(await weir(...REPLAY, "--row", "{}")).toMatchObject(refusal(/exactly one --id/, 2))
     await ok(...REPLAY, "--id", "1", "--row", '{"user":"ann","amount":70}')
     expect(parsed(read("out.jsonl")).map(({ total }) => total)).toEqual([5, 75])
@@ -44,7 +44,7 @@ describe("weir dead-letters", () => {
     expect(await ok(...LIST)).toBe("")
   })
 
-  it("replays what a handler failed on, once the code is mended", async () => {
+  it("replays what a handler failed on, once the code is corrected", async () => {
     const code = totalsCode({
       top: 'import { FailurePolicy } from "@weir/core"',
       inHandler: 'if (user === "bob") throw new Error("no bobs")',

@@ -75,16 +75,18 @@ describe("a full disk", () => {
   })
 
   it("under the output file is named, and the next run completes the torn row", async () => {
-    // The file repeats a column's name in each row and the store does not, so the file gets to the limit first.
+    // The store drops rows once they are published, so after two runs the file gets to the limit first.
     const column = "t".repeat(250)
     const code = totalsCode()
       .replace("total: Column.Int64 }", `${column}: Column.Int64 }`)
       .replace("{ user, total }", `{ user, ${column}: total }`)
-    const { ok, output, runWithRoom } = await halfway(USERS, code)
+    const { ok, read, write, output, runWithRoom } = await halfway(USERS, code)
+    await ok(...RUN)
+    write("in.csv", read("in.csv") + payments(2 * USERS, 3 * USERS))
     expectRefusal(await runWithRoom(output().length + 100_000), /^error: Cannot write out\/out\.jsonl: file too large/)
     expect(output()).not.toMatch(/\n$/)
     await ok(...RUN)
-    expectSame(output(), totals(2 * USERS, column))
+    expectSame(output(), totals(3 * USERS, column))
   })
 
   it.skipIf(!existsSync("/dev/full"))("under standard output is named", async () => {

@@ -87,7 +87,7 @@ describe("--store yt://", () => {
   test("says that a table's key differs from the spec", async ({ cluster, run, store }) => {
     const schema = "[{name=id; type=string; sort_order=ascending}; {name=total_length; type=int64}]"
     await Effect.runPromise(cluster.createTable(TOTALS, schema))
-    expectOneMessage(await run(...store), /has the key \(id string\), but the group_by_schema/)
+    expectOneMessage(await run(...store), /has the key \(id string\), but "\w+" is keyed by/)
   })
 
   test("says that the proxy is out of reach", async ({ run }) => {

@@ -65,7 +65,7 @@ describe("values written with SQL", () => {
     ["json", "'{'"],
     ["any", "'{a='"],
     ["null", "1"],
-  ])("a %s written as %s is refused by table, key and column, and can be mended", ([type, sql]) =>
+  ])("a %s written as %s is refused by table, key and column, and can be corrected", ([type, sql]) =>
     Effect.gen(function* () {
       const { file, store, lease } = yield* storeWithRow(["string", type], `'a', ${sql}`)
       const place = `Invalid: SQLite store ${file}: table "${PATH}": key (id="a"), column "v": `

@@ -190,14 +190,14 @@ describe("replay", () => {
       yield* run(pipelineOf(adding(failsAt(...ns.slice(1), -1001)), { deadLetter: true }), rows, output)
       expect(yield* letters).toHaveLength(250)
       const fired = []
-      const mended = adding((n) => (n < 0 ? Effect.sync(() => fired.push(-n)) : failsAt(7)(n)))
-      const report = yield* run(pipelineOf(mended, { deadLetter: true }), rows, output, { replay: {} })
+      const corrected = adding((n) => (n < 0 ? Effect.sync(() => fired.push(-n)) : failsAt(7)(n)))
+      const report = yield* run(pipelineOf(corrected, { deadLetter: true }), rows, output, { replay: {} })
       expect(report).toMatchObject({ replayed: 250, deadLetters: 1 })
       expect(output).toEqual(ns.filter((n) => n !== 7))
       expect(fired.sort()).toEqual(output.map((n) => 1000 + n))
       expect(yield* letters).toEqual([[251, "Error: bad 7", "row 7"]])
 
-      yield* run(pipelineOf(mended, {}), rows, output, {
+      yield* run(pipelineOf(corrected, {}), rows, output, {
         replay: { ids: [251], rows: new Map([[251, '{"id":"other","n":300}']]) },
       })
       expect(yield* letters).toEqual([])

@@ -21,8 +21,8 @@ export const pipelinesNamedIn = (paths: ReadonlyArray<string>): Array<string> =>
       ),
     )
 
-/** Each queue of timers has a mark of its name. docs/engine.md lists the marks. */
-const TIMER_QUEUE = /^timers\/[^/]+\/[^/]+$/
+/** Each queue of timers has a mark of its name: see docs/engine.md. Format 1, not yet upgraded, has `timers/`. */
+const TIMER_QUEUE = /^timers?\/[^/]+\/[^/]+$/
 
 const countTimers = Effect.fnUntraced(function* (
   store: Store.Service,

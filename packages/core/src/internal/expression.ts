@@ -135,8 +135,8 @@ const call = (name: string, args: ReadonlyArray<Typed>): Typed => {
   const unfit = args.find((arg) => arg.type !== "null" && !signature.takes.includes(arg.type))
   if (unfit !== undefined) {
     const holdsYson = unfit.type === "any" || unfit.type === "composite"
-    const mend = holdsYson && signature.takes.includes("string") ? "; wrap it in any_to_yson_string(…)" : ""
-    refuse(`${name} takes ${signature.takes.join(", ")}, but not ${unfit.type}${mend}`)
+    const advice = holdsYson && signature.takes.includes("string") ? "; wrap it in any_to_yson_string(…)" : ""
+    refuse(`${name} takes ${signature.takes.join(", ")}, but not ${unfit.type}${advice}`)
   }
   return signature.compile(args)
 }

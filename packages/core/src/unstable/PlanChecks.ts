@@ -54,7 +54,9 @@ export const checkTimeOptions = (steps: ReadonlyArray<Plan.Step>): Array<Plan.Pr
     const { id, code, key, source } = step
     const messages: Array<string> = []
     if (code?.order === "eventTime" && source !== undefined) {
-      messages.push(`"${id}" reads a source, whose rows have no event time yet. Put \`order\` on a later computation.`)
+      messages.push(
+        `"${id}" reads sources, so it cannot have the \`order\` option. Give that to a computation that reads its output.`,
+      )
     } else if (code?.order === "eventTime" && isOnCycle(steps, step)) {
       messages.push(
         `"${id}" cannot have \`order: "eventTime"\`: its outputs come back to it, so its rows would wait for their own results.`,

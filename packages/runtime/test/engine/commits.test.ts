@@ -72,7 +72,7 @@ describe("commits", () => {
       yield* world.run(slowSum({ cacheBytes }))
       expect(values(world.out)).toEqual([1, 1, 1, 2, 1, 1, 1, 1, 1, 1, 2, 2, 2])
       expect(yield* world.totals("sum")).toEqual({ a: 2, b: 2, c: 1, d: 2, e: 1 })
-      // A conflict would mend a stale read, and so hide it.
+      // A conflict would repair a stale read, and so hide it.
       expect(logs.join()).not.toContain("Going back")
     })
   }
@@ -126,7 +126,7 @@ describe("commits", () => {
     world.on("readCheckpoint", (proceed) => (sent > 0 ? storeFailure("Unavailable") : proceed))
     expect(yield* Effect.flip(world.run(sum(EACH_ROW)))).toMatchObject({ reason: "UnknownOutcome" })
     expect(sent).toBe(2)
-    world.mend()
+    world.heal()
     yield* world.run(sum())
     yield* expectCounted(world, 4)
   })

@@ -27,7 +27,7 @@ const OPEN = { leaveOpen: true }
 const sum = job([reader("in"), summing()])
 
 describe("bad input", () => {
-  scenario("F11: the rows before an unreadable one are committed, and a mended input goes on there", function* () {
+  scenario("F11: the rows before an unreadable one are committed, and a corrected input goes on there", function* () {
     const world = new World({ in: [...ones("aa"), UNREADABLE, ["a", 4, 1]] })
     expect(yield* Effect.flip(world.run(sum))).toMatchObject({
       _tag: "InputError",
@@ -164,7 +164,7 @@ describe("a store that an earlier spec or another release wrote", () => {
     const world = new World({ in: [["a", 1, 2]] })
     world.on("publish", () => Effect.die("crash"))
     yield* Effect.exit(world.run(earlier))
-    world.mend()
+    world.heal()
     return world
   })
 

@@ -136,7 +136,7 @@ it("two steps with state and timers match a plain model, whatever the limits, de
                 const exit = yield* runWithFault(world, each)
                 if (Exit.isFailure(exit)) expect(Cause.squash(exit.cause)).toBe(CRASH)
               }
-              world.mend()
+              world.heal()
               expect(yield* world.run(job(PARTS, last))).toMatchObject({ status: "complete", waitingTimers: [] })
               const { sums, out } = world.outputs
               expect({ sums: sorted(sums), out: sorted(out), state: yield* world.totals("long") }).toEqual(
@@ -146,7 +146,7 @@ it("two steps with state and timers match a plain model, whatever the limits, de
               for (const log of ["inbox/short/in", "inbox/long/sums", "sink/sums", "sink/out"]) {
                 expect(yield* world.store.readLog(SHARD, log, { after: 0, limit: 1 })).toEqual([])
               }
-              // A conflict would mend a stale read, and so hide it.
+              // A conflict would repair a stale read, and so hide it.
               expect(logs.join()).not.toContain("Going back")
             }),
           ),

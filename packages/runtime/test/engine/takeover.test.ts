@@ -32,7 +32,7 @@ describe("a sink is never given rows under the wrong numbers", () => {
     yield* awake.open
     expect(yield* Effect.flip(Fiber.join(stalled))).toMatchObject({ reason: "Fenced" })
 
-    world.mend()
+    world.heal()
     yield* world.run(sum)
     expect(values(world.out)).toEqual([1, 2, 3, 4])
   })
@@ -40,7 +40,7 @@ describe("a sink is never given rows under the wrong numbers", () => {
   scenario("from a log that does not go on where the mark ends", function* () {
     const world = new World({ in: ones("aaaa") })
     yield* failAtThirdRow(world)
-    world.mend()
+    world.heal()
     const marks = new Map([["sink/out", '{"published":1,"position":"1"}']])
     const lease = yield* world.store.acquire(SHARD)
     yield* world.store.commit(lease, { id: "damage", marks, tables: new Map(), timers: new Map(), logs: new Map() })

@@ -65,7 +65,7 @@ export class World {
       call === kind ? (replace(earlier(call, proceed), ++count) as typeof proceed) : earlier(call, proceed)
   }
 
-  mend(): void {
+  heal(): void {
     this.intercept = (_, proceed) => proceed
   }
 

@@ -61,7 +61,7 @@ describe("a key whose expression cannot be computed", () => {
     })
   })
 
-  scenario("can be set aside, and mended", function* () {
+  scenario("can be set aside, and corrected", function* () {
     const world = new World({ in: rows() })
     yield* world.run(dividing, setAside)
     expect(values(world.out)).toEqual([1, 2])

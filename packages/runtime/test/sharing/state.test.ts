@@ -151,7 +151,7 @@ scenario("a source computation has a state in each shard, and no two messages ha
 })
 
 describe("dead letters", () => {
-  const mended = summing()
+  const corrected = summing()
   const broken = summing(() => Effect.fail("no"))
   const careful = { ...broken, code: FailurePolicy.apply(broken.code!, { deadLetter: true }) }
 
@@ -169,7 +169,7 @@ describe("dead letters", () => {
   scenario("have ids of their own across shards, by which one is replayed", function* () {
     const { cluster, letters } = yield* withLetters
     expect(yield* letters).toEqual(["a1", "a3", "b2"])
-    yield* (yield* cluster.start(job([reader("in"), mended]), [0, 1], { replay: { ids: [2] } })).stop
+    yield* (yield* cluster.start(job([reader("in"), corrected]), [0, 1], { replay: { ids: [2] } })).stop
     expect([cluster.out, yield* letters]).toEqual([[["b", 3, 1]], ["a1", "a3"]])
   })
 
@@ -185,15 +185,15 @@ describe("dead letters", () => {
 
   scenario("of other instances' shards are kept, with a warning", function* (logs) {
     const { cluster, letters } = yield* withLetters
-    yield* (yield* cluster.start(job([reader("in"), mended]), [0], { replay: {} })).stop
+    yield* (yield* cluster.start(job([reader("in"), corrected]), [0], { replay: {} })).stop
     expect(yield* letters).toEqual(["b2"])
     expect(logs.at(-1)).toContain("their dead letters were not replayed: 1.")
   })
 
-  scenario("F15: cannot be mended into another shard's key", function* () {
+  scenario("F15: cannot be corrected into another shard's key", function* () {
     const { cluster, letters } = yield* withLetters
     const replay = { ids: [1], rows: new Map([[1, '{"key":"b","time":1,"value":1}']]) }
-    const member = yield* cluster.start(job([reader("in"), mended]), [0, 1], { replay })
+    const member = yield* cluster.start(job([reader("in"), corrected]), [0, 1], { replay })
     expect((yield* member.failure).message).toContain("belongs to shard 1, but the row is in shard 0")
     expect([cluster.out, yield* letters]).toEqual([[], ["a1", "a3", "b2"]])
   })

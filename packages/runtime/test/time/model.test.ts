@@ -54,7 +54,7 @@ const disturb = (world: World, { commitDelays, maxRowsInCommit, endsApart, misha
   const stop = Deferred.makeUnsafe<void>()
   const pause = (millis: number) => (millis === 0 ? Effect.void : Effect.sleep(millis))
   Object.assign(world.store, { maxRowsInCommit })
-  world.mend()
+  world.heal()
   world.on("read", (proceed, count) => {
     if (mishap === "stop" && count === mishapAt) Deferred.doneUnsafe(stop, Effect.void)
     return Effect.map(proceed as Effect.Effect<Source.Chunk>, (chunk) =>

@@ -244,7 +244,7 @@ describe("where reading starts", () => {
 })
 
 describe("the consumer", () => {
-  scenario("on another cluster is advanced after the commit, and mended at the next start", function* (warnings) {
+  scenario("on another cluster is advanced after the commit, and corrected at the next start", function* (warnings) {
     const { far, layer } = yield* openWorld()
     yield* createInput(far, numbered(1, 3))
     const broken = yield* far.inject({
@@ -288,7 +288,7 @@ describe("flow_queue_meta", () => {
   const columns = `${COLUMNS}; ${META}`
 
   for (const [generator, watermarks] of [
-    ["", [0, 150, 150, 150, 400]],
+    ["", [150, 150, 150, 150, 850]],
     ["use_source_watermark = %true", [150, 150, 150, 150, 900]],
   ]) {
     scenario(`gives event times, and heartbeats that bound the watermark {${generator}}`, function* (warnings) {
@@ -297,9 +297,9 @@ describe("flow_queue_meta", () => {
       yield* createInput(main, [heartbeat(150), at(1, 160), delta, at(3, 300)], { columns })
       const copy = job({ source: fromQueue(), generator, batch: 1 })
       yield* copy.catchUp(layer)
-      yield* main.insert("//in", [at(4, 400), heartbeat(900), at(5, 950)])
+      yield* main.insert("//in", [at(4, 400), heartbeat(900), at(5, 850)])
       yield* copy.catchUp(layer)
-      expect(copy.seen.map(({ eventTime }) => eventTime)).toEqual([160, 200, 300, 400, 950])
+      expect(copy.seen.map(({ eventTime }) => eventTime)).toEqual([160, 200, 300, 400, 850])
       expect(copy.seen.map(({ watermark }) => watermark)).toEqual(watermarks)
       expect(warnings).toEqual([])
     })

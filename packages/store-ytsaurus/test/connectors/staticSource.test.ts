@@ -43,13 +43,13 @@ describe("a directory", () => {
       yield* put(main, "2020-01-04", [])
       const copy = job({ source: inDirectory("finite = %true"), batch: 1 })
       expect(yield* copy.run(layer)).toMatchObject({ status: "complete", lateMessages: 0 })
-      const days = (time) => (time === 0 ? "none" : (time - FIRST_DAY) / DAY)
+      const days = (time) => (time - FIRST_DAY) / DAY
       expect(copy.seen.map(({ id, eventTime, watermark }) => [id, days(eventTime), days(watermark)])).toEqual([
-        [1, 0, "none"],
+        [1, 0, 0],
         [2, 0, 0],
-        [3, 1, 0],
+        [3, 1, 1],
         [4, 1, 1],
-        [5, 2, 1],
+        [5, 2, 2],
       ])
       yield* copy.run(layer)
       expect([copy.seen.length, warnings]).toEqual([5, []])
@@ -73,7 +73,7 @@ describe("a directory", () => {
       expect(copy.ids()).toEqual([1, 2, 3])
       const { watermark, systemTime } = copy.seen[2]
       if (isLate) expect(Math.abs(watermark - (systemTime - 3600))).toBeLessThan(120)
-      else expect(watermark).toBe(FIRST_DAY + DAY)
+      else expect(watermark).toBe(FIRST_DAY + 2 * DAY)
     })
   }
 

@@ -96,12 +96,6 @@ export const checkCode = (
   for (const mismatch of RowCodec.mismatches(key, setup.keySchema)) {
     report.error(["group_by_schema"], `The key of "${code.id}" differs from the code. ${mismatch}`)
   }
-  if (code.order !== undefined && setup.isSource) {
-    report.error(
-      ["source_streams"],
-      `"${code.id}" reads sources, so it cannot have the \`order\` option. Give that to a computation that reads its output.`,
-    )
-  }
   for (const need of code.timerNeeds ?? []) checkTimerNeed(code.id, need, spec, report)
   if ((code.onTimer ?? code.onTimers) === undefined && setup.timerStreams.length > 0) {
     report.warning(["timer_streams"], `"${code.id}" has timers, but its code has no onTimer.`)
