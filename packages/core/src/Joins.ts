@@ -1,12 +1,12 @@
 /** Computations that join a stream with another stream, or with a table. */
 import type * as Duration from "effect/Duration"
-import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Column from "./Column.ts"
 import * as Computation from "./Computation.ts"
 import type { FlowStream } from "./FlowStreams.ts"
-import * as OutputCollector from "./OutputCollector.ts"
-import * as RuntimeContext from "./RuntimeContext.ts"
+import type { Message } from "./Input.ts"
+import { runNow } from "./internal/batch/effects.ts"
+import { plainHandler } from "./internal/plainHandler.ts"
 import type * as StateDescriptors from "./StateDescriptors.ts"
 import * as UnixTime from "./UnixTime.ts"
 import type { Window } from "./Windows.ts"
@@ -106,11 +106,11 @@ export const lookup = <In, Found, Out, InId extends string = string, OutId exten
     states: [table],
     key: key as Column.Columns,
     tables: { [table.name]: { path, cluster, cache, cacheMisses, computation } },
-    onMessage: Effect.fnUntraced(function* (message) {
-      const found = yield* (yield* RuntimeContext.getState(table, message)).get
+    onMessage: plainHandler((services, message: Message<string, unknown, unknown>) => {
+      const found = runNow(runNow(services.context.getState(table, message)).get)
       const row = message.payload as In
       const result = Option.isSome(found) ? enrich(row, found.value) : orElse?.(row)
-      if (result !== undefined) yield* OutputCollector.addMessage(output as FlowStream, result)
+      if (result !== undefined) runNow(services.output.addMessage(output as FlowStream, result))
     }),
   }) as Computation.Computation<never, never, InId, OutId>
 }

@@ -1,19 +1,15 @@
 // The one mechanism under tumbling windows, sessions and windowed joins: a row of state for each key, and a timer at the
 // end of each window. It uses only what a Flow cluster offers too.
-import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import type * as Column from "../Column.ts"
 import * as Computation from "../Computation.ts"
 import type { FlowStream } from "../FlowStreams.ts"
 import type { Keyed, Message, Timer } from "../Input.ts"
-
-import * as OutputCollector from "../OutputCollector.ts"
-import * as RuntimeContext from "../RuntimeContext.ts"
+import type * as RuntimeContext from "../RuntimeContext.ts"
 import type * as StateDescriptors from "../StateDescriptors.ts"
 import * as UnixTime from "../UnixTime.ts"
-import { using } from "./batch/effects.ts"
-
+import { runNow } from "./batch/effects.ts"
 import { refuse } from "./failures.ts"
+import { plainHandler, type Services } from "./plainHandler.ts"
 import { layoutOf, type Span, spanning, type Value, valueOf, type Window, windowOf } from "./windowState.ts"
 
 type AnyMessage = Message<string, unknown, unknown>
@@ -35,11 +31,7 @@ export interface Windowing {
   readonly emit: (value: Value, window: Span & { readonly key: unknown }) => Iterable<unknown>
 }
 
-type Needs =
-  | RuntimeContext.RuntimeContext
-  | RuntimeContext.Uses<string>
-  | OutputCollector.OutputCollector
-  | OutputCollector.Emits<string>
+const nothing = (): undefined => undefined
 
 /** The caller knows the ids of the streams, so the result leaves them open. */
 export const windowed = (id: string, windowing: Windowing): Computation.Computation<never, never, never, never> => {
@@ -51,19 +43,19 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
   const joins = (window: Window, { start, end }: Span): boolean =>
     merge === undefined ? window.window_end === end : window.window_start < end && start < window.window_end
 
-  const readAll = Effect.fnUntraced(function* (input: Keyed) {
-    const latest = yield* (yield* RuntimeContext.getState(states.latest, input)).getOrDefault
-    const { earlier_windows } = yield* (yield* RuntimeContext.getState(states.earlier, input)).getOrDefault
+  const readAll = ({ context }: Services, input: Keyed): Array<Window> => {
+    const latest = runNow(runNow(context.getState(states.latest, input)).getOrDefault)
+    const { earlier_windows } = runNow(runNow(context.getState(states.earlier, input)).getOrDefault)
     return latest.window_end === null ? [] : [...(earlier_windows ?? []), latest]
-  })
+  }
 
-  const writeAll = Effect.fnUntraced(function* (input: Keyed, windows: ReadonlyArray<Window>) {
-    const latest = yield* RuntimeContext.getState(states.latest, input)
-    if (windows.length === 0) return yield* latest.clear
-    yield* latest.set(windows[windows.length - 1])
-    const earlier = yield* RuntimeContext.getState(states.earlier, input)
-    yield* earlier.set({ earlier_windows: windows.length > 1 ? windows.slice(0, -1) : null })
-  })
+  const writeAll = ({ context }: Services, input: Keyed, windows: ReadonlyArray<Window>): void => {
+    const latest = runNow(context.getState(states.latest, input))
+    if (windows.length === 0) return runNow(latest.clear)
+    runNow(latest.set(windows[windows.length - 1]))
+    const earlier = runNow(context.getState(states.earlier, input))
+    runNow(earlier.set({ earlier_windows: windows.length > 1 ? windows.slice(0, -1) : null }))
+  }
 
   const isLate = ({ epochEventWatermarks }: RuntimeContext.Service, message: AnyMessage, span: Span): boolean => {
     // A fixed window takes messages until it closes. A session cannot, as one before it may have closed.
@@ -72,57 +64,46 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
     return true
   }
 
-  const routeLate = (message: AnyMessage) => {
-    const stream = late.get(message.streamId)
-    return stream ? OutputCollector.addMessage(stream, message.payload) : Effect.void
+  const addToAny = (services: Services, message: AnyMessage, span: Span): void => {
+    const windows = readAll(services, message)
+    const joined = windows.filter((window) => joins(window, span))
+    const value = joined.length === 0 ? empty() : joined.map(valueOf).reduce((left, right) => merge!(left, right))
+    const all = [...windows.filter((window) => !joins(window, span)), windowOf(add(value, message), spanning(span, joined))]
+    all.sort((left, right) => left.window_end - right.window_end)
+    writeAll(services, message, all)
   }
 
-  const gather = Effect.fnUntraced(function* (message: AnyMessage, span: Span) {
-    const state = yield* RuntimeContext.getState(states.latest, message)
-    const latest = Option.getOrUndefined(yield* state.get)
-    if (latest === undefined) yield* state.set(windowOf(add(empty(), message), span))
+  const gather = (services: Services, message: AnyMessage, span: Span): void => {
+    const state = runNow(services.context.getState(states.latest, message))
+    const latest = runNow(state.getOrElse(nothing))
+    if (latest === undefined) runNow(state.set(windowOf(add(empty(), message), span)))
     else if (joins(latest, span) && (merge === undefined || span.start >= latest.window_start)) {
       const { window_start: start, window_end: end } = latest
-      yield* state.set(windowOf(add(valueOf(latest), message), { start, end: span.end > end ? span.end : end }))
+      runNow(state.set(windowOf(add(valueOf(latest), message), { start, end: span.end > end ? span.end : end })))
       // An open window has its timer.
       if (span.end <= end) return
-    } else {
-      const windows = yield* readAll(message)
-      const joined = windows.filter((window) => joins(window, span))
-      const value = joined.length === 0 ? empty() : joined.map(valueOf).reduce((left, right) => merge!(left, right))
-      const all = [
-        ...windows.filter((window) => !joins(window, span)),
-        windowOf(add(value, message), spanning(span, joined)),
-      ]
-      yield* writeAll(
-        message,
-        all.sort((left, right) => left.window_end - right.window_end),
-      )
-    }
-    yield* OutputCollector.addTimer({ trigger: span.end, eventTime: UnixTime.make(span.end - 1) })
-  })
-
-  const onMessage = (message: AnyMessage) => using(RuntimeContext.RuntimeContext, route, message)
-
-  const route = (
-    context: RuntimeContext.Service,
-    message: AnyMessage,
-  ): Effect.Effect<void, Computation.UsageError, Needs> => {
-    const span = spanOf(message)
-    if (span === undefined) return Effect.void
-    return isLate(context, message, span) ? routeLate(message) : gather(message, span)
+    } else addToAny(services, message, span)
+    runNow(services.output.addTimer({ trigger: span.end, eventTime: UnixTime.make(span.end - 1) }))
   }
 
-  const onTimer = Effect.fnUntraced(function* (timer: Timer<unknown>) {
-    const windows = yield* readAll(timer)
+  const onMessage = plainHandler((services, message: AnyMessage) => {
+    const span = spanOf(message)
+    if (span === undefined) return
+    if (!isLate(services.context, message, span)) return gather(services, message, span)
+    const stream = late.get(message.streamId)
+    if (stream !== undefined) runNow(services.output.addMessage(stream, message.payload))
+  })
+
+  const onTimer = plainHandler((services, timer: Timer<unknown>) => {
+    const windows = readAll(services, timer)
     const closed = windows.filter((window) => window.window_end <= timer.trigger)
     if (closed.length === 0) return
     for (const window of closed) {
       for (const row of emit(valueOf(window), { key: timer.key, start: window.window_start, end: window.window_end })) {
-        yield* OutputCollector.addMessage(output, row)
+        runNow(services.output.addMessage(output, row))
       }
     }
-    yield* writeAll(timer, windows.slice(closed.length))
+    writeAll(services, timer, windows.slice(closed.length))
   })
 
   const parts = {

@@ -4,10 +4,13 @@
  */
 import type { Key } from "../Key.ts"
 
+export { hashCodeOf } from "../internal/hashCode.ts"
+
 /** Each value carries its own key. All keys must have one layout. */
 export interface KeyMap<A extends { readonly key: Key }> {
-  get(key: Key): A | undefined
-  /** Replaces the value with an equal key, if there is one. */
+  readonly size: number
+get(key: Key): A | undefined
+/** Replaces the value with an equal key, if there is one. */
   set(value: A): void
   delete(key: Key): void
 }
@@ -26,9 +29,13 @@ const sameKeys = (left: Key, right: Key): boolean => {
 
 /** Open addressing with linear probing, at most half full. */
 class Table<A extends { readonly key: Key }> implements KeyMap<A> {
-  #hashes: Array<number> = [FREE, FREE, FREE, FREE]
-  #values: Array<A | undefined> = [undefined, undefined, undefined, undefined]
-  #size = 0
+  #hashes: Array<number> = []
+#values: Array<A | undefined> = []
+size = 0
+
+constructor(expectedSize: number) {
+this.#resize(2 ** Math.ceil(Math.log2(2 * expectedSize + 4)))
+}
 
   get(key: Key): A | undefined {
     return this.#values[this.#find(key)]
@@ -39,7 +46,7 @@ class Table<A extends { readonly key: Key }> implements KeyMap<A> {
     this.#values[slot] = value
     if (this.#hashes[slot] !== FREE) return
     this.#hashes[slot] = value.key.hashCode
-    if (++this.#size * 2 > this.#hashes.length) this.#grow()
+    if (++this.size * 2 > this.#hashes.length) this.#resize(this.#hashes.length * 4)
   }
 
   delete(key: Key): void {
@@ -56,7 +63,7 @@ class Table<A extends { readonly key: Key }> implements KeyMap<A> {
     }
     hashes[hole] = FREE
     this.#values[hole] = undefined
-    this.#size--
+    this.size--
   }
 
   /** The key's slot, or the free one where it would go. */
@@ -71,8 +78,7 @@ class Table<A extends { readonly key: Key }> implements KeyMap<A> {
     return slot
   }
 
-  #grow(): void {
-    const length = this.#hashes.length * 4
+  #resize(length: number): void {
     // oxlint-disable-next-line unicorn/no-new-array -- Array.from is many times slower.
     const [hashes, values] = [new Array<number>(length).fill(FREE), new Array<A | undefined>(length)]
     for (let old = 0; old < this.#hashes.length; old++) {
@@ -89,4 +95,4 @@ class Table<A extends { readonly key: Key }> implements KeyMap<A> {
 }
 
 /** For keys of one layout. */
-export const make = <A extends { readonly key: Key }>(): KeyMap<A> => new Table<A>()
+export const make = <A extends { readonly key: Key }>(expectedSize = 0): KeyMap<A> => new Table<A>(expectedSize)

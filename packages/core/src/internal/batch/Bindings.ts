@@ -73,7 +73,8 @@ export class Bindings {
   }
 
   handler(kind: Kind): Handler {
-    return this.#handlers[kind]
+    const { message, timer, visit } = this.#handlers
+return kind === "message" ? message : kind === "timer" ? timer : visit
   }
 
   input(streamId: string): Codec {

@@ -8,7 +8,7 @@ export interface CommitBudget {
   readonly rows: number
 }
 
-const COMMIT_BYTES = 64 * 1024 ** 2
+const COMMIT_BYTES = 24 * 1024 ** 2
 
 /** A commit may wait until it is twice its budget, and then still takes in a whole epoch. */
 const BUDGETS_IN_A_COMMIT = 4

@@ -27,7 +27,12 @@ export const StoredRow = Schema.declare((row): row is ReadonlyArray<Packed> => A
 
 const decodeRow = Schema.decodeUnknownSync(StoredRow)
 
-export const rowFromText = (text: string): Cell.Row => decodeRow(JSON.parse(text)).map(unwrap)
+const isWrapped = (cell: Packed): boolean => typeof cell === "object" && cell !== null
+
+export const rowFromText = (text: string): Cell.Row => {
+const row = decodeRow(JSON.parse(text))
+return row.some(isWrapped) ? row.map(unwrap) : (row as Cell.Row)
+}
 
 const Page = Schema.Struct({
   /** Lets a later run read the rows after the stream's schema has changed. */

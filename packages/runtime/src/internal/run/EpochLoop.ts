@@ -137,7 +137,7 @@ export class EpochLoop {
   /** Each stage may fill only a part of a commit, which leaves room for the epochs that a commit has to wait for. */
   #turn(nowMillis: number, isUpstreamIdle: boolean): Turn {
     const { bytes, rows } = this.#settings.budget
-    const budget = new Budget(this.#clock, { bytes: bytes / 8, rows, millis: TURN_MILLIS })
+    const budget = new Budget(this.#clock, { bytes: bytes / 2, rows, millis: TURN_MILLIS })
     return { nowMillis, budget, isUpstreamIdle }
   }
 

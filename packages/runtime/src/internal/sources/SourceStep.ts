@@ -9,7 +9,7 @@ import { bytesOf, rowsOf } from "../steps/callSizes.ts"
 import { Message, wholeSecond } from "../steps/events.ts"
 import { failThrown, type HandlerRunner } from "../steps/HandlerRunner.ts"
 import type { StepError, Turn } from "../steps/Stage.ts"
-import type { Projection, StepOutputs } from "../steps/StepOutputs.ts"
+import { NO_MESSAGES, type Projection, type StepOutputs } from "../steps/StepOutputs.ts"
 import type { PartitionCursor } from "./PartitionCursor.ts"
 import type { SourceWatermarks } from "./SourceWatermarks.ts"
 
@@ -77,7 +77,7 @@ export class SourceStep {
   handle(cursor: PartitionCursor, turn: Turn): Effect.Effect<void, StepError> {
     const { unhandled, key } = cursor.parts
     const count = Math.min(unhandled.size, this.step.batchRows, this.parts.states.maxKeys)
-    const rows = Array.from({ length: count }, (_, index) => unhandled.at(index)!)
+    const rows = unhandled.front(count)
     for (const row of rows) row.key = key
     return failThrown(
       this.#handle(rows, turn, (handled, messages) => {
@@ -118,12 +118,12 @@ export class SourceStep {
         },
         done: (call) => {
           const { parents } = call
-          const messages: Array<Message> = []
-          try {
-            for (const group of call.groups) this.parts.outputs.addGroup(group, nowMillis, messages)
+          let messages = NO_MESSAGES
+try {
+for (const group of call.groups) messages = this.parts.outputs.withGroup(messages, group, nowMillis)
             for (const message of messages) this.#refuseFuture(message, nowMillis)
             const groups = runner.accept(call, call.watermarks)
-            if (call.cause !== undefined) messages.push(...groups.map((letter) => this.#letterOf(letter)))
+            if (call.cause !== undefined) messages = groups.map((letter) => this.#letterOf(letter))
           } catch (error) {
             if (!(error instanceof IllegalArgument)) throw error
             if (parents.length > 1) {
@@ -133,7 +133,7 @@ export class SourceStep {
             }
             runner.reject(call)
             this.#setAside(parents[0], error)
-            messages.length = 0
+            messages = NO_MESSAGES
           }
           next += parents.length
           deliver(parents.length, messages)

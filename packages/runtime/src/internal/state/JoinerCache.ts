@@ -121,8 +121,8 @@ export class JoinerCache implements Joined {
   }
 
   keep(): void {
-    this.#batch = KeyMap.make()
-    this.#options.keep()
+    this.#batch = KeyMap.make(this.#batch.size)
+this.#options.keep()
   }
 
   #remember(entry: Entry): void {

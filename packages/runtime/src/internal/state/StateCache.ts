@@ -137,8 +137,8 @@ export class StateCache implements Batch.StateSlots, CommitParticipant {
       bytes += size
     }
     this.rowSize.noteTotal(rows, bytes)
-    this.#slots = []
-    this.#slotsByKey = KeyMap.make()
+    this.#slotsByKey = KeyMap.make(this.#slots.length)
+this.#slots = []
   }
 
   flush(draft: CommitDraft): void {

@@ -60,7 +60,12 @@ export class EventQueue<E extends Event = Event> implements CommitParticipant {
     return index < this.size ? this.#events[this.#start + index] : undefined
   }
 
-  /** How many of its messages pass a test. None do if the queue stands after `position`. */
+  /** There must be that many. */
+front(count: number): Array<E> {
+return this.#events.slice(this.#start, this.#start + count) as Array<E>
+}
+
+/** How many of its messages pass a test. None do if the queue stands after `position`. */
   count(test: (message: Message) => boolean, position: number): number {
     if (this.#options.position > position) return 0
     return this.#events.filter((event) => event instanceof Message && test(event)).length

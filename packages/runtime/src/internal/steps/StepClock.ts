@@ -142,7 +142,7 @@ export class StepClock implements CommitParticipant {
   #awaitsRow(index: number): boolean {
     const queue = index - this.#step.inputs.size
     return queue < 0
-      ? this.levels.event[index] % 1 !== 0
+      ? !Number.isInteger(this.levels.event[index])
       : this.#timerParents[queue].some((parent) => this.#awaitsRow(parent))
   }
 

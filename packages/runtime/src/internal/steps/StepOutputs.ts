@@ -5,6 +5,8 @@ import { type Origin, placeOf, type Traced } from "../deadLetters/Origin.ts"
 import { Message } from "./events.ts"
 import type { OutputStream } from "./OutputStream.ts"
 
+export const NO_MESSAGES: ReadonlyArray<Message> = []
+
 /** One output of a step. */
 export class Output {
   readonly stream: OutputStream
@@ -51,12 +53,14 @@ const projection = (from: TableSchema.TableSchema, to: TableSchema.TableSchema):
 export class StepOutputs {
   readonly #step: Plan.Step
   readonly #byStream: ReadonlyMap<string, Output>
-  readonly #projections: ReadonlyMap<string, ReadonlyArray<Projection>>
+  readonly #sole: Output | undefined
+readonly #projections: ReadonlyMap<string, ReadonlyArray<Projection>>
 
   constructor(step: Plan.Step, streams: ReadonlyMap<string, OutputStream>) {
     this.#step = step
     this.#byStream = new Map([...step.outputs.keys()].map((id) => [id, new Output(step, streams.get(id)!)]))
-    this.#projections = new Map(
+    if (step.outputs.size === 1) [this.#sole] = this.#byStream.values()
+this.#projections = new Map(
       [...step.inputs].map(([inputId, input]) => {
         const fed = [...step.outputs].filter(([id]) => step.dependencies.get(id)!.includes(inputId))
         return [inputId, fed.map(([id, schema]) => ({ output: this.get(id), project: projection(input, schema) }))]
@@ -65,7 +69,7 @@ export class StepOutputs {
   }
 
   get(streamId: string): Output {
-    return this.#byStream.get(streamId)!
+    return this.#sole ?? this.#byStream.get(streamId)!
   }
 
   /** For a passthrough: where the rows of one input go. */
@@ -73,15 +77,21 @@ export class StepOutputs {
     return this.#projections.get(inputId)!
   }
 
-  /** Adds the messages of a handler's group to `into`. Throws `IllegalArgument` for a bad event time. */
-  addGroup({ parents, messages }: Batch.Group, nowMillis: number, into: Array<Message>): void {
+  /**
+   * Adds the messages of a handler's group to a list, which starts as `NO_MESSAGES`. Most calls give one message or none,
+   * and so need no list that can grow. Throws `IllegalArgument` for a bad event time.
+   */
+  withGroup(list: ReadonlyArray<Message>, { parents, messages }: Batch.Group, nowMillis: number): ReadonlyArray<Message> {
     const parent: Traced = parents[0]
     const systemMillis = this.#systemMillis(parent, nowMillis)
-    for (const { streamId, row, eventMillis, distribute } of messages) {
+    for (let index = 0; index < messages.length; index++) {
+      const { streamId, row, eventMillis, distribute } = messages[index]
       const message = this.get(streamId).make(row, eventMillis, systemMillis, parent.origin, parent.sourceIndex ?? 0)
       if (!distribute) message.kind = "silent"
-      into.push(message)
+      if (list === NO_MESSAGES) list = [message]
+      else (list as Array<Message>).push(message)
     }
+    return list
   }
 
   /** Adds what a passthrough makes of a message to `into`. Throws `IllegalArgument` if it does not fit. */
@@ -96,7 +106,7 @@ export class StepOutputs {
     for (const message of messages) this.get(message.streamId).stream.send(message)
   }
 
-  /** What to throw for an error of `addGroup` or `addCopies`. */
+  /** What to throw for an error of `withGroup` or `addCopies`. */
   errorFor(parent: Traced, cause: unknown): unknown {
     if (!(cause instanceof IllegalArgument)) return cause
     const place = placeOf(parent) ?? `An output of "${this.#step.id}", for the key ${Key.format(parent.key)}`

@@ -15,7 +15,7 @@ import { preview, type PreviewOptions } from "./preview.ts"
 import { kindOf, Schedule, type ScheduleParts } from "./Schedule.ts"
 import type { Stage, StepError, Turn } from "./Stage.ts"
 import type { Levels } from "./StepClock.ts"
-import type { StepOutputs } from "./StepOutputs.ts"
+import { NO_MESSAGES, type StepOutputs } from "./StepOutputs.ts"
 
 export interface TransformParts extends ScheduleParts {
   readonly step: Plan.Step
@@ -42,7 +42,9 @@ export class TransformStep implements Stage, Batch.Lane {
   /** Set when the next input has no early call yet. */
   #awaited: Batch.Input | undefined
   /** The events that have left the inbox for the call under way. They are passed on before its outputs. */
-  readonly #taken: Array<Event> = []
+  #taken: Array<Event> = []
+  /** Whether there are any, counting the messages that no later stage reads, which need not be kept. */
+  #hasTaken = false
 
   constructor(parts: TransformParts) {
     const { step, keys, runner } = parts
@@ -112,11 +114,11 @@ export class TransformStep implements Stage, Batch.Lane {
   /** Makes a call take effect: it sets the timers and sends the outputs. Its state is in the slots already. */
   done(call: Batch.Call): void {
     const { runner, outputs, clock } = this.parts
-    const messages: Array<Message> = []
-    for (const group of runner!.accept(call, clock.watermarks)) {
+    let messages: ReadonlyArray<Message> = NO_MESSAGES
+for (const group of runner!.accept(call, clock.watermarks)) {
       for (const change of group.timers) this.#schedule.changeTimer(change)
       try {
-        outputs.addGroup(group, this.#turn.nowMillis, messages)
+        messages = outputs.withGroup(messages, group, this.#turn.nowMillis)
       } catch (error) {
         throw outputs.errorFor(group.parents[0], error)
       }
@@ -184,7 +186,8 @@ export class TransformStep implements Stage, Batch.Lane {
     this.#schedule.take(input)
     if (input instanceof Message) {
       this.#messagesLeft--
-      this.#taken.push(input)
+      this.#hasTaken = true
+if (input.route.last > this.parts.position) this.#taken.push(input)
       counts.messages++
       if (input.isLate) counts.lateMessages++
     } else if (input instanceof DueTimer) {
@@ -223,14 +226,17 @@ export class TransformStep implements Stage, Batch.Lane {
 
   #send(messages: ReadonlyArray<Message>): void {
     const { clock, outputs } = this.parts
-    if (this.#taken.length > 0) {
+    if (this.#hasTaken) {
+this.#hasTaken = false
       // Timers downstream must fire before these outputs, but none of the outputs may become late by that.
       if (clock.awaitsRow) {
         clock.advanceOutputs(justBefore(messages.reduce((time, each) => Math.min(time, each.eventMillis), Infinity)))
       }
-      if (this.#taken.length === 1) this.#schedule.passOn(this.#taken.pop()!)
-      else for (const event of this.#taken.splice(0)) this.#schedule.passOn(event)
-    }
+      }
+if (this.#taken.length > 0) {
+for (const event of this.#taken) this.#schedule.passOn(event)
+this.#taken = []
+}
     outputs.send(messages)
   }
 

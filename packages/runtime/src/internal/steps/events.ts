@@ -103,4 +103,4 @@ export const justBefore = (millis: number): number => millis - 0.5
 export const watermarkAt: (level: number) => number = Math.ceil
 
 /** System watermarks move a second at a time, or the clock alone would flood the stages with them. */
-export const wholeSecond = (millis: number): number => millis - (millis % 1000)
+export const wholeSecond = (millis: number): number => Math.floor(millis / 1000) * 1000

@@ -1,8 +1,10 @@
-/** One item of a `PagedQueue`. Its first three fields are those of a store's timer. */
+import { KeyMap } from "@weir/core/unstable"
+import { FREE, HashIndex } from "../packed/HashIndex.ts"
+
+/** One item of a `PagedQueue`. Many wait for long, so it holds no boxed numbers for the collector to move. */
 export class Entry<A> {
-  declare readonly trigger: number
+  declare readonly bucket: Bucket<A>
   declare readonly key: string
-  declare eventTime: number
   /** What the queue's owner keeps with it in memory. An entry that was read from the store has only its `payload`. */
   declare value: A | undefined
   declare payload: string | undefined
@@ -14,36 +16,58 @@ export class Entry<A> {
   declare isDirty: boolean
   /** Whether it has left the queue. Lists that still have it pass over it. */
   declare isGone: boolean
+  /** How far its event time is before its trigger: nearly always a small integer, which V8 keeps in place. */
+  declare private lead: number | null
 
-  constructor(trigger: number, key: string, eventTime: number, bytes: number) {
-    this.trigger = trigger
+  constructor(bucket: Bucket<A>, key: string, bytes: number) {
+    this.bucket = bucket
     this.key = key
-    this.eventTime = eventTime
     this.value = this.payload = undefined
     this.bytes = bytes
     this.isStored = this.isDirty = this.isGone = false
+    // A field that has held only numbers is boxed in all objects as soon as one of them is large.
+    this.lead = null
+  }
+
+  get trigger(): number {
+    return this.bucket.trigger
+  }
+
+  /** `Infinity` until it is set. */
+  get eventTime(): number {
+    return this.lead === null ? Infinity : this.bucket.trigger - this.lead
+  }
+
+  set eventTime(eventTime: number) {
+    this.lead = this.bucket.trigger - eventTime
   }
 }
 
+const hashCodeOf = (key: string): number => KeyMap.hashCodeOf([key])
+
 const byKey = (left: Entry<unknown>, right: Entry<unknown>): number => (left.key < right.key ? -1 : 1)
+
+/** With times in milliseconds most buckets have very few entries, and an index would take more room than they do. */
+const MAX_UNINDEXED = 8
 
 /** The entries of one trigger. They are sorted only once they are due, since most buckets grow until then. */
 export class Bucket<A> {
   readonly trigger: number
-  /** With times in milliseconds most buckets have a single entry, and a Map would take more room than it does. */
-  #entries: Entry<A> | Map<string, Entry<A>>
+  /** In the order of adding, with some that are gone. */
+  #entries: Array<Entry<A>> = []
+  #size = 0
+  /** Finds places in `#entries`. A `Map` would read the text of each key that it passes. */
+  #index: HashIndex | undefined
   #sorted: Array<Entry<A>> | undefined
   /** All sorted entries before this one are gone. */
   #start = 0
 
-  constructor(entry: Entry<A>) {
-    this.trigger = entry.trigger
-    this.#entries = entry
+  constructor(trigger: number) {
+    this.trigger = trigger
   }
 
-  /** The entry with the lowest key. A bucket is never empty. */
+  /** The entry with the lowest key. There must be one. */
   get first(): Entry<A> {
-    if (this.#entries instanceof Entry) return this.#entries
     const sorted = this.#sort()
     while (sorted[this.#start].isGone) this.#start++
     return sorted[this.#start]
@@ -51,26 +75,63 @@ export class Bucket<A> {
 
   /** In no particular order. */
   get entries(): Array<Entry<A>> {
-    return this.#entries instanceof Entry ? [this.#entries] : [...this.#entries.values()]
+    return this.#entries.filter(({ isGone }) => !isGone)
   }
 
-  *inOrder(): Generator<Entry<A>> {
-    if (this.#entries instanceof Entry) return yield this.#entries
+  /** Visits the entries by key, for as long as `visit` gives `true`. Gives whether it has visited them all. */
+  every(visit: (entry: Entry<A>) => boolean): boolean {
     const sorted = this.#sort()
-    for (let index = this.#start; index < sorted.length; index++) if (!sorted[index].isGone) yield sorted[index]
+    for (let at = this.#start; at < sorted.length; at++) if (!sorted[at].isGone && !visit(sorted[at])) return false
+    return true
   }
 
-  find(key: string): Entry<A> | undefined {
-    const entries = this.#entries
-    return entries instanceof Entry ? (entries.key === key ? entries : undefined) : entries.get(key)
+  find(key: string, hashCode: number = hashCodeOf(key)): Entry<A> | undefined {
+    if (this.#entries.length <= MAX_UNINDEXED) return this.#entries.find((entry) => entry.key === key && !entry.isGone)
+    const index = (this.#index ??= this.#makeIndex())
+    for (let slot = index.probe(hashCode); index.valueAt(slot) !== FREE; slot = index.probeAfter(hashCode, slot)) {
+      const entry = this.#entries[index.valueAt(slot)]
+      if (entry.key === key && !entry.isGone) return entry
+    }
+    return undefined
   }
 
-  /** Its key must be new. */
-  add(entry: Entry<A>): void {
-    if (this.#entries instanceof Entry) this.#entries = new Map([[this.#entries.key, this.#entries]])
-    this.#entries.set(entry.key, entry)
-    const sorted = this.#sorted
-    if (sorted === undefined) return
+  /** Gives the key's entry. One that it has to add has no event time yet. */
+  findOrAdd(key: string, bytes: number): Entry<A> {
+    const hashCode = hashCodeOf(key)
+    const known = this.find(key, hashCode)
+    if (known !== undefined) return known
+    const entry = new Entry(this, key, bytes)
+    this.#index?.add(hashCode, this.#entries.length)
+    // Pushing to an empty array would reserve room for 17.
+    if (this.#entries.length === 0) this.#entries = [entry]
+    else this.#entries.push(entry)
+    this.#size++
+    if (this.#sorted !== undefined) this.#insertSorted(this.#sorted, entry)
+    return entry
+  }
+
+  /** Gives whether that was the last entry. */
+  delete(entry: Entry<A>): boolean {
+    entry.isGone = true
+    // Entries that are gone must not pile up in a bucket that is read page by page, or whose timers keep moving.
+    if (this.#entries.length > 4 * --this.#size + MAX_UNINDEXED && this.#size > 0) this.#compact()
+    return this.#size === 0
+  }
+
+  #compact(): void {
+    this.#entries = this.entries
+    this.#sorted = this.#sorted?.filter(({ isGone }) => !isGone)
+    this.#index = undefined
+    this.#start = 0
+  }
+
+  #makeIndex(): HashIndex {
+    const index = new HashIndex()
+    this.#entries.forEach(({ key }, at) => index.add(hashCodeOf(key), at))
+    return index
+  }
+
+  #insertSorted(sorted: Array<Entry<A>>, entry: Entry<A>): void {
     let [low, high] = [this.#start, sorted.length]
     while (low < high) {
       const middle = (low + high) >>> 1
@@ -78,19 +139,6 @@ export class Bucket<A> {
       else high = middle
     }
     sorted.splice(low, 0, entry)
-  }
-
-  /** Gives whether that was the last entry. */
-  delete(entry: Entry<A>): boolean {
-    entry.isGone = true
-    if (this.#entries instanceof Entry) return true
-    this.#entries.delete(entry.key)
-    // A bucket that is read from the store page by page must not keep all the pages that it has had.
-    if (this.#sorted !== undefined && this.#sorted.length > 2 * this.#entries.size + 1024) {
-      this.#sorted = this.#sorted.filter(({ isGone }) => !isGone)
-      this.#start = 0
-    }
-    return this.#entries.size === 0
   }
 
   #sort(): Array<Entry<A>> {

@@ -5,7 +5,7 @@ import type { CheckpointStore } from "../commit/CheckpointStore.ts"
 import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
 import { retrying } from "../commit/storeCalls.ts"
 import { type SortedMap, sortedMap } from "../memory/sortedMap.ts"
-import { Bucket, Entry } from "./Bucket.ts"
+import { Bucket, type Entry } from "./Bucket.ts"
 
 export interface PagedQueueOptions<A> {
   /** The name of the timer queue in the store. */
@@ -52,7 +52,7 @@ export class PagedQueue<A = never> implements CommitParticipant {
   #horizon = { trigger: 0, key: "" }
   #dirty: Array<Entry<A>> = []
   /** The stored entries that were taken from the front since the last commit began. */
-  #taken: Array<Store.Timer> = []
+  #taken: Array<Entry<A>> = []
   /** The stored entries that were removed from elsewhere. A page must not bring them back before the store knows. */
   #removed = new Map<string, Store.Timer>()
   #removedInFlight = new Map<string, Store.Timer>()
@@ -85,24 +85,19 @@ export class PagedQueue<A = never> implements CommitParticipant {
     return time < this.#horizon.trigger
   }
 
-  /** The entries that are due by this time, in order, as far as they are in memory. The queue must not change meanwhile. */
-  *due(time: number): Generator<Entry<A>> {
-    for (const [trigger, bucket] of this.#buckets.entries()) {
-      if (trigger > time) return
-      for (const entry of bucket.inOrder()) {
-        if (!this.#isKnown(entry)) return
-        yield entry
-      }
-    }
+  /** The first entries that are due by this time, in order, as far as they are in memory. */
+  due(time: number, limit: number): Array<Entry<A>> {
+    const due: Array<Entry<A>> = []
+    const take = (entry: Entry<A>): boolean => this.#isKnown(entry) && due.push(entry) < limit
+    if (this.nextTrigger > time) return due
+    for (const [trigger, bucket] of this.#buckets.entries()) if (trigger > time || !bucket.every(take)) break
+    return due
   }
 
   /** Equal entries collapse into one, which has the earlier event time. */
   add(trigger: number, key: string, eventTime: number, value?: A, valueBytes = 0): void {
-    const bucket = this.#bucketAt(trigger)
-    const known = bucket?.find(key)
-    if (known !== undefined && known.eventTime <= eventTime) return
-    const entry =
-      known ?? this.#insert(bucket, new Entry(trigger, key, eventTime, ENTRY_BYTES + key.length + valueBytes))
+    const entry = this.#findOrAdd(trigger, key, valueBytes)
+    if (entry.eventTime <= eventTime) return
     entry.eventTime = eventTime
     entry.value = value
     if (entry.isDirty) return
@@ -115,18 +110,17 @@ export class PagedQueue<A = never> implements CommitParticipant {
   /** Removes `first`. */
   shift(): void {
     const entry = this.first
-    this.#delete(this.#firstBucket!, entry)
+    this.#delete(entry)
     if (!entry.isStored) return
-    this.#taken.push({ trigger: entry.trigger, key: entry.key, eventTime: entry.eventTime })
+    this.#taken.push(entry)
     this.#count(1, ENTRY_BYTES + entry.key.length)
   }
 
   /** Removes an entry wherever it is. It must have been added only once. */
   remove(trigger: number, key: string): void {
-    const bucket = this.#bucketAt(trigger)
-    const entry = bucket?.find(key)
-    const timer = { trigger, key, eventTime: 0 }
-    if (entry !== undefined) this.#delete(bucket!, entry)
+    const entry = this.#bucketAt(trigger)?.find(key)
+const timer = { trigger, key, eventTime: 0 }
+    if (entry !== undefined) this.#delete(entry)
     if (entry === undefined ? this.#isKnown(timer) : !entry.isStored) return
     this.#removed.set(idOf(timer), timer)
     this.#count(1, ENTRY_BYTES + key.length)
@@ -158,7 +152,8 @@ export class PagedQueue<A = never> implements CommitParticipant {
       entry.isDirty = false
       entry.isStored = true
     }
-    const fired = this.#taken.concat([...this.#removed.values()])
+    const taken = this.#taken.map(({ trigger, key, eventTime }): Store.Timer => ({ trigger, key, eventTime }))
+const fired = taken.concat([...this.#removed.values()])
     if (set.length + fired.length > 0) {
       draft.timers.set(name, { fired, firedBefore: Math.min(this.nextTrigger, Number.MAX_SAFE_INTEGER), set })
     }
@@ -179,9 +174,7 @@ export class PagedQueue<A = never> implements CommitParticipant {
   }
 
   #restore({ trigger, key, eventTime, payload }: Store.Timer): void {
-    const bucket = this.#bucketAt(trigger)
-    const bytes = ENTRY_BYTES + key.length + (payload?.length ?? 0)
-    const entry = bucket?.find(key) ?? this.#insert(bucket, new Entry(trigger, key, eventTime, bytes))
+    const entry = this.#findOrAdd(trigger, key, payload?.length ?? 0)
     entry.eventTime = Math.min(entry.eventTime, eventTime)
     entry.isStored = true
     if (entry.value === undefined) entry.payload = payload
@@ -199,8 +192,8 @@ export class PagedQueue<A = never> implements CommitParticipant {
       if (trigger <= lastTaken || this.#weight <= limit / 2) return
       for (const entry of bucket.entries) {
         if (entry.isDirty) continue
-        this.#delete(bucket, entry)
-        if (trigger <= this.#horizon.trigger) this.#horizon = { trigger, key: "" }
+        this.#delete(entry)
+if (trigger <= this.#horizon.trigger) this.#horizon = { trigger, key: "" }
       }
     }
   }
@@ -214,17 +207,19 @@ export class PagedQueue<A = never> implements CommitParticipant {
     return this.#lastUsed?.trigger === trigger ? this.#lastUsed : (this.#lastUsed = this.#buckets.get(trigger))
   }
 
-  #insert(bucket: Bucket<A> | undefined, entry: Entry<A>): Entry<A> {
-    this.#weight += weightOf(entry)
-    if (bucket !== undefined) bucket.add(entry)
-    else {
-      this.#buckets.set(entry.trigger, (this.#lastUsed = new Bucket(entry)))
-      if (entry.trigger < (this.#firstBucket?.trigger ?? Infinity)) this.#firstBucket = this.#lastUsed
+  #findOrAdd(trigger: number, key: string, valueBytes: number): Entry<A> {
+    let bucket = this.#bucketAt(trigger)
+    if (bucket === undefined) {
+      this.#buckets.set(trigger, (bucket = this.#lastUsed = new Bucket(trigger)))
+      if (trigger < (this.#firstBucket?.trigger ?? Infinity)) this.#firstBucket = bucket
     }
+    const entry = bucket.findOrAdd(key, ENTRY_BYTES + key.length + valueBytes)
+    if (entry.eventTime === Infinity) this.#weight += weightOf(entry)
     return entry
   }
 
-  #delete(bucket: Bucket<A>, entry: Entry<A>): void {
+  #delete(entry: Entry<A>): void {
+const { bucket } = entry
     this.#weight -= weightOf(entry)
     if (entry.isDirty) this.#count(-1, -entry.bytes)
     entry.value = entry.payload = undefined

@@ -166,12 +166,9 @@ export class TimerQueue implements CommitParticipant {
 
   /** The first timers that are due by this time, as far as they are in memory, and whether there may be more. */
   upcoming(time: number, limit: number, nowMillis: number): { timers: Array<DueTimer>; isCut: boolean } {
-    const timers: Array<DueTimer> = []
-    for (const entry of this.#timers.due(time)) {
-      if (timers.length === limit) return { timers, isCut: true }
-      timers.push(this.#timerOf(entry, nowMillis))
-    }
-    return { timers, isCut: !this.#timers.isLoadedThrough(time) }
+    const due = this.#timers.due(time, limit + 1)
+    const timers = due.slice(0, limit).map((entry) => this.#timerOf(entry, nowMillis))
+    return { timers, isCut: due.length > limit || !this.#timers.isLoadedThrough(time) }
   }
 
   flush(draft: CommitDraft): void {

@@ -9,7 +9,7 @@ const END_MILLIS = UnixTime.max * 1000
 /** The key of the entry that all unnamed timers of one second share. */
 export const SHARED_KEY = "*"
 
-export const holdOf = (eventMillis: number): number => eventMillis - (eventMillis % 1000)
+export const holdOf = (eventMillis: number): number => Math.floor(eventMillis / 1000) * 1000
 
 /** The `eventTime` of a hold that lasts until the timers with this trigger have fired. */
 export const lastingUntil = (triggerMillis: number): number => END_MILLIS - triggerMillis

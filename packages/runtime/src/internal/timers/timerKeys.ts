@@ -12,9 +12,20 @@ const OUT_OF_ORDER = /[\ue000-\uffff]/g
 export const sortable = (json: string): string =>
   json.replace(OUT_OF_ORDER, (character) => `\\u${character.charCodeAt(0).toString(16)}`)
 
-/** Keys with 0 and with -0 are one key. */
-export const keyText = (plain: Cell.Row): string =>
-  sortable(rowToText(plain.includes(0) ? plain.map((cell) => (cell === 0 ? 0 : cell)) : plain))
+/** Text that JSON writes as it is, and that sorts alike everywhere. */
+const PLAIN_TEXT = /^[ !#-[\]-~]*$/
+
+/** Keys with 0 and with -0 are one key. Nearly all cells need no escape, and so no call of `JSON.stringify`. */
+const cellText = (cell: Cell.Cell): string => {
+  if (typeof cell === "number" && Number.isFinite(cell)) return `${cell}`
+  return typeof cell === "string" && PLAIN_TEXT.test(cell) ? `"${cell}"` : sortable(rowToText([cell]).slice(1, -1))
+}
+
+export const keyText = (plain: Cell.Row): string => {
+  let text = "["
+  for (let index = 0; index < plain.length; index++) text += index === 0 ? cellText(plain[0]) : `,${cellText(plain[index])}`
+  return `${text}]`
+}
 
 export const withName = (text: string, name: string): string => text + SEPARATOR + sortable(JSON.stringify(name))
 
