@@ -68,7 +68,10 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
     const windows = readAll(services, message)
     const joined = windows.filter((window) => joins(window, span))
     const value = joined.length === 0 ? empty() : joined.map(valueOf).reduce((left, right) => merge!(left, right))
-    const all = [...windows.filter((window) => !joins(window, span)), windowOf(add(value, message), spanning(span, joined))]
+    const all = [
+      ...windows.filter((window) => !joins(window, span)),
+      windowOf(add(value, message), spanning(span, joined)),
+    ]
     all.sort((left, right) => left.window_end - right.window_end)
     writeAll(services, message, all)
   }

@@ -9,8 +9,8 @@ export { hashCodeOf } from "../internal/hashCode.ts"
 /** Each value carries its own key. All keys must have one layout. */
 export interface KeyMap<A extends { readonly key: Key }> {
   readonly size: number
-get(key: Key): A | undefined
-/** Replaces the value with an equal key, if there is one. */
+  get(key: Key): A | undefined
+  /** Replaces the value with an equal key, if there is one. */
   set(value: A): void
   delete(key: Key): void
 }
@@ -30,12 +30,12 @@ const sameKeys = (left: Key, right: Key): boolean => {
 /** Open addressing with linear probing, at most half full. */
 class Table<A extends { readonly key: Key }> implements KeyMap<A> {
   #hashes: Array<number> = []
-#values: Array<A | undefined> = []
-size = 0
+  #values: Array<A | undefined> = []
+  size = 0
 
-constructor(expectedSize: number) {
-this.#resize(2 ** Math.ceil(Math.log2(2 * expectedSize + 4)))
-}
+  constructor(expectedSize: number) {
+    this.#resize(2 ** Math.ceil(Math.log2(2 * expectedSize + 4)))
+  }
 
   get(key: Key): A | undefined {
     return this.#values[this.#find(key)]

@@ -74,7 +74,7 @@ export class Bindings {
 
   handler(kind: Kind): Handler {
     const { message, timer, visit } = this.#handlers
-return kind === "message" ? message : kind === "timer" ? timer : visit
+    return kind === "message" ? message : kind === "timer" ? timer : visit
   }
 
   input(streamId: string): Codec {

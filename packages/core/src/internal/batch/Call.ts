@@ -16,7 +16,7 @@ import type { Bindings } from "./Bindings.ts"
 import { CallLog } from "./CallLog.ts"
 import type { Input, Kind } from "./data.ts"
 import { immediate } from "./effects.ts"
-import { KeyedInput, viewOf } from "./inputs.ts"
+import { KeyedInput } from "./inputs.ts"
 import { addMessage, addTimer, cancelTimer, type Emitter, type Lineage, lineageOf } from "./outputs.ts"
 import { accessorFor } from "./stateAccess.ts"
 import type { Watermarks } from "./Watermarks.ts"
@@ -53,7 +53,9 @@ export class Call extends CallLog implements Emitter, RuntimeContext.Service, Ou
     const { kind, parents, bindings } = this
     const { name, handle, takesList } = bindings.handler(kind)
     if (handle === undefined) return Effect.void
-    const argument = takesList ? parents.map((input) => viewOf(kind, input, this)) : viewOf(kind, parents[0], this)
+    const argument = takesList
+      ? parents.map((input) => new KeyedInput(kind, input, this))
+      : new KeyedInput(kind, parents[0], this)
     const result = handle(argument as never, bindings.settings)
     return Effect.isEffect(result)
       ? result

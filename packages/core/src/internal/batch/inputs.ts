@@ -1,6 +1,6 @@
 // The objects that handlers are called with. Each knows its encoded input and its call, and shows neither.
 import { UnsupportedOperation } from "../../Errors.ts"
-import type { Keyed, Message, Timer } from "../../Input.ts"
+import type { Keyed } from "../../Input.ts"
 import type { Key } from "../../Key.ts"
 import type { UnixTime } from "../../UnixTime.ts"
 import { refuse, rethrowAt } from "../failures.ts"
@@ -13,22 +13,45 @@ export interface Owner {
   readonly bindings: Bindings
 }
 
+const payloadOf = ({ streamId, key, row }: Data.Message, bindings: Bindings): unknown => {
+  const codec = bindings.input(streamId)
+  try {
+    checkKeySize(key.plain)
+    return codec.decode(row)
+  } catch (error) {
+    return rethrowAt(`${bindings.place}, stream "${streamId}"`, error)
+  }
+}
+
+/** One class serves messages, timers and visits, since V8 is slow to make subclasses of one with private fields. */
 export class KeyedInput implements Keyed {
   declare readonly streamId: string
   declare readonly eventTime: UnixTime
   declare readonly systemTime: UnixTime
+  /** Only a message has this. */
+  declare readonly payload?: unknown
+  /** Only a timer has these three. */
+  declare readonly trigger?: UnixTime
+  declare readonly triggerMillis?: number
+  declare readonly name?: string | undefined
   readonly #input: Data.Input
   /** A host may give its input another key for the next computation. */
   readonly #key: Key
   readonly #owner: Owner
 
-  constructor(input: Data.Input, owner: Owner) {
+  constructor(kind: Data.Kind, input: Data.Input, owner: Owner) {
     this.#input = input
     this.#key = input.key
     this.#owner = owner
     this.streamId = input.streamId
     this.eventTime = Math.floor(input.eventMillis / 1000) as UnixTime
     this.systemTime = Math.floor(input.systemMillis / 1000) as UnixTime
+    if (kind === "message") this.payload = payloadOf(input as Data.Message, owner.bindings)
+    if (kind !== "timer") return
+    const { triggerMillis, name } = input as Data.Timer
+    this.trigger = Math.floor(triggerMillis / 1000) as UnixTime
+    this.triggerMillis = triggerMillis
+    this.name = name
   }
 
   get id(): string {
@@ -60,37 +83,4 @@ export class KeyedInput implements Keyed {
     if (typeof keyed === "object" && keyed !== null && #owner in keyed && keyed.#owner === owner) return keyed.#input
     return refuse(`${owner.bindings.place}: expected the very message or timer that the handler was called with`)
   }
-}
-
-class MessageInput extends KeyedInput implements Message<string, unknown, unknown> {
-  declare readonly payload: unknown
-
-  constructor(message: Data.Message, owner: Owner) {
-    super(message, owner)
-    const codec = owner.bindings.input(message.streamId)
-    try {
-      checkKeySize(message.key.plain)
-      this.payload = codec.decode(message.row)
-    } catch (error) {
-      rethrowAt(`${owner.bindings.place}, stream "${message.streamId}"`, error)
-    }
-  }
-}
-
-class TimerInput extends KeyedInput implements Timer<unknown> {
-  declare readonly trigger: UnixTime
-  declare readonly triggerMillis: number
-  declare readonly name: string | undefined
-
-  constructor(timer: Data.Timer, owner: Owner) {
-    super(timer, owner)
-    this.trigger = Math.floor(timer.triggerMillis / 1000) as UnixTime
-    this.triggerMillis = timer.triggerMillis
-    this.name = timer.name
-  }
-}
-
-export const viewOf = (kind: Data.Kind, input: Data.Input, owner: Owner): Keyed => {
-  if (kind === "message") return new MessageInput(input as Data.Message, owner)
-  return kind === "timer" ? new TimerInput(input as Data.Timer, owner) : new KeyedInput(input, owner)
 }

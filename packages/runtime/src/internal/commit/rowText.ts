@@ -30,8 +30,10 @@ const decodeRow = Schema.decodeUnknownSync(StoredRow)
 const isWrapped = (cell: Packed): boolean => typeof cell === "object" && cell !== null
 
 export const rowFromText = (text: string): Cell.Row => {
-const row = decodeRow(JSON.parse(text))
-return row.some(isWrapped) ? row.map(unwrap) : (row as Cell.Row)
+  const parsed: unknown = JSON.parse(text)
+  // Each timer that fires comes through here, so the decoder only words the error.
+  const row: typeof StoredRow.Type = Array.isArray(parsed) ? parsed : decodeRow(parsed)
+  return row.some(isWrapped) ? row.map(unwrap) : (row as Cell.Row)
 }
 
 const Page = Schema.Struct({

@@ -12,10 +12,13 @@ const FIRST_SEGMENT_BYTES = 1024
 /** The live bytes that always fit in the ring, even with as many in dropped entries and with half-empty segments. */
 export const MAX_LIVE_BYTES = (RING_MASK * SEGMENT_BYTES) / 5
 
+/** A changed row often changes again, and can stay in place if it grows by no more than this. */
+const ROOM_TO_GROW = 8
+
 const NO_ROW: Cell.Row = []
 const NO_ROW_BYTES = maxBytesOf(NO_ROW)
 
-const addressOf = ({ segment, at }: Entry): number => ((segment.number & RING_MASK) << OFFSET_BITS) | (at >> 2)
+export const addressOf = ({ segment, at }: Entry): number => ((segment.number & RING_MASK) << OFFSET_BITS) | (at >> 2)
 
 /** Rows are packed here first, since only that tells their size. */
 const sharedScratch = new Memory(64 * 1024)
@@ -36,11 +39,32 @@ export class RowLog {
     return new Entry(this.#newest, this.#newest.end)
   }
 
+  /** Gives nothing once the entry's segment has been reclaimed. */
+  at(address: number): Entry | undefined {
+    const segment = this.#ring[address >> OFFSET_BITS]
+    return segment && new Entry(segment, (address & 0xffff) << 2)
+  }
+
+  /**
+   * Brings these keys' entries into the processor's cache. In tight loops the waits for memory overlap, which they cannot
+   * between handlers. The result only keeps the compiler from dropping the reads.
+   */
+  prefetch(inputs: ReadonlyArray<{ readonly key: Key.Key }>): number {
+    const addresses = new Int32Array(inputs.length)
+    for (let index = 0; index < inputs.length; index++) addresses[index] = inputs[index].key.hashCode
+    this.#index.peekAll(addresses)
+    let sum = 0
+    for (let index = 0; index < addresses.length; index++) {
+      const address = addresses[index]
+      if (address !== FREE) sum += this.#ring[address >> OFFSET_BITS]!.bytes[((address & 0xffff) << 2) + HEAD_BYTES]
+    }
+    return sum
+  }
+
   find({ hashCode, plain }: Key.Key): Entry | undefined {
     const index = this.#index
     for (let slot = index.probe(hashCode); index.valueAt(slot) !== FREE; slot = index.probeAfter(hashCode, slot)) {
-      const address = index.valueAt(slot)
-      const entry = new Entry(this.#ring[address >> OFFSET_BITS]!, (address & 0xffff) << 2)
+      const entry = this.at(index.valueAt(slot))!
       if (entry.hasKey(plain)) return entry
     }
     return undefined
@@ -50,7 +74,7 @@ export class RowLog {
   add({ hashCode, plain }: Key.Key, row: Cell.Row | null, status: Status): Entry {
     const scratch = scratchOf(maxBytesOf(plain) + maxBytesOf(NO_ROW) + maxBytesOf(row ?? NO_ROW))
     const size = packRow(scratch, packRow(scratch, packRow(scratch, 0, plain), NO_ROW), row ?? NO_ROW)
-    const entry = this.#append(HEAD_BYTES + size, hashCode, status)
+    const entry = this.#append(HEAD_BYTES + size + (status === DIRTY ? ROOM_TO_GROW : 0), hashCode, status)
     copyBytes(scratch, 0, size, entry.segment, entry.at + HEAD_BYTES)
     this.#index.add(hashCode, addressOf(entry))
     return entry
@@ -69,7 +93,7 @@ export class RowLog {
     }
     const keptAt = wasDirty ? replacedAt : rowAt
     const keptEnd = skipRow(segment, keptAt)
-    const next = this.#replace(entry, replacedAt - at + keptEnd - keptAt + size, DIRTY)
+    const next = this.#replace(entry, replacedAt - at + keptEnd - keptAt + size + ROOM_TO_GROW, DIRTY)
     const afterKey = copyBytes(segment, at + HEAD_BYTES, replacedAt, next.segment, next.at + HEAD_BYTES)
     copyBytes(scratch, 0, size, next.segment, copyBytes(segment, keptAt, keptEnd, next.segment, afterKey))
     return next

@@ -2,7 +2,7 @@
 import type { Cell, TableSchema } from "@weir/core"
 import { IllegalArgument } from "@weir/core/Errors"
 import { type Entry, HEAD_BYTES } from "./Entry.ts"
-import { copyBytes, Memory, maxBytesOf, packRow } from "./rows.ts"
+import { cellCount, copyBytes, Memory, maxBytesOf, packRow, skipRow } from "./rows.ts"
 
 /** A commit's changes to one table, as data that `postMessage` can carry. The layout of the bytes is private. */
 export interface Packed {
@@ -18,16 +18,34 @@ export const HAS_VALUES = 2
 export const FLAG_BYTES = 1
 
 /** Copies dirty entries of a cache, without unpacking them. */
-export const packEntries = (entries: ReadonlyArray<Entry>, keySchema: TableSchema.TableSchema): Packed => {
-  const memory = new Memory(entries.reduce((sum, entry) => sum + FLAG_BYTES + entry.size - HEAD_BYTES, 0))
-  const offsets = new Uint32Array(entries.length)
-  let at = 0
-  entries.forEach((entry, index) => {
-    offsets[index] = at
-    memory.bytes[at] = (entry.replacesRow ? HAS_BEFORE : 0) | (entry.hasRow ? HAS_VALUES : 0)
-    at = copyBytes(entry.segment, entry.at + HEAD_BYTES, entry.at + entry.size, memory, at + FLAG_BYTES)
-  })
-  return { bytes: memory.bytes, offsets, keySchema }
+export class ChangePacker {
+  length = 0
+  readonly #memory: Memory
+  readonly #offsets: Uint32Array
+  #end = 0
+
+  /** Takes the most entries that it may get, and the sum of their sizes. */
+  constructor(entries: number, bytes: number) {
+    this.#memory = new Memory(bytes)
+    this.#offsets = new Uint32Array(entries)
+  }
+
+  add(entry: Entry): void {
+    const { segment, replacedAt } = entry
+    const rowAt = skipRow(segment, replacedAt)
+    const at = (this.#offsets[this.length++] = this.#end)
+    this.#memory.bytes[at] =
+      (cellCount(segment, replacedAt) > 0 ? HAS_BEFORE : 0) | (cellCount(segment, rowAt) > 0 ? HAS_VALUES : 0)
+    this.#end = copyBytes(segment, entry.at + HEAD_BYTES, skipRow(segment, rowAt), this.#memory, at + FLAG_BYTES)
+  }
+
+  finish(keySchema: TableSchema.TableSchema): Packed {
+    return {
+      bytes: this.#memory.bytes.subarray(0, this.#end),
+      offsets: this.#offsets.subarray(0, this.length),
+      keySchema,
+    }
+  }
 }
 
 /** `packRow` trusts its cells, and would turn any other value into a wrong cell. */

@@ -119,8 +119,8 @@ export class SourceStep {
         done: (call) => {
           const { parents } = call
           let messages = NO_MESSAGES
-try {
-for (const group of call.groups) messages = this.parts.outputs.withGroup(messages, group, nowMillis)
+          try {
+            for (const group of call.groups) messages = this.parts.outputs.withGroup(messages, group, nowMillis)
             for (const message of messages) this.#refuseFuture(message, nowMillis)
             const groups = runner.accept(call, call.watermarks)
             if (call.cause !== undefined) messages = groups.map((letter) => this.#letterOf(letter))

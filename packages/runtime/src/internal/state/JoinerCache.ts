@@ -122,7 +122,7 @@ export class JoinerCache implements Joined {
 
   keep(): void {
     this.#batch = KeyMap.make(this.#batch.size)
-this.#options.keep()
+    this.#options.keep()
   }
 
   #remember(entry: Entry): void {

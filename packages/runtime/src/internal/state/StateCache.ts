@@ -6,9 +6,9 @@ import * as RowChanges from "../../RowChanges.ts"
 import type * as Store from "../../Store.ts"
 import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
 import { retrying } from "../commit/storeCalls.ts"
-import { packEntries } from "../packed/changes.ts"
+import { ChangePacker } from "../packed/changes.ts"
 import { CLEAN, DIRTY, DROPPED, type Entry, USED } from "../packed/Entry.ts"
-import { MAX_LIVE_BYTES, RowLog } from "../packed/RowLog.ts"
+import { addressOf, MAX_LIVE_BYTES, RowLog } from "../packed/RowLog.ts"
 import { KeyFilter } from "./KeyFilter.ts"
 import { RowSize } from "./RowSize.ts"
 
@@ -58,8 +58,8 @@ export class StateCache implements Batch.StateSlots, CommitParticipant {
   readonly #evicted: KeyFilter | undefined
   /** While a commit is on its way, a lookup could give what it replaces, so nothing is evicted. */
   #committing = false
-  /** Rows that the last commit deleted. Their keys seldom come back, so the misses are not kept. */
-  #deleted: Array<Entry> = []
+  /** The addresses of the rows that the last commit deleted. Their keys seldom come back, so the misses are not kept. */
+  #deleted: Array<number> = []
 
   private constructor(
     store: Store.Service,
@@ -94,6 +94,7 @@ export class StateCache implements Batch.StateSlots, CommitParticipant {
   /** Makes `slot` right for these keys, with at most one call to the store. */
   load(inputs: ReadonlyArray<{ readonly key: Key.Key }>): Effect.Effect<void, StoreError> {
     if (this.#slots.length === 0) this.#makeRoom()
+    this.#log.prefetch(inputs)
     if (this.#evicted?.isEmpty) return Effect.void
     const missing: Array<CacheSlot> = []
     for (const { key } of inputs) {
@@ -138,21 +139,21 @@ export class StateCache implements Batch.StateSlots, CommitParticipant {
     }
     this.rowSize.noteTotal(rows, bytes)
     this.#slotsByKey = KeyMap.make(this.#slots.length)
-this.#slots = []
+    this.#slots = []
   }
 
   flush(draft: CommitDraft): void {
     this.#makeRoom()
-    const changes: Array<Entry> = []
+    const changes = new ChangePacker(this.pendingRows, this.#dirtyBytes / 2)
     this.#log.forEachFrom(this.#flushed, (entry) => {
       if (entry.status !== DIRTY) return
-      if (entry.isChange) changes.push(entry)
-      if (!entry.hasRow) this.#deleted.push(entry)
+      if (entry.isChange) changes.add(entry)
+      if (!entry.hasRow) this.#deleted.push(addressOf(entry))
       entry.status = CLEAN
       this.#cleanBytes += cachedBytes(entry)
     })
     if (changes.length > 0) {
-      draft.tables.set(this.#path, RowChanges.fromPacked(packEntries(changes, this.#layout!.schema)))
+      draft.tables.set(this.#path, RowChanges.fromPacked(changes.finish(this.#layout!.schema)))
     }
     this.#flushed = this.#log.end
     this.#flushedBytes = this.#cleanBytes
@@ -204,7 +205,10 @@ this.#slots = []
     const log = this.#log
     let most = Infinity
     if (!this.#committing) {
-      for (const entry of this.#deleted) if (entry.status !== DROPPED) this.#evict(entry)
+      for (const address of this.#deleted) {
+        const entry = log.at(address)
+        if (entry !== undefined && entry.status !== DROPPED) this.#evict(entry)
+      }
       this.#deleted = []
       const budget = Math.min(this.#budget(), MAX_LIVE_BYTES)
       if (this.#cleanBytes > budget + (this.pendingRows > FEW_DIRTY ? this.#dirtyBytes : 0)) most = budget

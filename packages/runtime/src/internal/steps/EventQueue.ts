@@ -61,11 +61,11 @@ export class EventQueue<E extends Event = Event> implements CommitParticipant {
   }
 
   /** There must be that many. */
-front(count: number): Array<E> {
-return this.#events.slice(this.#start, this.#start + count) as Array<E>
-}
+  front(count: number): Array<E> {
+    return this.#events.slice(this.#start, this.#start + count) as Array<E>
+  }
 
-/** How many of its messages pass a test. None do if the queue stands after `position`. */
+  /** How many of its messages pass a test. None do if the queue stands after `position`. */
   count(test: (message: Message) => boolean, position: number): number {
     if (this.#options.position > position) return 0
     return this.#events.filter((event) => event instanceof Message && test(event)).length

@@ -40,6 +40,9 @@ export class Schedule {
   /** A wall-clock timer may set the next one for the present, so a batch takes only so many of them. */
   #clockTimersLeft = 0
 
+  /** The timer that was taken last, while nothing else has changed. The rest of its trigger can follow with no new look. */
+  #lastFired: DueTimer | undefined
+
   constructor(parts: ScheduleParts) {
     this.#parts = parts
   }
@@ -53,6 +56,7 @@ export class Schedule {
     this.#nowMillis = nowMillis
     this.#clockTimersLeft = timerLimit
     this.#isSettled = false
+    this.#lastFired = undefined
     this.#parts.clock.setNow(nowMillis)
     return this.#readPages()
   }
@@ -62,6 +66,9 @@ export class Schedule {
     const { position, inbox, next, clock } = this.#parts
     while (!next.isFull) {
       if (!this.#isSettled) {
+        const last = this.#lastFired
+        if (last?.queue.isNextAt(last.triggerMillis)) return last.queue.peek(this.#nowMillis)
+        this.#lastFired = undefined
         if (!clock.updateTimerLevels()) return undefined
         const queue = this.#firstDue()
         if (queue === "needs a page") return undefined
@@ -84,7 +91,9 @@ export class Schedule {
     if (input instanceof Message) inbox.shift()
     else if (input instanceof DueTimer) {
       timers.take(input)
-      if (input.queue.stream.timeType !== "event_time") this.#clockTimersLeft--
+      const isEventTime = input.queue.stream.timeType === "event_time"
+      if (!isEventTime) this.#clockTimersLeft--
+      this.#lastFired = isEventTime && input.name === undefined ? input : undefined
       this.#isSettled = false
     } else visitors.find(({ settings }) => settings.streamId === input.streamId)!.shift()
   }
@@ -115,6 +124,7 @@ export class Schedule {
   changeTimer(change: Batch.OutputTimer | Batch.TimerCancellation): void {
     const { timers, clock } = this.#parts
     const queue = timers.apply(change)
+    this.#lastFired = undefined
     // A name may have removed a timer, and with it a hold.
     if (change.name !== undefined || change.triggerMillis! <= clock.dueThrough(timers.queues.indexOf(queue!))) {
       this.#isSettled = false

@@ -21,15 +21,15 @@ export class Budget {
   #bytes: number
   #rows: number
   #isUsed = false
-#isOverdue = false
-#lastMillis: number
-/** How many more calls go by before it reads the clock. */
-#unchecked = 0
+  #isOverdue = false
+  #lastMillis: number
+  /** How many more calls go by before it reads the clock. */
+  #unchecked = 0
 
   constructor(clock: Clock.Clock, { bytes, rows, millis }: BudgetLimits) {
     this.#clock = clock
     this.#lastMillis = clock.currentTimeMillisUnsafe()
-this.#deadline = this.#lastMillis + millis
+    this.#deadline = this.#lastMillis + millis
     this.#bytes = bytes
     this.#rows = rows
   }
@@ -51,11 +51,11 @@ this.#deadline = this.#lastMillis + millis
     this.#isUsed = true
     this.#bytes -= bytes
     this.#rows -= rows
-if (this.#unchecked-- > 0) return
-const nowMillis = this.#clock.currentTimeMillisUnsafe()
-this.#unchecked = nowMillis === this.#lastMillis ? QUICK_CALLS : 0
-this.#lastMillis = nowMillis
-this.#isOverdue = nowMillis >= this.#deadline
+    if (this.#unchecked-- > 0) return
+    const nowMillis = this.#clock.currentTimeMillisUnsafe()
+    this.#unchecked = nowMillis === this.#lastMillis ? QUICK_CALLS : 0
+    this.#lastMillis = nowMillis
+    this.#isOverdue = nowMillis >= this.#deadline
   }
 }
 

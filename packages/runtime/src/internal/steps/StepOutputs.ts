@@ -54,13 +54,13 @@ export class StepOutputs {
   readonly #step: Plan.Step
   readonly #byStream: ReadonlyMap<string, Output>
   readonly #sole: Output | undefined
-readonly #projections: ReadonlyMap<string, ReadonlyArray<Projection>>
+  readonly #projections: ReadonlyMap<string, ReadonlyArray<Projection>>
 
   constructor(step: Plan.Step, streams: ReadonlyMap<string, OutputStream>) {
     this.#step = step
     this.#byStream = new Map([...step.outputs.keys()].map((id) => [id, new Output(step, streams.get(id)!)]))
     if (step.outputs.size === 1) [this.#sole] = this.#byStream.values()
-this.#projections = new Map(
+    this.#projections = new Map(
       [...step.inputs].map(([inputId, input]) => {
         const fed = [...step.outputs].filter(([id]) => step.dependencies.get(id)!.includes(inputId))
         return [inputId, fed.map(([id, schema]) => ({ output: this.get(id), project: projection(input, schema) }))]
@@ -81,7 +81,11 @@ this.#projections = new Map(
    * Adds the messages of a handler's group to a list, which starts as `NO_MESSAGES`. Most calls give one message or none,
    * and so need no list that can grow. Throws `IllegalArgument` for a bad event time.
    */
-  withGroup(list: ReadonlyArray<Message>, { parents, messages }: Batch.Group, nowMillis: number): ReadonlyArray<Message> {
+  withGroup(
+    list: ReadonlyArray<Message>,
+    { parents, messages }: Batch.Group,
+    nowMillis: number,
+  ): ReadonlyArray<Message> {
     const parent: Traced = parents[0]
     const systemMillis = this.#systemMillis(parent, nowMillis)
     for (let index = 0; index < messages.length; index++) {

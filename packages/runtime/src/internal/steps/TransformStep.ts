@@ -115,7 +115,7 @@ export class TransformStep implements Stage, Batch.Lane {
   done(call: Batch.Call): void {
     const { runner, outputs, clock } = this.parts
     let messages: ReadonlyArray<Message> = NO_MESSAGES
-for (const group of runner!.accept(call, clock.watermarks)) {
+    for (const group of runner!.accept(call, clock.watermarks)) {
       for (const change of group.timers) this.#schedule.changeTimer(change)
       try {
         messages = outputs.withGroup(messages, group, this.#turn.nowMillis)
@@ -187,7 +187,7 @@ for (const group of runner!.accept(call, clock.watermarks)) {
     if (input instanceof Message) {
       this.#messagesLeft--
       this.#hasTaken = true
-if (input.route.last > this.parts.position) this.#taken.push(input)
+      if (input.route.last > this.parts.position) this.#taken.push(input)
       counts.messages++
       if (input.isLate) counts.lateMessages++
     } else if (input instanceof DueTimer) {
@@ -227,16 +227,16 @@ if (input.route.last > this.parts.position) this.#taken.push(input)
   #send(messages: ReadonlyArray<Message>): void {
     const { clock, outputs } = this.parts
     if (this.#hasTaken) {
-this.#hasTaken = false
+      this.#hasTaken = false
       // Timers downstream must fire before these outputs, but none of the outputs may become late by that.
       if (clock.awaitsRow) {
         clock.advanceOutputs(justBefore(messages.reduce((time, each) => Math.min(time, each.eventMillis), Infinity)))
       }
-      }
-if (this.#taken.length > 0) {
-for (const event of this.#taken) this.#schedule.passOn(event)
-this.#taken = []
-}
+    }
+    if (this.#taken.length > 0) {
+      for (const event of this.#taken) this.#schedule.passOn(event)
+      this.#taken = []
+    }
     outputs.send(messages)
   }
 

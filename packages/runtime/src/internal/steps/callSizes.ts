@@ -6,9 +6,9 @@ import type { CacheSlot } from "../state/StateCache.ts"
 const TIMER_BYTES = 128
 
 const groupBytes = ({ messages, timers }: Batch.Group): number => {
-let bytes = timers.length * TIMER_BYTES
-for (let index = 0; index < messages.length; index++) bytes += rowBytes(messages[index].row)
-return bytes
+  let bytes = timers.length * TIMER_BYTES
+  for (let index = 0; index < messages.length; index++) bytes += rowBytes(messages[index].row)
+  return bytes
 }
 
 /** A row that the batch has changed before counts only with what it has grown by. */
@@ -19,7 +19,7 @@ export const bytesOf = (call: Batch.Call): number => {
     bytes += rowBytes(row) - (replaced === (slot as CacheSlot).loaded ? 0 : rowBytes(replaced))
   }
   for (const group of call.laterGroups) bytes += groupBytes(group)
-return bytes + groupBytes(call)
+  return bytes + groupBytes(call)
 }
 
 /** How many rows of the store it may write. */

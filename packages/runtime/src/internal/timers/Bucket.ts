@@ -85,8 +85,11 @@ export class Bucket<A> {
     return true
   }
 
-  find(key: string, hashCode: number = hashCodeOf(key)): Entry<A> | undefined {
-    if (this.#entries.length <= MAX_UNINDEXED) return this.#entries.find((entry) => entry.key === key && !entry.isGone)
+  find(key: string, hashCode: number = this.#hashCodeOf(key)): Entry<A> | undefined {
+    if (this.#entries.length <= MAX_UNINDEXED) {
+      for (const entry of this.#entries) if (entry.key === key && !entry.isGone) return entry
+      return undefined
+    }
     const index = (this.#index ??= this.#makeIndex())
     for (let slot = index.probe(hashCode); index.valueAt(slot) !== FREE; slot = index.probeAfter(hashCode, slot)) {
       const entry = this.#entries[index.valueAt(slot)]
@@ -97,7 +100,7 @@ export class Bucket<A> {
 
   /** Gives the key's entry. One that it has to add has no event time yet. */
   findOrAdd(key: string, bytes: number): Entry<A> {
-    const hashCode = hashCodeOf(key)
+    const hashCode = this.#hashCodeOf(key)
     const known = this.find(key, hashCode)
     if (known !== undefined) return known
     const entry = new Entry(this, key, bytes)
@@ -116,6 +119,10 @@ export class Bucket<A> {
     // Entries that are gone must not pile up in a bucket that is read page by page, or whose timers keep moving.
     if (this.#entries.length > 4 * --this.#size + MAX_UNINDEXED && this.#size > 0) this.#compact()
     return this.#size === 0
+  }
+
+  #hashCodeOf(key: string): number {
+    return this.#entries.length > MAX_UNINDEXED ? hashCodeOf(key) : 0
   }
 
   #compact(): void {

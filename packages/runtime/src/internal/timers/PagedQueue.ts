@@ -29,6 +29,10 @@ const LEAST_CHARACTER = "\u0001"
 
 const weightOf = ({ bytes }: Entry<unknown>): number => Math.ceil(bytes / (2 * ENTRY_BYTES))
 
+const RECENT_BUCKETS = 32
+
+const recentIndex = (trigger: number): number => (trigger / 1000) & (RECENT_BUCKETS - 1)
+
 const idOf = ({ trigger, key }: Pick<Store.Timer, "trigger" | "key">): string => `${trigger} ${key}`
 
 /**
@@ -45,8 +49,8 @@ export class PagedQueue<A = never> implements CommitParticipant {
   readonly #options: PagedQueueOptions<A>
   readonly #buckets: SortedMap<number, Bucket<A>> = sortedMap((left, right) => left - right)
   #firstBucket: Bucket<A> | undefined
-  /** Entries that follow each other tend to have one trigger. */
-  #lastUsed: Bucket<A> | undefined
+  /** Entries that follow each other tend to have one of a few triggers. See `recentIndex`. */
+  readonly #recent = Array.from<Bucket<A> | undefined>({ length: RECENT_BUCKETS })
   /** How many small entries its entries are worth. */
   #weight = 0
   #horizon = { trigger: 0, key: "" }
@@ -119,7 +123,7 @@ export class PagedQueue<A = never> implements CommitParticipant {
   /** Removes an entry wherever it is. It must have been added only once. */
   remove(trigger: number, key: string): void {
     const entry = this.#bucketAt(trigger)?.find(key)
-const timer = { trigger, key, eventTime: 0 }
+    const timer = { trigger, key, eventTime: 0 }
     if (entry !== undefined) this.#delete(entry)
     if (entry === undefined ? this.#isKnown(timer) : !entry.isStored) return
     this.#removed.set(idOf(timer), timer)
@@ -153,7 +157,7 @@ const timer = { trigger, key, eventTime: 0 }
       entry.isStored = true
     }
     const taken = this.#taken.map(({ trigger, key, eventTime }): Store.Timer => ({ trigger, key, eventTime }))
-const fired = taken.concat([...this.#removed.values()])
+    const fired = taken.concat([...this.#removed.values()])
     if (set.length + fired.length > 0) {
       draft.timers.set(name, { fired, firedBefore: Math.min(this.nextTrigger, Number.MAX_SAFE_INTEGER), set })
     }
@@ -193,7 +197,7 @@ const fired = taken.concat([...this.#removed.values()])
       for (const entry of bucket.entries) {
         if (entry.isDirty) continue
         this.#delete(entry)
-if (trigger <= this.#horizon.trigger) this.#horizon = { trigger, key: "" }
+        if (trigger <= this.#horizon.trigger) this.#horizon = { trigger, key: "" }
       }
     }
   }
@@ -204,13 +208,16 @@ if (trigger <= this.#horizon.trigger) this.#horizon = { trigger, key: "" }
   }
 
   #bucketAt(trigger: number): Bucket<A> | undefined {
-    return this.#lastUsed?.trigger === trigger ? this.#lastUsed : (this.#lastUsed = this.#buckets.get(trigger))
+    const index = recentIndex(trigger)
+    return this.#recent[index]?.trigger === trigger
+      ? this.#recent[index]
+      : (this.#recent[index] = this.#buckets.get(trigger))
   }
 
   #findOrAdd(trigger: number, key: string, valueBytes: number): Entry<A> {
     let bucket = this.#bucketAt(trigger)
     if (bucket === undefined) {
-      this.#buckets.set(trigger, (bucket = this.#lastUsed = new Bucket(trigger)))
+      this.#buckets.set(trigger, (bucket = new Bucket(trigger)))
       if (trigger < (this.#firstBucket?.trigger ?? Infinity)) this.#firstBucket = bucket
     }
     const entry = bucket.findOrAdd(key, ENTRY_BYTES + key.length + valueBytes)
@@ -219,13 +226,13 @@ if (trigger <= this.#horizon.trigger) this.#horizon = { trigger, key: "" }
   }
 
   #delete(entry: Entry<A>): void {
-const { bucket } = entry
+    const { bucket } = entry
     this.#weight -= weightOf(entry)
     if (entry.isDirty) this.#count(-1, -entry.bytes)
     entry.value = entry.payload = undefined
     if (!bucket.delete(entry)) return
     this.#buckets.delete(bucket.trigger)
-    this.#lastUsed = undefined
+    this.#recent[recentIndex(bucket.trigger)] = undefined
     if (bucket === this.#firstBucket) this.#firstBucket = this.#buckets.get(this.#buckets.minKey() ?? Infinity)
   }
 }

@@ -152,6 +152,11 @@ export class TimerQueue implements CommitParticipant {
     return this.#holds.needsPage(Infinity) ? this.#holds.readPage() : this.#namedHolds.readPage()
   }
 
+  /** Whether `peek` can give a timer with this very trigger. */
+  isNextAt(triggerMillis: number): boolean {
+    return this.nextTrigger === triggerMillis && !this.#timers.needsPage(triggerMillis)
+  }
+
   /** The first timer. It must be due, and need no page. */
   peek(nowMillis: number): DueTimer {
     return this.#timerOf(this.#timers.first, nowMillis)

@@ -23,7 +23,8 @@ const cellText = (cell: Cell.Cell): string => {
 
 export const keyText = (plain: Cell.Row): string => {
   let text = "["
-  for (let index = 0; index < plain.length; index++) text += index === 0 ? cellText(plain[0]) : `,${cellText(plain[index])}`
+  for (let index = 0; index < plain.length; index++)
+    text += index === 0 ? cellText(plain[0]) : `,${cellText(plain[index])}`
   return `${text}]`
 }
 
@@ -32,9 +33,26 @@ export const withName = (text: string, name: string): string => text + SEPARATOR
 /** Serial numbers keep equal timers apart, and in the order in which they were set. */
 export const withSerial = (text: string, serial: number): string => text + SEPARATOR + String(serial).padStart(16, "0")
 
+/** A list of unescaped texts and whole numbers, as nearly all keys are. */
+const PLAIN_KEY = /^\[(?:(?:"[^"\\]*"|-?\d+)(?:,|\]$))+$/
+
+/** `JSON.parse` enters each short text in V8's table of all names, which costs more than the rest of firing a timer. */
+const cellsOf = (text: string): Cell.Row => {
+  if (!PLAIN_KEY.test(text)) return rowFromText(text)
+  const cells: Array<Cell.Cell> = []
+  for (let at = 1; at < text.length;) {
+    const isText = text[at] === '"'
+    const comma = isText ? text.indexOf('"', at + 1) + 1 : text.indexOf(",", at)
+    const end = comma < 0 ? text.length - 1 : comma
+    cells.push(isText ? text.slice(at + 1, end - 1) : Number(text.slice(at, end)))
+    at = end + 1
+  }
+  return cells
+}
+
 export const parseKey = (stored: string): { readonly plain: Cell.Row; readonly name: string | undefined } => {
   const end = stored.indexOf(SEPARATOR)
-  if (end < 0) return { plain: rowFromText(stored), name: undefined }
+  if (end < 0) return { plain: cellsOf(stored), name: undefined }
   const name = stored[end + 1] === '"' ? String(JSON.parse(stored.slice(end + 1))) : undefined
-  return { plain: rowFromText(stored.slice(0, end)), name }
+  return { plain: cellsOf(stored.slice(0, end)), name }
 }
