@@ -3,7 +3,7 @@ import { Key, LogicalType, TableSchema } from "@weir/core"
 import * as Result from "effect/Result"
 import fc from "fast-check"
 import { RowChanges } from "../src/index.ts"
-import { packEntries } from "../src/internal/packed/changes.ts"
+import { ChangePacker } from "../src/internal/packed/changes.ts"
 import { CLEAN, DIRTY } from "../src/internal/packed/Entry.ts"
 import { RowLog } from "../src/internal/packed/RowLog.ts"
 
@@ -52,7 +52,9 @@ it.each([
     log.change(log.add(changed, ["b"], CLEAN), ["c"]),
     log.change(log.add(deleted, ["d"], CLEAN), null),
   ]
-  const changes = RowChanges.fromPacked(structuredClone(packEntries(entries, layout.schema)))
+  const packer = new ChangePacker(entries.length, log.liveBytes)
+  for (const entry of entries) packer.add(entry)
+  const changes = RowChanges.fromPacked(structuredClone(packer.finish(layout.schema)))
   log.change(entries[0], ["z"])
   const expected = [
     { key: added.cells, before: null, values: ["a"] },

@@ -88,7 +88,7 @@ const play = Effect.fnUntraced(function* (script: ReadonlyArray<Move>, kind: Kin
       queue.remove(removed.trigger, removed.key)
       waiting = waiting.filter((each) => each !== removed)
     }
-    const known = [...queue.due(4)].map(({ trigger, key, eventTime }) => ({ trigger, key, eventTime }))
+    const known = queue.due(4, Infinity).map(({ trigger, key, eventTime }) => ({ trigger, key, eventTime }))
     const due = waiting.filter(({ trigger }) => trigger <= 4).map((each) => ({ ...each, payload: undefined }))
     expect(known).toEqual(queue.isLoadedThrough(4) ? due : due.slice(0, known.length))
     expect(queue.nextTrigger).toBeLessThanOrEqual(waiting[0]?.trigger ?? Infinity)

@@ -2,7 +2,7 @@
 import fc from "fast-check"
 
 /** The input starts here, and the wall clock stands at least a year later. */
-export const START = 1_700_000_000_000
+const START = 1_700_000_000_000
 export const PRESENT = 1_800_000_000_000
 
 /** `fuel` runs down along a row's descendants, so that timers which set timers come to an end. */
@@ -59,7 +59,7 @@ export interface Seen {
   readonly watermarks: ReadonlyArray<number>
 }
 
-export type Action =
+type Action =
   | { readonly send: string; readonly row: Row; readonly eventMillis?: number; readonly isSilent?: boolean }
   | { readonly set: string; readonly trigger: number; readonly eventMillis?: number; readonly name?: string }
   | { readonly cancel: string }

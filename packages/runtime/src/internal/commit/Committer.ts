@@ -26,8 +26,6 @@ const MAX_CALLS_AT_ONCE = 16
 
 /** Commits and publishes in the background, one commit at a time, while the next epochs are computed. */
 export class Committer {
-  /** How long the store took over the last commit. */
-  lastMillis = 0
   readonly #checkpoints: CheckpointStore
   readonly #participants: ReadonlyArray<CommitParticipant>
   readonly #listener: CommitListener
@@ -85,8 +83,7 @@ export class Committer {
       yield* this.finish()
       const draft = new CommitDraft()
       for (const part of this.#participants) part.flush(draft)
-      const startMillis = yield* Clock.currentTimeMillis
-      const report = this.#listener(draft, this.#epochs, startMillis)
+      const report = this.#listener(draft, this.#epochs, yield* Clock.currentTimeMillis)
       const commit = this.#checkpoints.prepare(draft)
       if (commit === undefined) {
         for (const part of this.#participants) part.committed?.()
@@ -96,7 +93,7 @@ export class Committer {
       report.begun()
       const storing = inCommitSpan(this.shard, commit, this.#epochs, this.#checkpoints.commit(commit))
       this.#epochs = 0
-      const whole = Effect.andThen(storing, this.#publish(draft.afterwards, report, startMillis))
+      const whole = Effect.andThen(storing, this.#publish(draft.afterwards, report))
       this.#running = yield* Effect.forkIn(whole, this.#scope, { startImmediately: true })
     })
   }
@@ -109,15 +106,9 @@ export class Committer {
 
   readonly #publish = Effect.fnUntraced(
     { self: this },
-    function* (
-      calls: CommitDraft["afterwards"],
-      report: CommitReport,
-      startMillis: number,
-    ): Effect.fn.Return<void, OutputError> {
+    function* (calls: CommitDraft["afterwards"], report: CommitReport): Effect.fn.Return<void, OutputError> {
       for (const part of this.#participants) part.committed?.()
-      const storedMillis = yield* Clock.currentTimeMillis
-      this.lastMillis = storedMillis - startMillis
-      report.stored(storedMillis)
+      report.stored(yield* Clock.currentTimeMillis)
       for (const part of this.#participants) if (part.publish !== undefined) yield* part.publish()
       yield* Effect.all(calls, { concurrency: MAX_CALLS_AT_ONCE, discard: true })
       yield* report.published

@@ -25,13 +25,6 @@ export class HashIndex {
     return this.#slots[slot + 1]
   }
 
-  /** Replaces each hash code by the value in its first slot, which is most likely its own. */
-  peekAll(hashCodes: Int32Array): void {
-    const slots = this.#slots
-    const mask = slots.length - 1
-    for (let index = 0; index < hashCodes.length; index++) hashCodes[index] = slots[((2 * hashCodes[index]) & mask) + 1]
-  }
-
   add(hashCode: number, value: number): void {
     this.#put(hashCode, value)
     if (++this.#size * 3 <= this.#slots.length) return

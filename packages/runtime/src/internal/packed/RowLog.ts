@@ -39,32 +39,16 @@ export class RowLog {
     return new Entry(this.#newest, this.#newest.end)
   }
 
-  /** Gives nothing once the entry's segment has been reclaimed. */
-  at(address: number): Entry | undefined {
-    const segment = this.#ring[address >> OFFSET_BITS]
-    return segment && new Entry(segment, (address & 0xffff) << 2)
-  }
-
-  /**
-   * Brings these keys' entries into the processor's cache. In tight loops the waits for memory overlap, which they cannot
-   * between handlers. The result only keeps the compiler from dropping the reads.
-   */
-  prefetch(inputs: ReadonlyArray<{ readonly key: Key.Key }>): number {
-    const addresses = new Int32Array(inputs.length)
-    for (let index = 0; index < inputs.length; index++) addresses[index] = inputs[index].key.hashCode
-    this.#index.peekAll(addresses)
-    let sum = 0
-    for (let index = 0; index < addresses.length; index++) {
-      const address = addresses[index]
-      if (address !== FREE) sum += this.#ring[address >> OFFSET_BITS]!.bytes[((address & 0xffff) << 2) + HEAD_BYTES]
-    }
-    return sum
+  /** The entry that had this address when `end` gave `then`, unless its segment has been reclaimed since. */
+  at(address: number, then: Entry): Entry | undefined {
+    const number = this.#ring[address >> OFFSET_BITS]?.number ?? Infinity
+    return number <= then.segment.number ? this.#entryAt(address) : undefined
   }
 
   find({ hashCode, plain }: Key.Key): Entry | undefined {
     const index = this.#index
     for (let slot = index.probe(hashCode); index.valueAt(slot) !== FREE; slot = index.probeAfter(hashCode, slot)) {
-      const entry = this.at(index.valueAt(slot))!
+      const entry = this.#entryAt(index.valueAt(slot))
       if (entry.hasKey(plain)) return entry
     }
     return undefined
@@ -139,6 +123,10 @@ export class RowLog {
         at += entry.size
       }
     }
+  }
+
+  #entryAt(address: number): Entry {
+    return new Entry(this.#ring[address >> OFFSET_BITS]!, (address & 0xffff) << 2)
   }
 
   #replace(entry: Entry, size: number, status: Status): Entry {

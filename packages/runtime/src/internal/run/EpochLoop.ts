@@ -26,12 +26,6 @@ const TURN_MILLIS = 1000
 
 const LONG_EPOCH_MILLIS = 20
 
-/**
- * Under a backlog, commits are spaced to leave the store idle for most of the time, up to this many intervals apart.
- * Output is late then anyway, and a row that changes twice between two commits is written only once.
- */
-const BACKLOG_SPACING = 4
-
 /** How long a run that is stopping goes on with the messages that wait between its steps, so as not to store them. */
 const DRAIN_MILLIS = 1000
 
@@ -134,7 +128,7 @@ export class EpochLoop {
     )
   }
 
-  /** Each stage may fill only a part of a commit, which leaves room for the epochs that a commit has to wait for. */
+  /** Each stage may fill half a commit, which leaves room for the epochs that a commit has to wait for. */
   #turn(nowMillis: number, isUpstreamIdle: boolean): Turn {
     const { bytes, rows } = this.#settings.budget
     const budget = new Budget(this.#clock, { bytes: bytes / 2, rows, millis: TURN_MILLIS })
@@ -146,9 +140,7 @@ export class EpochLoop {
     const { budget, commitMillis } = this.#settings
     const { bytes, rows } = this.#committer.pending
     if (commitMillis === 0) return Infinity
-    const costly = this.topology.merger.hasBacklog ? Math.min(this.#committer.lastMillis, commitMillis) : 0
-    const interval = Math.max(commitMillis, BACKLOG_SPACING * costly)
-    const lateness = this.#committer.isBusy ? 0 : (nowMillis - this.#lastCommit) / interval
+    const lateness = this.#committer.isBusy ? 0 : (nowMillis - this.#lastCommit) / commitMillis
     return Math.max(bytes / budget.bytes, rows / budget.rows, lateness)
   }
 }

@@ -94,7 +94,6 @@ export class StateCache implements Batch.StateSlots, CommitParticipant {
   /** Makes `slot` right for these keys, with at most one call to the store. */
   load(inputs: ReadonlyArray<{ readonly key: Key.Key }>): Effect.Effect<void, StoreError> {
     if (this.#slots.length === 0) this.#makeRoom()
-    this.#log.prefetch(inputs)
     if (this.#evicted?.isEmpty) return Effect.void
     const missing: Array<CacheSlot> = []
     for (const { key } of inputs) {
@@ -206,7 +205,7 @@ export class StateCache implements Batch.StateSlots, CommitParticipant {
     let most = Infinity
     if (!this.#committing) {
       for (const address of this.#deleted) {
-        const entry = log.at(address)
+        const entry = log.at(address, this.#flushed)
         if (entry !== undefined && entry.status !== DROPPED) this.#evict(entry)
       }
       this.#deleted = []
