@@ -67,7 +67,10 @@ export interface Service {
   /** Sets a timer for the key of the input being handled. Timers with one key and trigger collapse into one. */
   addTimer(timer: NewTimer): Effect.Effect<void, IllegalArgument | IllegalState>
   /** Removes the key's timer of this name, if it has one. */
-  cancelTimer(name: string, parents?: Parents): Effect.Effect<void, IllegalArgument | IllegalState>
+  cancelTimer(
+    name: string,
+    options?: Pick<TimerOptions, "parents">,
+  ): Effect.Effect<void, IllegalArgument | IllegalState>
 }
 
 /** Provided to every handler, so a pipeline needs no layer for it. */
@@ -104,6 +107,6 @@ export const addTimer: {
  */
 export const cancelTimer = (
   name: string,
-  parents?: Parents,
+  options?: Pick<TimerOptions, "parents">,
 ): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector> =>
-  using(OutputCollector, (collector) => collector.cancelTimer(name, parents))
+  using(OutputCollector, (collector) => collector.cancelTimer(name, options))

@@ -390,11 +390,15 @@ describe("output", () => {
       addTimer(1_714_215_000_000_000_000n as never),
     ],
     [": a timer's trigger cannot be 0", addTimer(UnixTime.zero)],
-    [" sets a timer, but has no timer_streams in the spec", addTimer(time(1)), { timerStreams: [] }],
+    [
+      " sets a timer, but has no timer stream. It needs an onTimer handler, and in a config timer_streams",
+      addTimer(time(1)),
+      { timerStreams: [] },
+    ],
     [" has several timer streams; give one of fast, slow", addTimer(time(1)), { timerStreams: ["fast", "slow"] }],
     [' has no timer stream "timr". Did you mean "timer"?', addTimer({ trigger: time(1), streamId: "timr" })],
     [
-      ' adds to "total" while handling "event", which the spec does not allow. List "event" under "total" in streams_dependency.',
+      ' adds to "total" while handling "event", on which that does not depend. In code, see its `dependsOn` and the order of its `timers`. In a config, list "event" under "total" in streams_dependency.',
       addMessage(Total, ROW, { eventTime: time(1) }),
       { dependencies: new Map([["total", ["timer"]]]) },
     ],
@@ -413,7 +417,7 @@ describe("output", () => {
     })
     const timers = [timer("a")]
     expect((await run(computation, { timers })).failures).toEqual([
-      expect.stringContaining('List "timer" under "timer" in streams_dependency, and set allow_timer_self_dependency.'),
+      expect.stringContaining('list "timer" under "timer" in streams_dependency, and set allow_timer_self_dependency.'),
     ])
     expect(
       (await run(computation, { timers, setup: { dependencies: new Map([["timer", ["timer"]]]) } })).timers,

@@ -107,7 +107,7 @@ describe("a batch handler", () => {
       const { groups } = yield* TestBatch.run(only(job), spec, "job", { messages })
       expect(groups[0].messages.map(({ eventTime }) => eventTime)).toEqual([30, 10])
       expect(yield* messageOf(TestBatch.run(only(job), spec, "job", { messages: [messages[1]] }))).toContain(
-        'List "extra" under "note" in streams_dependency',
+        'list "extra" under "note" in streams_dependency',
       )
     }),
   )

@@ -94,7 +94,7 @@ describe("HandlerError", () => {
     const world = new World({ in: ones("a") })
     const error = yield* Effect.flip(world.run(job([reader("in"), step("set", { onMessage: () => setTimer(5) })])))
     expect(error).toMatchObject({ _tag: "HandlerError", reason: { _tag: "IllegalArgument" } })
-    expect(error.message).toContain("has no timer_streams in the spec")
+    expect(error.message).toContain("has no timer stream")
   })
 
   scenario("F12: nothing of the failed batch is kept, and the commit on its way is finished", function* () {

@@ -86,8 +86,8 @@ describe("between computations", () => {
     const world = new World({ in: ones("abcd") })
     const fanning = job([reader("in"), fanOut(10), slowLast], { batch: 2 })
     const stored = world.store.readLog(SHARD, "waiting/last", { after: 0, limit: 10 })
-    // A run that is stopping goes on with them for another second.
-    for (const published of [14, 28]) {
+    // A run that is stopping goes on with them for up to a second.
+    for (const published of [12, 24]) {
       expect(yield* world.run(fanning, { stop: Effect.sleep(350) })).toMatchObject({ status: "stopped" })
       expect(values(world.out)).toEqual(range(published))
       expect((yield* stored).length).toBeGreaterThan(0)

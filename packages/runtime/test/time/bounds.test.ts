@@ -91,6 +91,23 @@ describe.each(Object.keys(handlers("out", () => Effect.void)))("%s", (kind) => {
   )
 })
 
+scenario("a stop during a very slow call begins no other, also after quick ones", function* () {
+  const world = new World({ in: keys(100) })
+  const { request, stop } = stopper()
+  let calls = 0
+  const first = step("first", {
+    outputs: ["middle"],
+    onMessage: (message) =>
+      ++calls < 20 ? forward(message, "middle") : Effect.andThen(request, Effect.sleep("3 seconds")),
+  })
+  const second = step("second", {
+    inputs: ["middle"],
+    onMessage: (message) => Effect.delay(forward(message), "3 seconds"),
+  })
+  expect((yield* world.run(job([reader("in"), first, second]), { stop })).status).toBe("stopped")
+  expect([calls, world.out.length]).toEqual([20, 0])
+})
+
 scenario("a slow handler with concurrency and one key commits as it goes, and stops soon", function* () {
   const world = new World({ in: range(1000).map(() => ["k", 1, 1]) })
   const published: Array<number> = []

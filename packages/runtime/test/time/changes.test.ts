@@ -1,6 +1,7 @@
 // A pipeline or a source changes while rows wait in the store.
 import { Effect } from "effect"
 import { describe, expect } from "vitest"
+import { Status, Store } from "../../src/index.ts"
 import { forward, job, type Part, range, reader, SHARD, step, times } from "../engine/jobs.ts"
 import { scenario } from "../engine/time.ts"
 import { World } from "../engine/world.ts"
@@ -75,13 +76,19 @@ describe("with messages waiting between steps", () => {
   })
 })
 
-scenario("a step cannot give up event-time order while rows wait for their watermark", function* () {
+scenario("a step cannot be renamed, or give up event-time order, while rows wait for their watermark", function* () {
   const world = new World({ in: rowsAt(ALL) }, ["fast"])
   const late = reader("in", { generator: `out_of_orderness_bound = "10s"` })
   const ordered = job([late, withOptions(fast, { order: "eventTime" })])
   expect((yield* world.run(ordered, { leaveOpen: true })).waitingRows).toBe(10)
-  const error = yield* Effect.flip(world.run(job([late, fast])))
-  expect(error.message).toMatch(/rows that wait for their watermark in "fast"/)
+  const renamed = { ...withOptions(fast, { id: "renamed", order: "eventTime" }), id: "renamed" }
+  for (const changed of [fast, renamed]) {
+    const error = yield* Effect.flip(world.run(job([late, changed])))
+    expect(error.message).toMatch(/rows that wait for their watermark in "fast"/)
+  }
+  const { pipeline, config } = ordered
+  const status = yield* Effect.provideService(Status.read(pipeline, config), Store.Store, world.store)
+  expect(status.computations.find(({ id }) => id === "fast").messagesWaiting).toBe(10)
   yield* world.run(ordered)
   expect((yield* world.run(job([late, fast]))).status).toBe("complete")
   expect(times(world.outputs.fast)).toEqual(ALL)

@@ -45,7 +45,7 @@ const perform = Effect.fnUntraced(function* (descriptor, input: Keyed, decide: (
   if (sleepMillis > 0) yield* Effect.sleep(sleepMillis)
   yield* state === 0 ? accessor.clear : accessor.set({ total: state })
   for (const action of actions) {
-    if ("cancel" in action) yield* OutputCollector.cancelTimer(action.cancel, input)
+    if ("cancel" in action) yield* OutputCollector.cancelTimer(action.cancel, { parents: input })
     else if ("set" in action) {
       const { set: streamId, trigger: triggerMillis, eventMillis, name } = action
       yield* OutputCollector.addTimer({ streamId, triggerMillis, eventMillis, name })

@@ -136,7 +136,10 @@ export class Call extends CallLog implements Emitter, RuntimeContext.Service, Ou
     return immediate(addTimer, this, timer)
   }
 
-  cancelTimer(name: string, parents?: OutputCollector.Parents): Effect.Effect<void, IllegalArgument | IllegalState> {
-    return immediate(cancelTimer, this, name, parents)
+  cancelTimer(
+    name: string,
+    options?: Pick<OutputCollector.TimerOptions, "parents">,
+  ): Effect.Effect<void, IllegalArgument | IllegalState> {
+    return immediate(cancelTimer, this, name, options)
   }
 }

@@ -33,7 +33,10 @@ const encode = (bindings: Bindings, stream: FlowStream, payload: unknown): Cell.
 const timerStream = ({ place, setup }: Bindings, streamId: string | undefined): string => {
   const known = setup.timerStreams
   if (streamId === undefined ? known.length === 1 : known.includes(streamId)) return streamId ?? known[0]
-  if (known.length === 0) return refuse(`${place} sets a timer, but has no timer_streams in the spec`)
+  if (known.length === 0)
+    return refuse(
+      `${place} sets a timer, but has no timer stream. It needs an onTimer handler, and in a config timer_streams`,
+    )
   if (streamId === undefined) return refuse(`${place} has several timer streams; give one of ${known.join(", ")}`)
   return refuse(`${place} has no timer stream ${JSON.stringify(streamId)}. ${Names.hint(streamId, known)}`)
 }
@@ -64,8 +67,8 @@ const checkIdSuffix = ({ place }: Bindings, suffix: IdSuffix): void => {
 const refuseDependency = ({ place }: Bindings, streamId: string, parentId: string): never => {
   const also = streamId === parentId ? ", and set allow_timer_self_dependency" : ""
   return refuse(
-    `${place} adds to "${streamId}" while handling "${parentId}", which the spec does not allow. ` +
-      `List "${parentId}" under "${streamId}" in streams_dependency${also}.`,
+    `${place} adds to "${streamId}" while handling "${parentId}", on which that does not depend. ` +
+      `In code, see its \`dependsOn\` and the order of its \`timers\`. In a config, list "${parentId}" under "${streamId}" in streams_dependency${also}.`,
   )
 }
 
@@ -163,8 +166,8 @@ export const addTimer = (call: Emitter, timer: NewTimer): void => {
   call.keepTimer(parents, { streamId, key: timerKey(call, parents), triggerMillis, eventMillis, name })
 }
 
-export const cancelTimer = (call: Emitter, name: string, given: Parents | undefined): void => {
-  const parents = parentsOf(call, given)
+export const cancelTimer = (call: Emitter, name: string, options: Pick<NewTimer, "parents"> | undefined): void => {
+  const parents = parentsOf(call, options?.parents)
   checkTimerName(call.bindings, name)
   call.keepTimer(parents, { key: timerKey(call, parents), name })
 }

@@ -73,6 +73,8 @@ export const accessorFor = <A>(
   const key = view.parts.writable
     ? input.key
     : (scope.bindings.joinKey(descriptor.name)(input) ??
-      refuse(`${view.parts.place}: "${input.streamId}" gives it no key. See its join_on in the spec`))
+      refuse(
+        `${view.parts.place}: "${input.streamId}" gives it no key. See its \`joinOn\`, or its join_on in the spec`,
+      ))
   return new Accessor(view, view.parts.slots.slot(key), call) as A
 }

@@ -26,7 +26,10 @@ const TURN_MILLIS = 1000
 
 const LONG_EPOCH_MILLIS = 20
 
-/** How long a run that is stopping goes on with the messages that wait between its steps, so as not to store them. */
+/**
+ * How long a run that is stopping goes on with the messages that wait between its steps, so as not to store them. It
+ * counts from the start of the epoch in which the request came, so no further slow call is begun.
+ */
 const DRAIN_MILLIS = 1000
 
 /**
@@ -50,7 +53,7 @@ export class EpochLoop {
     this.#lastCommit = clock.currentTimeMillisUnsafe()
   }
 
-  /** Whether all has to be loaded anew. Nothing more is read. */
+  /** Whether the session must build a new loop, for other partitions or larger batches. This one then reads no more. */
   get isOutdated(): boolean {
     const { merger } = this.topology
     return merger.partitionsChanged || (this.#settings.isDueToGrow() && !merger.hasEnded)
@@ -70,7 +73,7 @@ export class EpochLoop {
       for (let isBusy = true; isBusy;) {
         const nowMillis = yield* Clock.currentTimeMillis
         const isStopping = this.#settings.isStopping()
-        if (isStopping) drainUntil = Math.min(drainUntil, nowMillis + DRAIN_MILLIS)
+        if (!isStopping || drainUntil === Infinity) drainUntil = nowMillis + DRAIN_MILLIS
         if (isStopping && (waiting.isEmpty || nowMillis >= drainUntil)) break
 
         for (const visitor of this.periodicVisitors) visitor.beginPassIfDue(nowMillis)
@@ -88,7 +91,7 @@ export class EpochLoop {
 
         const mayRead = !isStopping && merger.inputError === undefined && !this.isOutdated
         const reads = mayRead && (commits || urgency < 1)
-        isBusy = (yield* inEpochSpan(this.#committer.shard, this.#epoch(reads))) || (mayRead && !reads)
+        isBusy = (yield* inEpochSpan(this.#committer.shard, this.#epoch(reads, drainUntil))) || (mayRead && !reads)
         // Handlers that never wait would otherwise keep signals and the store's replies from being noticed.
         if (this.#clock.currentTimeMillisUnsafe() - nowMillis >= LONG_EPOCH_MILLIS) yield* Effect.yieldNow
       }
@@ -99,7 +102,10 @@ export class EpochLoop {
   }
 
   /** Gives whether there may be more to do at once. */
-  readonly #epoch = Effect.fnUntraced({ self: this }, function* (reads: boolean): Effect.fn.Return<boolean, LoopError> {
+  readonly #epoch = Effect.fnUntraced({ self: this }, function* (reads: boolean, drainUntil: number): Effect.fn.Return<
+    boolean,
+    LoopError
+  > {
     const { merger, line, waiting, replayer } = this.topology
     const nowMillis = yield* Clock.currentTimeMillis
     let worked = false
@@ -110,6 +116,7 @@ export class EpochLoop {
 
     let isIdle = merger.inputError === undefined && !merger.hasBacklog
     for (const stage of line) {
+      if (this.#settings.isStopping() && this.#clock.currentTimeMillisUnsafe() >= drainUntil) break
       if (yield* stage.run(this.#turn(nowMillis, isIdle))) worked = true
       isIdle &&= stage.isIdle
     }

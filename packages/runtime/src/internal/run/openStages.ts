@@ -98,22 +98,25 @@ const makeLoop = (
     routesBack: new Map([...streams.keys()].map((id) => [id, layout.routeBack(id)])),
   })
 
-/** Nothing would ever hand on the rows that a step has left waiting, once it no longer asks for event-time order. */
+/** Nothing would ever hand on the rows that a step has left waiting, once it is gone or asks for no order. */
 const refuseUnsorted = Effect.fnUntraced(function* (
   checkpoints: CheckpointStore,
-  { id, code }: Plan.Step,
+  { steps }: Plan.Plan,
 ): Effect.fn.Return<void, StoreError> {
   const { store, lease } = checkpoints
-  const name = recordNames.sortedRows(id)
-  if (code?.order === "eventTime" || !checkpoints.marksUnder(name).includes(name)) return
-  if ((yield* retrying(store.countTimers(lease, name, 1))) === 0) return
-  const message = `${store.name} holds rows that wait for their watermark in "${id}", which no longer has order: "eventTime". Give it that option again until they have been handled.`
-  return yield* new StoreError({ reason: "Invalid", message })
+  const prefix = recordNames.sortedRows("")
+  for (const name of checkpoints.marksUnder(prefix)) {
+    const id = name.slice(prefix.length)
+    if (steps.some((step) => step.id === id && step.code?.order === "eventTime")) continue
+    if ((yield* retrying(store.countTimers(lease, name, 1))) === 0) continue
+    const message = `${store.name} holds rows that wait for their watermark in "${id}", which is gone or no longer has order: "eventTime". Run the earlier pipeline until they have been handled.`
+    return yield* new StoreError({ reason: "Invalid", message })
+  }
 })
 
 export const openStages = Effect.fnUntraced(function* (shared: Shared): Effect.fn.Return<Stages, StoreError> {
   const { blueprint, checkpoints, layout, tables } = shared
-  for (const step of blueprint.plan.steps) yield* refuseUnsorted(checkpoints, step)
+  yield* refuseUnsorted(checkpoints, blueprint.plan)
   const line: Array<Stage> = []
   const all: Array<TransformStep | EventTimeSorter | Loop> = []
   for (const [position, { id, kind, step }] of layout.positions.entries()) {

@@ -116,7 +116,7 @@ export class SourceMerger {
         if (!this.#hasRoom(turn)) break
         if (starving.length === 0) this.#sendRows(readers, turn)
         for (const reader of starving) yield* this.#refill(reader, turn)
-        // One that has a backlog and has given nothing yet gets time until the next epoch.
+        // A partition may report a backlog and give no row yet. It is asked again in the next epoch.
         if (starving.some(({ cursor }) => cursor.isStarving)) break
       }
       return false

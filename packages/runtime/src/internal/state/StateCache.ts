@@ -91,7 +91,7 @@ export class StateCache implements Batch.StateSlots, CommitParticipant {
     return this.#dirtyBytes + Math.max(0, excess)
   }
 
-  /** Makes `slot` right for these keys, with at most one call to the store. */
+  /** Reads the rows of those keys that are not cached, with at most one call to the store. */
   load(inputs: ReadonlyArray<{ readonly key: Key.Key }>): Effect.Effect<void, StoreError> {
     if (this.#slots.length === 0) this.#makeRoom()
     if (this.#evicted?.isEmpty) return Effect.void
@@ -114,7 +114,7 @@ export class StateCache implements Batch.StateSlots, CommitParticipant {
     })
   }
 
-  /** Whether `slot` is right for this key without a call to the store. */
+  /** Whether the key's row, or its absence, is known without a call to the store. */
   has(key: Key.Key): boolean {
     return !this.#mayBeStored(key) || this.#slotsByKey.get(key) !== undefined || this.#log.find(key) !== undefined
   }

@@ -21,6 +21,8 @@ export interface StoredTimers {
 export interface Census {
   readonly countedAt: number
   readonly timers: ReadonlyArray<StoredTimers>
+  /** By step: the rows that wait for their turn in event-time order. */
+  readonly sortedRows: ReadonlyMap<string, number>
   /** By path. */
   readonly tables: ReadonlyMap<string, Count | null>
   readonly deadLetters: Count | null
@@ -84,10 +86,15 @@ export const takeCensus = Effect.fnUntraced(function* (order: CensusOrder): Effe
     )
   const timers: Array<StoredTimers> = []
   const tables = new Map<string, Count | null>()
+  const sortedRows = new Map<string, number>()
   for (const step of plan.steps) {
+    for (const shard of step.code?.order === "eventTime" ? shards : []) {
+      const rows = yield* store.countTimers({ pipeline, shard }, recordNames.sortedRows(step.id), limit)
+      sortedRows.set(step.id, (sortedRows.get(step.id) ?? 0) + rows)
+    }
     for (const { id: streamId } of step.timers)
       for (const shard of shards) timers.push(yield* countTimers(order, shard, step.id, streamId))
     for (const { path } of step.tables) if (!tables.has(path)) tables.set(path, yield* rowsAt(path, null))
   }
-  return { countedAt, timers, tables, deadLetters: yield* rowsAt(pathOf(pipeline), NONE) }
+  return { countedAt, timers, sortedRows, tables, deadLetters: yield* rowsAt(pathOf(pipeline), NONE) }
 })

@@ -67,7 +67,7 @@ const streamOf = ({ plan, counters }: Findings, seen: ReadonlyArray<Seen>, write
 }
 
 const computationOf = (
-  { counters }: Findings,
+  { counters, census }: Findings,
   seen: ReadonlyArray<Seen>,
   { id, source, outputs }: Plan.Step,
 ): Computation => ({
@@ -75,9 +75,9 @@ const computationOf = (
   isSource: source !== undefined,
   messagesIn: counters[`taken/${id}`] ?? 0,
   messagesOut: sum([...outputs.keys()].map((streamId) => counters[`sent/${streamId}`] ?? 0)),
-  messagesWaiting: sum(
-    seen.flatMap(({ facts }) => facts.inputs.map((input) => (input.computationId === id ? input.waiting : 0))),
-  ),
+  messagesWaiting:
+    (census?.sortedRows.get(id) ?? 0) +
+    sum(seen.flatMap(({ facts }) => facts.inputs.map((input) => (input.computationId === id ? input.waiting : 0)))),
   timersFired: counters[`fired/${id}`] ?? 0,
   lateMessages: counters[`late/${id}`] ?? 0,
 })

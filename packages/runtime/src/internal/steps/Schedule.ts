@@ -40,7 +40,7 @@ export class Schedule {
   /** A wall-clock timer may set the next one for the present, so a batch takes only so many of them. */
   #clockTimersLeft = 0
 
-  /** The timer that was taken last, while nothing else has changed. The rest of its trigger can follow with no new look. */
+  /** The timer that fired last, unless a timer was set since. No watermark moves before the others of its trigger. */
   #lastFired: DueTimer | undefined
 
   constructor(parts: ScheduleParts) {
@@ -125,7 +125,7 @@ export class Schedule {
     const { timers, clock } = this.#parts
     const queue = timers.apply(change)
     this.#lastFired = undefined
-    // A name may have removed a timer, and with it a hold.
+    // A named timer may have replaced or cancelled one that was holding the watermark.
     if (change.name !== undefined || change.triggerMillis! <= clock.dueThrough(timers.queues.indexOf(queue!))) {
       this.#isSettled = false
     }

@@ -11,9 +11,6 @@ export interface BudgetLimits {
   readonly millis: number
 }
 
-/** While calls take no time to speak of, reading the clock after each would be a good part of their cost. */
-const QUICK_CALLS = 3
-
 /** How much one stage may do in one epoch. It is checked between calls, so a batch ends early where it has to. */
 export class Budget {
   readonly #clock: Clock.Clock
@@ -21,15 +18,10 @@ export class Budget {
   #bytes: number
   #rows: number
   #isUsed = false
-  #isOverdue = false
-  #lastMillis: number
-  /** How many more calls go by before it reads the clock. */
-  #unchecked = 0
 
   constructor(clock: Clock.Clock, { bytes, rows, millis }: BudgetLimits) {
     this.#clock = clock
-    this.#lastMillis = clock.currentTimeMillisUnsafe()
-    this.#deadline = this.#lastMillis + millis
+    this.#deadline = clock.currentTimeMillisUnsafe() + millis
     this.#bytes = bytes
     this.#rows = rows
   }
@@ -44,18 +36,13 @@ export class Budget {
 
   /** It never is before the first call, so every epoch makes progress, however long its state took to load. */
   get isSpent(): boolean {
-    return this.#isUsed && (this.#bytes <= 0 || this.#rows <= 0 || this.#isOverdue)
+    return this.#isUsed && (this.#bytes <= 0 || this.#rows <= 0 || this.isOverdue)
   }
 
   spend(bytes: number, rows: number): void {
     this.#isUsed = true
     this.#bytes -= bytes
     this.#rows -= rows
-    if (this.#unchecked-- > 0) return
-    const nowMillis = this.#clock.currentTimeMillisUnsafe()
-    this.#unchecked = nowMillis === this.#lastMillis ? QUICK_CALLS : 0
-    this.#lastMillis = nowMillis
-    this.#isOverdue = nowMillis >= this.#deadline
   }
 }
 

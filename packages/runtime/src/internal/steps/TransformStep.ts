@@ -1,5 +1,5 @@
 import { type Cell, Key } from "@weir/core"
-import { Batch, type Plan } from "@weir/core/unstable"
+import { Batch, KeyMap, type Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 
@@ -75,6 +75,7 @@ export class TransformStep implements Stage, Batch.Lane {
     this.#turn = turn
     yield* this.#schedule.begin(turn.nowMillis, rows)
 
+    // Looking ahead also gives each message its key.
     const inputs: Array<Batch.Input> = []
     this.#messagesLeft = 0
     this.#othersLeft = rows
@@ -206,9 +207,14 @@ export class TransformStep implements Stage, Batch.Lane {
     const list = [this.#take(first)]
     this.#early?.clear()
     if (!(first instanceof Message)) {
+      // The call for a timer may move or cancel its key's next one, so a list has each key only once.
+      const byKey = KeyMap.make<Batch.Input>()
+      byKey.set(first)
       while (this.#othersLeft > 0) {
         const input = first instanceof DueTimer ? this.#schedule.peekTimer() : this.#schedule.peekVisit()
         if (input === undefined || !states.has(input)) break
+        if (input instanceof DueTimer && byKey.get(input.key) !== undefined) break
+        byKey.set(input)
         list.push(this.#take(input))
       }
       return list

@@ -31,6 +31,7 @@ const weightOf = ({ bytes }: Entry<unknown>): number => Math.ceil(bytes / (2 * E
 
 const RECENT_BUCKETS = 32
 
+/** Neighbouring seconds get different places. */
 const recentIndex = (trigger: number): number => (trigger / 1000) & (RECENT_BUCKETS - 1)
 
 const idOf = ({ trigger, key }: Pick<Store.Timer, "trigger" | "key">): string => `${trigger} ${key}`
@@ -49,7 +50,7 @@ export class PagedQueue<A = never> implements CommitParticipant {
   readonly #options: PagedQueueOptions<A>
   readonly #buckets: SortedMap<number, Bucket<A>> = sortedMap((left, right) => left - right)
   #firstBucket: Bucket<A> | undefined
-  /** Entries that follow each other tend to have one of a few triggers. See `recentIndex`. */
+  /** Entries that follow each other tend to have one of a few triggers, so this saves most searches of the tree. */
   readonly #recent = Array.from<Bucket<A> | undefined>({ length: RECENT_BUCKETS })
   /** How many small entries its entries are worth. */
   #weight = 0

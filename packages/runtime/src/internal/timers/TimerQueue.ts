@@ -73,7 +73,7 @@ export class TimerQueue implements CommitParticipant {
   readonly #keys: Key.Layout
   readonly #timers: PagedQueue<DueTimer>
   readonly #holds: PagedQueue
-  /** One for each named timer. Among the others, it would hide those behind it that have ended. */
+  /** One for each named timer. Ended holds leave only from the front of `#holds`, so these would block them there. */
   readonly #namedHolds: PagedQueue
   #serial: number
 
