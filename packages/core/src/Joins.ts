@@ -107,10 +107,10 @@ export const lookup = <In, Found, Out, InId extends string = string, OutId exten
     key: key as Column.Columns,
     tables: { [table.name]: { path, cluster, cache, cacheMisses, computation } },
     onMessage: plainHandler((services, message: Message<string, unknown, unknown>) => {
-      const found = runNow(runNow(services.context.getState(table, message)).get)
+      const found = runNow(runNow(services.getState(table, message)).get)
       const row = message.payload as In
       const result = Option.isSome(found) ? enrich(row, found.value) : orElse?.(row)
-      if (result !== undefined) runNow(services.output.addMessage(output as FlowStream, result))
+      if (result !== undefined) runNow(services.addMessage(output as FlowStream, result))
     }),
   }) as Computation.Computation<never, never, InId, OutId>
 }

@@ -43,13 +43,13 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
   const joins = (window: Window, { start, end }: Span): boolean =>
     merge === undefined ? window.window_end === end : window.window_start < end && start < window.window_end
 
-  const readAll = ({ context }: Services, input: Keyed): Array<Window> => {
+  const readAll = (context: Services, input: Keyed): Array<Window> => {
     const latest = runNow(runNow(context.getState(states.latest, input)).getOrDefault)
     const { earlier_windows } = runNow(runNow(context.getState(states.earlier, input)).getOrDefault)
     return latest.window_end === null ? [] : [...(earlier_windows ?? []), latest]
   }
 
-  const writeAll = ({ context }: Services, input: Keyed, windows: ReadonlyArray<Window>): void => {
+  const writeAll = (context: Services, input: Keyed, windows: ReadonlyArray<Window>): void => {
     const latest = runNow(context.getState(states.latest, input))
     if (windows.length === 0) return runNow(latest.clear)
     runNow(latest.set(windows[windows.length - 1]))
@@ -77,7 +77,7 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
   }
 
   const gather = (services: Services, message: AnyMessage, span: Span): void => {
-    const state = runNow(services.context.getState(states.latest, message))
+    const state = runNow(services.getState(states.latest, message))
     const latest = runNow(state.getOrElse(nothing))
     if (latest === undefined) runNow(state.set(windowOf(add(empty(), message), span)))
     else if (joins(latest, span) && (merge === undefined || span.start >= latest.window_start)) {
@@ -86,15 +86,15 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
       // An open window has its timer.
       if (span.end <= end) return
     } else addToAny(services, message, span)
-    runNow(services.output.addTimer({ trigger: span.end, eventTime: UnixTime.make(span.end - 1) }))
+    runNow(services.addTimer({ trigger: span.end, eventTime: UnixTime.make(span.end - 1) }))
   }
 
   const onMessage = plainHandler((services, message: AnyMessage) => {
     const span = spanOf(message)
     if (span === undefined) return
-    if (!isLate(services.context, message, span)) return gather(services, message, span)
+    if (!isLate(services, message, span)) return gather(services, message, span)
     const stream = late.get(message.streamId)
-    if (stream !== undefined) runNow(services.output.addMessage(stream, message.payload))
+    if (stream !== undefined) runNow(services.addMessage(stream, message.payload))
   })
 
   const onTimer = plainHandler((services, timer: Timer<unknown>) => {
@@ -103,7 +103,7 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
     if (closed.length === 0) return
     for (const window of closed) {
       for (const row of emit(valueOf(window), { key: timer.key, start: window.window_start, end: window.window_end })) {
-        runNow(services.output.addMessage(output, row))
+        runNow(services.addMessage(output, row))
       }
     }
     writeAll(services, timer, windows.slice(closed.length))

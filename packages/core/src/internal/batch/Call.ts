@@ -57,8 +57,9 @@ export class Call extends CallLog implements Emitter, RuntimeContext.Service, Ou
       ? parents.map((input) => new KeyedInput(kind, input, this))
       : new KeyedInput(kind, parents[0], this)
     const result = handle(argument as never, bindings.settings)
-    return Effect.isEffect(result)
-      ? result
+    // `Effect.isEffect` is shared by all of Effect, so V8 cannot specialise it.
+    return (result as Partial<Effect.Effect<unknown>> | null | undefined)?.[Effect.TypeId] !== undefined
+      ? (result as Effect.Effect<unknown>)
       : refuse(`${bindings.place}: ${name} must return an Effect. ${HANDLER_ADVICE}`)
   }
 

@@ -65,7 +65,8 @@ const effectClass = (
 const Immediate = effectClass(
   function () {
     try {
-      return Effect.succeed(this.call(this.target, this.first, this.second, this.third))
+      const value: unknown = this.call(this.target, this.first, this.second, this.third)
+      return value === undefined ? Effect.void : Effect.succeed(value)
     } catch (error) {
       return thrown(error)
     }

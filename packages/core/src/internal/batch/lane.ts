@@ -47,6 +47,9 @@ const failWhenStuck = Effect.fnUntraced(function* (
   })
 })
 
+const STATE_KEY = RuntimeContext.key
+const OUTPUT_KEY = OutputCollector.key
+
 type RetryStep = (error: unknown) => Effect.Effect<unknown, unknown>
 
 /** What `lane` itself throws is a defect. */
@@ -66,8 +69,8 @@ export const runLane = Effect.fnUntraced(function* (lane: Lane): Effect.fn.Retur
       while: () => (current ??= again.pop() ?? lane.next()) !== undefined,
       body: () => {
         // The fiber is the loop's own, so setting its context is safe, and cheaper than providing services to each call.
-        const withState = Context.addUnsafe(flatContext, RuntimeContext.key, current)
-        fiber.setContext(Context.addUnsafe(withState, OutputCollector.key, current))
+        const withState = Context.addUnsafe(flatContext, STATE_KEY, current)
+        fiber.setContext(Context.addUnsafe(withState, OUTPUT_KEY, current))
         return scope.start === undefined ? current!.start() : scope.start(current as never)
       },
       step: () => {

@@ -43,6 +43,7 @@ export class EpochLoop {
   readonly #settings: LoopSettings
   readonly #clock: Clock.Clock
   #lastCommit: number
+  #drainUntil = Infinity
 
   constructor(committer: Committer, topology: Topology, settings: LoopSettings, clock: Clock.Clock) {
     this.topology = topology
@@ -69,12 +70,12 @@ export class EpochLoop {
   catchUp(): Effect.Effect<void, LoopError> {
     return Effect.gen({ self: this }, function* () {
       const { merger, waiting } = this.topology
-      let drainUntil = Infinity
+      this.#drainUntil = Infinity
       for (let isBusy = true; isBusy;) {
         const nowMillis = yield* Clock.currentTimeMillis
         const isStopping = this.#settings.isStopping()
-        if (!isStopping || drainUntil === Infinity) drainUntil = nowMillis + DRAIN_MILLIS
-        if (isStopping && (waiting.isEmpty || nowMillis >= drainUntil)) break
+        if (!isStopping || this.#drainUntil === Infinity) this.#drainUntil = nowMillis + DRAIN_MILLIS
+        if (isStopping && (waiting.isEmpty || this.#mustStop())) break
 
         for (const visitor of this.periodicVisitors) visitor.beginPassIfDue(nowMillis)
         const scanning = this.visitors.filter(({ needsPage }) => needsPage)
@@ -91,7 +92,7 @@ export class EpochLoop {
 
         const mayRead = !isStopping && merger.inputError === undefined && !this.isOutdated
         const reads = mayRead && (commits || urgency < 1)
-        isBusy = (yield* inEpochSpan(this.#committer.shard, this.#epoch(reads, drainUntil))) || (mayRead && !reads)
+        isBusy = (yield* inEpochSpan(this.#committer.shard, this.#epoch(reads))) || (mayRead && !reads)
         // Handlers that never wait would otherwise keep signals and the store's replies from being noticed.
         if (this.#clock.currentTimeMillisUnsafe() - nowMillis >= LONG_EPOCH_MILLIS) yield* Effect.yieldNow
       }
@@ -102,10 +103,7 @@ export class EpochLoop {
   }
 
   /** Gives whether there may be more to do at once. */
-  readonly #epoch = Effect.fnUntraced({ self: this }, function* (reads: boolean, drainUntil: number): Effect.fn.Return<
-    boolean,
-    LoopError
-  > {
+  readonly #epoch = Effect.fnUntraced({ self: this }, function* (reads: boolean): Effect.fn.Return<boolean, LoopError> {
     const { merger, line, waiting, replayer } = this.topology
     const nowMillis = yield* Clock.currentTimeMillis
     let worked = false
@@ -116,7 +114,7 @@ export class EpochLoop {
 
     let isIdle = merger.inputError === undefined && !merger.hasBacklog
     for (const stage of line) {
-      if (this.#settings.isStopping() && this.#clock.currentTimeMillisUnsafe() >= drainUntil) break
+      if (this.#mustStop()) break
       if (yield* stage.run(this.#turn(nowMillis, isIdle))) worked = true
       isIdle &&= stage.isIdle
     }
@@ -124,6 +122,9 @@ export class EpochLoop {
     const readsOn = reads && merger.inputError === undefined && merger.hasBacklog
     return worked || readsOn || line.some((stage) => !stage.isIdle) || this.visitors.some(({ needsPage }) => needsPage)
   })
+
+  readonly #mustStop = (): boolean =>
+    this.#settings.isStopping() && this.#clock.currentTimeMillisUnsafe() >= this.#drainUntil
 
   #replay(replayer: Replayer, turn: Turn): Effect.Effect<void, StepError> {
     const { sources, transforms, fused, waiting } = this.topology
@@ -138,7 +139,7 @@ export class EpochLoop {
   /** Each stage may fill half a commit, which leaves room for the epochs that a commit has to wait for. */
   #turn(nowMillis: number, isUpstreamIdle: boolean): Turn {
     const { bytes, rows } = this.#settings.budget
-    const budget = new Budget(this.#clock, { bytes: bytes / 2, rows, millis: TURN_MILLIS })
+    const budget = new Budget(this.#clock, { bytes: bytes / 2, rows, millis: TURN_MILLIS, mustStop: this.#mustStop })
     return { nowMillis, budget, isUpstreamIdle }
   }
 

@@ -9,7 +9,12 @@ export interface BudgetLimits {
   readonly bytes: number
   readonly rows: number
   readonly millis: number
+  /** Whether a stop has left no time for another call. */
+  readonly mustStop: () => boolean
 }
+
+/** While calls take under a millisecond, reading the clock after each would be a good part of their cost. */
+const QUICK_CALLS = 3
 
 /** How much one stage may do in one epoch. It is checked between calls, so a batch ends early where it has to. */
 export class Budget {
@@ -17,11 +22,17 @@ export class Budget {
   readonly #deadline: number
   #bytes: number
   #rows: number
+  readonly #mustStop: () => boolean
   #isUsed = false
+  #lastMillis: number
+  /** How many more calls go by before it reads the clock. */
+  #unchecked = 0
 
-  constructor(clock: Clock.Clock, { bytes, rows, millis }: BudgetLimits) {
+  constructor(clock: Clock.Clock, { bytes, rows, millis, mustStop }: BudgetLimits) {
     this.#clock = clock
-    this.#deadline = clock.currentTimeMillisUnsafe() + millis
+    this.#mustStop = mustStop
+    this.#lastMillis = clock.currentTimeMillisUnsafe()
+    this.#deadline = this.#lastMillis + millis
     this.#bytes = bytes
     this.#rows = rows
   }
@@ -36,13 +47,19 @@ export class Budget {
 
   /** It never is before the first call, so every epoch makes progress, however long its state took to load. */
   get isSpent(): boolean {
-    return this.#isUsed && (this.#bytes <= 0 || this.#rows <= 0 || this.isOverdue)
+    return (
+      this.#isUsed && (this.#bytes <= 0 || this.#rows <= 0 || this.#lastMillis >= this.#deadline || this.#mustStop())
+    )
   }
 
   spend(bytes: number, rows: number): void {
     this.#isUsed = true
     this.#bytes -= bytes
     this.#rows -= rows
+    if (this.#unchecked-- > 0) return
+    const nowMillis = this.#clock.currentTimeMillisUnsafe()
+    this.#unchecked = nowMillis === this.#lastMillis ? QUICK_CALLS : 0
+    this.#lastMillis = nowMillis
   }
 }
 
