@@ -27,14 +27,7 @@ export const StoredRow = Schema.declare((row): row is ReadonlyArray<Packed> => A
 
 const decodeRow = Schema.decodeUnknownSync(StoredRow)
 
-const isWrapped = (cell: Packed): boolean => typeof cell === "object" && cell !== null
-
-export const rowFromText = (text: string): Cell.Row => {
-  const parsed: unknown = JSON.parse(text)
-  // Each timer that fires comes through here, so the decoder only words the error.
-  const row: typeof StoredRow.Type = Array.isArray(parsed) ? parsed : decodeRow(parsed)
-  return row.some(isWrapped) ? row.map(unwrap) : (row as Cell.Row)
-}
+export const rowFromText = (text: string): Cell.Row => decodeRow(JSON.parse(text)).map(unwrap)
 
 const Page = Schema.Struct({
   /** Lets a later run read the rows after the stream's schema has changed. */

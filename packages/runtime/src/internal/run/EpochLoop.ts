@@ -21,9 +21,10 @@ export interface LoopSettings {
   readonly isDueToGrow: () => boolean
 }
 
-/** How long one stage may go on starting calls in one epoch. Commits and stops wait for the epoch's end. */
+/** How long one stage may go on starting calls in one epoch. A commit waits for the epoch's end. */
 const TURN_MILLIS = 1000
 
+/** After an epoch this long, the event loop gets a turn. */
 const LONG_EPOCH_MILLIS = 20
 
 /**

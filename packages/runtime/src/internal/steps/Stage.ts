@@ -45,7 +45,7 @@ export class Budget {
     return this.#clock.currentTimeMillisUnsafe() >= this.#deadline
   }
 
-  /** It never is before the first call, so every epoch makes progress, however long its state took to load. */
+  /** It is false until the first call, so every epoch makes progress, however long its state took to load. */
   get isSpent(): boolean {
     return (
       this.#isUsed && (this.#bytes <= 0 || this.#rows <= 0 || this.#lastMillis >= this.#deadline || this.#mustStop())

@@ -85,7 +85,7 @@ export class Bucket<A> {
     return true
   }
 
-  find(key: string, hashCode: number = this.#hashCodeOf(key)): Entry<A> | undefined {
+  find(key: string, hashCode: number = this.#hashIfIndexed(key)): Entry<A> | undefined {
     if (this.#entries.length <= MAX_UNINDEXED) {
       for (const entry of this.#entries) if (entry.key === key && !entry.isGone) return entry
       return undefined
@@ -100,7 +100,7 @@ export class Bucket<A> {
 
   /** Gives the key's entry. One that it has to add has no event time yet. */
   findOrAdd(key: string, bytes: number): Entry<A> {
-    const hashCode = this.#hashCodeOf(key)
+    const hashCode = this.#hashIfIndexed(key)
     const known = this.find(key, hashCode)
     if (known !== undefined) return known
     const entry = new Entry(this, key, bytes)
@@ -121,7 +121,7 @@ export class Bucket<A> {
     return this.#size === 0
   }
 
-  #hashCodeOf(key: string): number {
+  #hashIfIndexed(key: string): number {
     return this.#entries.length > MAX_UNINDEXED ? hashCodeOf(key) : 0
   }
 

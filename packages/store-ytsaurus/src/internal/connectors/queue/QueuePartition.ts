@@ -90,7 +90,9 @@ export class QueuePartition implements Source.Partition {
       if (used === 0 && problem !== undefined) return yield* mismatch(`${this.name}, row ${this.offset}: ${problem}`)
       if (ignored !== undefined && !this.#hasWarnedOfMeta) {
         this.#hasWarnedOfMeta = true
-        yield* Effect.logWarning(`${this.name}, row ${ignored}: its malformed meta is passed over, as any further is.`)
+        yield* Effect.logWarning(
+          `${this.name}, row ${ignored}: its malformed meta is passed over. Later ones are too, with no warning.`,
+        )
       }
       this.#held = this.#held.slice(used)
       if (used > 0) this.offset = taken[used - 1].rowIndex + 1
