@@ -60,7 +60,13 @@ export const refuseClashes = (
 /** The column from which the source computation behind an `--input` takes its event time as text. */
 export const timeColumnsOf = (plan: Plan.Plan, stream: string): Array<string> =>
   Plan.sourcesOf(plan).flatMap(({ step: { eventTime }, names }) =>
-    names.includes(stream) && eventTime?.format === "iso8601" && eventTime.path.length === 1 ? eventTime.path : [],
+    names.includes(stream) &&
+    eventTime &&
+    "path" in eventTime &&
+    eventTime.format === "iso8601" &&
+    eventTime.path.length === 1
+      ? eventTime.path
+      : [],
   )
 
 export interface Reading {

@@ -11,7 +11,7 @@ import type { Payload } from "./Payload.ts"
 import type * as Resource from "./Resource.ts"
 import type * as StateDescriptors from "./StateDescriptors.ts"
 import { at, refuse } from "./internal/failures.ts"
-import { type Source, type SourceOptions, timingOf } from "./internal/plan/sources.ts"
+import { checkSourceOptions, type Source, type SourceOptions } from "./internal/plan/sources.ts"
 
 export type { Source, SourceOptions }
 
@@ -45,7 +45,7 @@ export const source = <Id extends string, A>(
   timing: NoInfer<SourceOptions<TimeField<A>>>,
 ): Source<Id> => {
   const made = { ...stream, timing: (timing ?? {}) as SourceOptions }
-  at(`Source "${stream.id}"`, () => timingOf(made.timing, stream.schema))
+  at(`Source "${stream.id}"`, () => checkSourceOptions(made.timing, stream.schema))
   return made
 }
 

@@ -112,6 +112,8 @@ export interface Computation<
   readonly namedTimers?: boolean | undefined
   /** Set by `FailurePolicy.apply`. */
   readonly failurePolicy?: FailurePolicy | undefined
+  /** Set by a built-in operator whose row handler may make dead letters with `Call.setAside`. */
+  readonly setsRowsAside?: boolean | undefined
   readonly timerNeeds?: ReadonlyArray<TimerNeed> | undefined
 }
 

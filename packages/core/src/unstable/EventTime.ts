@@ -1,4 +1,4 @@
-/** Reads a row's event time from the field that a plan names. */
+/** Reads a row's event time from the field that a plan names, or with its function. */
 import { Yson } from "@weir/yson"
 import * as Result from "effect/Result"
 import type * as Cell from "../Cell.ts"
@@ -10,8 +10,8 @@ import { EARLIEST_LIKELY, likelyUnit, PER_SECOND } from "../internal/timeUnits.t
 import * as Names from "./Names.ts"
 import type * as Plan from "./Plan.ts"
 
-type Path = Plan.EventTime["path"]
-type Format = Plan.EventTime["format"]
+type Path = Plan.TimeField["path"]
+type Format = Plan.TimeField["format"]
 type Unit = Exclude<Format, "iso8601">
 
 const IMPLIED_FORMATS: Partial<Record<LogicalType.SimpleName, Format>> = {
@@ -66,7 +66,7 @@ const isPlainNumber = (type: LogicalType.LogicalType): boolean =>
   type.kind === "decimal" || /^(u?int\d+|float|double)$/.test(simpleName(type) ?? "")
 
 /** Why rows of this schema cannot give an event time by this rule, in whole sentences, or `undefined` if they can. */
-export const problemOf = ({ path, format }: Plan.EventTime, schema: TableSchema.TableSchema): string | undefined => {
+export const problemOf = ({ path, format }: Plan.TimeField, schema: TableSchema.TableSchema): string | undefined => {
   const found = typeAt(path, schema)
   if (Result.isFailure(found)) return found.failure
   const type = found.success
@@ -138,12 +138,30 @@ const valueInside = (cell: string, members: Path): Yson.Bare => {
   return value
 }
 
+const fromFunction = ({ read }: Plan.TimeFunction): ((row: Cell.Row) => number) => {
+  const check = fromNumber("milliseconds")
+  return (row) => {
+    let value: unknown
+    try {
+      value = read(row)
+    } catch (error) {
+      return refuse(`The \`time\` function has thrown: ${error instanceof Error ? error.message : String(error)}`)
+    }
+    try {
+      return check(value)
+    } catch (error) {
+      return rethrowAt("The result of the `time` function", error)
+    }
+  }
+}
+
 /**
  * Makes the function that gives a row's event time in whole Unix milliseconds, rounded down, and at least 1. It throws
  * `IllegalArgument`, naming the column, for null, for 0, and for a number that is plainly in another unit. `reader`
  * itself throws if the rule has a `problemOf`.
  */
 export const reader = (rule: Plan.EventTime, schema: TableSchema.TableSchema): ((row: Cell.Row) => number) => {
+  if ("read" in rule) return fromFunction(rule)
   const problem = problemOf(rule, schema)
   if (problem !== undefined) refuse(problem)
   const { path, format } = rule

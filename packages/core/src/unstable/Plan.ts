@@ -5,6 +5,7 @@
 import type { Yson } from "@weir/yson"
 import * as Data from "effect/Data"
 import * as Result from "effect/Result"
+import type * as Cell from "../Cell.ts"
 import * as Column from "../Column.ts"
 import * as Key from "../Key.ts"
 import type * as Resource from "../Resource.ts"
@@ -67,8 +68,17 @@ export interface Step<out E = unknown> {
   readonly timersInMemory: number
 }
 
+/** Where a row has its event time. */
+export type EventTime = TimeField | TimeFunction
+
+/** A user's function that gives a row's event time. Only Weir's engine can call it. */
+export interface TimeFunction {
+  /** Gives Unix milliseconds. If it throws, or gives no plausible time, the row is a bad row. */
+  readonly read: (row: Cell.Row) => number
+}
+
 /** A field that holds the event time. */
-export interface EventTime {
+export interface TimeField {
   /** A column's name, and then the names of members inside it. */
   readonly path: ReadonlyArray<string>
   /** A number may have a fraction. */
@@ -77,7 +87,10 @@ export interface EventTime {
 
 /** How a source step turns the event times of its partitions into a watermark. */
 export interface SourceSettings {
-  /** How far rows may be out of order. */
+  /**
+   * How far rows may be out of order. With `Infinity` the watermark stays at 0 until the source has ended for good, so
+   * the source must be finite.
+   */
   readonly latenessMillis: number
   /** Watermarks are rounded down to a multiple of this. A Flow config asks for whole seconds, as Flow has them. */
   readonly resolutionMillis: number

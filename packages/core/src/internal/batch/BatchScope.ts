@@ -7,6 +7,8 @@ import type { StateView } from "./StateView.ts"
 export interface ScopeOptions {
   /** Lowers the timeout of each call. */
   readonly timeoutMillis?: number | undefined
+  /** Whether the host has a table for dead letters, as Weir's engine does. */
+  readonly keepsDeadLetters?: boolean | undefined
   /** For test tools: runs in place of each call's own `start`. */
   readonly start?: ((call: never) => Effect.Effect<unknown, unknown, unknown>) | undefined
 }
@@ -17,14 +19,16 @@ export class BatchScope {
   readonly states: ReadonlyMap<string, StateSlots>
   readonly views = new Map<StateDescriptors.Any, StateView>()
   readonly timeoutMillis: number
+  readonly keepsDeadLetters: boolean
   readonly start: ScopeOptions["start"]
 
   constructor(
     bindings: Bindings,
     states: ReadonlyMap<string, StateSlots>,
-    { timeoutMillis = Infinity, start }: ScopeOptions,
+    { timeoutMillis = Infinity, keepsDeadLetters = false, start }: ScopeOptions,
   ) {
     this.start = start
+    this.keepsDeadLetters = keepsDeadLetters
     this.bindings = bindings
     this.states = states
     this.timeoutMillis = Math.min(bindings.timeoutMillis, timeoutMillis)

@@ -14,8 +14,8 @@ import { refuse } from "../failures.ts"
 import type { BatchScope } from "./BatchScope.ts"
 import type { Bindings } from "./Bindings.ts"
 import { CallLog } from "./CallLog.ts"
-import type { Input, Kind } from "./data.ts"
-import { immediate } from "./effects.ts"
+import type { Input, Kind, SetAside } from "./data.ts"
+import { illegalState, immediate } from "./effects.ts"
 import { KeyedInput } from "./inputs.ts"
 import { addMessage, addTimer, cancelTimer, type Emitter, type Lineage, lineageOf } from "./outputs.ts"
 import { accessorFor } from "./stateAccess.ts"
@@ -33,6 +33,8 @@ export class Call extends CallLog implements Emitter, RuntimeContext.Service, Ou
   declare readonly watermarks: Watermarks
   /** Whether the handler has looked at `watermarks`, so that its result may depend on them. */
   declare sawWatermarks: boolean
+  /** Whether it has seen one in milliseconds, and not only in whole seconds. */
+  declare private sawMillis: boolean
   declare private messageCount: number
   declare private timerCount: number
   declare private ownLineage: Lineage | undefined
@@ -43,7 +45,7 @@ export class Call extends CallLog implements Emitter, RuntimeContext.Service, Ou
     this.scope = scope
     this.bindings = scope.bindings
     this.watermarks = watermarks
-    this.sawWatermarks = false
+    this.sawWatermarks = this.sawMillis = false
     this.messageCount = this.timerCount = 0
     this.ownLineage = undefined
   }
@@ -74,6 +76,39 @@ export class Call extends CallLog implements Emitter, RuntimeContext.Service, Ou
   /** That of its own parents is kept, since a batch handler has many, and may give an output for each. */
   lineage(parents: ReadonlyArray<Input>): Lineage {
     return parents === this.parents ? (this.ownLineage ??= lineageOf(parents)) : lineageOf(parents)
+  }
+
+  /**
+   * For the row handler of a built-in operator: makes its message a dead letter, in the commit that holds the call's
+   * other effects. The call still succeeds. Throws `IllegalState` under a host that has no table for dead letters.
+   */
+  setAside(aside: SetAside): void {
+    const { computation, place } = this.bindings
+    this.assertRunning()
+    if (!computation.setsRowsAside || this.kind !== "message" || this.parents.length !== 1) {
+      illegalState(`${place}: only onMessage can set a row aside, and only with \`setsRowsAside\``)
+    }
+    if (!this.scope.keepsDeadLetters) {
+      illegalState(
+        `${place} cannot take a row, and only Weir's engine can keep it as a dead letter. ` +
+          `Say what becomes of such rows with the \`late\` option. ${aside.reason}`,
+      )
+    }
+    this.aside = aside
+  }
+
+  /** Whether the handler would have seen the same, had it been called with these watermarks. */
+  holdsUnder(watermarks: Watermarks): boolean {
+    if (!this.sawWatermarks) return true
+    if (!this.watermarks.looksLike(watermarks)) return false
+    const { inputs } = this.bindings.setup
+    return !this.sawMillis || this.watermarks.lowestMillisOf(inputs) === watermarks.lowestMillisOf(inputs)
+  }
+
+  /** The lowest event watermark of the input streams. Timer streams do not count. */
+  get inputWatermarkMillis(): number {
+    this.sawWatermarks = this.sawMillis = true
+    return this.watermarks.lowestMillisOf(this.bindings.setup.inputs)
   }
 
   get epochInputEventWatermark(): UnixTime {

@@ -1,6 +1,6 @@
 import type * as Cause from "effect/Cause"
 import type * as Cell from "../../Cell.ts"
-import type { Group, Input, Kind, OutputMessage, Slot } from "./data.ts"
+import type { Group, Input, Kind, OutputMessage, SetAside, Slot } from "./data.ts"
 import { illegalState } from "./effects.ts"
 
 /** A change to a slot, linked to the call's earlier ones. */
@@ -48,6 +48,8 @@ export class CallLog implements Group {
   declare lastWrite: Write | undefined
   /** Set once the call has failed. */
   declare cause: Cause.Cause<unknown> | undefined
+  /** Set if the handler has set its message aside. */
+  declare aside: SetAside | undefined
   declare private ended: boolean
   declare private live: Map<Slot, LiveValue> | undefined
 
@@ -56,7 +58,7 @@ export class CallLog implements Group {
     this.parents = parents
     this.messages = this.timers = this.laterGroups = NOTHING
     this.ended = false
-    this.lastWrite = this.cause = this.live = undefined
+    this.lastWrite = this.cause = this.aside = this.live = undefined
   }
 
   /** The groups that hold anything. */
@@ -104,7 +106,7 @@ export class CallLog implements Group {
   undo(): void {
     for (let write = this.lastWrite; write !== undefined; write = write.earlier) write.slot.row = write.replaced
     this.messages = this.timers = this.laterGroups = NOTHING
-    this.lastWrite = undefined
+    this.lastWrite = this.aside = undefined
     this.ended = true
   }
 

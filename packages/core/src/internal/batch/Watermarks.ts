@@ -36,6 +36,13 @@ export class Watermarks {
     return this.#byStream(this.systemMillis)
   }
 
+  /** The lowest event watermark of these streams. A stream that has none counts as 0. */
+  lowestMillisOf(streams: ReadonlyMap<string, unknown>): number {
+    let lowest = Infinity
+    for (const id of streams.keys()) lowest = Math.min(lowest, this.eventMillis[this.streamIds.indexOf(id)] ?? 0)
+    return lowest === Infinity ? 0 : lowest
+  }
+
   /** Whether a handler sees the same event watermarks in both. */
   looksLike(other: Watermarks): boolean {
     return this.eventMillis.every((millis, index) => toSeconds(millis) === toSeconds(other.eventMillis[index]))

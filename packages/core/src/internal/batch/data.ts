@@ -110,6 +110,13 @@ export interface Group {
   readonly timers: ReadonlyArray<OutputTimer | TimerCancellation>
 }
 
+/** Why a built-in operator cannot take a row. */
+export interface SetAside {
+  readonly reason: string
+  /** How much more lateness would have kept the row. Unset if it is refused for another reason than being late. */
+  readonly behindMillis?: number | undefined
+}
+
 /** A failed handler leaves no output, timer or change of state behind. */
 export interface Failure<out E> {
   readonly kind: Kind

@@ -23,7 +23,9 @@ const plainNames = ({ columns }: TableSchema.TableSchema): string =>
 const listed = (items: Iterable<string>): string => [...items].sort().join(", ") || "none"
 
 const showTime = (rule: Plan.EventTime | undefined): string | undefined =>
-  rule && `${rule.path.join(".")} in ${rule.format}`
+  rule && ("read" in rule ? "a function" : `${rule.path.join(".")} in ${rule.format}`)
+
+const showLateness = (millis: number): string => (millis === Infinity ? "not stated" : `${millis} ms`)
 
 const showIdle = (idle: Plan.SourceSettings["idle"]): string | undefined =>
   idle && `${idle.afterMillis} ms with a ratio of ${idle.maxRatio}`
@@ -42,7 +44,12 @@ const ofSource = ({ id, timing }: Pipeline.Source, steps: ReadonlyArray<Plan.Ste
   const { eventTime, latenessMillis, idle } = timingOf(timing, step.outputs.get(id))
   return [
     { place, what: `event time of "${id}"`, code: showTime(eventTime), config: showTime(step.eventTime) },
-    { place, what: `lateness of "${id}"`, code: `${latenessMillis} ms`, config: `${step.source.latenessMillis} ms` },
+    {
+      place,
+      what: `lateness of "${id}"`,
+      code: showLateness(latenessMillis),
+      config: showLateness(step.source.latenessMillis),
+    },
     { place, what: `idle time of "${id}"`, code: showIdle(idle), config: showIdle(step.source.idle) },
   ]
 }

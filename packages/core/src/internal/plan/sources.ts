@@ -1,6 +1,7 @@
 // Turns a source that the code declares into a step that hands its rows on.
 import type * as Duration from "effect/Duration"
 import * as Predicate from "effect/Predicate"
+import type * as Cell from "../../Cell.ts"
 import * as Column from "../../Column.ts"
 import type { FlowStream } from "../../FlowStreams.ts"
 import * as TableSchema from "../../TableSchema.ts"
@@ -26,9 +27,17 @@ export interface SourceOptions<out Field extends string = string> {
   readonly idle?: Duration.Input | { readonly after: Duration.Input; readonly maxRatio: number } | undefined
 }
 
+/** The options of a source, with two more forms that only a `DataStream` input has. */
+export interface SourceTiming extends Omit<SourceOptions, "time" | "lateness"> {
+  /** A field, or what makes a reader of Unix milliseconds for the rows of the stream's schema. */
+  readonly time: string | ((schema: TableSchema.TableSchema) => (row: Cell.Row) => number)
+  /** With `"unbounded"`, rows may come in any order, and the watermark waits for the end of the source. */
+  readonly lateness: Duration.Input | "unbounded"
+}
+
 /** A stream that comes from outside. With no `timing`, a row's event time is the one that its connector gives. */
 export interface Source<out Id extends string = string> extends FlowStream<Id> {
-  readonly timing?: SourceOptions | undefined
+  readonly timing?: SourceTiming | undefined
 }
 
 export interface Timing {
@@ -46,19 +55,32 @@ const idleOf = (idle: SourceOptions["idle"]): Timing["idle"] => {
   return { afterMillis: millisOf("`idle`", after), maxRatio }
 }
 
+const eventTimeOf = ({ time, format }: SourceTiming, schema: TableSchema.TableSchema | undefined): Plan.EventTime => {
+  if (typeof time === "function") return { read: time(schema ?? refuse("a `time` function needs a typed stream")) }
+  requireKnown("format", format === undefined ? [] : [format], ["seconds", "milliseconds", "microseconds", "iso8601"])
+  const path = schema && TableSchema.indexOf(schema, time) >= 0 ? [time] : time.split(".")
+  const field = { path, format: format ?? (schema && EventTime.formatOf(path, schema)) ?? "seconds" }
+  const problem = schema && EventTime.problemOf(field, schema)
+  return problem === undefined ? field : refuse(problem)
+}
+
 /** Throws `IllegalArgument`. The field is checked only if the schema is known. */
-export const timingOf = (options: SourceOptions, schema: TableSchema.TableSchema | undefined): Timing => {
-  const { time, format, lateness, idle } = options
+export const timingOf = (timing: SourceTiming, schema: TableSchema.TableSchema | undefined): Timing => ({
+  eventTime: eventTimeOf(timing, schema),
+  latenessMillis: timing.lateness === "unbounded" ? Infinity : millisOf("`lateness`", timing.lateness),
+  idle: idleOf(timing.idle),
+})
+
+/** Checks what a user gives to `Pipeline.source`. Throws `IllegalArgument`. */
+export const checkSourceOptions = (options: SourceOptions, schema: TableSchema.TableSchema | undefined): void => {
+  const { time, lateness } = options
   requireKnown("option", Object.keys(options), ["time", "format", "lateness", "idle"])
   if (typeof time !== "string") expected("the name of a column in `time`", time)
   if (lateness === undefined)
     refuse('it needs a `lateness`: how far its rows may be out of order, such as "1 minute", or 0')
-  requireKnown("format", format === undefined ? [] : [format], ["seconds", "milliseconds", "microseconds", "iso8601"])
-  const path = schema && TableSchema.indexOf(schema, time) >= 0 ? [time] : time.split(".")
-  const eventTime = { path, format: format ?? (schema && EventTime.formatOf(path, schema)) ?? "seconds" }
-  const problem = schema && EventTime.problemOf(eventTime, schema)
-  if (problem !== undefined) refuse(problem)
-  return { eventTime, latenessMillis: millisOf("`lateness`", lateness), idle: idleOf(idle) }
+  timingOf(options, schema)
+  // This refuses "unbounded", which `timingOf` takes.
+  millisOf("`lateness`", lateness)
 }
 
 const PARTITION_KEY = Column.toSchema({ partition: Column.String })

@@ -2,6 +2,7 @@ import { type Cell, Limits } from "@weir/core"
 import { type Batch, Plan } from "@weir/core/unstable"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
+import { InputError } from "../../Errors.ts"
 import * as RowChanges from "../../RowChanges.ts"
 import type * as Source from "../../Source.ts"
 import type * as Store from "../../Store.ts"
@@ -55,6 +56,13 @@ export class DeadLetterWriter implements CommitParticipant {
       original: originalOf(input) ?? null,
       error,
     })
+  }
+
+  /** Takes a message that an operator has set aside. Throws an `InputError` if it cannot be kept. */
+  addSetAside(step: Plan.Step, input: Traced, { reason }: Batch.SetAside): void {
+    if (this.addInput(step, "message", input, reason)) return
+    const place = placeOf(input) ?? `Stream "${input.streamId}"`
+    throw new InputError({ message: `${place}: ${reason} It is too large for a dead letter.` })
   }
 
   addBadRow(step: Plan.Step, input: Pick<Batch.Input, "streamId" | "key">, row: Source.BadRow): boolean {

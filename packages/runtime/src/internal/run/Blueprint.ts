@@ -31,4 +31,6 @@ export const hasDeadLetters = ({
   setsBadRowsAside,
   replay,
 }: Pick<Blueprint, "plan" | "setsBadRowsAside" | "replay">): boolean =>
-  setsBadRowsAside || replay !== undefined || plan.steps.some(({ code }) => code?.failurePolicy?.deadLetter)
+  setsBadRowsAside ||
+  replay !== undefined ||
+  plan.steps.some(({ code }) => code?.failurePolicy?.deadLetter || code?.setsRowsAside)

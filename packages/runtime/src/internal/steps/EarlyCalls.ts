@@ -86,7 +86,7 @@ export class EarlyCalls {
   /** Gives the call for the input that is really next, with its state in place, if there is one that is still right. */
   take(input: Batch.Input, watermarks: Batch.Watermarks): Batch.Call | undefined {
     const call = this.has(input) ? this.#chains.get(input.key)!.calls.shift()! : undefined
-    if (call !== undefined && (!call.sawWatermarks || call.watermarks.looksLike(watermarks))) {
+    if (call !== undefined && call.holdsUnder(watermarks)) {
       if (this.#chains.get(input.key)!.calls.length === 0) this.#chains.delete(input.key)
       redo(call)
       return call

@@ -49,7 +49,7 @@ export class HandlerRunner {
   ) {
     this.#step = step
     this.#code = code
-    this.#scope = new Batch.Scope(code.bindings, states, { start: code.interceptor?.start })
+    this.#scope = new Batch.Scope(code.bindings, states, { keepsDeadLetters: true, start: code.interceptor?.start })
     this.#letters = letters
   }
 
@@ -74,6 +74,7 @@ export class HandlerRunner {
   accept(call: Batch.Call, watermarks: Batch.Watermarks): ReadonlyArray<Batch.Group> {
     const { kind, parents, cause } = call
     if (cause === undefined) {
+      if (call.aside !== undefined) this.#letters.addSetAside(this.#step, parents[0], call.aside)
       this.#code.interceptor?.ended?.(call, watermarks)
       return call.groups
     }

@@ -4,7 +4,7 @@ import { quote } from "../wording.ts"
 
 /** Why Flow cannot read an event time that Weir's engine can. The words go on from "Flow cannot". */
 export const beyondFlow = (
-  { path, format }: Plan.EventTime,
+  { path, format }: Plan.TimeField,
   outputs: ReadonlyArray<TableSchema.TableSchema>,
 ): string | undefined => {
   if (path.length > 1) return `take an event time from the nested field ${quote(path.join("."))}`

@@ -56,7 +56,8 @@ const sourceSpec = (
 ): Yson.Dictionary => {
   const outputs = [...step.outputs.keys()]
   const parameters = unlessEmpty(fields({ queue_path: queues.inputs.get(outputs[0]), consumer_path: queues.consumer }))
-  const { eventTime } = step
+  // `limitsOf` has refused a function.
+  const eventTime = step.eventTime as Plan.TimeField | undefined
   return fields({
     computation_class_name: `${FLOW}TSwiftPassthroughOrderedSourceComputation`,
     source_streams: mapOf(

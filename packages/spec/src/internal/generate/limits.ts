@@ -20,12 +20,17 @@ const tableLimits = ({ kind, stateName, messageType, ttl, values }: Plan.Table):
 /** Each reason goes on from "A cluster cannot run STEP: ". */
 export const limitsOf = (step: Plan.Step): Array<string> => {
   const { code, source, eventTime, outputs, key, tables, parameters } = step
-  const unreadable = eventTime && beyondFlow(eventTime, [...outputs.values()])
+  const unreadable = eventTime && "path" in eventTime ? beyondFlow(eventTime, [...outputs.values()]) : undefined
   return [
+    eventTime !== undefined &&
+      "read" in eventTime &&
+      "Flow cannot call a function for the event time. Give `time` the name of a field.",
     unreadable !== undefined &&
       `Flow cannot ${unreadable}. It takes a column of whole seconds, whole milliseconds, or ISO 8601 text.`,
+    source?.latenessMillis === Infinity &&
+      'Flow reads queues, which never end, so it cannot wait for the end to sort the rows. State a `lateness`, such as "1 minute".',
     source !== undefined &&
-      source.latenessMillis % 1000 !== 0 &&
+      source.latenessMillis % 1000 > 0 &&
       "Flow's watermarks are whole seconds, so `lateness` must be too.",
     source === undefined &&
       key.columns.length === 0 &&

@@ -16,7 +16,7 @@ const FORMATS = {
 export const eventTimeOf = (
   spec: Model.ComputationSpec,
   outputs: ReadonlyArray<TableSchema.TableSchema>,
-): Plan.EventTime | undefined => {
+): Plan.TimeField | undefined => {
   const { column, format } = spec.watermark_strategy.event_timestamp_assigner
   if (column === undefined) return undefined
   const isWhole = outputs.some((schema) => TableSchema.indexOf(schema, column) >= 0)

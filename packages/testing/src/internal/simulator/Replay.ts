@@ -152,7 +152,12 @@ export class Replay {
       const { step, kind, inputs, label, startedAt } = entry
       const { bindings, services } = this.#attemptCodes.get(step.id)!
       const start = (call: Batch.Call) => runAttempt(call, { label, readings: new Set() }, this.#loop, this.#hanging)
-      const call = new Batch.Call(new Batch.Scope(bindings, states, { start }), kind, inputs, watermarks)
+      const call = new Batch.Call(
+        new Batch.Scope(bindings, states, { keepsDeadLetters: true, start }),
+        kind,
+        inputs,
+        watermarks,
+      )
       if (startedAt > this.#loop.now) yield* this.#loop.sleep(startedAt - this.#loop.now)
       // Concurrent calls overlap, so the clock may have to go back.
       this.#loop.now = startedAt
@@ -179,8 +184,9 @@ export class Replay {
   }
 
   /** Sends the call's messages and sets its timers. Gives `false` if a source refuses them. */
-  #apply(entry: Handled, { kind, parents, cause, groups }: Batch.Call): boolean {
+  #apply(entry: Handled, { kind, parents, cause, aside, groups }: Batch.Call): boolean {
     const { step, endedAt } = entry
+    if (aside !== undefined) this.#setAside(step, kind, parents[0], aside.reason)
     if (cause !== undefined) {
       this.#setAside(step, kind, parents[0], Batch.describeCause(cause))
       const letter = Batch.deadLetterGroup(this.#codes.get(step.id)!.bindings, { kind, parents, cause })
