@@ -69,6 +69,11 @@ export const make: Effect.Effect<Service> = Effect.sync(() => {
         const table = tableAt(path)
         return keys.map((key) => table.lookup(key))
       }),
+    readRanges: (path, ranges) =>
+      attempt(() => {
+        const table = tableAt(path)
+        return ranges.map((range) => table.readRange(range))
+      }),
     scan: (path, { after, limit }) => attempt(() => tableAt(path).scan(after, limit)),
     countRows: (path, limit) => attempt(() => Math.min(tableAt(path).size, limit)),
     write: (path, rows) =>

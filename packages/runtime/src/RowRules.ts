@@ -3,11 +3,12 @@ import { Cell, IllegalArgument, Key, LogicalType, TableSchema } from "@weir/core
 import * as Result from "effect/Result"
 import { StoreError } from "./Errors.ts"
 import { holdsYson } from "./internal/holdsYson.ts"
-import type { RowChange, RowWrite } from "./Store.ts"
+import type { RowChange, RowRange, RowWrite } from "./Store.ts"
 
 /** The checks for one table. Keys have their computed cells. */
 export interface RowRules {
   readonly checkKey: (key: Cell.Row) => void
+  readonly checkRange: (range: RowRange) => void
   readonly checkWrite: (row: RowWrite) => void
   /** Fails with `Conflict` unless the stored values are what the writer last saw. */
   readonly checkUnchanged: (change: RowChange, stored: Cell.Row | null) => void
@@ -64,8 +65,9 @@ export const make = (path: string, schema: TableSchema.TableSchema): RowRules =>
     }
   }
 
-  const checkKey = (key: Cell.Row): void => {
-    checkCells(key, key, 0, keyColumns.length)
+  /** Checks a key, or with a smaller `length` the first cells of one. */
+  const checkKey = (key: Cell.Row, length: number): void => {
+    checkCells(key, key, 0, length)
     if (!keyHoldsYson) return
     try {
       order(key, key)
@@ -91,10 +93,16 @@ export const make = (path: string, schema: TableSchema.TableSchema): RowRules =>
   }
 
   return {
-    checkKey,
+    checkKey: (key) => checkKey(key, keyColumns.length),
+    checkRange: ({ prefix, lower, upper }) => {
+      for (const bound of [lower, upper]) {
+        const cells = bound === undefined ? prefix : [...prefix, ...bound.cells]
+        checkKey(cells, Math.min(cells.length, keyColumns.length))
+      }
+    },
     newColumns: (columns) => columns.filter(isNew),
     checkWrite: ({ key, values }) => {
-      checkKey(key)
+      checkKey(key, keyColumns.length)
       if (values !== null) checkCells(key, values, keyColumns.length, checks.length)
     },
     checkUnchanged: ({ key, before }, stored) => {

@@ -30,6 +30,17 @@ export interface Checkpoint {
   readonly marks: ReadonlyMap<string, string>
 }
 
+/** Some neighbouring rows of a table. `lower` and `upper` go by key order, whichever way the range is read. */
+export interface RowRange {
+  /** The first key cells, computed ones included, that all rows of the range share. May hold nulls. */
+  readonly prefix: Cell.Row
+  /** Bounds on the key cells after the prefix. Each may be shorter than the rest of the key, and then compares with only that many cells. */
+  readonly lower?: { readonly cells: Cell.Row; readonly inclusive: boolean } | undefined
+  readonly upper?: { readonly cells: Cell.Row; readonly inclusive: boolean } | undefined
+  readonly reverse?: boolean | undefined
+  readonly limit: number
+}
+
 /** A timer is identified by its trigger and key. */
 export interface Timer {
   readonly trigger: number
@@ -132,6 +143,11 @@ export interface Service {
     path: string,
     keys: ReadonlyArray<Cell.Row>,
   ) => Effect.Effect<ReadonlyArray<Cell.Row | null>, StoreError>
+  /** For each range, in order, up to `limit` whole rows in key order (`Key.order`), or with `reverse` from the last one backwards. */
+  readonly readRanges: (
+    path: string,
+    ranges: ReadonlyArray<RowRange>,
+  ) => Effect.Effect<ReadonlyArray<ReadonlyArray<Cell.Row>>, StoreError>
   /** Up to `limit` whole rows in key order, starting after the key `after`. */
   readonly scan: (
     path: string,

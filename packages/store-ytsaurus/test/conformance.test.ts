@@ -22,7 +22,7 @@ const under = (root, store) => {
   return {
     ...store,
     ...Object.fromEntries(
-      ["createTable", "addColumns", "tableSchema", "lookup", "scan", "countRows", "write"].map((name) => [
+      ["createTable", "addColumns", "tableSchema", "lookup", "readRanges", "scan", "countRows", "write"].map((name) => [
         name,
         onPath(name),
       ]),

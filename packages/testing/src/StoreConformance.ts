@@ -10,6 +10,7 @@ import { leaseTests } from "./internal/conformance/leases.ts"
 import { logTests } from "./internal/conformance/logs.ts"
 import { modelTests } from "./internal/conformance/model.ts"
 import { outsideEditTests } from "./internal/conformance/outsideEdits.ts"
+import { rangeTests } from "./internal/conformance/ranges.ts"
 import { rowTests } from "./internal/conformance/rows.ts"
 import type { Restriction, Test } from "./internal/conformance/support.ts"
 import { tableTests } from "./internal/conformance/tables.ts"
@@ -50,6 +51,7 @@ export const suite = (name: string, options: Options): void => {
   describe(name, () => {
     describe("tables", () => tableTests(test, refuses))
     describe("rows", () => rowTests(test, refuses))
+    describe("ranges", () => rangeTests(test, refuses))
     describe("added columns", () => addedColumnTests(test))
     describe("column types", () => typeTests(test, refuses))
     describe("leases", () => leaseTests(test))

@@ -65,11 +65,11 @@ export class Table {
     this.#completeKey = layout === undefined ? (stored) => stored : (stored) => layout.fromPlain(stored).cells
   }
 
-  /** Whether the SQL types of the key can hold it. If not, no row has it. */
+  /** Whether the SQL types of the key can hold these first cells of one. If not, no row has them. */
   canHold(key: Cell.Row): boolean {
     if (!this.entry.adopted) return true
     try {
-      for (const { index, codec } of this.keys) if (key[index] !== null) codec.encode(key[index])
+      for (const { index, codec } of this.keys) if (index < key.length && key[index] !== null) codec.encode(key[index])
       return true
     } catch {
       return false
@@ -97,6 +97,12 @@ export class Table {
       }
     })
     return this.#completeKey(cells)
+  }
+
+  /** Reads a whole row from the stored key cells and the value cells after them. */
+  decodeRow(stored: Row): Cell.Row {
+    const key = this.decodeKey(stored)
+    return key.concat(this.decodeValues(key, stored, this.keys.length))
   }
 
   misfit(key: string, { name }: TableSchema.ColumnSchema, error: unknown): Error {

@@ -23,8 +23,9 @@ const sortedColumns = ({ keys }: Table): ReadonlyArray<Column> => {
   return end < 0 ? keys : keys.slice(0, end)
 }
 
-const ordering = (column: Column): string => {
-  const [direction, nulls] = isDescending(column) ? [" DESC", " NULLS LAST"] : ["", " NULLS FIRST"]
+/** An item of `ORDER BY`, for key order or its reverse. */
+export const ordering = (column: Column, reverse = false): string => {
+  const [direction, nulls] = isDescending(column) !== reverse ? [" DESC", " NULLS LAST"] : ["", " NULLS FIRST"]
   return `${column.sql}${column.codec.compared}${direction}${column.notNull ? "" : nulls}`
 }
 
@@ -92,12 +93,7 @@ interface Bounds {
 }
 
 const rowsOf = (database: Database, table: Table, query: Statement): Effect.Effect<Array<Cell.Row>, Failure> =>
-  Effect.map(database.rows(query), (rows) =>
-    rows.map((stored) => {
-      const key = table.decodeKey(stored)
-      return key.concat(table.decodeValues(key, stored, table.keys.length))
-    }),
-  )
+  Effect.map(database.rows(query), (rows) => rows.map((stored) => table.decodeRow(stored)))
 
 export const scan = Effect.fnUntraced(function* (
   database: Database,
@@ -108,7 +104,7 @@ export const scan = Effect.fnUntraced(function* (
   const sorted = sortedColumns(table)
   const isExact = sorted.length === table.keySchema.columns.length
   const read = (range: Range, left: number, isGroup: boolean): Effect.Effect<Array<Cell.Row>, Failure> => {
-    const first = `ORDER BY ${sorted.map(ordering).join(", ")} FETCH FIRST ${bound(left)} ROWS`
+    const first = `ORDER BY ${sorted.map((column) => ordering(column)).join(", ")} FETCH FIRST ${bound(left)} ROWS`
     const query = select(table, range, isGroup ? "" : `${first} ${isExact ? "ONLY" : "WITH TIES"}`)
     if (!isExact) return database.transaction((session) => firstRowsOf(session, table, query, { after, limit: left }))
     return rowsOf(database, table, query)

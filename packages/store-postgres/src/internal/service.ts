@@ -9,6 +9,7 @@ import type { Database } from "./Database.ts"
 import { aboutTable, explained, type Failure } from "./failures.ts"
 import type { Format } from "./format.ts"
 import { lookup } from "./lookup.ts"
+import { readRanges } from "./ranges.ts"
 import { inRealTime } from "./realTime.ts"
 import { scan } from "./scan.ts"
 import { readCheckpoint, readLog } from "./shards.ts"
@@ -31,6 +32,7 @@ export const makeService = (name: string, database: Database, format: Format): S
     tableSchema: (path) => call(Effect.map(catalog.find(path), (table) => Option.fromUndefinedOr(table?.entry.schema))),
     listTables: call(catalog.paths()),
     lookup: (path, keys) => reading(path, (table) => lookup(database, table, keys)),
+    readRanges: (path, ranges) => reading(path, (table) => readRanges(database, table, ranges)),
     scan: (path, options) => reading(path, (table) => scan(database, table, options)),
     countRows: (path, limit) => reading(path, (table) => countRows(database, table, limit)),
     write: (path, rows) =>

@@ -4,6 +4,7 @@ import { Batches, valuesList } from "./batches.ts"
 import { fromValuesList } from "./columns.ts"
 import type { Connection } from "./Connection.ts"
 import { failure, tableLabel } from "./failures.ts"
+import { RangeReader } from "./RangeReader.ts"
 import { RowCodec } from "./RowCodec.ts"
 import { Scanner } from "./Scanner.ts"
 import { packedQuery, type Query, quote, rowLimit, type Stored } from "./sql.ts"
@@ -21,6 +22,7 @@ export class Table {
   readonly countUpTo: (limit: number) => number
   readonly #codec: RowCodec
   readonly #scanner: Scanner
+  readonly #ranges: RangeReader
   readonly #lookups: Batches<Query>
 
   constructor(connection: Connection, definition: TableDefinition) {
@@ -30,6 +32,7 @@ export class Table {
     const { keys, values } = this.#codec
     const table = `${connection.schema}.${quote(sqlName)}`
     this.#scanner = new Scanner(connection, table, this.#codec)
+    this.#ranges = new RangeReader(connection, table, definition, this.#codec)
     const counting = `SELECT count(*) FROM (SELECT 1 FROM ${table} LIMIT ?)`
     this.countUpTo = (limit) => Number(connection.rows(counting, [rowLimit(limit)])[0][0])
 
@@ -44,6 +47,10 @@ export class Table {
 
   lookup(keys: ReadonlyArray<Cell.Row>): Array<Cell.Row | null> {
     return this.#find(keys).map((stored, index) => stored && this.#codec.decodeValues(keys[index], stored, 1))
+  }
+
+  readRanges(ranges: ReadonlyArray<Store.RowRange>): Array<Array<Cell.Row>> {
+    return ranges.map((range) => this.#ranges.read(range))
   }
 
   scan(after: Cell.Row | undefined, limit: number): Array<Cell.Row> {

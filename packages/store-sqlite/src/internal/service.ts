@@ -80,6 +80,7 @@ const serviceOf = (
     tableSchema: (path) => reading(() => Option.fromUndefinedOr(catalog.find(path)?.definition.schema)),
     listTables: reading(() => catalog.paths()),
     lookup: (path, keys) => reading(() => catalog.get(path).lookup(keys)),
+    readRanges: (path, ranges) => reading(() => catalog.get(path).readRanges(ranges)),
     scan: (path, { after, limit }) => reading(() => catalog.get(path).scan(after, limit)),
     countRows: (path, limit) => reading(() => catalog.get(path).countUpTo(limit)),
     write: (path, rows) =>

@@ -8,6 +8,7 @@ import { count } from "./counts.ts"
 import { checking } from "./failures.ts"
 import { NO_ROW_LIMITS } from "./Home.ts"
 import type { Place } from "./places.ts"
+import { RangeReader } from "./RangeReader.ts"
 import type { Writes } from "./Writes.ts"
 
 /** A sorted dynamic table that holds a state. Each method throws at once for a row that does not fit. */
@@ -16,6 +17,7 @@ export class Table {
   readonly cluster: Cluster
   readonly #rules: RowRules.RowRules
   readonly #tables: Tables.Service
+  readonly #ranges: RangeReader
   readonly #path: string
   readonly #key: ReadonlyArray<TableSchema.ColumnSchema>
   readonly #valueNames: ReadonlyArray<string>
@@ -29,6 +31,7 @@ export class Table {
     this.#rules = RowRules.make(name, schema)
     this.cluster = cluster
     this.#tables = cluster.tables
+    this.#ranges = new RangeReader(cluster.tables, path, schema)
     this.#path = path
     this.#key = TableSchema.keyOf(schema).columns
     this.#valueNames = TableSchema.names(values)
@@ -42,6 +45,11 @@ export class Table {
   lookup(keys: ReadonlyArray<Cell.Row>): Effect.Effect<Array<Cell.Row | null>, YtError> {
     for (const key of keys) this.#checkKey(key)
     return this.#lookup(keys)
+  }
+
+  readRanges(ranges: ReadonlyArray<Store.RowRange>): Effect.Effect<Array<Array<Cell.Row>>, YtError> {
+    for (const range of ranges) this.#rules.checkRange(range)
+    return this.#ranges.read(ranges)
   }
 
   scan(after: Cell.Row | undefined, limit: number): Effect.Effect<Array<Cell.Row>, YtError> {

@@ -90,6 +90,7 @@ export const makeService: (clusters: Clusters, options: Options) => Effect.Effec
         asStoreError(Effect.map(catalog.find(path), (table) => Option.fromUndefinedOr(table?.schema))),
       listTables: asStoreError(catalog.list()),
       lookup: (path, keys) => asStoreError(Effect.flatten(withTable(path, (table) => table.lookup(keys)))),
+      readRanges: (path, ranges) => asStoreError(Effect.flatten(withTable(path, (table) => table.readRanges(ranges)))),
       scan: (path, { after, limit }) =>
         asStoreError(Effect.flatten(withTable(path, (table) => table.scan(after, limit)))),
       countRows: (path, limit) => asStoreError(Effect.flatten(withTable(path, (table) => table.count(limit)))),

@@ -8,6 +8,7 @@ export interface SortedMap<K, V> {
   delete(key: K): boolean
   deleteRange(low: K, high: K, includeHigh: boolean): number
   entries(lowest?: K): IterableIterator<[K, V]>
+  entriesReversed(highest?: K): IterableIterator<[K, V]>
 }
 
 // The package is CommonJS: Node gives its exports as the default, and bundlers give the class itself.

@@ -61,6 +61,7 @@ export const faultyStore = (store: Store.Service, process: Process): Store.Servi
   return {
     ...store,
     lookup: (path, keys) => call("a lookup", store.lookup(path, keys)),
+    readRanges: (path, ranges) => call("a range read", store.readRanges(path, ranges)),
     scan: (path, options) => call("a scan", store.scan(path, options)),
     acquire: (shard) => call("taking the lease", Effect.uninterruptible(acquire(shard))),
     readCheckpoint: (shard) => call("reading the checkpoint", store.readCheckpoint(shard)),
