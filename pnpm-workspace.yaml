@@ -15,7 +15,8 @@ catalog:
 overrides:
   "@effect/platform-node>redis": "-"
 
-# esbuild's binary comes as a package of its own, and protobufjs's script only prints advice.
+# The SQLite driver and esbuild come with prebuilt binaries, and protobufjs's script only prints advice.
 allowBuilds:
+  "@photostructure/sqlite": false
   esbuild: false
   protobufjs: false

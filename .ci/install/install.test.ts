@@ -50,10 +50,14 @@ const expectOneCopyAndNoneFromRegistry = ({ installed, requested }: Project): vo
 }
 
 const expectNothingCompiled = ({ folder, installed }: Project): void => {
-  // esbuild's script only checks its prebuilt program, and protobufjs's prints advice.
+  // The scripts of esbuild and the SQLite driver only check their prebuilt binaries, and protobufjs's prints advice.
   const scripted = Object.entries(installed()).filter(([, { hasInstallScript }]) => hasInstallScript)
-  expect(scripted.map(([path]) => path).filter((path) => !/\/(esbuild|protobufjs)$/.test(path))).toEqual([])
-  expect(Object.keys(installed()).filter((path) => readdirSync(join(folder, path)).includes("binding.gyp"))).toEqual([])
+  expect(
+    scripted.map(([path]) => path).filter((path) => !/\/(esbuild|protobufjs|@photostructure\/sqlite)$/.test(path)),
+  ).toEqual([])
+  const isCompiled = (path: string): boolean =>
+    ["binding.gyp", "build"].every((name) => readdirSync(join(folder, path)).includes(name))
+  expect(Object.keys(installed()).filter(isCompiled)).toEqual([])
 }
 
 const ways = [

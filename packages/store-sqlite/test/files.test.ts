@@ -1,7 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Store } from "@weir/runtime"
 import { Effect, Fiber } from "effect"
-import Database from "libsql"
+import { DatabaseSync } from "@photostructure/sqlite"
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { dirname, join, resolve } from "node:path"
 import { scratchFolder } from "../../../test-support/files.ts"
@@ -13,7 +13,7 @@ import { filledStore, outsider, PATH, refusal, rowCommit, scratchFile, SCHEMA, S
 
 const databaseWith = (sql: string): string => {
   const file = scratchFile()
-  const database = new Database(file)
+  const database = new DatabaseSync(file)
   database.exec(sql)
   database.close()
   return file

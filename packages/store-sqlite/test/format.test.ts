@@ -2,7 +2,7 @@ import { expect, it } from "@effect/vitest"
 import { type Cell, LogicalType, TableSchema } from "@weir/core"
 import type { Store } from "@weir/runtime"
 import { Effect, Option } from "effect"
-import Database from "libsql"
+import { DatabaseSync } from "@photostructure/sqlite"
 import { readFileSync } from "node:fs"
 import { SqliteStore } from "../src/index.ts"
 import { query } from "../src/internal/sql.ts"
@@ -10,7 +10,7 @@ import { column, filledStore, outsider, PATH, refusal, scratchFile } from "./sup
 
 const loadFixture = (format = 1): string => {
   const file = scratchFile()
-  const database = new Database(file)
+  const database = new DatabaseSync(file)
   database.exec(readFileSync(new URL(`fixtures/format-${format}.sql`, import.meta.url), "utf8"))
   database.close()
   return file
@@ -102,7 +102,7 @@ it.effect("a store in format 1 is read whole, without a change to its file, and 
 /** Every table's definition and stored values, but for the spelling of schemas. */
 const dump = Effect.fnUntraced(function* (file: string) {
   const connection = yield* outsider(file)
-  const from = `FROM ${connection.schema}.sqlite_schema WHERE type = 'table' ORDER BY name`
+  const from = `FROM sqlite_schema WHERE type = 'table' ORDER BY name`
   return query(
     connection,
     ["name", "sql"],
@@ -162,7 +162,7 @@ it.effect("a migration that stops at its last step leaves format 1 whole, and th
     user.exec(`
       WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 40000)
       INSERT INTO weir_timers SELECT 1, i / 30000, 'k' || i, i FROM n;
-      CREATE TRIGGER ${user.schema}.stop BEFORE UPDATE ON weir_format BEGIN SELECT RAISE(ABORT, 'stopped'); END`)
+      CREATE TRIGGER stop BEFORE UPDATE ON weir_format BEGIN SELECT RAISE(ABORT, 'stopped'); END`)
     const [store, reader] = [yield* SqliteStore.make({ file }), yield* SqliteStore.make({ file, create: false })]
     const read = Effect.all([
       reader.countTimers(JOIN, "waits", Infinity),
@@ -172,7 +172,7 @@ it.effect("a migration that stops at its last step leaves format 1 whole, and th
     expect(before[0]).toBe(40_002)
     expect(yield* refusal(store.acquire(JOIN))).toContain("stopped")
     expect([user.rows("SELECT version FROM weir_format"), yield* read]).toEqual([[[1n]], before])
-    user.exec(`DROP TRIGGER ${user.schema}.stop`)
+    user.exec(`DROP TRIGGER stop`)
     yield* store.acquire(JOIN)
     expect([user.rows("SELECT version FROM weir_format"), yield* read]).toEqual([[[2n]], before])
   }),

@@ -118,8 +118,8 @@ it.live("a process that exits while its thread commits does so cleanly, after th
   Effect.gen(function* () {
     const { file } = yield* Effect.scoped(filledStore)
     const script = `${OPEN_STORE}
-      import Database from "libsql"
-      const probe = new Database(file)
+      import { DatabaseSync } from "@photostructure/sqlite"
+      const probe = new DatabaseSync(file)
       setInterval(() => {
         try { probe.exec("BEGIN IMMEDIATE; ROLLBACK") } catch { setTimeout(() => process.exit(7), 30) }
       }, 1)

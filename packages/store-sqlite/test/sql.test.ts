@@ -133,7 +133,7 @@ describe("tables changed with SQL", () => {
     Effect.gen(function* () {
       const { file, store } = yield* filledStore
       const user = yield* outsider(file)
-      user.exec(`CREATE UNIQUE INDEX ${user.schema}.counts ON "${PATH}" (count)`)
+      user.exec(`CREATE UNIQUE INDEX counts ON "${PATH}" (count)`)
       expect(yield* refusal(store.write(PATH, [{ key: ["b"], values: [1] }]))).toMatch(/^Invalid.*UNIQUE/)
       yield* store.write(PATH, [{ key: ["b"], values: [2] }])
       expect(yield* store.scan(PATH, { limit: 5 })).toEqual([
@@ -147,7 +147,7 @@ describe("tables changed with SQL", () => {
     Effect.gen(function* () {
       const { file, store } = yield* filledStore
       const user = yield* outsider(file)
-      user.exec(`CREATE UNIQUE INDEX ${user.schema}.one_each ON "${PATH}" (count)`)
+      user.exec(`CREATE UNIQUE INDEX one_each ON "${PATH}" (count)`)
       const rows = [
         { key: ["b"], values: [1], before: null },
         { key: ["a"], values: null, before: [1] },

@@ -46,7 +46,7 @@ const untilLocked = (probe: Connection): Effect.Effect<void> =>
 
 /** Makes the write of the row "a" slow enough for a test to act in the middle of it. */
 const slowDown = (user: Connection): void =>
-  user.exec(`CREATE TRIGGER ${user.schema}.slow AFTER UPDATE ON "${PATH}" BEGIN SELECT count(*) FROM
+  user.exec(`CREATE TRIGGER slow AFTER UPDATE ON "${PATH}" BEGIN SELECT count(*) FROM
     (WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000000) SELECT i FROM n); END`)
 
 const collecting = (messages: Array<string>) =>
@@ -169,7 +169,7 @@ it.live("what SQLite refuses in the thread is explained, and leaves no lock", ()
   Effect.gen(function* () {
     const { file, store } = yield* filledStore
     const user = yield* outsider(file)
-    user.exec(`CREATE UNIQUE INDEX ${user.schema}.counts ON "${PATH}" (count)`)
+    user.exec(`CREATE UNIQUE INDEX counts ON "${PATH}" (count)`)
     const lease = yield* store.acquire(SHARD)
     const { outcomes } = watchThreads()
     expect(yield* refusal(store.commit(lease, largeCommit("b", 1, 2)))).toMatch(/^Invalid.*UNIQUE/)
@@ -211,7 +211,7 @@ it.live("if the thread dies with a commit the outcome is unknown, and the store 
   Effect.gen(function* () {
     const { file, store } = yield* filledStore
     const lease = yield* store.acquire(SHARD)
-    // It is stopped while idle, since libsql aborts the process if a thread is stopped inside one of its calls.
+    // It is stopped while idle, since the driver may abort the process if a thread is stopped inside one of its calls.
     const send = Worker.prototype.postMessage
     const spy = vi.spyOn(Worker.prototype, "postMessage").mockImplementation(function (this: Worker, request: Request) {
       if (request.kind === "commit") void this.terminate()
@@ -245,7 +245,7 @@ it.live("a large commit may free a value in a unique index, and give it to a row
   Effect.gen(function* () {
     const { file, store } = yield* filledStore
     const user = yield* outsider(file)
-    user.exec(`CREATE UNIQUE INDEX ${user.schema}.counts ON "${PATH}" (count)`)
+    user.exec(`CREATE UNIQUE INDEX counts ON "${PATH}" (count)`)
     const lease = yield* store.acquire(SHARD)
     yield* store.commit(lease, largeCommit("b", 1, -1))
     const added = [...largeCommit("c", -1, -1).tables.get(PATH)!].slice(1)

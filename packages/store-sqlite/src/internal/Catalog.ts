@@ -72,17 +72,16 @@ export class Catalog {
 
   constructor(connection: Connection) {
     this.#connection = connection
-    const objects = `${connection.schema}.sqlite_schema`
-    const live = `FROM weir_tables AS c JOIN ${objects} AS s ON s.name = c.sql_name COLLATE BINARY AND s.type = 'table'`
+    const live = `FROM weir_tables AS c JOIN sqlite_schema AS s ON s.name = c.sql_name COLLATE BINARY AND s.type = 'table'`
     this.#entry = query(connection, ["c.sql_name", "c.schema", "s.sql"], `${live} WHERE c.path = ${TEXT}`)
     this.#paths = query(connection, ["c.path"], `${live} ORDER BY c.path`)
     this.#namesLike = query(
       connection,
       ["s.name", "c.path"],
-      `FROM ${objects} AS s LEFT JOIN weir_tables AS c ON c.sql_name = s.name
+      `FROM sqlite_schema AS s LEFT JOIN weir_tables AS c ON c.sql_name = s.name
        WHERE s.name = ? COLLATE NOCASE AND s.type <> 'trigger'`,
     )
-    this.#columnNames = query(connection, ["name"], `FROM pragma_table_info(?, '${connection.schema}')`)
+    this.#columnNames = query(connection, ["name"], "FROM pragma_table_info(?)")
   }
 
   paths(): Array<string> {
@@ -114,7 +113,7 @@ export class Catalog {
     const problem = schemaProblem(schema)
     if (problem !== undefined) throw failure("Invalid", `${tableLabel(path)}: ${problem}`)
     const name = this.#freeName(path)
-    this.#connection.exec(`CREATE TABLE ${this.#connection.schema}.${quote(name)} ${tableDefinition(schema)}`)
+    this.#connection.exec(`CREATE TABLE ${quote(name)} ${tableDefinition(schema)}`)
     // This replaces the entries of dropped tables that had this path or this name.
     this.#connection.run(`INSERT OR REPLACE INTO weir_tables (path, sql_name, schema) VALUES (${TEXT}, ?, ${TEXT})`, [
       text(path),
@@ -138,8 +137,7 @@ export class Catalog {
         const clash = `a column ${JSON.stringify(column.name)} was added to it with SQL. Rename or drop that one`
         throw failure("Invalid", `${tableLabel(path)}: ${clash}`)
       }
-      const table = `${this.#connection.schema}.${quote(sqlName)}`
-      this.#connection.exec(`ALTER TABLE ${table} ADD COLUMN ${makeColumn(column).definition}`)
+      this.#connection.exec(`ALTER TABLE ${quote(sqlName)} ADD COLUMN ${makeColumn(column).definition}`)
     }
     this.#connection.run(`UPDATE weir_tables SET schema = ${TEXT} WHERE path = ${TEXT}`, [
       text(Yson.toText(TableSchema.toYson(wider))),

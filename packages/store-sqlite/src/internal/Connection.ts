@@ -1,47 +1,29 @@
-// The only module that touches libsql.
-import Database from "libsql"
+// The only module that touches the driver.
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite"
 import { extendedCode, failure, primaryCode, SQLITE_IOERR, SQLITE_IOERR_WRITE } from "./failures.ts"
 
 /**
- * A number binds as REAL, and a bigint as INTEGER. NaN would become NULL, a string that is not well formed would be
- * changed, and a boolean can abort the process.
+ * A number binds as REAL, and a bigint as INTEGER. NaN would become NULL. A string would be cut at NUL, or changed if it
+ * is not well formed, so any text that is not Weir's own goes through `text`.
  */
 export type Parameter = null | number | bigint | string | Uint8Array
 
 /** Short, since it blocks the thread. `attempt` does the long wait. */
 const BUSY_MILLISECONDS = 20
 
-const ATTACHED = "store"
-
-/**
- * libsql cannot finalize a statement, and `close` leaves the file open until all of them are collected. A file that is
- * attached to an empty database can be let go at once.
- */
-const attach = (file: string): Database.Database | undefined => {
-  const database = new Database(":memory:", { timeout: BUSY_MILLISECONDS })
-  try {
-    database.prepare(`ATTACH ? AS ${ATTACHED}`).run([file])
-    return database
-  } catch (error) {
-    database.close()
-    // A file with a view or trigger that says `main.` can only be opened as the main database.
-    if (String(error).includes("cannot reference objects in database")) return undefined
-    throw error
-  }
-}
-
 export class Connection {
-  /** The name under which SQL finds the file. */
-  readonly schema: string
-  #database: Database.Database | undefined
-  readonly #statements = new Map<string, Database.Statement>()
+  readonly #database: DatabaseSyncInstance
+  readonly #statements = new Map<string, StatementSyncInstance>()
   #writesAhead = false
 
-  /** `file` must be absolute, or libsql may take it for a URL. */
+  /** `file` must be absolute, or SQLite may take it for a URI. */
   constructor(file: string) {
-    const attached = attach(file)
-    this.schema = attached === undefined ? "main" : ATTACHED
-    this.#database = attached ?? new Database(file, { timeout: BUSY_MILLISECONDS })
+    this.#database = new DatabaseSync(file, {
+      timeout: BUSY_MILLISECONDS,
+      returnArrays: true,
+      // The user's own triggers in the file may rely on this.
+      enableDoubleQuotedStringLiterals: true,
+    })
   }
 
   exec(sql: string): void {
@@ -49,19 +31,22 @@ export class Connection {
   }
 
   run(sql: string, parameters: ReadonlyArray<Parameter>): void {
-    this.#statement(sql).run(parameters)
+    this.#statement(sql).run(...parameters)
   }
 
-  /** Integers come as bigints. Never select stored text: it is cut at NUL, and bad UTF-8 aborts the process. */
+  /** Integers come as bigints. Bytes of a text that are not UTF-8 are replaced, so `query` reads stored text. */
   rows(sql: string, parameters: ReadonlyArray<Parameter> = []): Array<Array<Parameter>> {
-    // Not `get`, which keeps its old parameters after an error.
-    return this.#statement(sql).all(parameters) as Array<Array<Parameter>>
+    return this.#statement(sql).all(...parameters) as Array<Array<Parameter>>
   }
 
   pragma(name: string): Parameter {
     // Some pragmas are worked out when they are prepared, so none is cached.
-    const rows = this.#opened().prepare(`PRAGMA ${this.schema}.${name}`).raw().all([]) as Array<Array<Parameter>>
-    return rows[0][0]
+    const statement = this.#opened().prepare(`PRAGMA ${name}`)
+    try {
+      return (statement.get() as Array<Parameter>)[0]
+    } finally {
+      statement.close()
+    }
   }
 
   /** Changes when another connection commits. */
@@ -71,7 +56,7 @@ export class Connection {
 
   /** Runs `body` on one snapshot, without a write lock. */
   reading<A>(body: () => A): A {
-    return this.#transaction(`BEGIN; PRAGMA ${this.schema}.schema_version`, body, () => this.exec("COMMIT"))
+    return this.#transaction("BEGIN; PRAGMA schema_version", body, () => this.exec("COMMIT"))
   }
 
   writing<A>(body: () => A): A {
@@ -88,24 +73,16 @@ export class Connection {
   }
 
   close(): void {
-    const database = this.#database
-    if (database === undefined) return
-    this.#database = undefined
     this.#statements.clear()
-    try {
-      if (this.schema === ATTACHED) database.exec(`DETACH ${ATTACHED}`)
-    } finally {
-      database.close()
-    }
+    if (this.#database.isOpen) this.#database.close()
   }
 
   #startWritingAhead(): void {
-    this.exec(`PRAGMA ${this.schema}.journal_mode = WAL`)
+    this.exec("PRAGMA journal_mode = WAL")
     this.#writesAhead = this.pragma("journal_mode") === "wal"
     if (!this.#writesAhead) throw failure("Failed", "SQLite cannot keep a write-ahead log here. Use a local disk")
   }
 
-  /** `begin` takes the locks, since a prepared statement that found the file busy would stay open. */
   #transaction<A>(begin: string, body: () => A, commit: () => void): A {
     try {
       this.exec(begin)
@@ -114,23 +91,23 @@ export class Connection {
       return result
     } catch (error) {
       // After some errors, such as a full disk, SQLite has rolled back already.
-      if (this.#database?.inTransaction) this.exec("ROLLBACK")
+      if (this.#database.isOpen && this.#database.isTransaction) this.exec("ROLLBACK")
       throw error
     }
   }
 
-  #statement(sql: string): Database.Statement {
+  #statement(sql: string): StatementSyncInstance {
     let statement = this.#statements.get(sql)
     if (statement === undefined) {
-      statement = this.#opened().prepare(sql).safeIntegers(true)
-      if (statement.reader) statement.raw(true)
+      statement = this.#opened().prepare(sql)
+      statement.setReadBigInts(true)
       this.#statements.set(sql, statement)
     }
     return statement
   }
 
-  #opened(): Database.Database {
-    if (this.#database === undefined) throw failure("Failed", "it is closed")
+  #opened(): DatabaseSyncInstance {
+    if (!this.#database.isOpen) throw failure("Failed", "it is closed")
     return this.#database
   }
 }

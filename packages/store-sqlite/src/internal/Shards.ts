@@ -19,9 +19,9 @@ const naming = ({ pipeline, shard }: Store.Shard): Array<Parameter> => [text(pip
 const planLog = (script: Script, log: Name, { append, trimThrough }: Store.LogChanges): void => {
   const trim = `DELETE FROM weir_log_pages WHERE shard_id = ? AND log = ${TEXT} AND last <= ?`
   script.push(statement(trim, [...log, trimThrough]))
-  const insert = `INSERT OR REPLACE INTO weir_log_pages (shard_id, log, last, messages) VALUES (?, ${TEXT}, ?, ?)`
+  const insert = `INSERT OR REPLACE INTO weir_log_pages (shard_id, log, last, messages) VALUES (?, ${TEXT}, ?, ${TEXT})`
   for (const { last, messages } of append)
-    if (last > trimThrough) script.push(statement(insert, [...log, last, messages]))
+    if (last > trimThrough) script.push(statement(insert, [...log, last, text(messages)]))
 }
 
 const planMark = (script: Script, mark: Name, value: string | null): void => {

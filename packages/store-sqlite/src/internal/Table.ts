@@ -30,7 +30,7 @@ export class Table {
     this.definition = definition
     this.#codec = new RowCodec(path, schema)
     const { keys, values } = this.#codec
-    const table = `${connection.schema}.${quote(sqlName)}`
+    const table = quote(sqlName)
     this.#scanner = new Scanner(connection, table, this.#codec)
     this.#ranges = new RangeReader(connection, table, definition, this.#codec)
     const counting = `SELECT count(*) FROM (SELECT 1 FROM ${table} LIMIT ?)`

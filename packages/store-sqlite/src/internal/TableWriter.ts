@@ -38,7 +38,7 @@ export class TableWriter {
     this.#connection = connection
     this.#codec = new RowCodec(path, schema)
     const { columns, keys, values } = this.#codec
-    const table = `${connection.schema}.${quote(sqlName)}`
+    const table = quote(sqlName)
     // Not REPLACE, which would delete any other row that clashes in a unique index of the user's.
     const updates = values.map(({ name }) => `${quote(name)} = excluded.${quote(name)}`).join(", ")
     const onConflict = `ON CONFLICT (${names(keys)}) DO ${values.length === 0 ? "NOTHING" : `UPDATE SET ${updates}`}`

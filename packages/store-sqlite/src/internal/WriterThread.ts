@@ -68,7 +68,7 @@ export class WriterThread {
     if (worker === undefined) return undefined
     // An idle thread does not keep the process alive.
     worker.ref()
-    // `process.exit` stops threads wherever they are, and libsql aborts the process if that is inside one of its calls.
+    // `process.exit` stops threads wherever they are, and the driver may abort the process if that is inside one of its calls.
     const waitUntilIdle = (): void => void Atomics.wait(this.#busy, 0, 1, MAX_EXIT_WAIT_MILLIS)
     process.on("exit", waitUntilIdle)
     Atomics.store(this.#busy, 0, 1)

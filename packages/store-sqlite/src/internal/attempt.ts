@@ -33,9 +33,6 @@ export const explain = (file: string, error: unknown): StoreError => {
   const place = `SQLite store ${file}`
   if (error instanceof Failure) return storeError(error.reason, `${place}: ${error.message}`, error.cause)
   const detail = error instanceof Error ? error.message : String(error)
-  if (detail.includes("same text encoding")) {
-    return storeError("Format", `${place}: the database is in UTF-16, and a store needs UTF-8. Use another file`, error)
-  }
   const known = EXPLANATIONS.get(extendedCode(error)) ?? EXPLANATIONS.get(primaryCode(error))
   return known === undefined
     ? storeError("Failed", `${place}: ${detail}`, error)

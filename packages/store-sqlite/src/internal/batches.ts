@@ -1,4 +1,4 @@
-// libsql has a high cost per call, so a statement takes many rows at once, as a `VALUES` list.
+// A call into the driver costs as much as writing two rows, so a statement takes many rows at once, as a `VALUES` list.
 import type { Parameter } from "./Connection.ts"
 
 const MAX_PARAMETERS = 32_766

@@ -22,7 +22,9 @@ export const SQLITE_IOERR_WRITE = 778
 
 /** SQLite's result code, or undefined for any other error. */
 export const extendedCode = (error: unknown): number | undefined =>
-  error instanceof Error && "rawCode" in error && typeof error.rawCode === "number" ? error.rawCode : undefined
+  error instanceof Error && "sqliteExtendedCode" in error && typeof error.sqliteExtendedCode === "number"
+    ? error.sqliteExtendedCode
+    : undefined
 
 export const primaryCode = (error: unknown): number | undefined => {
   const code = extendedCode(error)

@@ -43,7 +43,7 @@ const TABLES = [
 
 /** `timers.ts` describes the packs. `size` is the number of timers in one. */
 export const createTimerPacks = (connection: Connection): void =>
-  connection.exec(`CREATE TABLE ${connection.schema}.weir_timer_packs (
+  connection.exec(`CREATE TABLE weir_timer_packs (
   id INTEGER PRIMARY KEY,
   queue_id INTEGER NOT NULL,
   last_trigger NOT NULL,
@@ -54,10 +54,10 @@ export const createTimerPacks = (connection: Connection): void =>
 )`)
 
 export const hasStore = (connection: Connection): boolean =>
-  connection.rows(`SELECT 1 FROM ${connection.schema}.sqlite_schema WHERE name = 'weir_format'`).length > 0
+  connection.rows(`SELECT 1 FROM sqlite_schema WHERE name = 'weir_format'`).length > 0
 
 export const createStore = (connection: Connection): void => {
-  for (const table of TABLES) connection.exec(`CREATE TABLE ${connection.schema}.${table}`)
+  for (const table of TABLES) connection.exec(`CREATE TABLE ${table}`)
   createTimerPacks(connection)
   connection.run("INSERT INTO weir_format (version) VALUES (?)", [VERSION])
 }

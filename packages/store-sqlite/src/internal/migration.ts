@@ -2,7 +2,7 @@
 import type { Store } from "@weir/runtime"
 import type { Connection } from "./Connection.ts"
 import { createTimerPacks, VERSION } from "./format.ts"
-import { query, rowLimit, toNumber } from "./sql.ts"
+import { query, rowLimit, TEXT, text, toNumber } from "./sql.ts"
 import { changeTimers, packTimerChanges } from "./timers.ts"
 
 const TIMERS_AT_ONCE = 16_384
@@ -12,10 +12,9 @@ export const readFormat1Timers = (
   queueId: bigint,
   { from, fromKey = "", limit }: Store.TimerRange,
 ): Array<Store.Timer> => {
-  const rest =
-    "FROM weir_timers WHERE queue_id = ? AND (trigger_time, key) >= (?, ?) ORDER BY trigger_time, key LIMIT ?"
+  const rest = `FROM weir_timers WHERE queue_id = ? AND (trigger_time, key) >= (?, ${TEXT}) ORDER BY trigger_time, key LIMIT ?`
   const select = query(connection, ["trigger_time", "key", "event_time"], rest)
-  return select([queueId, from, fromKey, rowLimit(limit)]).map(([trigger, key, eventTime]) => ({
+  return select([queueId, from, text(fromKey), rowLimit(limit)]).map(([trigger, key, eventTime]) => ({
     trigger: toNumber(trigger),
     key: key as string,
     eventTime: toNumber(eventTime),
@@ -39,6 +38,6 @@ export const migrateFromFormat1 = (connection: Connection): void => {
       start = { from: set.at(-1)!.trigger, fromKey: set.at(-1)!.key }
     }
   }
-  connection.exec(`DROP TABLE ${connection.schema}.weir_timers`)
+  connection.exec(`DROP TABLE weir_timers`)
   connection.run("UPDATE weir_format SET version = ?", [VERSION])
 }

@@ -47,7 +47,7 @@ const checkPath = (file: string, create: boolean): void => {
 export const fitLogTo = (connection: Connection, rowsInCommit: number): void => {
   const pages = Math.min(MAX_LOG_PAGES, Math.max(MIN_LOG_PAGES, Math.floor(rowsInCommit / 4)))
   connection.exec(`
-    PRAGMA ${connection.schema}.journal_size_limit = ${2 * pages * PAGE_BYTES};
+    PRAGMA journal_size_limit = ${2 * pages * PAGE_BYTES};
     PRAGMA wal_autocheckpoint = ${pages};
   `)
 }
@@ -55,11 +55,11 @@ export const fitLogTo = (connection: Connection, rowsInCommit: number): void => 
 /** None of these changes a file that exists. */
 const configure = (connection: Connection, cacheKibibytes: number): void => {
   connection.exec(`
-    PRAGMA ${connection.schema}.page_size = ${PAGE_BYTES};
-    PRAGMA ${connection.schema}.synchronous = FULL;
+    PRAGMA page_size = ${PAGE_BYTES};
+    PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;
     PRAGMA checkpoint_fullfsync = ON;
-    PRAGMA ${connection.schema}.cache_size = -${cacheKibibytes};
+    PRAGMA cache_size = -${cacheKibibytes};
   `)
   fitLogTo(connection, 0)
 }
@@ -69,6 +69,9 @@ export const openStore = (file: string, create: boolean): Connection => {
   const connection = new Connection(file)
   try {
     configure(connection, CACHE_KIBIBYTES)
+    if (connection.reading(() => connection.pragma("encoding")) !== "UTF-8") {
+      throw failure("Format", "the database is in UTF-16, and a store needs UTF-8. Use another file")
+    }
     if (!connection.reading(() => hasStore(connection))) {
       if (!create) throw failure("Format", "the file holds no Weir store. Check the path")
       // Another process may have made it since the look above.
@@ -105,4 +108,4 @@ export const reopenStore = ({ path, identity }: OpenFile): Connection => {
 
 /** Makes room for the writing thread. */
 export const shareCache = (connection: Connection): void =>
-  connection.exec(`PRAGMA ${connection.schema}.cache_size = -${SHARED_CACHE_KIBIBYTES}`)
+  connection.exec(`PRAGMA cache_size = -${SHARED_CACHE_KIBIBYTES}`)

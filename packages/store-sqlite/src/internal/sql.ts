@@ -1,4 +1,4 @@
-// Exact and fast ways to read many values through libsql, which has a high cost per call and per row.
+// Exact and fast ways to read many values through the driver, which has a high cost per call and per row.
 import * as Cell from "@weir/core/Cell"
 import { ByteString } from "@weir/yson"
 import { Buffer } from "node:buffer"
@@ -9,9 +9,9 @@ export const quote = (name: string): string => `"${name.replaceAll('"', '""')}"`
 /** SQLite's names ignore the case of ASCII letters only. */
 export const foldCase = (name: string): string => name.replaceAll(/[A-Z]/g, (letter) => letter.toLowerCase())
 
-/** A string with bytes that are not UTF-8 binds as a BLOB, which the statement must cast to TEXT. */
+/** A string with NUL, or with bytes that are not UTF-8, binds as a BLOB, which the statement must cast to TEXT. */
 export const text = (value: string): Parameter =>
-  value.isWellFormed() ? value : Buffer.from(ByteString.toBytes(value))
+  value.isWellFormed() && !value.includes("\0") ? value : Buffer.from(ByteString.toBytes(value))
 
 /** The place for a parameter made by `text`. */
 export const TEXT = "CAST(? AS TEXT)"
@@ -41,7 +41,7 @@ const fromSwapped = (value: Parameter): Stored => {
   return value === null ? null : ByteString.fromBytes(value)
 }
 
-/** `SELECT columns rest`. TEXT travels as bytes, which libsql leaves whole, and so a BLOB travels as hex text. */
+/** `SELECT columns rest`. TEXT travels as bytes, since it need not be UTF-8, and so a BLOB travels as hex text. */
 export const query = (connection: Connection, columns: ReadonlyArray<string>, rest: string): Query => {
   const swapped = columns.map(
     (name) =>

@@ -14,7 +14,7 @@ export type Request =
 
 export interface ThreadData {
   readonly file: OpenFile
-  /** Shared with the main thread: 1 from when it sends a request until the thread has left libsql again. */
+  /** Shared with the main thread: 1 from when it sends a request until the thread has left the driver again. */
   readonly busy: Int32Array
 }
 
