@@ -9,6 +9,7 @@
  */
 import { Yson } from "@weir/yson"
 import * as LogicalType from "./LogicalType.ts"
+import { textCheck } from "./unstable/TaggedTypes.ts"
 import { canonical, scalarToYson, ysonScalarCheck } from "./internal/composites.ts"
 import { refuse } from "./internal/failures.ts"
 import { narrowInteger, type Scalar, scalarCheck } from "./internal/scalars.ts"
@@ -52,7 +53,7 @@ const withNulls = <A>(type: LogicalType.LogicalType, check: (value: A) => Cell):
 export const fromYson = (type: LogicalType.LogicalType): ((value: Yson.Value) => Cell) => {
   const base = LogicalType.base(type)
   if (!holdsYson(type) && (base.kind === "simple" || base.kind === "decimal")) {
-    return withNulls(type, ysonScalarCheck(base))
+    return withNulls(type, textCheck(type) ?? ysonScalarCheck(base))
   }
   const normalize = canonical(base)
   return withNulls(type, (value: Yson.Value) => {
@@ -73,7 +74,7 @@ export const fromYson = (type: LogicalType.LogicalType): ((value: Yson.Value) =>
 export const fromValue = (type: LogicalType.LogicalType): ((value: unknown) => Cell) => {
   const base = LogicalType.base(type)
   return !holdsYson(type) && (base.kind === "simple" || base.kind === "decimal")
-    ? withNulls(type, stringsAsText(base, scalarCheck(base)))
+    ? withNulls(type, textCheck(type) ?? stringsAsText(base, scalarCheck(base)))
     : (fromYson(type) as (value: unknown) => Cell)
 }
 

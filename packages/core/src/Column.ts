@@ -2,14 +2,21 @@
  * Typed columns, from which streams, keys and states are described. As in YTsaurus, a column may hold null unless it
  * is `.required`.
  */
-import { ByteString, type Yson as YsonValue } from "@weir/yson"
+import { ByteString, Yson as YsonValue } from "@weir/yson"
+import * as Instant from "effect/DateTime"
 import * as Cell from "./Cell.ts"
 import * as LogicalType from "./LogicalType.ts"
 import * as TableSchema from "./TableSchema.ts"
 import * as Time from "./UnixTime.ts"
+import * as Names from "./unstable/Names.ts"
+import * as TaggedTypes from "./unstable/TaggedTypes.ts"
 import { markAsIs, type Test, TESTS } from "./internal/asIs.ts"
-import { at, expected, refuse } from "./internal/failures.ts"
+import { at, expected, refuse, rethrowAt } from "./internal/failures.ts"
+import { formatMillis, parseAnyMillis } from "./internal/isoTime.ts"
+import { markReader, type Nested, nested } from "./internal/nestedCells.ts"
+import { fieldsOfRow, formOf, withFields } from "./internal/rowForm.ts"
 import { needsBigint } from "./internal/scalars.ts"
+import { checkValueSize } from "./internal/sizes.ts"
 
 /** A YTsaurus type, with the way between its cells and the `A` that handlers see. */
 export interface Column<out A, out Required extends boolean = boolean> {
@@ -65,11 +72,14 @@ const nullable = <A>(
   }
 }
 
-/** The same column, known in each of its forms to take and give values that pass `test` as they are. */
-const withAsIs = <A>(test: Test, column: Nullable<A>): Nullable<A> => {
-  markAsIs(test, column.required)
-  return { ...markAsIs(test, column), withDefault: (value) => markAsIs(test, column.withDefault(value)) }
-}
+const inEachForm = <A>(column: Nullable<A>, mark: <C extends Column<unknown>>(form: C) => C): Nullable<A> => ({
+  ...mark(column),
+  required: mark(column.required),
+  withDefault: (value) => mark(column.withDefault(value)),
+})
+
+/** The same column, known to take and give values that pass `test` as they are. */
+const withAsIs = <A>(test: Test, column: Nullable<A>): Nullable<A> => inEachForm(column, (form) => markAsIs(test, form))
 
 const plain = <A>(name: LogicalType.SimpleName): Nullable<A> => nullable(LogicalType.simple(name), (cell) => cell as A)
 
@@ -138,6 +148,13 @@ export const Uuid: Nullable<string> = plain("uuid")
 export const Decimal = (precision: number, scale: number): Nullable<string> =>
   nullable(LogicalType.decimal(precision, scale), (cell) => cell as string)
 
+/** An instant from the year 0 to 9999, stored as ISO 8601 text such as `2024-02-01T09:30:00.000Z`. */
+export const DateTime: Nullable<Instant.Utc> = nullable(
+  TaggedTypes.dateTime,
+  (cell) => Instant.makeUnsafe(parseAnyMillis(cell as string)),
+  (value) => (Instant.isDateTime(value) ? formatMillis(value.epochMilliseconds) : expected("a DateTime", value)),
+)
+
 /** Days since 1970. */
 export const Date: Nullable<number> = plain("date")
 /** Seconds since 1970. */
@@ -163,41 +180,41 @@ export const of = (type: LogicalType.LogicalType): Column<unknown> => {
       ? ysonOf(base)
       : base.kind === "simple" && needsBigint(base.name)
         ? big(base.name)
-        : nullable(base, (cell) => cell)
+        : nullable(base, (cell) => cell, Cell.fromValue(type))
   return { ...(LogicalType.isNullable(type) ? column : column.required), type }
 }
 
-interface Nested {
-  readonly read: (value: YsonValue.Value) => unknown
-  readonly write: (value: unknown) => YsonValue.Value
-}
-
-const nested = (column: Column<unknown>): Nested => {
-  const toCell = Cell.fromYson(column.type)
-  const toYson = Cell.toYson(column.type)
-  return { read: (value) => column.decode(toCell(value)), write: (value) => toYson(column.encode(value)) }
-}
-
-const composite = <A>(type: LogicalType.LogicalType, { read, write }: Nested): Nullable<A> => {
-  const toCell = Cell.fromYson(type)
-  const toYson = Cell.toYson(type)
-  return nullable(
-    type,
-    (cell) => read(toYson(cell)) as A,
-    (value) => toCell(write(value)),
+const composite = <A>(type: LogicalType.LogicalType, { read, write }: Nested): Nullable<A> =>
+  inEachForm(
+    nullable(
+      type,
+      (cell) => read(YsonValue.parseUnsafe(cell as string)) as A,
+      (value) => checkValueSize(write(value)),
+    ),
+    (form) => markReader(read, form),
   )
-}
 
 const arrayOf = (value: unknown): ReadonlyArray<unknown> => (Array.isArray(value) ? value : expected("an array", value))
 
+const writeItems = (items: ReadonlyArray<unknown>, partAt: (index: number) => Nested): string => {
+  let text = "["
+  let index = 0
+  try {
+    for (; index < items.length; index++) text += `${partAt(index).write(items[index])};`
+  } catch (error) {
+    rethrowAt(`item ${index}`, error)
+  }
+  return `${text}]`
+}
+
 /** An array. Its items may be null unless `item` is `.required`. */
 export const List = <A>(item: Column<A>): Nullable<ReadonlyArray<A>> => {
-  const { read, write } = nested(item)
+  const part = nested(item)
   return composite(
     { kind: "list", item: item.type },
     {
-      read: (value) => (value as YsonValue.List).map(read),
-      write: (value) => Array.from(arrayOf(value), (each, index) => at(`item ${index}`, () => write(each))),
+      read: (value) => (value as YsonValue.List).map(part.read),
+      write: (value) => writeItems(arrayOf(value), () => part),
     },
   )
 }
@@ -214,7 +231,7 @@ export const Tuple = <const C extends ReadonlyArray<Column<unknown>>>(
       write: (value) => {
         const items = arrayOf(value)
         if (items.length !== parts.length) refuse(`expected an array of ${parts.length}, got ${items.length}`)
-        return parts.map((part, index) => at(`item ${index}`, () => part.write(items[index])))
+        return writeItems(items, (index) => parts[index])
       },
     },
   )
@@ -232,25 +249,48 @@ export const Dict = <K, V>(key: Column<K>, value: Column<V>): Nullable<ReadonlyM
   )
 }
 
-/** A nested object. A member that is left out is null, and an unknown one is refused. */
+/** A nested object. A member that is left out is null. An unknown one is ignored in input, and refused from a handler. */
 export const Struct = <C extends Columns>(members: C): Nullable<Row<C>> => {
-  const parts = new Map(Object.entries(members).map(([name, column]) => [name, nested(column)]))
-  return composite(
-    { kind: "struct", members: toSchema(members).columns },
-    {
-      read: (value) =>
-        Object.fromEntries(
-          [...(value as YsonValue.Dictionary)].map(([name, each]) => [name, parts.get(name)!.read(each)]),
-        ),
-      write: (value) => {
-        if (typeof value !== "object" || Array.isArray(value) || value instanceof Map) expected("an object", value)
-        // A name that is no member is passed on, for the type's own check to refuse.
-        const write = (name: string, each: unknown): YsonValue.Value => parts.get(name)?.write(each) ?? null
-        const entries = Object.entries(value as object)
-        return new Map(entries.map(([name, each]) => [name, at(`member "${name}"`, () => write(name, each))]))
-      },
-    },
-  )
+  const type: LogicalType.LogicalType = { kind: "struct", members: toSchema(members).columns }
+  const form = formOf(members)
+  const parts = Object.entries(form?.cells ?? members).map(([name, column]) => ({
+    ...nested(column),
+    name,
+    lead: `${YsonValue.toText(name)}=`,
+    isOptional: form?.optional?.has(name) === true,
+    isInherited: name in Object.prototype,
+  }))
+  const read = (value: YsonValue.Value): unknown => {
+    let struct: Record<string, unknown> = {}
+    for (const part of parts) {
+      const member = part.read((value as YsonValue.Dictionary).get(part.name) ?? null)
+      if (member === undefined && part.isOptional) continue
+      // Assigning to `__proto__` would set the prototype.
+      if (part.isInherited) struct = { ...struct, [part.name]: member }
+      else struct[part.name] = member
+    }
+    return form?.decode === undefined ? struct : form.decode(struct)
+  }
+  const write = (value: unknown): string => {
+    if (typeof value !== "object" || Array.isArray(value) || value instanceof Map) expected("an object", value)
+    const struct = (form?.encode?.(value) ?? value) as Record<string, unknown>
+    const unknown = form === undefined ? Object.keys(struct).find((name) => !Object.hasOwn(members, name)) : undefined
+    if (unknown !== undefined) {
+      refuse(`there is no member ${JSON.stringify(unknown)}. ${Names.hint(unknown, Object.keys(members))}`)
+    }
+    let text = "{"
+    for (const part of parts) {
+      try {
+        const member = part.isInherited && !Object.hasOwn(struct, part.name) ? undefined : struct[part.name]
+        text += `${part.lead}${part.write(member)};`
+      } catch (error) {
+        rethrowAt(`member ${JSON.stringify(part.name)}`, error)
+      }
+    }
+    return `${text}}`
+  }
+  const fields = fieldsOfRow(members)
+  return inEachForm(composite<Row<C>>(type, { read, write }), (each) => withFields(each, fields))
 }
 
 /** The schema has no key. Throws `IllegalArgument` for an empty name, or a value that is not a column. */

@@ -4,6 +4,7 @@ import * as Names from "./unstable/Names.ts"
 import type { Payload } from "./Payload.ts"
 import type { TableSchema } from "./TableSchema.ts"
 import { at, refuse } from "./internal/failures.ts"
+import { columnsOf, type InputType, type RowOf } from "./internal/rows/rowTypes.ts"
 
 declare const RowType: unique symbol
 
@@ -25,15 +26,25 @@ const checkId = <Id extends string>(id: Id): Id =>
     ? id
     : refuse(`The stream id ${JSON.stringify(id)} must consist of letters, digits, "_" and "-"`)
 
-/** A stream of typed rows. Where the spec has its schema too, columns are matched by name, and it may have more. */
-export const typed = <const Id extends string, C extends Column.Columns>(
+/**
+ * A stream of typed rows, which a Schema or a record of columns describes. Where the spec has its schema too, columns
+ * are matched by name, and it may have more. Throws `IllegalArgument` for a Schema that cannot be stored.
+ */
+export function typed<const Id extends string, T extends Exclude<InputType, Column.Columns>>(
+  id: Id,
+  schema: T,
+): FlowStream<Id, RowOf<T>>
+export function typed<const Id extends string, C extends Column.Columns>(
   id: Id,
   columns: C,
-): FlowStream<Id, Column.Row<C>> => ({
-  id: checkId(id),
-  columns,
-  schema: at(`Stream "${id}"`, () => Column.toSchema(columns)),
-})
+): FlowStream<Id, Column.Row<C>>
+export function typed(id: string, type: InputType): FlowStream {
+  checkId(id)
+  return at(`Stream "${id}"`, () => {
+    const columns = columnsOf(type)
+    return { id, columns, schema: Column.toSchema(columns) }
+  })
+}
 
 /** A stream of `Payload`s. Without a schema here, the spec must have one under `streams`. */
 export const raw = <const Id extends string>(id: Id, schema?: TableSchema): FlowStream<Id, Payload> => ({

@@ -6,6 +6,7 @@ import * as Names from "./unstable/Names.ts"
 import type { Payload } from "./Payload.ts"
 import type { TableSchema } from "./TableSchema.ts"
 import { at, expected, refuse } from "./internal/failures.ts"
+import { type RowSchema, type RowType, stateColumnsOf } from "./internal/rows/rowTypes.ts"
 import { ysonCodec } from "./internal/ysonCodec.ts"
 
 declare const ValueType: unique symbol
@@ -80,38 +81,41 @@ const valueSchema = (name: string, columns: StateColumns): TableSchema =>
     return schema
   })
 
-const rowState = <Kind extends string>(
-  kind: Kind,
-  name: string,
-  columns?: StateColumns,
-): Descriptor<Kind, string, unknown> => ({
-  kind,
-  name: checkExternalName(name),
-  columns,
-  schema: columns && valueSchema(name, columns),
-})
+const rowState = <Kind extends string>(kind: Kind, name: string, type?: RowType): Descriptor<Kind, string, unknown> => {
+  checkExternalName(name)
+  const columns = type && at(`State ${JSON.stringify(name)}`, () => stateColumnsOf(type) as StateColumns)
+  return { kind, name, columns, schema: columns && valueSchema(name, columns) }
+}
 
 /**
- * External state, declared in the spec under `external_state_managers`. With `columns` its value is a typed row, and
- * without them a `Payload` of the table's value columns. Throws `IllegalArgument` for a bad name.
+ * External state, declared in the spec under `external_state_managers`. With a Schema or `columns` its value is a typed
+ * row, and otherwise a `Payload` of the table's value columns. Throws `IllegalArgument` for a bad name.
  */
 export function external<const Name extends string>(name: ExternalName<Name>): External<Name, Payload>
+export function external<const Name extends string, S extends RowSchema>(
+  name: ExternalName<Name>,
+  schema: S,
+): External<Name, S["Type"]>
 export function external<const Name extends string, C extends StateColumns>(
   name: ExternalName<Name>,
   columns: C,
 ): External<Name, Column.Row<C>>
-export function external(name: string, columns?: StateColumns): External {
-  return rowState("external", name, columns)
+export function external(name: string, type?: RowType): External {
+  return rowState("external", name, type)
 }
 
 /** As `external`, but only read, and declared under `external_state_joiners`. */
 export function externalReadOnly<const Name extends string>(name: ExternalName<Name>): Joined<Name, Payload>
+export function externalReadOnly<const Name extends string, S extends RowSchema>(
+  name: ExternalName<Name>,
+  schema: S,
+): Joined<Name, S["Type"]>
 export function externalReadOnly<const Name extends string, C extends StateColumns>(
   name: ExternalName<Name>,
   columns: C,
 ): Joined<Name, Column.Row<C>>
-export function externalReadOnly(name: string, columns?: StateColumns): Joined {
-  return rowState("joined", name, columns)
+export function externalReadOnly(name: string, type?: RowType): Joined {
+  return rowState("joined", name, type)
 }
 
 const protoParts = (name: string, type: DescMessage): Pick<Any, "codec" | "makeDefault"> => {

@@ -65,7 +65,7 @@ describe("Column", () => {
     ["expected an array of 2, got 1", [1], Column.Tuple(Column.Int8, Column.Int8)],
     ["expected a Map, got an object", { a: 1 }, Column.Dict(Column.String.required, Column.Int8)],
     ["expected an object, got a list", [1n, "a"], Point],
-    ['member "x": expected an integer (int64), got null', { label: "a" }, Point],
+    ['member "x": a value is required', { label: "a" }, Point],
     ['there is no member "lable". Did you mean "label"?', { x: 1n, lable: "a" }, Point],
     ['item 0: member "label": expected a string', [{ x: 1n, label: 1 }], Column.List(Point)],
     ["YSON", { plain: "object" }, Column.Yson],

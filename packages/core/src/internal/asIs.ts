@@ -29,6 +29,12 @@ export const markAsIs = <C extends { readonly decode: object; readonly encode: o
   return column
 }
 
+/** Gives `copy` the tests of `column`, from which it differs only for null. */
+export const copyAsIs = <C extends { readonly decode: object; readonly encode: object }>(
+  column: { readonly encode: object },
+  copy: C,
+): C => (tests.has(column.encode) ? markAsIs(tests.get(column.encode)!, copy) : copy)
+
 /** Source text for `name(argument)`, where `name` is bound to `convert`. It may assign to a variable `x`. */
 export const callText = (convert: object, name: string, argument: string): string =>
   tests.has(convert) ? `(x = ${argument}, ${tests.get(convert)} ? x : ${name}(x))` : `${name}(${argument})`

@@ -2,6 +2,7 @@
 import { Yson } from "@weir/yson"
 import * as LogicalType from "../LogicalType.ts"
 import * as Names from "../unstable/Names.ts"
+import { textCheck } from "../unstable/TaggedTypes.ts"
 import { at, expected, refuse } from "./failures.ts"
 import { type Scalar, scalarCheck } from "./scalars.ts"
 
@@ -76,7 +77,7 @@ export const canonical = (type: LogicalType.LogicalType): Canonical => {
       return (value) => scalarToYson(wire, check(value))
     }
     case "tagged":
-      return canonical(type.item)
+      return textCheck(type) ?? canonical(type.item)
     case "optional": {
       // A present value of a nullable type is wrapped in a list, to tell its null from the outer one.
       const item = LogicalType.isNullable(type.item) ? tuple([type.item]) : canonical(type.item)

@@ -25,7 +25,8 @@ const midnightOf = (text: string): number => {
   const day = twoDigits(text, 8)
   const date = (year * 100 + month) * 100 + day
   if (date !== lastDate) {
-    const midnight = new Date(Date.UTC(year, month - 1, day))
+    const midnight = new Date(0)
+    midnight.setUTCFullYear(year, month - 1, day)
     if (midnight.getUTCFullYear() !== year || midnight.getUTCMonth() !== month - 1) doesNotExist(text)
     lastDate = date
     lastMidnight = midnight.getTime()
@@ -52,8 +53,47 @@ const usualForm = (text: string): number => {
 export const MAX_SECONDS = 4_102_434_000
 
 /** Reads ISO 8601 as Unix milliseconds, rounded down. Without a zone it is UTC. Throws `IllegalArgument`. */
+export const parseAnyMillis = (text: string): number =>
+  typeof text === "string" && USUAL.test(text) ? usualForm(text) : anyForm(text)
+
+const DAY_MILLIS = 86_400_000
+const FIRST_MILLIS = Date.parse("0000-01-01T00:00:00.000Z")
+const LAST_MILLIS = Date.parse("9999-12-31T23:59:59.999Z")
+const TWO_DIGITS = Array.from({ length: 100 }, (_, value) => String(value).padStart(2, "0"))
+
+// As in reading, the last date is remembered. That makes writing several times quicker than `toISOString`.
+let lastDay = NaN
+let lastDayText = ""
+
+/** As `toISOString`. Years of more than four digits are refused, since their text would not sort. */
+export const formatMillis = (millis: number): string => {
+  if (!(millis >= FIRST_MILLIS && millis <= LAST_MILLIS)) refuse("the time is outside the years 0 to 9999")
+  const day = Math.floor(millis / DAY_MILLIS)
+  if (day !== lastDay) {
+    lastDayText = new Date(day * DAY_MILLIS).toISOString().slice(0, 11)
+    lastDay = day
+  }
+  const time = Math.floor(millis - day * DAY_MILLIS)
+  const seconds = Math.floor(time / 1000)
+  const minutes = Math.floor(seconds / 60)
+  const clock = `${TWO_DIGITS[Math.floor(minutes / 60)]}:${TWO_DIGITS[minutes % 60]}:${TWO_DIGITS[seconds % 60]}`
+  return `${lastDayText}${clock}.${Math.floor((time % 1000) / 100)}${TWO_DIGITS[time % 100]}Z`
+}
+
+const CANONICAL = /^\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/
+
+/** Turns any ISO 8601 time into the text that `formatMillis` gives for it. */
+export const canonicalTime = (value: unknown): string => {
+  if (typeof value !== "string") return expected("an ISO 8601 time such as 2019-11-24T00:03:13Z", value)
+  if (!CANONICAL.test(value)) return formatMillis(parseAnyMillis(value))
+  // This refuses a date that does not exist.
+  midnightOf(value)
+  return value
+}
+
+/** As `parseAnyMillis`, for an event time, which must be from 1970 to 2099. */
 export const parseMillis = (text: string): number => {
-  const millis = typeof text === "string" && USUAL.test(text) ? usualForm(text) : anyForm(text)
+  const millis = parseAnyMillis(text)
   const isInRange = millis >= 0 && millis < (MAX_SECONDS + 1) * 1000
   return isInRange ? millis : refuse(`${JSON.stringify(text)} is outside 1970 to 2099`)
 }

@@ -7,6 +7,7 @@ import * as Payload from "../Payload.ts"
 import * as TableSchema from "../TableSchema.ts"
 import { callText } from "../internal/asIs.ts"
 import { at, expected, refuse } from "../internal/failures.ts"
+import { formOf } from "../internal/rowForm.ts"
 
 /** Both functions throw `IllegalArgument`, naming the column. */
 export interface RowCodec<A> {
@@ -65,19 +66,33 @@ const generate = <F>(bindings: Record<string, unknown>, source: string): F =>
 const numbered = (prefix: string, values: ReadonlyArray<unknown>): Record<string, unknown> =>
   Object.fromEntries(values.map((value, index) => [prefix + index, value]))
 
-const generateDecode = <A>(columns: Column.Columns, positions: ReadonlyArray<number>): ((row: Cell.Row) => A) => {
-  const fields = Object.keys(columns).map((name, index) => {
+const generateDecode = <A>(
+  columns: Column.Columns,
+  positions: ReadonlyArray<number>,
+  optional: ReadonlySet<string> | undefined,
+): ((row: Cell.Row) => A) => {
+  const fields: Array<string> = []
+  // From the first optional field on, the fields are added one by one, which keeps their order.
+  const additions: Array<string> = []
+  Object.entries(columns).forEach(([name, { decode }], index) => {
     const literal = JSON.stringify(name)
-    return `${name === "__proto__" ? `[${literal}]` : literal}: ${callText(columns[name].decode, `decode${index}`, `row[${positions[index]}]`)}`
+    const field = callText(decode, `decode${index}`, `row[${positions[index]}]`)
+    if (optional?.has(name)) additions.push(`if ((x = ${field}) !== undefined) value[${literal}] = x;`)
+    else if (additions.length > 0) additions.push(`value[${literal}] = ${field};`)
+    else fields.push(`${name === "__proto__" ? `[${literal}]` : literal}: ${field}`)
   })
   const decoders = Object.values(columns).map((column) => column.decode)
-  return generate(numbered("decode", decoders), `(row) => { let x; return { ${fields.join(", ")} } }`)
+  return generate(
+    numbered("decode", decoders),
+    `(row) => { let x; const value = { ${fields.join(", ")} }; ${additions.join(" ")} return value }`,
+  )
 }
 
 const generateEncode = <A>(
   columns: Column.Columns,
   positions: ReadonlyArray<number>,
   width: number,
+  refusesUnknown: boolean,
 ): ((value: A, base: Cell.Row | null | undefined) => Cell.Row) => {
   const names = Object.keys(columns)
   const cells = Array.from({ length: width }, (_, position) => {
@@ -85,57 +100,90 @@ const generateEncode = <A>(
     if (index < 0) return `base ? base[${position}] : null`
     const literal = JSON.stringify(names[index])
     const inherited = names[index] in Object.prototype
-    const field = `${inherited ? `!Object.hasOwn(value, ${literal}) ? null : ` : ""}value[${literal}]`
+    const field = `${inherited ? `!Object.hasOwn(value, ${literal}) ? undefined : ` : ""}value[${literal}]`
     return callText(columns[names[index]].encode, `encode${index}`, field)
   })
   const known = names.map((name) => `name !== ${JSON.stringify(name)}`).join(" && ") || "true"
   const encoders = Object.values(columns).map((column) => column.encode)
   const unknown = (name: string): never =>
     refuse(`There is no column ${JSON.stringify(name)}. ${Names.hint(name, names)}`)
+  const checkNames = refusesUnknown ? `for (const name in value) if (${known}) unknown(name);` : ""
   return generate(
     { ...numbered("encode", encoders), unknown },
-    `(value, base) => { let x; for (const name in value) if (${known}) unknown(name); return [${cells.join(", ")}] }`,
+    `(value, base) => { let x; ${checkNames} return [${cells.join(", ")}] }`,
   )
 }
 
 /** For typed rows. Throws `IllegalArgument` if the schema lacks one of the columns. */
 export const typed = <C extends Column.Columns>(
-  columns: C,
+  given: C,
   schema: TableSchema.TableSchema,
   options?: Options,
 ): RowCodec<Column.Row<C>> => {
+  type Row = Column.Row<C>
+  const form = formOf(given)
+  const columns = form?.cells ?? given
   const positions = positionsIn(schema, Column.toSchema(columns))
-  const decode = generateDecode<Column.Row<C>>(columns, positions)
-  const encode = generateEncode<Column.Row<C>>(columns, positions, schema.columns.length)
+  const decode = generateDecode<Row>(columns, positions, form?.optional)
+  const encode = generateEncode<Row>(columns, positions, schema.columns.length, form === undefined)
   const checkRequired = requiredCheck(schema, options)
   const entries = Object.entries(columns)
+  const { decode: decodeWhole, encode: encodeWhole } = form ?? {}
   // After a refusal the columns are tried again one by one, to name the one at fault.
+  const decodeCells = (row: Cell.Row): Row => {
+    try {
+      return decode(row)
+    } catch (error) {
+      entries.forEach(([name, column], index) => at(columnPlace(name), () => column.decode(row[positions[index]])))
+      throw error
+    }
+  }
   return {
-    decode: (row) => {
-      try {
-        return decode(row)
-      } catch (error) {
-        entries.forEach(([name, column], index) => at(columnPlace(name), () => column.decode(row[positions[index]])))
-        throw error
+    decode: decodeWhole === undefined ? decodeCells : (row) => decodeWhole(decodeCells(row)) as Row,
+    encode: (whole, base) => {
+      if (typeof whole !== "object" || whole === null || Array.isArray(whole) || whole instanceof Map) {
+        expected("a row, as an object with a field for each column", whole)
       }
-    },
-    encode: (value, base) => {
-      if (typeof value !== "object" || value === null || Array.isArray(value) || value instanceof Map) {
-        expected("a row, as an object with a field for each column", value)
-      }
+      const value = encodeWhole === undefined ? whole : (encodeWhole(whole) as Row)
       let row: Cell.Row
       try {
         row = encode(value, base)
       } catch (error) {
         if (Payload.isPayload(value)) refuse("expected a row as a plain object, got a Payload")
-        if (Object.keys(value).some((name) => !Object.hasOwn(columns, name))) throw error
-        for (const [name, column] of entries)
-          at(columnPlace(name), () => column.encode(Object.hasOwn(value, name) ? value[name] : null))
+        if (form === undefined && Object.keys(value).some((name) => !Object.hasOwn(columns, name))) throw error
+        for (const [name, column] of entries) {
+          const isInherited = name in Object.prototype && !Object.hasOwn(value, name)
+          at(columnPlace(name), () => column.encode(isInherited ? undefined : value[name]))
+        }
         throw error
       }
       return checkRequired(row)
     },
   }
+}
+
+/**
+ * Makes the function that throws `IllegalArgument` for a row which the Schema behind one of `readers` refuses. It is
+ * `undefined` if they take every row of `schema`. A reader whose columns do not fit the schema is passed over, since
+ * that is reported as a problem of the plan.
+ */
+export const checker = (
+  readers: Iterable<Column.Columns | undefined>,
+  schema: TableSchema.TableSchema,
+): ((row: Cell.Row) => void) | undefined => {
+  const checks = [...new Set(readers)].flatMap((columns): Array<(row: Cell.Row) => unknown> => {
+    const form = columns && formOf(columns)
+    if (form === undefined || mismatches(Column.toSchema(columns!).columns, schema).length > 0) return []
+    if (form.decode !== undefined) return [typed(columns!, schema).decode]
+    // A config may give a column a looser type than the Schema does.
+    const isLooser = (name: string, { type }: Column.Column<unknown>): boolean =>
+      LogicalType.format(schema.columns[TableSchema.indexOf(schema, name)].type) !== LogicalType.format(type)
+    const checked = Object.entries(form.cells).filter(
+      ([name, column]) => form.checked?.has(name) || isLooser(name, column),
+    )
+    return checked.length === 0 ? [] : [typed(Object.fromEntries(checked), schema).decode]
+  })
+  return checks.length > 1 ? (row) => checks.forEach((check) => check(row)) : checks[0]
 }
 
 /** For `Payload`. A payload of another schema is taken if its columns are among these. */

@@ -1,11 +1,13 @@
 /** Turns the rows of a state's table into the descriptor's values, and back. */
 import { ByteString } from "@weir/yson"
+import * as Result from "effect/Result"
 import * as Cell from "../Cell.ts"
 import * as RowCodec from "./RowCodec.ts"
 import type * as StateDescriptors from "../StateDescriptors.ts"
 import type { TableSchema } from "../TableSchema.ts"
 import * as Column from "../Column.ts"
-import { expected, refuse } from "../internal/failures.ts"
+import { attempt, expected, refuse } from "../internal/failures.ts"
+import { formOf } from "../internal/rowForm.ts"
 
 /** The functions throw `IllegalArgument`. */
 export interface StateCodec<A> {
@@ -18,17 +20,27 @@ export interface StateCodec<A> {
   readonly makeDefault: (() => A) | undefined
 }
 
+const ALL_NULL =
+  "every field of the value is empty, and such a row counts as no row. Use clear, or give the Schema a required field"
+
+/** Unset unless every field has a default. */
+const schemaDefault = <A>(makeDefault: (() => A) | undefined): (() => A) | undefined =>
+  makeDefault !== undefined && Result.isSuccess(attempt(makeDefault)) ? makeDefault : undefined
+
 const rowCodec = <A>(columns: Column.Columns | undefined, schema: TableSchema): StateCodec<A> => {
   const { decode, encode } = RowCodec.make<A>(columns, schema, { allowAllNull: true })
+  const form = columns && formOf(columns)
   const nulls = schema.columns.map(() => null)
   return {
     isPresent: (row) => row !== null,
     decode,
     encode: (value, base) => {
       const row = encode(value, base)
-      return Cell.isAllNull(row) ? null : row
+      if (!Cell.isAllNull(row)) return row
+      // With columns, writing nulls is the way to clear them. A Schema's value must read back as it was written.
+      return form === undefined ? null : refuse(ALL_NULL)
     },
-    makeDefault: () => decode(nulls),
+    makeDefault: form === undefined ? () => decode(nulls) : schemaDefault(form.makeDefault as () => A),
   }
 }
 

@@ -12,7 +12,7 @@ import type { DeclaredTable } from "./declarations.ts"
 const completeKey = (code: Computation.Any, plain: TableSchema.TableSchema): TableSchema.TableSchema => {
   for (const { name, type } of plain.columns) {
     if (LogicalType.wireType(type) === "double")
-      refuse(`the key column "${name}" cannot have fractions. Use an integer or a string`)
+      refuse(`the key column "${name}" cannot have fractions. Use a string or an integer, such as Schema.Int`)
   }
   return code.hashKey ? Plan.withHash(plain) : plain
 }

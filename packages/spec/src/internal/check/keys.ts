@@ -113,7 +113,10 @@ export const checkKey = (checker: Checker, computation: Computation): void => {
   checkComputedColumns(checker, path, key)
   key.columns.forEach(({ name, type, expression }, index) => {
     if (expression === undefined && LogicalType.format(LogicalType.base(type)) === "double") {
-      checker.error([...path, index], `The key column ${quote(name)} cannot be a double. Use an integer or a string.`)
+      checker.error(
+        [...path, index],
+        `The key column ${quote(name)} cannot be a double. Use a string or an integer, such as Schema.Int.`,
+      )
     }
   })
   for (const input of spec.input_stream_ids) {

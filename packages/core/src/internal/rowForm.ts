@@ -1,0 +1,44 @@
+// What a Schema says about a row beyond its single columns. The types take the type of a column as a parameter, since
+// the Column module imports this one.
+
+type Columns<C> = Readonly<Record<string, C>>
+
+/** The fields of a row or a struct as handlers see them. Each column is made on demand, and that may throw. */
+export type Fields<C> = ReadonlyMap<string, () => C>
+
+/** The way between a row's cells and the Schema's value. Its encoder ignores fields that the Schema does not name. */
+export interface RowForm<C> {
+  /** They turn the cells into the object that `decode` takes, or into the row itself if there is no `decode`. */
+  readonly cells: Columns<C>
+  /** The fields that are left out of that object where their column gives `undefined`. */
+  readonly optional?: ReadonlySet<string> | undefined
+  readonly decode?: ((stored: object) => unknown) | undefined
+  readonly encode?: ((row: unknown) => object) | undefined
+  /** Set where the row's fields are not simply its columns. */
+  readonly fields?: Fields<C> | undefined
+  /** The columns that may refuse a cell of their own type. */
+  readonly checked?: ReadonlySet<string> | undefined
+  /** Makes the value of a state that has no row. It throws `IllegalArgument` if some field has no default. */
+  readonly makeDefault?: (() => unknown) | undefined
+}
+
+const FORM = Symbol.for("@weir/core/RowForm")
+const FIELDS = Symbol.for("@weir/core/Fields")
+
+/** The form is not enumerable, so a spread copy of the columns, which may have other columns, does not inherit it. */
+export const withForm = <C>(columns: Columns<C>, form: RowForm<C>): Columns<C> =>
+  Object.defineProperty({ ...columns }, FORM, { value: form })
+
+export const formOf = <C>(columns: Columns<C>): RowForm<C> | undefined => (columns as { [FORM]?: RowForm<C> })[FORM]
+
+export const fieldsOfRow = <C>(columns: Columns<C>): Fields<C> =>
+  formOf(columns)?.fields ?? new Map(Object.entries(columns).map(([name, column]) => [name, () => column]))
+
+/** A copy of a column whose values have these fields. */
+export const withFields = <C extends object>(column: C, fields: Fields<unknown> | undefined): C => ({
+  ...column,
+  [FIELDS]: fields,
+})
+
+export const fieldsOfColumn = <C extends object>(column: C): Fields<C> | undefined =>
+  (column as { [FIELDS]?: Fields<C> })[FIELDS]

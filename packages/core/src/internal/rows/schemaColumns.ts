@@ -1,0 +1,109 @@
+// Derives columns from an Effect Schema. The Schema is run only on the fields that need it, where that is possible.
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Result from "effect/Result"
+import * as Schema from "effect/Schema"
+import * as SchemaAST from "effect/SchemaAST"
+import * as SchemaParser from "effect/SchemaParser"
+import type * as Column from "../../Column.ts"
+import { at, attempt } from "../failures.ts"
+import { type Fields, withFields, withForm } from "../rowForm.ts"
+import { parsersOf, refuseCause, schemaOf } from "./issues.ts"
+import { nullableOf } from "./nullability.ts"
+import { isOptionalEncoded, schemaField, strictnessOf } from "./schemaShape.ts"
+import { mapColumn, shapeColumn } from "./shapeColumn.ts"
+import { fieldPlace, rowStruct, storedColumns } from "./storedColumns.ts"
+import { wholeRow } from "./wholeRow.ts"
+
+type AST = SchemaAST.AST
+type AnyColumn = Column.Column<unknown>
+
+const runningSchema = (ast: AST, encoded: AnyColumn): AnyColumn => {
+  const [mayBeMissing, mayBeUnstored] = [SchemaAST.isOptional(ast), isOptionalEncoded(ast)]
+  if (!mayBeMissing && !mayBeUnstored) {
+    const { decode, encode } = parsersOf(schemaOf(ast))
+    return mapColumn(encoded, decode, encode)
+  }
+  // Only a struct can show a schema that its key is missing.
+  const { decode, encode } = parsersOf(Schema.Struct({ value: schemaOf(ast) }), 1)
+  return mapColumn(
+    encoded,
+    (value) => decode(value === undefined && mayBeUnstored ? {} : { value }).value,
+    (value) => encode(value === undefined && mayBeMissing ? {} : { value }).value,
+  )
+}
+
+const schemaColumn = (ast: AST): AnyColumn => {
+  const runsSchema = strictnessOf(ast) === "schema"
+  const column = shapeColumn(schemaField(ast, runsSchema))
+  return withFields(runsSchema ? runningSchema(ast, column) : column, fieldsOf(ast))
+}
+
+/** The structs that a value of the Schema's `Type` can be, with `undefined` for whatever else it can be. */
+const structsOf = (ast: AST): ReadonlyArray<SchemaAST.Objects | undefined> => {
+  if (ast._tag === "Objects") return [ast]
+  if (ast._tag === "Union") return ast.types.flatMap(structsOf)
+  if (ast._tag === "Suspend") return structsOf(ast.thunk())
+  // A class is a declaration with its fields as the parameter. Effect's own containers have a representation.
+  const isClass = ast._tag === "Declaration" && ast.typeParameters.length === 1 && !ast.annotations?.representation
+  return isClass ? structsOf(ast.typeParameters[0]) : [undefined]
+}
+
+const fieldsOf = (ast: AST): Fields<AnyColumn> | undefined => {
+  const structs = structsOf(ast)
+  const byName = new Map<string, Array<AST>>()
+  for (const { name, type } of structs.flatMap((struct) => struct?.propertySignatures ?? [])) {
+    byName.set(String(name), [...(byName.get(String(name)) ?? []), type])
+  }
+  const columnOf = (types: ReadonlyArray<AST>): AnyColumn => {
+    const distinct = [...new Set(types)]
+    const isUnion = distinct.length > 1
+    const column = schemaColumn(isUnion ? Schema.Union(distinct.map(schemaOf)).ast : distinct[0])
+    const mayLack = types.length < structs.length || (isUnion && types.some(SchemaAST.isOptional))
+    return mayLack ? nullableOf(column) : column
+  }
+  if (byName.size === 0) return undefined
+  return new Map([...byName].map(([name, types]) => [name, () => at(fieldPlace(name), () => columnOf(types))]))
+}
+
+/** Each field takes its constructor default, or else what it decodes an empty cell to. */
+const defaultMaker = (ast: AST, fields: Fields<AnyColumn>): (() => unknown) => {
+  const [struct] = structsOf(ast)
+  const decoded = (struct?.propertySignatures ?? []).flatMap(({ name, type }) => {
+    if (type.context?.constructorDefault !== undefined) return []
+    const column = Result.getOrUndefined(attempt(fields.get(String(name))!))
+    return column === undefined || column.isRequired ? [] : [{ name, column, isOptional: SchemaAST.isOptional(type) }]
+  })
+  const make = SchemaParser.makeEffect(schemaOf(ast))
+  return () => {
+    const given = decoded.flatMap(({ name, column, isOptional }) => {
+      const value = column.decode(null)
+      return value === undefined && isOptional ? [] : [[name, value]]
+    })
+    const exit = Effect.runSyncExit(make(Object.fromEntries(given)))
+    return Exit.isSuccess(exit) ? exit.value : refuseCause(exit.cause)
+  }
+}
+
+/** Whether the Schema says nothing about the row as a whole. */
+const isFieldByField = (ast: AST): ast is SchemaAST.Objects =>
+  ast._tag === "Objects" && (ast.encoding ?? ast.checks ?? ast.encodingChecks) === undefined
+
+/** Throws `IllegalArgument`, naming the field, for a Schema that cannot be stored. */
+export const schemaColumns = ({ ast: given }: Schema.Constraint): Column.Columns => {
+  const ast = given._tag === "Suspend" && given.encoding === undefined ? given.thunk() : given
+  const { shape } = schemaField(ast, true)
+  const fields = fieldsOf(ast) ?? new Map<string, () => AnyColumn>()
+  const makeDefault = defaultMaker(ast, fields)
+  if (!isFieldByField(ast)) return wholeRow(shape, { ...parsersOf(schemaOf(ast)), fields, makeDefault })
+  const names = Object.keys(storedColumns(rowStruct(shape)))
+  const cells = Object.fromEntries(names.map((name) => [name, fields.get(name)!()]))
+  const namesWhere = (test: (type: AST) => boolean): ReadonlySet<string> =>
+    new Set(ast.propertySignatures.flatMap(({ name, type }) => (test(type) ? String(name) : [])))
+  return withForm(cells, {
+    cells,
+    optional: namesWhere(SchemaAST.isOptional),
+    checked: namesWhere((type) => strictnessOf(type) !== "nothing"),
+    makeDefault,
+  })
+}
