@@ -162,7 +162,7 @@ describe("decimal cells", () => {
     expect(refusal(() => Column.Decimal(9, 2).encode(text))).toBe(`${text} does not fit decimal(9, 2)`)
   })
 
-  it.each(["", "12,5", "1e3", "null", "none"])("refuse the text %j", (text) => {
+  it.each(["", "12,5", "1e", "null", "none"])("refuse the text %j", (text) => {
     expect(refusal(() => Column.Decimal(9, 2).encode(text))).toContain("expected a decimal number such as 12.50")
   })
 })

@@ -31,7 +31,7 @@ interface Decimal {
   readonly scale: number
 }
 
-const DECIMAL_TEXT = /^([+-]?)(\d+)(?:\.(\d*))?$/
+const DECIMAL_TEXT = /^([+-]?)(\d+)(?:\.(\d*))?(?:[eE]([+-]?\d+))?$/
 const A_DECIMAL = "a decimal number such as 12.50"
 
 const byteLength = ({ precision }: Decimal): number =>
@@ -50,12 +50,15 @@ const specials = (type: Decimal): ReadonlyMap<string, bigint> =>
 const scaledFromText = (type: Decimal, text: string): bigint | undefined => {
   const match = DECIMAL_TEXT.exec(text)
   if (match === null) return specials(type).get(text.toLowerCase())
-  const fraction = (match[3] ?? "").replace(/0+$/, "")
-  const whole = match[2].replace(/^0+/, "")
-  if (fraction.length > type.scale || whole.length > type.precision - type.scale) {
+  const [, sign, whole, fraction = "", exponent = "0"] = match
+  const digits = (whole + fraction).replace(/^0+/, "")
+  if (digits === "") return 0n
+  // The scaled integer has this many digits. Any digit after them must be zero.
+  const length = digits.length - fraction.length + Number(exponent) + type.scale
+  if (length < 1 || length > type.precision || /[1-9]/.test(digits.slice(length))) {
     refuse(`${text} does not fit decimal(${type.precision}, ${type.scale})`)
   }
-  return BigInt(`${match[1]}0${whole}${fraction.padEnd(type.scale, "0")}`)
+  return BigInt(sign + digits.slice(0, length).padEnd(length, "0"))
 }
 
 const scaledFromBytes = (type: Decimal, bytes: Uint8Array): bigint | undefined =>

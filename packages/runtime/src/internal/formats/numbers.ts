@@ -36,9 +36,22 @@ const DECIMAL = /^[+-]?(\d+)(?:\.(\d*))?(?:[eE]([+-]?\d+))?$/
 
 export const isPlainInteger = (text: string): boolean => text.length <= MAX_DIGITS && PLAIN_INTEGER.test(text)
 
+const refuseRounded = (text: string): never => refuse(`${quote(text)} may have been rounded; write it in plain digits`)
+
+/** Programs print a double with at least this many digits, unless the rest are zeros. */
+const DOUBLE_DIGITS = 15
+
+/** Whether `digits` are what a program prints for the double nearest to `text`. */
+const isPrintedDouble = (text: string, digits: string): boolean =>
+  digits.length >= DOUBLE_DIGITS &&
+  Math.abs(Number(text))
+    .toExponential(digits.length - 1)
+    .replace(".", "")
+    .startsWith(digits)
+
 /**
- * The integer that `text` stands for exactly. A form such as `14.0` or `1e3` was a double on its way here, so it is
- * trusted only where doubles are exact.
+ * The integer that `text` stands for exactly, also in a form such as `14.0` or `1e18`. Past 2^53, the printed form of a
+ * double is refused, since the integer lost its last digits when it became that double.
  */
 export const integerFromText = (text: string): bigint => {
   if (isPlainInteger(text)) return BigInt(text)
@@ -47,5 +60,18 @@ export const integerFromText = (text: string): bigint => {
   const afterPoint = (whole + fraction).slice(Math.max(0, whole.length + Number(exponent)))
   if (match === null || /[1-9]/.test(afterPoint)) refuse(`expected an integer, got ${quote(text)}`)
   const value = Number(text)
-  return Number.isSafeInteger(value) ? BigInt(value) : refuse(`${text} may have been rounded; write it in plain digits`)
+  if (Number.isSafeInteger(value)) return BigInt(value)
+  if (Math.abs(value) > 2 ** 64) refuse(`the integer ${quote(text)} does not fit in 64 bits`)
+  if (isPrintedDouble(text, (whole + fraction).replace(/^0+|0+$/g, ""))) refuseRounded(text)
+  const length = whole.length + Number(exponent)
+  return BigInt((value < 0 ? "-" : "") + (whole + fraction).slice(0, length).padEnd(length, "0"))
+}
+
+/** A spreadsheet shows a number of this many digits or more with an exponent. */
+const SHORTENED_DIGITS = 12
+
+/** Refuses a form such as `1.23457E+11`. A spreadsheet saves a long number as it shows it, without its last digits. */
+export const requireAllDigits = (text: string): string => {
+  const [, fraction = "", exponent] = /^-?\d(?:\.(\d+))?E\+(\d+)$/.exec(text) ?? []
+  return Number(exponent) + 1 >= SHORTENED_DIGITS && fraction.length < Number(exponent) ? refuseRounded(text) : text
 }

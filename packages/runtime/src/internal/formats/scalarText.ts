@@ -3,7 +3,7 @@ import { Cell, LogicalType } from "@weir/core"
 import { quote, typeName } from "./columns.ts"
 import { inUnit, looksLikeDate, microsFromText, UNITS } from "./dates.ts"
 import { detach, refuse } from "./Format.ts"
-import { finiteFromText, integerFromText, notFiniteFromText } from "./numbers.ts"
+import { finiteFromText, integerFromText, notFiniteFromText, requireAllDigits } from "./numbers.ts"
 import { type Mark, plainNumber } from "./separators.ts"
 import type { DecoderSettings } from "./DecoderSettings.ts"
 
@@ -53,9 +53,7 @@ const readUnusualInteger = (field: string, name: string, spelling: Spelling): bi
   if (!DOUBLE.test(text)) {
     refuse(`expected ${UNITS.has(name) ? "a date such as 2024-02-01, or " : ""}an integer, got ${quote(field)}`)
   }
-  // A spreadsheet saves a long number as it shows it, with six digits or so.
-  if (/e/i.test(text)) refuse(`${quote(field)} may have been rounded; write it in plain digits`)
-  return integerFromText(text)
+  return integerFromText(requireAllDigits(text))
 }
 
 const readUnusualDouble = (field: string, mark: Mark): number => {
@@ -76,7 +74,7 @@ export const scalarFromText = (
   const check = Cell.fromValue(type)
   const name = typeName(type)
   const { decimal: mark } = spelling
-  if (name === "decimal") return (text) => check(detach(plainNumber(text, mark)))
+  if (name === "decimal") return (text) => check(detach(requireAllDigits(plainNumber(text, mark))))
   switch (LogicalType.wireType(type)) {
     case "int64":
     case "uint64":
