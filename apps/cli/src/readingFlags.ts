@@ -48,7 +48,7 @@ export const readingOptions = Effect.fnUntraced(function* (
     return yield* wrong(`--header-line takes a number from 1, not ${JSON.stringify(headerLine)}.`)
   }
   return {
-    format: yield* choose("format", flags.format, ["jsonl", "csv", "tsv", "yson"]),
+    format: yield* choose("format", flags.format, ["jsonl", "json", "csv", "tsv", "yson", "lines", "parquet"]),
     encoding: yield* pick("encoding", flags.encoding),
     decimal: yield* choose("decimal", flags.decimal, ["point", "comma"]),
     dateOrder: yield* choose("date-order", flags.dateOrder, ["dmy", "mdy"]),

@@ -1,4 +1,4 @@
-/** Reads rows from JSON Lines, CSV, TSV and YSON files, and resumes where the last commit left off. */
+/** Reads rows from JSON, CSV, TSV, YSON, text and Parquet files, and resumes where the last commit left off. */
 import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
 import { InputError } from "./Errors.ts"
@@ -35,8 +35,8 @@ const makePartition = (plan: Plan, options: ReaderOptions): Source.Partition => 
 }
 
 /**
- * Each file is a partition, and `-` is standard input. The format follows the extension: `.jsonl`, `.ndjson`, `.csv`,
- * `.tsv` or `.yson`, with or without `.gz`.
+ * Each file is a partition, and `-` is standard input. The format follows the extension: `.jsonl`, `.ndjson`, `.json`,
+ * `.csv`, `.tsv`, `.yson`, `.txt` or `.log`, with or without `.gz`, or `.parquet`.
  */
 export const make = (files: string | ReadonlyArray<string>, settings: Settings = {}): Source.Source => {
   const names = typeof files === "string" ? [files] : files

@@ -41,7 +41,11 @@ const perInput = (name: string, metavar: string, description: string): Flag.Flag
   text(name, metavar, description).pipe(Flag.atLeast(0))
 
 export const readingFlags = {
-  format: perInput("format", "FORMAT", "jsonl, csv, tsv or yson, for standard input or a file with another extension"),
+  format: perInput(
+    "format",
+    "FORMAT",
+    "jsonl, json, csv, tsv, yson, lines or parquet, for standard input or a file whose name does not tell",
+  ),
   encoding: perInput("encoding", "NAME", "Such as windows-1252; or bytes, to keep what is not UTF-8"),
   decimal: perInput("decimal", "MARK", "point or comma: what 1,234 and 1.234 mean"),
   dateOrder: perInput("date-order", "ORDER", "dmy or mdy: what 01/02/2024 means"),

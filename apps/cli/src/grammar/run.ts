@@ -27,7 +27,7 @@ export const runFlags = {
   input: text(
     "input",
     "STREAM=FILE",
-    "Read a stream from a .jsonl, .csv, .tsv or .yson file, from -, or from kafka://HOST/TOPIC; repeatable",
+    "Read a stream from a .jsonl, .json, .csv, .tsv, .yson, .txt, .log or .parquet file, from -, or from kafka://HOST/TOPIC; repeatable",
   ).pipe(Flag.atLeast(0)),
   output: text("output", "STREAM=FILE", "Write a stream to such a file or topic; repeatable").pipe(Flag.atLeast(0)),
   follow: toggle("follow", "Wait for more rows at the end of each input file; implies --leave-open"),
@@ -57,9 +57,11 @@ export const simulate = Command.make(
   {
     dir,
     spec,
-    input: text("input", "STREAM=FILE", "Read a stream from a .jsonl, .csv, .tsv or .yson file, or -; repeatable").pipe(
-      Flag.atLeast(0),
-    ),
+    input: text(
+      "input",
+      "STREAM=FILE",
+      "Read a stream from a .jsonl, .json, .csv, .tsv, .yson, .txt, .log or .parquet file, or -; repeatable",
+    ).pipe(Flag.atLeast(0)),
     ...readingFlags,
     table: text("table", "PATH=FILE", "Fill a state table first, such as a joined one; repeatable").pipe(
       Flag.atLeast(0),

@@ -55,7 +55,7 @@ export const tableGroup = Command.make("table").pipe(
       "import",
       {
         path,
-        file: argument("FILE", "A .jsonl, .csv, .tsv or .yson file, or - for standard input"),
+        file: argument("FILE", "A .jsonl, .json, .csv, .tsv, .yson or .parquet file, or - for standard input"),
         store,
         nullKeys: toggle("null-keys", "Accept rows with a null in their key"),
         ...readingFlags,

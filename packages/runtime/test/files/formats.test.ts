@@ -175,7 +175,7 @@ describe("reading", () => {
     ["a.csv", "idd,name\n", /line 1: the header lacks the required column "id". Did you mean "id" where it has "idd"/],
     ["a.jsonl", '{"id":1,"x":NaN}', /line 1: not valid JSON.*as "nan"/],
     ["a.csv", "id,name,id\n", /line 1: the header has the column "id" twice/],
-    ["a.json", "", /a.json: give the `format` option .* .jsonl, .ndjson, .csv, .tsv, .yson/],
+    ["a.dat", "", /a.dat: give the `format` option .* .jsonl, .ndjson, .csv, .tsv, .yson/],
     ["a.yson", "{id=1};\n{id=a};", /a.yson, line 2: column "id": expected an integer/],
     ["a.yson", "{key=1};", /line 1: the row has "key", but none of the columns/],
     ["a.yson", "[{id=1}]", /line 1: expected a map for a row/],

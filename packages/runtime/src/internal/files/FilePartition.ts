@@ -1,15 +1,16 @@
 // Serves the rows of a partition's files in chunks of any size.
 import type { Cell } from "@weir/core"
 import type { BadRow, Chunk, Unread } from "../../Source.ts"
-import { FileReader, type Page, type ReaderOptions } from "./FileReader.ts"
+import { FileReader, type Page, type Reader, type ReaderOptions } from "./FileReader.ts"
+import type { Input } from "./Input.ts"
 import { FileProblem } from "./io.ts"
+import { ParquetReader } from "./ParquetReader.ts"
 import type { Plan, Queued } from "./Plan.ts"
 import { encodePosition, type Progress, unread } from "./positions.ts"
 import { NeedsBytes } from "./StreamWindow.ts"
 
 /** The rows of `page` from `from` on, which begin at `index` in their chunk. */
 interface Span {
-  readonly name: string
   readonly page: Page
   readonly from: number
   readonly index: number
@@ -56,9 +57,7 @@ class FileChunk implements Chunk {
 
   readonly locate = (index: number): string => {
     const span = this.spans.findLast((each) => each.index <= index)
-    return span === undefined
-      ? "the end of the input"
-      : `${span.name}, line ${span.page.lines[span.from + index - span.index]}`
+    return span === undefined ? "the end of the input" : span.page.locate(span.from + index - span.index)
   }
 
   readonly original = (index: number): Uint8Array => {
@@ -76,6 +75,11 @@ const withProgress = (
 ): ReadonlyArray<Progress> =>
   files.toSpliced(slot, 1, { ...progress, movedFrom: files[slot]?.movedFrom, rotated: isRotated })
 
+const openReader = (file: Input, progress: Progress, options: ReaderOptions): Reader =>
+  file.format === "parquet"
+    ? new ParquetReader(file, progress, options)
+    : new FileReader(file, file.format, progress, options)
+
 export class FilePartition {
   private readonly options: ReaderOptions
   private readonly isRetired: boolean
@@ -86,7 +90,7 @@ export class FilePartition {
   private files: ReadonlyArray<Progress>
   /** The files as they stand after the last row that was given. */
   private mark: () => ReadonlyArray<Progress>
-  private reader: FileReader | undefined
+  private reader: Reader | undefined
   private page: Page | undefined
   private taken = 0
   private gathered = nothingGathered()
@@ -121,10 +125,11 @@ export class FilePartition {
     )
   }
 
-  /** Unknown for a pipe, and for a file that is compressed or not in UTF-8. */
+  /** Unknown for a pipe, and for a file that is Parquet, compressed or not in UTF-8. */
   unread(): Unread | undefined {
     const open = [...this.unfinished, ...this.queue]
-    if (open.some(({ file }) => file.stats === undefined || file.packedSize !== undefined)) return undefined
+    if (open.some(({ file }) => file.stats === undefined || file.format === "parquet" || file.packedSize !== undefined))
+      return undefined
     const files = this.mark()
     const left = open.map(({ file, slot }) => Math.max(0, file.size - (files[slot]?.offset ?? 0)))
     return { count: left.reduce((sum, bytes) => sum + bytes, 0), unit: "bytes" }
@@ -144,7 +149,7 @@ export class FilePartition {
       const rowBytes = page.bytes / length
       const count = Math.min(length - from, limit.rows - given, Math.max(1, Math.ceil(room / rowBytes)))
       if (page.badRow === undefined) {
-        spans.push({ name: queued.file.name, page, from, index: rows.length })
+        spans.push({ page, from, index: rows.length })
         for (let index = from; index < from + count; index++) rows.push(page.rows[index])
       } else {
         badRows.push(page.badRow)
@@ -164,11 +169,11 @@ export class FilePartition {
       try {
         // Nothing more is written to a file once it has a successor.
         const leaveOpen = this.options.leaveOpen && followedBy === undefined
-        this.reader ??= new FileReader(file, this.files[slot] ?? unread(file.path), { ...this.options, leaveOpen })
+        this.reader ??= openReader(file, this.files[slot] ?? unread(file.path), { ...this.options, leaveOpen })
         this.page = this.reader.next()
         this.taken = 0
         if (this.page !== undefined || file.isPaused) break
-        const canGrow = file.stats !== undefined && !file.isCompressed
+        const canGrow = file.stats !== undefined && !file.isCompressed && file.format !== "parquet"
         if (this.options.settings.follow && this.queue.length === 1 && canGrow) break
         this.finishFile(this.reader.finish())
       } catch (error) {

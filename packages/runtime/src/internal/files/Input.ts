@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer"
 import type { BigIntStats } from "node:fs"
 import { setImmediate } from "node:timers/promises"
-import type { Format } from "../formats/Format.ts"
+import type { InputFormat } from "../formats/Format.ts"
 import { checksum } from "./io.ts"
 import type { Progress } from "./positions.ts"
 import { NeedsBytes, type StreamWindow } from "./StreamWindow.ts"
@@ -18,7 +18,7 @@ export abstract class Input {
   /** As the user gave it. */
   abstract readonly name: string
   abstract readonly path: string
-  abstract readonly format: Format
+  abstract readonly format: InputFormat | "parquet"
   /** Standard input has none. */
   abstract readonly stats: BigIntStats | undefined
   /** Whether its path now leads to another file. */

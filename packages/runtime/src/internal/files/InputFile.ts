@@ -1,7 +1,7 @@
 import type { Buffer } from "node:buffer"
 import * as Fs from "node:fs"
 import { resolve } from "node:path"
-import { BLOCK_BYTES, type Format } from "../formats/Format.ts"
+import { BLOCK_BYTES, type InputFormat } from "../formats/Format.ts"
 import { inputFormatOf } from "./extensions.ts"
 import { Input } from "./Input.ts"
 import { fail, isSameFile, type LogBuffer, onFile, type OpenFile, readAt, requireRegular, statIfThere } from "./io.ts"
@@ -22,16 +22,17 @@ export const failChanged = (name: string): never =>
       "again to go on, if it still begins with what was read. If it was rotated, give the old file too, by its new name",
   )
 
-/** Throws for a gzip file, whose end is final, where more rows are expected. */
-export const requireFollowable = ({ name, isCompressed }: Input): void => {
-  if (isCompressed) fail(`${name} is compressed, so it cannot be followed. Leave out the \`follow\` option`)
+/** Throws for a gzip or Parquet file, whose end is final, where more rows are expected. */
+export const requireFollowable = ({ name, format, isCompressed }: Input): void => {
+  const kind = format === "parquet" ? "Parquet" : isCompressed ? "compressed" : undefined
+  if (kind !== undefined) fail(`${name} is ${kind}, so it cannot be followed. Leave out the \`follow\` option`)
 }
 
 /** A file that is open for reading. */
 export class InputFile extends Input {
   readonly name: string
   readonly path: string
-  readonly format: Format
+  readonly format: InputFormat | "parquet"
   readonly stats: Fs.BigIntStats
   readonly isPaused = false
   protected readonly stamp: string
@@ -55,7 +56,8 @@ export class InputFile extends Input {
     const { size, mtimeNs, ctimeNs, ino } = this.stats
     this.size = Number(size)
     this.stamp = [size, mtimeNs, ctimeNs, ino, ...(this.encoding === UTF_8 ? [] : [this.encoding])].join(":")
-    this.findKind()
+    if (this.format === "parquet") this.isKindKnown = true
+    else this.findKind()
   }
 
   read(offset: number, length: number): Buffer {

@@ -1,6 +1,6 @@
 import type { Buffer } from "node:buffer"
 import { randomUUID } from "node:crypto"
-import type { Format } from "../formats/Format.ts"
+import type { InputFormat } from "../formats/Format.ts"
 import { inputFormatOf } from "./extensions.ts"
 import { Input } from "./Input.ts"
 import type { Opening } from "./InputFile.ts"
@@ -52,7 +52,7 @@ async function* withPauses(chunks: Chunks): Chunks {
 export class StandardInput extends Input {
   readonly name = STANDARD_INPUT
   readonly path = STANDARD_INPUT
-  readonly format: Format
+  readonly format: InputFormat
   readonly stats = undefined
   readonly isReplaced = false
   /** Only this process can know that the bytes are the same without reading them. */
@@ -61,7 +61,11 @@ export class StandardInput extends Input {
 
   constructor({ settings, leaveOpen, logs }: Opening) {
     super()
-    this.format = inputFormatOf(STANDARD_INPUT, settings.format)
+    const format = inputFormatOf(STANDARD_INPUT, settings.format)
+    this.format =
+      format === "parquet"
+        ? fail("Parquet cannot be read from standard input, since its index is at its end. Give a file")
+        : format
     const encoding = encodingOf(settings.encoding)
     const options = { name: this.name, encoding, mayGrow: leaveOpen, warn: (message: string) => logs.warn(message) }
     this.window = new StreamWindow(() => withPauses(unpack(piped(), options)), false)

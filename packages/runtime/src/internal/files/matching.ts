@@ -55,6 +55,12 @@ const failReplaced = (file: Input, { offset, line }: Progress): never => {
         "as further input, give it as a file. To start over, use a new store",
     )
   }
+  if (file.format === "parquet") {
+    fail(
+      `${file.name} has changed since an earlier run read it as far as row ${line - 1}. To go on, put the old file ` +
+        "back. To read the new one as further input, give it another name. To start over, use a new store",
+    )
+  }
   const change =
     file.packedSize === undefined && file.size < offset ? `it now has only ${file.size}` : "they have changed"
   return fail(

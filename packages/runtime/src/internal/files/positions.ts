@@ -10,8 +10,10 @@ const Progress = Schema.Struct({
   path: Schema.String,
   /** The bytes consumed. It is 0 until the first row, since a header alone does not tell files apart. */
   offset: Schema.Int,
-  /** The line that `offset` is on. */
+  /** The line that `offset` is on. In Parquet it is the number of the next row. */
   line: Schema.Int,
+  /** How many elements of a JSON array lie before `offset`. */
+  elements: Schema.optional(Schema.Int),
   /** The CRC-32 of the bytes consumed. */
   crc: Schema.Int,
   /** The length and the CRC-32 of the first few of them, which rule out most other files with one short read. */

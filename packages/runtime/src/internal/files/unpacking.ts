@@ -19,6 +19,10 @@ export const GZIP = "gzip"
 const UNREADABLE: ReadonlyArray<readonly [RegExp, string]> = [
   [/^(28b52ffd|fd377a585a00|425a683.314159)/, "is compressed, but not with gzip. Unpack it first"],
   [/^(504b0304|d0cf11e0)/, "is a zip archive or a workbook. Unpack it, or save the sheet as CSV"],
+  [
+    /^5041523115/,
+    'is Parquet, which is read only from an unpacked file. Name it .parquet, or give the `format: "parquet"` option',
+  ],
   [/^(fffe0000|0000feff|..000000..000000|000000..000000)/, "is in UTF-32. Save it as UTF-8"],
 ]
 

@@ -32,6 +32,8 @@ export interface Decoded {
   readonly lines: ReadonlyArray<number>
   /** The place after a row. */
   readonly after: (index: number) => Place
+  /** The offset at which a row begins, for a format that has more than spaces between its rows. */
+  readonly startOf?: (index: number) => number
   /** Where the next block begins. Offset 0 asks for more bytes. */
   readonly next: Place
   /** Whether the bytes at `next` begin a row whose end is not in the block. It matters only at offset 0. */
@@ -47,6 +49,8 @@ interface Failure {
   readonly after?: Place | undefined
   /** Whether more bytes may show where it ends. */
   readonly mayEndLater?: boolean
+  /** Whether the mistake lies between rows, so that it has no element number. */
+  readonly isBetweenRows?: boolean
 }
 
 export interface Decoder {
@@ -63,14 +67,26 @@ export interface Encoder {
   readonly encodeAll?: ((rows: ReadonlyArray<Cell.Row>) => Buffer) | undefined
 }
 
-export interface Format {
+/** A format that can be read block by block. */
+export interface InputFormat {
   /** Whether it is text with a row on each line. */
   readonly hasLines: boolean
+  /** Whether it may hold any bytes, where the others must be UTF-8. */
+  readonly isBinary?: boolean
+  /** Whether messages give a row's element number too, since one line may hold every row. */
+  readonly hasElements?: boolean
+  /** For a format with several layouts, the one that a file's first bytes show. */
+  readonly layoutOf?: (start: Buffer) => InputFormat
+  /** Throws `IllegalArgument` for a schema that the format cannot fill. */
   readonly decoder: (
     schema: TableSchema.TableSchema,
     warn: (message: string) => void,
     settings?: DecoderSettings,
   ) => Decoder
+}
+
+/** A format that can be written too. */
+export interface Format extends InputFormat {
   readonly encoder: (schema: TableSchema.TableSchema) => Encoder
 }
 

@@ -9,6 +9,9 @@ export class JsonNumber {
   }
 }
 
+/** A number that its file declares to be a decimal. A column that is not numeric takes its text, which loses no digit. */
+export class JsonDecimal extends JsonNumber {}
+
 export type Json = null | boolean | string | JsonNumber | Array<Json> | Map<string, Json>
 
 const BACKSLASH = 0x5c

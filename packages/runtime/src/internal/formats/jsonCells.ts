@@ -2,7 +2,7 @@
 import { Cell, LogicalType } from "@weir/core"
 import { ByteString, Yson } from "@weir/yson"
 import { quote } from "./columns.ts"
-import { type Json, JsonNumber, MAX_JSON_DEPTH, TOO_DEEP } from "./exactJson.ts"
+import { type Json, JsonDecimal, JsonNumber, MAX_JSON_DEPTH, TOO_DEEP } from "./exactJson.ts"
 import { refuse } from "./Format.ts"
 import { doubleToText, finiteFromText, integerFromText, isPlainInteger, notFiniteFromText } from "./numbers.ts"
 import { scalarFromText, type Spelling } from "./scalarText.ts"
@@ -50,6 +50,7 @@ const partType = (type: Type, key: string | number, first: Json | undefined): Ty
 const toYson = (json: Json, declared: Type | undefined, depth: number): Yson.Value => {
   if (json === null || typeof json === "boolean") return json
   const type = LogicalType.base(declared ?? ANY)
+  if (json instanceof JsonDecimal && ["string", "any"].includes(LogicalType.wireType(type))) return json.text
   if (json instanceof JsonNumber) return numberToYson(json.text, type)
   if (typeof json === "string") {
     return (LogicalType.wireType(type) === "double" ? notFiniteFromText(json) : undefined) ?? bytesOf(json)

@@ -27,13 +27,16 @@ const OPEN_BRACE = 0x7b
 const STRIDE_STEP = 256
 const LONGEST_STRIDE = 8 * BLOCK_BYTES
 
-const syntaxAdvice = (line: string): string => {
-  if (/^\s*\[|^\s*\{\s*$|\}\s*,\s*$/.test(line)) return ". Each row must be one object on a line of its own"
+/** A sentence about what JSON lacks and `line` seems to use, or nothing. */
+export const jsonAdvice = (line: string): string => {
   if (/[:,[]\s*(NaN|-?Infinity)/.test(line)) return '. Write NaN and the infinities as "nan", "inf" and "-inf"'
   if (/^\s*(\/\/|\/\*|#)/.test(line)) return ". JSON has no comments: remove this line"
   if (/,\s*[}\]]\s*$/.test(line)) return ". Remove the comma after the last item"
   return /\}\r\s*\{/.test(line) ? ". Some lines end with CR alone, and others do not" : fenceAdvice(line)
 }
+
+const syntaxAdvice = (line: string): string =>
+  /^\s*\[|^\s*\{\s*$|\}\s*,\s*$/.test(line) ? ". Each row must be one object on a line of its own" : jsonAdvice(line)
 
 const placeAfterLine = ({ bytes, line: firstLine }: Block, line: number): Place => {
   let offset = 0

@@ -12,6 +12,7 @@ export const extentOf = (block: Block, decoded: Decoded, index: number, hasLines
   const { bytes } = block
   const isBad = index === decoded.rows.length
   let end = (isBad ? decoded.failure!.after! : decoded.after(index)).offset
+  if (decoded.startOf !== undefined) return [decoded.startOf(index), end]
   let { offset, line } = placeBefore(block, decoded, index)
   if (hasLines) {
     for (; line < (isBad ? decoded.failure!.line : decoded.lines[index]); line++) offset = bytes.indexOf(LF, offset) + 1

@@ -83,6 +83,7 @@ const decode = (bind: (fields: Yson.Dictionary) => Cell.Row, block: Block): Deco
 
 export const yson: Format = {
   hasLines: false,
+  isBinary: true,
   decoder: (schema) => {
     const bind = bindFields(schema, Cell.fromYson)
     return { needsHeader: false, decode: (block) => decode(bind, block) }
