@@ -63,19 +63,26 @@ export interface TimerRange {
   readonly bytes?: number | undefined
 }
 
+/** A list of timers. An array will do. */
+export interface Timers extends Iterable<Timer> {
+  readonly length: number
+  /** For Weir's own stores: the same timers as bytes, where the engine has them so. */
+  readonly packed?: Uint8Array | undefined
+}
+
 /** What one commit does to one timer queue. */
 export interface TimerChanges {
   /**
    * Timers that have fired or were cancelled. Only their triggers and keys count, and one that is not stored is ignored.
    * They are removed before `set` is applied, so a timer that is in both lists is replaced.
    */
-  readonly fired: ReadonlyArray<Timer>
+  readonly fired: Timers
   /**
    * A hint: every stored timer with an earlier trigger is among `fired`, so a store may remove them as one range.
    */
   readonly firedBefore?: number | undefined
   /** Where the same timer is stored already, the smaller event time stays, with either payload. */
-  readonly set: ReadonlyArray<Timer>
+  readonly set: Timers
 }
 
 /** Messages that wait for a sink or for another computation. Each message has a number, and numbers only rise. */

@@ -111,11 +111,9 @@ const byTrigger = (timers: Timers): Iterable<Timers> => {
   return groups.values()
 }
 
-export function* timerStatements(
-  shard: Store.Shard,
-  queue: string,
-  { fired, firedBefore = -Infinity, set }: Store.TimerChanges,
-): Generator<Statement> {
+export function* timerStatements(shard: Store.Shard, queue: string, changes: Store.TimerChanges): Generator<Statement> {
+  const { firedBefore = -Infinity } = changes
+  const [fired, set] = [[...changes.fired], [...changes.set]]
   const id = queueId(shard, queue)
   const single = fired.filter(({ trigger }) => trigger >= firedBefore)
   if (single.length < fired.length) {

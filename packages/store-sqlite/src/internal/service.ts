@@ -29,8 +29,7 @@ const sizeInRows = ({ tables, timers, logs }: Store.Commit): number => {
   let rows = 0
   for (const changes of tables.values()) rows += changes.length
   for (const { fired, set } of timers.values()) {
-    rows += fired.length + set.length
-    for (const { payload = "" } of set) rows += payload.length / CHARACTERS_PER_ROW
+    rows += fired.length + set.length + (set.packed?.length ?? 0) / CHARACTERS_PER_ROW
   }
   for (const { append } of logs.values()) for (const page of append) rows += page.messages.length / CHARACTERS_PER_ROW
   return rows

@@ -21,13 +21,20 @@ export interface PackedTimerChanges {
   readonly set: Uint8Array
 }
 
-export const packTimerChanges = ({ fired, firedBefore = -Infinity, set }: Store.TimerChanges): PackedTimerChanges => {
-  const single = fired.filter(({ trigger }) => trigger >= firedBefore)
-  return {
-    firedBefore: single.length < fired.length ? firedBefore : -Infinity,
-    fired: packTimers(single, { withPayloads: false }),
-    set: packTimers(set),
+export const packTimerChanges = ({ fired, firedBefore = -Infinity, set }: Store.TimerChanges): PackedTimerChanges => ({
+  firedBefore: fired.length > 0 ? firedBefore : -Infinity,
+  fired: timersFrom(fired.packed ?? packTimers([...fired], { withPayloads: false }), firedBefore),
+  set: set.packed ?? packTimers([...set]),
+})
+
+/** The timers whose trigger is not before `from`. */
+const timersFrom = (bytes: Uint8Array, from: number): Uint8Array => {
+  const timers = new TimerBytes(bytes)
+  const kept: Array<Uint8Array> = []
+  for (let at = 0; at < bytes.length; at = timers.end(at)) {
+    if (timers.trigger(at) >= from) kept.push(bytes.subarray(at, timers.end(at)))
   }
+  return Buffer.concat(kept)
 }
 
 /** Gives the id of a shard's queue, and adds the queue if it is new. `name` comes from `text`. */

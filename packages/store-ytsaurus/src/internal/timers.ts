@@ -52,7 +52,7 @@ export const timerWrites = (home: Home, shard: Store.Shard, queues: Store.Commit
   const idOf = ({ trigger, key }: Store.Timer): string => `${trigger} ${key}`
   const [pipeline, number] = shardKey(shard)
   for (const [queue, { fired, set }] of queues) {
-    const gone = new Map(fired.map((timer) => [idOf(timer), timer]))
+    const gone = new Map(Array.from(fired, (timer) => [idOf(timer), timer]))
     for (const timer of set) {
       const list = gone.size > 0 && gone.delete(idOf(timer)) ? replaced : added
       list.push([pipeline, number, queue, timer.trigger, timer.key, timer.eventTime, ...splitPayload(timer.payload)])

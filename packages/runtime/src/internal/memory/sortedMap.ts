@@ -9,6 +9,7 @@ export interface SortedMap<K, V> {
   deleteRange(low: K, high: K, includeHigh: boolean): number
   entries(lowest?: K): IterableIterator<[K, V]>
   entriesReversed(highest?: K): IterableIterator<[K, V]>
+  values(): IterableIterator<V>
 }
 
 // The package is CommonJS: Node gives its exports as the default, and bundlers give the class itself.

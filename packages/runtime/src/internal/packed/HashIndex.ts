@@ -5,8 +5,12 @@ export const FREE = -1
  * Unlike core's `KeyMap` it holds no objects for the collector to visit, and leaves comparing keys to its caller.
  */
 export class HashIndex {
-  #slots = new Int32Array(32).fill(FREE)
+  #slots: Int32Array
   #size = 0
+
+  constructor(expectedSize = 0) {
+    this.#slots = new Int32Array(2 ** Math.ceil(Math.log2(3 * expectedSize + 32))).fill(FREE)
+  }
 
   /** The first slot from `slot` on that is free or has the hash code. */
   probe(hashCode: number, slot: number = 2 * hashCode): number {

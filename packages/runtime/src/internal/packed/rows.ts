@@ -34,6 +34,13 @@ export class Memory {
     this.bytes = Buffer.from(buffer, byteOffset, length)
     this.view = new DataView(buffer, byteOffset, length)
   }
+
+  /** New memory of this size, which starts with the first `used` bytes of this one. */
+  grown(used: number, size: number): Memory {
+    const larger = new Memory(size)
+    this.bytes.copy(larger.bytes, 0, 0, used)
+    return larger
+  }
 }
 
 /** An upper bound on the size of the packed row. */
@@ -58,6 +65,14 @@ const packText = ({ bytes, view }: Memory, at: number, text: string): number => 
   bytes[at] = isWide ? UTF16 : LONG_LATIN1
   view.setInt32(at + 1, size, true)
   return at + LONG_HEAD_BYTES + size
+}
+
+/** Writes text in UTF-8, and gives its size. */
+export const writeUtf8 = ({ bytes }: Memory, at: number, text: string): number => {
+  let allBits = text.length > LOOP_BYTES ? 0x80 : 0
+  for (let index = 0; allBits < 0x80 && index < text.length; index++)
+    allBits |= bytes[at + index] = text.charCodeAt(index)
+  return allBits < 0x80 ? text.length : bytes.write(text, at)
 }
 
 /** Gives the offset after the row. Equal rows give equal bytes. */
@@ -97,10 +112,13 @@ interface Slices {
   latin1Slice(start: number, end: number): string
 }
 
+export const latin1At = ({ bytes }: Memory, start: number, end: number): string =>
+  (bytes as unknown as Slices).latin1Slice(start, end)
+
 const cellAt = (memory: Memory, at: number): Cell.Cell => {
   const { bytes, view } = memory
   const tag = bytes[at]
-  if (tag >= SHORT_LATIN1) return (bytes as unknown as Slices).latin1Slice(at + 1, skipCell(memory, at))
+  if (tag >= SHORT_LATIN1) return latin1At(memory, at + 1, skipCell(memory, at))
   if (tag === INT32) return view.getInt32(at + 1, true)
   if (tag <= TRUE) return tag === NULL ? null : tag === TRUE
   if (tag === DOUBLE) return view.getFloat64(at + 1, true)

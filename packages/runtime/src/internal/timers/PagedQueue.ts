@@ -4,8 +4,9 @@ import type * as Store from "../../Store.ts"
 import type { CheckpointStore } from "../commit/CheckpointStore.ts"
 import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
 import { retrying } from "../commit/storeCalls.ts"
-import { type SortedMap, sortedMap } from "../memory/sortedMap.ts"
-import { Bucket, type Entry } from "./Bucket.ts"
+import { TimerList } from "../packed/timers.ts"
+import type { ParsedKey } from "./timerKeys.ts"
+import { DIRTY, type QueueKey, STORED, TimerTable } from "./TimerTable.ts"
 
 export interface PagedQueueOptions<A> {
   /** The name of the timer queue in the store. */
@@ -18,7 +19,9 @@ export interface PagedQueueOptions<A> {
   readonly isEmpty?: boolean | undefined
 }
 
-const ENTRY_BYTES = 128
+/** What an entry takes beside its record: its places in the index and the lists, and its copy in a commit. */
+const EXTRA_BYTES = 64
+const SMALL_ENTRY_BYTES = 256
 
 /** Small enough that most of a page is taken before V8 moves it to its old space. */
 const MAX_PAGE_ENTRIES = 8192
@@ -27,14 +30,58 @@ const MAX_PAGE_BYTES = 4 * 1024 ** 2
 /** A key holds no NUL, so no other key lies between it and itself with this appended. */
 const LEAST_CHARACTER = "\u0001"
 
-const weightOf = ({ bytes }: Entry<unknown>): number => Math.ceil(bytes / (2 * ENTRY_BYTES))
+const idOf = (trigger: number, key: string): string => `${trigger} ${key}`
 
-const RECENT_BUCKETS = 32
+/** The value of an entry that was read from the store. */
+class Payload {
+  readonly text: string
 
-/** Neighbouring seconds get different places. */
-const recentIndex = (trigger: number): number => (trigger / 1000) & (RECENT_BUCKETS - 1)
+  constructor(text: string) {
+    this.text = text
+  }
+}
 
-const idOf = ({ trigger, key }: Pick<Store.Timer, "trigger" | "key">): string => `${trigger} ${key}`
+/** One item of a `PagedQueue`. It can be read until the queue is next changed or flushed. */
+export class Entry<A> implements Store.Timer {
+  declare private readonly table: TimerTable<A | Payload>
+  declare private readonly at: number
+
+  constructor(table: TimerTable<A | Payload>, at: number) {
+    this.table = table
+    this.at = at
+  }
+
+  get trigger(): number {
+    return this.table.trigger(this.at)
+  }
+
+  get key(): string {
+    return this.table.key(this.at)
+  }
+
+  get parsedKey(): ParsedKey {
+    return this.table.parsedKey(this.at)
+  }
+
+  get eventTime(): number {
+    return this.table.eventTime(this.at)
+  }
+
+  /** What the queue's owner keeps with it in memory. An entry that was read from the store has only its `payload`. */
+  get value(): A | undefined {
+    const value = this.table.value(this.at)
+    return value instanceof Payload ? undefined : value
+  }
+
+  set value(value: A) {
+    this.table.setValue(this.at, value)
+  }
+
+  get payload(): string | undefined {
+    const value = this.table.value(this.at)
+    return value instanceof Payload ? value.text : undefined
+  }
+}
 
 /**
  * A durable priority queue, ordered by trigger and then by key, that may be much larger than memory. Every entry up to
@@ -48,19 +95,17 @@ export class PagedQueue<A = never> implements CommitParticipant {
   pendingBytes = 0
   readonly #checkpoints: CheckpointStore
   readonly #options: PagedQueueOptions<A>
-  readonly #buckets: SortedMap<number, Bucket<A>> = sortedMap((left, right) => left - right)
-  #firstBucket: Bucket<A> | undefined
-  /** Entries that follow each other tend to have one of a few triggers, so this saves most searches of the tree. */
-  readonly #recent = Array.from<Bucket<A> | undefined>({ length: RECENT_BUCKETS })
+  readonly #table = new TimerTable<A | Payload>()
   /** How many small entries its entries are worth. */
   #weight = 0
   #horizon = { trigger: 0, key: "" }
-  #dirty: Array<Entry<A>> = []
-  /** The stored entries that were taken from the front since the last commit began. */
-  #taken: Array<Entry<A>> = []
-  /** The stored entries that were removed from elsewhere. A page must not bring them back before the store knows. */
-  #removed = new Map<string, Store.Timer>()
-  #removedInFlight = new Map<string, Store.Timer>()
+  /** The stored entries that have left since the last commit began. */
+  #fired = new TimerList()
+  /** The latest trigger of those that were taken from the front. */
+  #lastTaken = 0
+  /** Those that were removed from elsewhere. A page must not bring them back before the store knows. */
+  #removed = new Set<string>()
+  #removedInFlight = new Set<string>()
 
   constructor(checkpoints: CheckpointStore, options: PagedQueueOptions<A>) {
     this.#checkpoints = checkpoints
@@ -70,19 +115,19 @@ export class PagedQueue<A = never> implements CommitParticipant {
 
   /** No entry has an earlier trigger. It is exact unless the queue needs a page. */
   get nextTrigger(): number {
-    return Math.min(this.#firstBucket?.trigger ?? Infinity, this.#horizon.trigger)
+    return Math.min(this.#table.firstBucket?.trigger ?? Infinity, this.#horizon.trigger)
   }
 
   /** There must be one, and the queue must need no page for its trigger. */
   get first(): Entry<A> {
-    return this.#firstBucket!.first
+    return new Entry(this.#table, this.#first)
   }
 
   /** Whether the store has to be asked before `nextTrigger` is exact, or before taking an entry that is due by then. */
   needsPage(dueThrough: number): boolean {
-    const trigger = this.#firstBucket?.trigger ?? Infinity
+    const trigger = this.#table.firstBucket?.trigger ?? Infinity
     if (trigger !== this.#horizon.trigger) return trigger > this.#horizon.trigger
-    return trigger <= dueThrough && trigger < Infinity && !this.#isKnown(this.first)
+    return trigger <= dueThrough && trigger < Infinity && !this.#isKnown(this.#first)
   }
 
   /** Whether every entry that is due by this time is in memory. */
@@ -92,43 +137,47 @@ export class PagedQueue<A = never> implements CommitParticipant {
 
   /** The first entries that are due by this time, in order, as far as they are in memory. */
   due(time: number, limit: number): Array<Entry<A>> {
+    const table = this.#table
     const due: Array<Entry<A>> = []
-    const take = (entry: Entry<A>): boolean => this.#isKnown(entry) && due.push(entry) < limit
+    const take = (at: number): boolean => this.#isKnown(at) && due.push(new Entry(table, at)) < limit
     if (this.nextTrigger > time) return due
-    for (const [trigger, bucket] of this.#buckets.entries()) if (trigger > time || !bucket.every(take)) break
+    for (const bucket of table.buckets) if (bucket.trigger > time || !bucket.every(table, take)) break
     return due
   }
 
   /** Equal entries collapse into one, which has the earlier event time. */
-  add(trigger: number, key: string, eventTime: number, value?: A, valueBytes = 0): void {
-    const entry = this.#findOrAdd(trigger, key, valueBytes)
-    if (entry.eventTime <= eventTime) return
-    entry.eventTime = eventTime
-    entry.value = value
-    if (entry.isDirty) return
-    entry.isDirty = true
-    this.#count(1, entry.bytes)
-    // Entries that have come and gone must not pile up where commits are rare.
-    if (this.#dirty.push(entry) > 2 * this.pendingRows + 1024) this.#dirty = this.#dirty.filter(({ isGone }) => !isGone)
+  add(trigger: number, key: QueueKey, eventTime: number, value?: A, valueBytes = 0): void {
+    const table = this.#table
+    const at = this.#findOrAdd(trigger, key, valueBytes)
+    if (table.eventTime(at) <= eventTime) return
+    table.setEventTime(at, eventTime)
+    table.setValue(at, value)
+    if (table.has(at, DIRTY)) return
+    table.mark(at, DIRTY)
+    this.#count(1, table.bytes(at))
   }
 
   /** Removes `first`. */
   shift(): void {
-    const entry = this.first
-    this.#delete(entry)
-    if (!entry.isStored) return
-    this.#taken.push(entry)
-    this.#count(1, ENTRY_BYTES + entry.key.length)
+    const at = this.#first
+    if (this.#table.has(at, STORED)) {
+      this.#lastTaken = Math.max(this.#lastTaken, this.#table.trigger(at))
+      this.#noteFired(at)
+    }
+    this.#delete(at)
   }
 
   /** Removes an entry wherever it is. It must have been added only once. */
   remove(trigger: number, key: string): void {
-    const entry = this.#bucketAt(trigger)?.find(key)
-    const timer = { trigger, key, eventTime: 0 }
-    if (entry !== undefined) this.#delete(entry)
-    if (entry === undefined ? this.#isKnown(timer) : !entry.isStored) return
-    this.#removed.set(idOf(timer), timer)
-    this.#count(1, ENTRY_BYTES + key.length)
+    const table = this.#table
+    const wasInMemory = table.find(trigger, key) !== undefined
+    const at = this.#findOrAdd(trigger, key, 0)
+    if ((wasInMemory ? table.has(at, STORED) : !this.#isKnown(at)) && !this.#removed.has(idOf(trigger, key))) {
+      this.#removed.add(idOf(trigger, key))
+      table.setEventTime(at, 0)
+      this.#noteFired(at)
+    }
+    this.#delete(at)
   }
 
   /** Moves the horizon on. What memory has is newer than the store's, so this need not wait for a commit. */
@@ -147,42 +196,42 @@ export class PagedQueue<A = never> implements CommitParticipant {
   }
 
   flush(draft: CommitDraft): void {
+    const table = this.#table
     const { name, encode } = this.#options
+    const [fired, set] = [this.#fired, new TimerList()]
     this.#evict()
-    const set: Array<Store.Timer> = []
-    for (const entry of this.#dirty) {
-      if (entry.isGone) continue
-      const { trigger, key, eventTime } = entry
-      set.push(encode ? { trigger, key, eventTime, payload: encode(entry.value!) } : { trigger, key, eventTime })
-      entry.isDirty = false
-      entry.isStored = true
-    }
-    const taken = this.#taken.map(({ trigger, key, eventTime }): Store.Timer => ({ trigger, key, eventTime }))
-    const fired = taken.concat([...this.#removed.values()])
+    table.takeDirty((at) => table.copyTo(set, at, encode?.(table.value(at) as A)))
+    table.shrink()
     if (set.length + fired.length > 0) {
       draft.timers.set(name, { fired, firedBefore: Math.min(this.nextTrigger, Number.MAX_SAFE_INTEGER), set })
     }
     this.#removedInFlight = this.#removed
-    this.#removed = new Map()
-    this.#dirty = []
-    this.#taken = []
-    this.pendingRows = this.pendingBytes = 0
+    this.#removed = new Set()
+    this.#fired = new TimerList()
+    this.pendingRows = this.pendingBytes = this.#lastTaken = 0
   }
 
-  #isKnown({ trigger, key }: Store.Timer): boolean {
-    return trigger < this.#horizon.trigger || (trigger === this.#horizon.trigger && key <= this.#horizon.key)
+  get #first(): number {
+    return this.#table.firstBucket!.first(this.#table)
   }
 
-  #wasRemoved(stored: Store.Timer): boolean {
+  #isKnown(at: number): boolean {
+    const trigger = this.#table.trigger(at)
+    const horizon = this.#horizon
+    return trigger < horizon.trigger || (trigger === horizon.trigger && this.#table.key(at) <= horizon.key)
+  }
+
+  #wasRemoved({ trigger, key }: Store.Timer): boolean {
     if (this.#removed.size + this.#removedInFlight.size === 0) return false
-    return this.#removed.has(idOf(stored)) || this.#removedInFlight.has(idOf(stored))
+    return this.#removed.has(idOf(trigger, key)) || this.#removedInFlight.has(idOf(trigger, key))
   }
 
   #restore({ trigger, key, eventTime, payload }: Store.Timer): void {
-    const entry = this.#findOrAdd(trigger, key, payload?.length ?? 0)
-    entry.eventTime = Math.min(entry.eventTime, eventTime)
-    entry.isStored = true
-    if (entry.value === undefined) entry.payload = payload
+    const table = this.#table
+    const at = this.#findOrAdd(trigger, key, payload?.length ?? 0)
+    table.setEventTime(at, Math.min(table.eventTime(at), eventTime))
+    table.mark(at, STORED)
+    if (payload !== undefined && table.value(at) === undefined) table.setValue(at, new Payload(payload))
   }
 
   /**
@@ -190,17 +239,23 @@ export class PagedQueue<A = never> implements CommitParticipant {
    * that were taken, since a page could bring those back until the coming commit is done.
    */
   #evict(): void {
+    const table = this.#table
     const limit = this.#options.limit()
     if (this.#weight <= limit) return
-    const lastTaken = this.#taken.reduce((last, { trigger }) => Math.max(last, trigger), 0)
-    for (const [trigger, bucket] of [...this.#buckets.entries()].reverse()) {
-      if (trigger <= lastTaken || this.#weight <= limit / 2) return
-      for (const entry of bucket.entries) {
-        if (entry.isDirty) continue
-        this.#delete(entry)
+    for (const bucket of [...table.buckets].reverse()) {
+      const { trigger } = bucket
+      if (trigger <= this.#lastTaken || this.#weight <= limit / 2) return
+      for (const at of bucket.all(table)) {
+        if (table.has(at, DIRTY)) continue
+        this.#delete(at)
         if (trigger <= this.#horizon.trigger) this.#horizon = { trigger, key: "" }
       }
     }
+  }
+
+  #noteFired(at: number): void {
+    this.#table.copyTo(this.#fired, at)
+    this.#count(1, EXTRA_BYTES)
   }
 
   #count(rows: number, bytes: number): void {
@@ -208,32 +263,19 @@ export class PagedQueue<A = never> implements CommitParticipant {
     this.pendingBytes += bytes
   }
 
-  #bucketAt(trigger: number): Bucket<A> | undefined {
-    const index = recentIndex(trigger)
-    return this.#recent[index]?.trigger === trigger
-      ? this.#recent[index]
-      : (this.#recent[index] = this.#buckets.get(trigger))
+  #weightOf(at: number): number {
+    return Math.ceil(this.#table.bytes(at) / SMALL_ENTRY_BYTES)
   }
 
-  #findOrAdd(trigger: number, key: string, valueBytes: number): Entry<A> {
-    let bucket = this.#bucketAt(trigger)
-    if (bucket === undefined) {
-      this.#buckets.set(trigger, (bucket = new Bucket(trigger)))
-      if (trigger < (this.#firstBucket?.trigger ?? Infinity)) this.#firstBucket = bucket
-    }
-    const entry = bucket.findOrAdd(key, ENTRY_BYTES + key.length + valueBytes)
-    if (entry.eventTime === Infinity) this.#weight += weightOf(entry)
-    return entry
+  #findOrAdd(trigger: number, key: QueueKey, valueBytes: number): number {
+    const at = this.#table.findOrAdd(trigger, key, EXTRA_BYTES + valueBytes)
+    if (this.#table.eventTime(at) === Infinity) this.#weight += this.#weightOf(at)
+    return at
   }
 
-  #delete(entry: Entry<A>): void {
-    const { bucket } = entry
-    this.#weight -= weightOf(entry)
-    if (entry.isDirty) this.#count(-1, -entry.bytes)
-    entry.value = entry.payload = undefined
-    if (!bucket.delete(entry)) return
-    this.#buckets.delete(bucket.trigger)
-    this.#recent[recentIndex(bucket.trigger)] = undefined
-    if (bucket === this.#firstBucket) this.#firstBucket = this.#buckets.get(this.#buckets.minKey() ?? Infinity)
+  #delete(at: number): void {
+    this.#weight -= this.#weightOf(at)
+    if (this.#table.has(at, DIRTY)) this.#count(-1, -this.#table.bytes(at))
+    this.#table.delete(at)
   }
 }

@@ -7,10 +7,10 @@ import type { CheckpointStore } from "../commit/CheckpointStore.ts"
 import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
 import { recordNames } from "../commit/recordNames.ts"
 import { damaged } from "../commit/storeCalls.ts"
-import type { Entry } from "./Bucket.ts"
+
 import { endOf, holdOf, lastingUntil, SHARED_KEY } from "./holds.ts"
-import { PagedQueue } from "./PagedQueue.ts"
-import { keyText, parseKey, withName, withSerial } from "./timerKeys.ts"
+import { type Entry, PagedQueue } from "./PagedQueue.ts"
+import { keyText, withName, withSerial } from "./timerKeys.ts"
 
 export const TimerMark = Schema.Struct({
   /** The columns that the stored keys have, or `null` while no timer is stored. */
@@ -34,32 +34,29 @@ export class DueTimer implements Batch.Timer {
   declare readonly queue: TimerQueue
   declare readonly key: Key.Key
   declare readonly name: string | undefined
+  declare readonly triggerMillis: number
+  declare readonly eventMillis: number
   declare readonly systemMillis: number
-  declare private readonly entry: Entry<DueTimer>
+  /** The text of its stored key, where its cells do not give that. */
+  declare private readonly text: string | undefined
 
   constructor(queue: TimerQueue, entry: Entry<DueTimer>, keys: Key.Layout, nowMillis: number) {
-    const { plain, name } = parseKey(entry.key)
+    const { plain, name } = entry.parsedKey
     this.queue = queue
     this.key = keys.fromPlain(plain)
     this.name = name
+    this.triggerMillis = entry.trigger
+    this.eventMillis = entry.eventTime
     this.systemMillis = nowMillis
-    this.entry = entry
+    this.text = name === undefined && queue.stream.deduplicates ? undefined : entry.key
   }
 
   get streamId(): string {
     return this.queue.stream.id
   }
 
-  get triggerMillis(): number {
-    return this.entry.trigger
-  }
-
-  get eventMillis(): number {
-    return this.entry.eventTime
-  }
-
   get id(): string {
-    return `${this.streamId}:${this.triggerMillis}:${this.entry.key}`
+    return `${this.streamId}:${this.triggerMillis}:${this.text ?? keyText(this.key.plain)}`
   }
 }
 
@@ -108,14 +105,15 @@ export class TimerQueue implements CommitParticipant {
   }
 
   set({ key, triggerMillis, eventMillis, name }: Batch.OutputTimer): void {
-    const text = keyText(key.plain)
     const hold = holdOf(eventMillis)
     if (name === undefined) {
-      this.#timers.add(triggerMillis, this.stream.deduplicates ? text : withSerial(text, ++this.#serial), eventMillis)
+      const stored = this.stream.deduplicates ? key.plain : withSerial(keyText(key.plain), ++this.#serial)
+      this.#timers.add(triggerMillis, stored, eventMillis)
       if (!this.#isCovered(hold, triggerMillis)) this.#holds.add(hold, SHARED_KEY, lastingUntil(triggerMillis))
     } else {
-      this.#timers.add(triggerMillis, withName(text, name), eventMillis)
-      this.#namedHolds.add(hold, withName(text, name), eventMillis)
+      const stored = withName(keyText(key.plain), name)
+      this.#timers.add(triggerMillis, stored, eventMillis)
+      this.#namedHolds.add(hold, stored, eventMillis)
     }
     if (hold < this.hold) this.hold = hold
   }
@@ -164,9 +162,9 @@ export class TimerQueue implements CommitParticipant {
 
   /** Removes the timer that `peek` gives. */
   shift(): void {
-    const { key, eventTime, value } = this.#timers.first
+    const { first } = this.#timers
+    if (first.value!.name !== undefined) this.#namedHolds.remove(holdOf(first.eventTime), first.key)
     this.#timers.shift()
-    if (value!.name !== undefined) this.#namedHolds.remove(holdOf(eventTime), key)
   }
 
   /** The first timers that are due by this time, as far as they are in memory, and whether there may be more. */

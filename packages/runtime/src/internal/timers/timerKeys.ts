@@ -1,6 +1,7 @@
 // A stored timer's key is the JSON list of its key's plain cells. A name, or a serial number, may follow a line feed.
 import type { Cell } from "@weir/core"
 import { rowFromText, rowToText } from "../commit/rowText.ts"
+import { latin1At, type Memory } from "../packed/rows.ts"
 
 /** JSON never holds a raw line feed. */
 const SEPARATOR = "\n"
@@ -12,47 +13,72 @@ const OUT_OF_ORDER = /[\ue000-\uffff]/g
 export const sortable = (json: string): string =>
   json.replace(OUT_OF_ORDER, (character) => `\\u${character.charCodeAt(0).toString(16)}`)
 
-/** Text that JSON writes as it is, and that sorts alike everywhere. */
-const PLAIN_TEXT = /^[ !#-[\]-~]*$/
-
-/** Keys with 0 and with -0 are one key. Nearly all cells need no escape, and so no call of `JSON.stringify`. */
-const cellText = (cell: Cell.Cell): string => {
-  if (typeof cell === "number" && Number.isFinite(cell)) return `${cell}`
-  return typeof cell === "string" && PLAIN_TEXT.test(cell) ? `"${cell}"` : sortable(rowToText([cell]).slice(1, -1))
-}
-
-export const keyText = (plain: Cell.Row): string => {
-  let text = "["
-  for (let index = 0; index < plain.length; index++)
-    text += index === 0 ? cellText(plain[0]) : `,${cellText(plain[index])}`
-  return `${text}]`
-}
+/** Keys with 0 and with -0 are one key. */
+export const keyText = (plain: Cell.Row): string => sortable(rowToText(plain.map((cell) => (cell === 0 ? 0 : cell))))
 
 export const withName = (text: string, name: string): string => text + SEPARATOR + sortable(JSON.stringify(name))
 
 /** Serial numbers keep equal timers apart, and in the order in which they were set. */
 export const withSerial = (text: string, serial: number): string => text + SEPARATOR + String(serial).padStart(16, "0")
 
-/** A list of unescaped texts and whole numbers, as nearly all keys are. */
-const PLAIN_KEY = /^\[(?:(?:"[^"\\]*"|-?\d+)(?:,|\]$))+$/
-
-/** `JSON.parse` enters each short text in V8's table of all names, which costs more than the rest of firing a timer. */
-const cellsOf = (text: string): Cell.Row => {
-  if (!PLAIN_KEY.test(text)) return rowFromText(text)
-  const cells: Array<Cell.Cell> = []
-  for (let at = 1; at < text.length;) {
-    const isText = text[at] === '"'
-    const comma = isText ? text.indexOf('"', at + 1) + 1 : text.indexOf(",", at)
-    const end = comma < 0 ? text.length - 1 : comma
-    cells.push(isText ? text.slice(at + 1, end - 1) : Number(text.slice(at, end)))
-    at = end + 1
-  }
-  return cells
+export interface ParsedKey {
+  readonly plain: Cell.Row
+  readonly name: string | undefined
 }
 
-export const parseKey = (stored: string): { readonly plain: Cell.Row; readonly name: string | undefined } => {
+export const parseKey = (stored: string): ParsedKey => {
   const end = stored.indexOf(SEPARATOR)
-  if (end < 0) return { plain: cellsOf(stored), name: undefined }
+  if (end < 0) return { plain: rowFromText(stored), name: undefined }
   const name = stored[end + 1] === '"' ? String(JSON.parse(stored.slice(end + 1))) : undefined
-  return { plain: cellsOf(stored.slice(0, end)), name }
+  return { plain: rowFromText(stored.slice(0, end)), name }
+}
+
+// Nearly all keys are plain: they have only ASCII text that needs no escape, and integers from 0 to 2^31. These go
+// between cells and bytes directly, so setting a timer again allocates nothing.
+
+const [SPACE, QUOTE, COMMA, ZERO, NINE, OPEN, BACKSLASH, CLOSE, TILDE] = Buffer.from(' ",09[\\]~')
+
+/** Writes the bytes of `keyText`, and gives their size, or `undefined` unless the key is plain. */
+export const writePlainKey = ({ bytes }: Memory, start: number, plain: Cell.Row): number | undefined => {
+  let at = start
+  for (let index = 0; index < plain.length; index++) {
+    const cell = plain[index]
+    bytes[at++] = index === 0 ? OPEN : COMMA
+    if (typeof cell === "string") {
+      bytes[at++] = QUOTE
+      for (let unit = 0; unit < cell.length; unit++) {
+        const code = cell.charCodeAt(unit)
+        if (code < SPACE || code > TILDE || code === QUOTE || code === BACKSLASH) return undefined
+        bytes[at++] = code
+      }
+      bytes[at++] = QUOTE
+    } else if (typeof cell === "number" && (cell | 0) === cell && cell >= 0) {
+      for (let least = 10; cell >= least; least *= 10) at++
+      let digit = at++
+      for (let rest = cell | 0; rest > 0 || digit === at - 1; rest = (rest / 10) | 0)
+        bytes[digit--] = ZERO + (rest % 10)
+    } else return undefined
+  }
+  bytes[at++] = CLOSE
+  return plain.length === 0 ? undefined : at - start
+}
+
+/** The inverse of `writePlainKey`. It gives `undefined` for any other bytes. */
+export const readPlainKey = (memory: Memory, start: number, size: number): Cell.Row | undefined => {
+  const { bytes } = memory
+  const last = start + size - 1
+  if (bytes[start] !== OPEN || bytes[last] !== CLOSE) return undefined
+  let cells: Array<Cell.Cell> | undefined
+  for (let at = start; at < last;) {
+    const from = ++at
+    let cell: Cell.Cell = 0
+    if (bytes[at] === QUOTE) {
+      while (++at < last && bytes[at] !== QUOTE) if (bytes[at] === BACKSLASH || bytes[at] > TILDE) return undefined
+      cell = latin1At(memory, from + 1, at++)
+    } else while (at < from + 10 && bytes[at] >= ZERO && bytes[at] <= NINE) cell = 10 * cell + bytes[at++] - ZERO
+    if (at === from || (at !== last && bytes[at] !== COMMA)) return undefined
+    // Pushing would reserve room for 17 cells, and few keys have more than two.
+    cells = cells === undefined ? [cell] : cells.length === 1 ? [cells[0], cell] : [...cells, cell]
+  }
+  return cells
 }
