@@ -29,6 +29,8 @@ export class StepClock implements CommitParticipant {
   readonly pendingBytes = 0
   readonly streamIds: ReadonlyArray<string>
   readonly levels: Levels
+  /** Whether an input has announced a watermark whose row is still to come. */
+  awaitsRow: boolean
   readonly #step: Plan.Step
   readonly #queues: ReadonlyArray<TimerQueue>
   readonly #timerParents: ReadonlyArray<Parents>
@@ -58,17 +60,12 @@ export class StepClock implements CommitParticipant {
       [...watches].map(([id, delay]) => ({ index: streamIds.indexOf(id), delay })),
     )
     this.#outputs = [...step.outputs.keys()].map((id) => ({ stream: streams.get(id)!, parents: parentsOf(id) }))
+    this.awaitsRow = this.#someInputAwaitsRow()
   }
 
   /** What a handler sees now. */
   get watermarks(): Batch.Watermarks {
     return (this.#watermarks ??= this.watermarksAt(this.levels))
-  }
-
-  /** Whether an input has announced a watermark whose row is still to come. */
-  get awaitsRow(): boolean {
-    for (let index = 0; index < this.#step.inputs.size; index++) if (this.#awaitsRow(index)) return true
-    return false
   }
 
   watermarksAt({ event, system }: Levels): Batch.Watermarks {
@@ -86,6 +83,7 @@ export class StepClock implements CommitParticipant {
     const { event, system } = this.levels
     event[index] = Math.max(event[index], level)
     system[index] = Math.max(system[index], systemMillis)
+    this.awaitsRow = this.#someInputAwaitsRow()
     this.#watermarks = undefined
   }
 
@@ -137,6 +135,11 @@ export class StepClock implements CommitParticipant {
       for (const index of parents) systemMillis = Math.min(systemMillis, this.levels.system[index])
     }
     stream.advance(level, wholeSecond(systemMillis))
+  }
+
+  #someInputAwaitsRow(): boolean {
+    for (let index = 0; index < this.#step.inputs.size; index++) if (this.#awaitsRow(index)) return true
+    return false
   }
 
   #awaitsRow(index: number): boolean {
