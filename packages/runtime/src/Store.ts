@@ -122,7 +122,10 @@ export interface Commit {
   readonly writes?: ReadonlyArray<TransactionalWrite> | undefined
 }
 
-/** Calls may overlap: the engine goes on reading while a commit is on its way. */
+/**
+ * Calls may overlap: the engine goes on reading while a commit is on its way. Such a read may see some of that commit's
+ * rows and not others.
+ */
 export interface Service {
   /** What messages call this store, such as its file. It never holds a secret. */
   readonly name: string

@@ -110,6 +110,7 @@ export class World {
       ...store,
       acquire: (shard) => this.#call("acquire", store.acquire(shard)),
       scan: (...given) => this.#call("scan", store.scan(...given)),
+      readRanges: (...given) => this.#call("readRanges", store.readRanges(...given)),
       readCheckpoint: (shard) => this.#call("readCheckpoint", store.readCheckpoint(shard)),
       readLog: (...given) => this.#call("readLog", store.readLog(...given)),
       readTimers: (...given) =>

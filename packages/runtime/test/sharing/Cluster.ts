@@ -134,6 +134,7 @@ export class Cluster {
       commit: (...given) =>
         Effect.andThen(member.call("commit", store.commit(...given)), member.call("other", Effect.void)),
       lookup: (...given) => member.call("other", store.lookup(...given)),
+      readRanges: (...given) => member.call("other", store.readRanges(...given)),
       readCheckpoint: (...given) => member.call("other", store.readCheckpoint(...given)),
       readLog: (...given) => member.call("other", store.readLog(...given)),
       readTimers: (...given) => member.call("other", store.readTimers(...given)),
