@@ -241,6 +241,9 @@ importers:
       vitest:
         specifier: 5.1.2
         version: 5.1.2(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(esbuild@0.28.2)(jiti@2.7.0)(yaml@2.9.1))
+      zod:
+        specifier: ^4.2.0
+        version: 4.6.7
 
   apps/bench:
     dependencies:

@@ -30,14 +30,11 @@ const checkId = <Id extends string>(id: Id): Id =>
  * A stream of typed rows, which a Schema or a record of columns describes. Where the spec has its schema too, columns
  * are matched by name, and it may have more. Throws `IllegalArgument` for a Schema that cannot be stored.
  */
-export function typed<const Id extends string, T extends Exclude<InputType, Column.Columns>>(
-  id: Id,
-  schema: T,
-): FlowStream<Id, RowOf<T>>
 export function typed<const Id extends string, C extends Column.Columns>(
   id: Id,
   columns: C,
 ): FlowStream<Id, Column.Row<C>>
+export function typed<const Id extends string, T extends InputType>(id: Id, schema: T): FlowStream<Id, RowOf<T>>
 export function typed(id: string, type: InputType): FlowStream {
   checkId(id)
   return at(`Stream "${id}"`, () => {

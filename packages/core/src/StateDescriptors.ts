@@ -6,7 +6,7 @@ import * as Names from "./unstable/Names.ts"
 import type { Payload } from "./Payload.ts"
 import type { TableSchema } from "./TableSchema.ts"
 import { at, expected, refuse } from "./internal/failures.ts"
-import { type RowSchema, type RowType, stateColumnsOf } from "./internal/rows/rowTypes.ts"
+import { type RowOf, type RowSchema, type RowType, stateColumnsOf } from "./internal/rows/rowTypes.ts"
 import { ysonCodec } from "./internal/ysonCodec.ts"
 
 declare const ValueType: unique symbol
@@ -92,28 +92,28 @@ const rowState = <Kind extends string>(kind: Kind, name: string, type?: RowType)
  * row, and otherwise a `Payload` of the table's value columns. Throws `IllegalArgument` for a bad name.
  */
 export function external<const Name extends string>(name: ExternalName<Name>): External<Name, Payload>
-export function external<const Name extends string, S extends RowSchema>(
-  name: ExternalName<Name>,
-  schema: S,
-): External<Name, S["Type"]>
 export function external<const Name extends string, C extends StateColumns>(
   name: ExternalName<Name>,
   columns: C,
 ): External<Name, Column.Row<C>>
+export function external<const Name extends string, S extends RowSchema | StateColumns>(
+  name: ExternalName<Name>,
+  schema: S,
+): External<Name, RowOf<S>>
 export function external(name: string, type?: RowType): External {
   return rowState("external", name, type)
 }
 
 /** As `external`, but only read, and declared under `external_state_joiners`. */
 export function externalReadOnly<const Name extends string>(name: ExternalName<Name>): Joined<Name, Payload>
-export function externalReadOnly<const Name extends string, S extends RowSchema>(
-  name: ExternalName<Name>,
-  schema: S,
-): Joined<Name, S["Type"]>
 export function externalReadOnly<const Name extends string, C extends StateColumns>(
   name: ExternalName<Name>,
   columns: C,
 ): Joined<Name, Column.Row<C>>
+export function externalReadOnly<const Name extends string, S extends RowSchema | StateColumns>(
+  name: ExternalName<Name>,
+  schema: S,
+): Joined<Name, RowOf<S>>
 export function externalReadOnly(name: string, type?: RowType): Joined {
   return rowState("joined", name, type)
 }

@@ -5,6 +5,7 @@ import type * as TableSchema from "../TableSchema.ts"
 import { at, attempt } from "../internal/failures.ts"
 import { PLAN_DEFAULTS } from "../internal/plan/defaults.ts"
 import { findCycle, producerProblems } from "../internal/plan/graph.ts"
+import { withRowChecks } from "../internal/plan/rowChecks.ts"
 import { sourceStep } from "../internal/plan/sources.ts"
 import { computationStep } from "../internal/plan/steps.ts"
 import { decodeSettings } from "../internal/settings.ts"
@@ -13,6 +14,7 @@ import * as PlanChecks from "./PlanChecks.ts"
 import * as RowCodec from "./RowCodec.ts"
 
 export { disagreements } from "../internal/plan/agreement.ts"
+export { withRowChecks } from "../internal/plan/rowChecks.ts"
 
 /** Sources and computations may each name the columns that they need. The stream has them all. */
 const streamsOf = (
@@ -99,7 +101,7 @@ export const make = <E>(
     problems.push(`The streams wait for one another in a cycle: ${cycle}. Cut it with the \`dependsOn\` option.`)
   if (problems.length > 0) return refusal(problems)
 
-  const steps = Plan.inOrder(made)
+  const steps = withRowChecks(Plan.inOrder(made), sources)
   const outputs = steps
     .flatMap((step) => [...step.outputs.keys()])
     .filter((id) => Plan.readersOf({ steps }, id).length === 0)

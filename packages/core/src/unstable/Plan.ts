@@ -47,6 +47,11 @@ export interface Step<out E = unknown> {
   readonly outputs: ReadonlyMap<string, TableSchema.TableSchema>
   /** For each output and timer stream, the streams whose handlers may add to it. Their watermarks bound its own. */
   readonly dependencies: ReadonlyMap<string, ReadonlyArray<string>>
+  /**
+   * For a source step: what its rows must pass, as a Schema demands. A check throws `IllegalArgument` for a bad row. They
+   * go by output for a passthrough, and by input for a step with code.
+   */
+  readonly checks?: ReadonlyMap<string, (row: Cell.Row) => void> | undefined
   /** Where its outputs get their event time. If unset, each inherits that of its parent. */
   readonly eventTime: EventTime | undefined
   /** Whether an output's event time is lowered to its system time where it is later. */

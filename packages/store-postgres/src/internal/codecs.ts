@@ -1,5 +1,6 @@
 // Which SQL types can hold each column type, and how. This is part of the format.
 import { Cell, LogicalType, type TableSchema } from "@weir/core"
+import { TaggedTypes } from "@weir/core/unstable"
 import { ByteString, Yson } from "@weir/yson"
 import type { Element, Wire } from "./arrays.ts"
 import { escape, unescape } from "./escapes.ts"
@@ -74,6 +75,18 @@ const timestamps = (microsInUnit: number): Codecs => ({
   "timestamp without time zone": instants("timestamp", microsInUnit),
 })
 
+/** For a cell that is ISO 8601 text. PostgreSQL calls the year 0 "1 BC". */
+const isoTimes = (type: string): Codec => ({
+  ...instants(type, 1000),
+  encode: (cell: string) => (cell.startsWith("0000") ? `0001${cell.slice(4)} BC` : cell),
+  decode: (millis: string) => new Date(Number(readInteger(millis))).toISOString(),
+})
+
+const ISO_TIMES: Codecs = {
+  "timestamp with time zone": isoTimes("timestamptz"),
+  "timestamp without time zone": isoTimes("timestamp"),
+}
+
 const floats = (type: string): Codec =>
   codec(type, {
     encode: (cell) => (Object.is(cell, -0) ? "-0" : String(cell)),
@@ -120,7 +133,7 @@ const JSONS: Codecs = {
 
 const kindOf = (type: LogicalType.LogicalType): string => {
   const base = LogicalType.base(type)
-  return base.kind === "simple" ? base.name : base.kind
+  return TaggedTypes.tagOf(type) ?? (base.kind === "simple" ? base.name : base.kind)
 }
 
 /** A table that Weir has adopted holds no escapes, since its other readers would not expect them. */
@@ -129,6 +142,8 @@ export const codecsOf = ({ type }: TableSchema.ColumnSchema, adopted: boolean): 
   if (kind === "date") return { date: instants("date", 86_400 * MICROS_IN_A_SECOND), ...INTEGERS }
   if (kind === "datetime") return { ...timestamps(MICROS_IN_A_SECOND), ...INTEGERS }
   if (kind === "timestamp") return { ...timestamps(1), ...INTEGERS }
+  if (kind === "weir.datetime") return { ...ISO_TIMES, ...texts(TEXT) }
+  if (kind === "weir.decimal") return { numeric: DECIMALS, ...texts(TEXT) }
   if (kind === "float") return { real: floats("real") }
   if (kind === "decimal") return { numeric: DECIMALS }
   if (kind === "uuid") return { uuid: UUIDS, ...texts(TEXT) }
@@ -159,6 +174,8 @@ const DECLARED: Readonly<Record<string, string>> = {
   date: "date",
   datetime: "timestamptz",
   timestamp: "timestamptz",
+  "weir.datetime": "timestamptz",
+  "weir.decimal": "numeric",
 }
 
 /** The type that Weir creates the column with. */
@@ -170,9 +187,11 @@ export const declaredType = ({ type, sortOrder }: TableSchema.ColumnSchema): str
   return sortOrder !== undefined ? `text${BY_BYTES}` : kind === "json" ? "json" : "text"
 }
 
-/** YTsaurus orders a uuid by bytes that its text shows in another order, and YSON by its values. */
+/** YTsaurus orders a uuid by bytes that its text shows in another order, YSON by its values, and a Schema's decimal as text. */
 export const sortsInSql = ({ type }: TableSchema.ColumnSchema, { type: sqlType }: Codec): boolean =>
-  kindOf(type) !== "uuid" && sqlType !== "jsonb" && !["any", "composite"].includes(LogicalType.wireType(type))
+  !["uuid", "weir.decimal"].includes(kindOf(type)) &&
+  sqlType !== "jsonb" &&
+  !["any", "composite"].includes(LogicalType.wireType(type))
 
 export const decoderOf = ({ type }: TableSchema.ColumnSchema, { decode }: Codec): ((stored: unknown) => Cell.Cell) => {
   const toCell = Cell.fromValue(type)

@@ -10,6 +10,8 @@ export interface Leaf {
   readonly json?: "string" | "number" | "boolean" | undefined
   /** Set if this is the only value allowed. */
   readonly literal?: unknown
+  /** Set for an `Option`: what it holds, and the way to make the leaf for an `Option` of something else. */
+  readonly option?: { readonly item: Shape; readonly of: (item: Shape) => Leaf } | undefined
 }
 
 export interface Field {

@@ -66,9 +66,10 @@ const fieldsOf = (ast: AST): Fields<AnyColumn> | undefined => {
   return new Map([...byName].map(([name, types]) => [name, () => at(fieldPlace(name), () => columnOf(types))]))
 }
 
-/** Each field takes its constructor default, or else what it decodes an empty cell to. */
-const defaultMaker = (ast: AST, fields: Fields<AnyColumn>): (() => unknown) => {
-  const [struct] = structsOf(ast)
+/** Each field takes its constructor default, or else what it decodes an empty cell to. A union has no default. */
+const defaultMaker = (ast: AST, fields: Fields<AnyColumn>): (() => unknown) | undefined => {
+  const [struct, ...others] = structsOf(ast)
+  if (others.length > 0) return undefined
   const decoded = (struct?.propertySignatures ?? []).flatMap(({ name, type }) => {
     if (type.context?.constructorDefault !== undefined) return []
     const column = Result.getOrUndefined(attempt(fields.get(String(name))!))

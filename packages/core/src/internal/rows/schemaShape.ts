@@ -3,12 +3,13 @@ import * as BigDecimal from "effect/BigDecimal"
 import * as DateTime from "effect/DateTime"
 import * as Equal from "effect/Equal"
 import * as Option from "effect/Option"
+import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as SchemaAST from "effect/SchemaAST"
 import type * as SchemaTransformation from "effect/SchemaTransformation"
 import * as Column from "../../Column.ts"
 import * as TaggedTypes from "../../unstable/TaggedTypes.ts"
-import { at, expected, refuse } from "../failures.ts"
+import { at, attempt, expected, refuse } from "../failures.ts"
 import { parsersOf, schemaOf } from "./issues.ts"
 import { nullableOf } from "./nullability.ts"
 import * as Shape from "./Shape.ts"
@@ -123,24 +124,40 @@ interface Walk {
   readonly isSuspended: boolean
 }
 
-const MAX_DECLARATION_DEPTH = 32
+const MAX_DECLARATION_DEPTH = 8
 
 const isOptionLeaf = (shape: Shape.Shape): boolean => shape.kind === "leaf" && !shape.column.isRequired
 
 const refuseTwoEmpties = (): never =>
   refuse("a null cell cannot tell Option.none() from null or a missing value. Use only one of them")
 
-const optionShape = (item: Shape.Shape): Shape.Shape => {
+const optionShape = (item: Shape.Shape): Shape.Leaf => {
   const column = shapeColumn({ shape: item, isOptional: false })
   if (Shape.present(item).length < Shape.alternatives(item).length || isOptionLeaf(item)) refuseTwoEmpties()
   const unwrap = (value: unknown): unknown =>
     Option.isOption(value)
       ? Option.match(value, { onNone: () => null, onSome: (some) => some ?? refuseTwoEmpties() })
       : expected("an Option", value)
-  return leaf(mapColumn(nullableOf(column), Option.fromNullOr, unwrap))
+  return { ...leaf(mapColumn(nullableOf(column), Option.fromNullOr, unwrap)), option: { item, of: optionShape } }
 }
 
 type ToCodec = (typeParameters: ReadonlyArray<Schema.Top>) => SchemaAST.Link | undefined
+
+/** The column that stores a declared type as `form`, which `link` leads to. */
+const linkedColumn = (
+  ast: AST,
+  link: SchemaAST.Link,
+  form: Schema.Codec<unknown>,
+  walk: Walk,
+): Column.Column<unknown> => {
+  const transformation = link.transformation as SchemaTransformation.Transformation<unknown, unknown>
+  const { decode, encode } = parsersOf(form.pipe(Schema.decodeTo(schemaOf(SchemaAST.toEncoded(ast)), transformation)))
+  const shape = shapeOf(form.ast, { ...walk, depth: walk.depth + 1 })
+  return { ...mapColumn(shapeColumn({ shape, isOptional: false }), decode, encode), isRequired: true }
+}
+
+/** Each type has one leaf, so that members of a union which have such a field can share its column. */
+const declaredLeaves = new WeakMap<object, Shape.Leaf>()
 
 /** A type such as `Duration` or `ReadonlyMap` is stored in the form that it declares for JSON. */
 const declarationShape = (ast: SchemaAST.Declaration, walk: Walk): Shape.Shape => {
@@ -153,13 +170,17 @@ const declarationShape = (ast: SchemaAST.Declaration, walk: Walk): Shape.Shape =
     const name = ast.annotations?.expected ?? ast.annotations?.identifier ?? "a declared type"
     return refuse(`${name} cannot be stored. Give it an encoding with Schema.decodeTo, or a toCodecJson annotation`)
   }
-  const transformation = link.transformation as SchemaTransformation.Transformation<unknown, unknown>
-  const { decode, encode } = parsersOf(
-    schemaOf(link.to).pipe(Schema.decodeTo(schemaOf(SchemaAST.toEncoded(ast)), transformation)),
-  )
-  const shape = shapeOf(link.to, { ...walk, depth: walk.depth + 1 })
-  const column = mapColumn(shapeColumn({ shape, isOptional: false }), decode, encode)
-  return leaf({ ...column, isRequired: true })
+  const key = ast.typeParameters.length === 0 && ast.checks === undefined ? toCodec! : ast
+  if (!declaredLeaves.has(key)) {
+    const form = schemaOf(link.to)
+    // The form may have a union that only JSON can hold, as that of a Duration has.
+    const typed = attempt(() => linkedColumn(ast, link, form, walk))
+    declaredLeaves.set(
+      key,
+      leaf(Result.getOrElse(typed, () => linkedColumn(ast, link, Schema.toCodecJson(form), walk))),
+    )
+  }
+  return declaredLeaves.get(key)!
 }
 
 const fieldOf = (ast: AST, walk: Walk): Shape.Field => {

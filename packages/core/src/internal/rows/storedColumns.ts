@@ -22,8 +22,10 @@ const recordOf = (item: AnyColumn): AnyColumn => {
 }
 
 const leafColumn = (leaves: ReadonlyArray<Shape.Leaf>): AnyColumn | undefined => {
-  const [{ column, json }] = leaves
+  const [{ column, json, option }] = leaves
   if (leaves.every((leaf) => leaf.column === column)) return column
+  if (leaves.every((leaf) => leaf.option))
+    return option!.of(Shape.union(leaves.map((leaf) => leaf.option!.item))).column
   if (json === undefined || leaves.some((leaf) => leaf.json !== json)) return undefined
   return json === "string" ? Shape.STRING.column : Shape.DOUBLE.column
 }

@@ -1,6 +1,6 @@
 // Binds named values to a schema's columns, with the same errors in every format.
-import { type Cell, LogicalType, TableSchema } from "@weir/core"
-import { Names } from "@weir/core/unstable"
+import { type Cell, LogicalType, type TableSchema } from "@weir/core"
+import { Names, TaggedTypes } from "@weir/core/unstable"
 import { detach, reasonOf, refuse } from "./Format.ts"
 
 const LONGEST_QUOTE = 60
@@ -12,8 +12,11 @@ export const quote = (text: string): string =>
 const list = (names: ReadonlyArray<string>): string =>
   names.slice(0, MAX_LISTED).map(quote).join(", ") + (names.length > MAX_LISTED ? ", …" : "")
 
-/** The name of a simple type, or the kind of any other. */
+/** The name of a simple type, or the kind of any other. A Schema's decimal is a `decimal`, and its date an `isoTime`. */
 export const typeName = (type: LogicalType.LogicalType): string => {
+  const tag = TaggedTypes.tagOf(type)
+  if (tag === "weir.decimal") return "decimal"
+  if (tag === "weir.datetime") return "isoTime"
   const base = LogicalType.base(type)
   return base.kind === "simple" ? base.name : base.kind
 }
@@ -76,14 +79,18 @@ const byAlias = <A>(fields: ReadonlyMap<string, A>, aliasOf: (name: string) => s
   return values
 }
 
-/** Makes the function that turns the fields of a JSON or YSON row into cells. That throws `IllegalArgument`. */
-export const bindFields = <A>(
-  schema: TableSchema.TableSchema,
-  makeReader: (type: LogicalType.LogicalType) => (value: A) => Cell.Cell,
-): ((fields: ReadonlyMap<string, A>) => Cell.Row) => {
-  const names = TableSchema.names(schema)
-  const readers = schema.columns.map((column) => makeReader(column.type))
-  const nullable = schema.columns.map((column) => LogicalType.isNullable(column.type))
+type MakeReader<A> = (type: LogicalType.LogicalType) => (value: A) => Cell.Cell
+
+type Bind<A> = (fields: ReadonlyMap<string, A>) => Cell.Row
+
+const bind = <A>(
+  noun: "column" | "member",
+  columns: ReadonlyArray<LogicalType.Member>,
+  makeReader: MakeReader<A>,
+): Bind<A> => {
+  const names = columns.map((column) => column.name)
+  const readers = columns.map((column) => makeReader(column.type))
+  const nullable = columns.map((column) => LogicalType.isNullable(column.type))
   const aliasOf = makeAliases(names)
   return (fields) => {
     let aliased: Map<string, A> | undefined
@@ -99,13 +106,22 @@ export const bindFields = <A>(
         row.push(value === undefined ? null : readers[index](value))
       }
     } catch (error) {
-      refuseColumn(names[row.length], error)
+      refuse(`${noun} ${quote(names[row.length])}: ${reasonOf(error)}`)
     }
-    if (found === 0 && fields.size > 0 && names.length > 0) refuse(noColumnsReason("row", [...fields.keys()], names))
+    if (noun === "column" && found === 0 && fields.size > 0 && names.length > 0)
+      refuse(noColumnsReason("row", [...fields.keys()], names))
     if (missing !== undefined) {
       const hint = slipHint(missing, [...fields.keys()], names)
-      refuse(`column ${quote(missing)}: a value is required, but the row has none${hint}`)
+      refuse(`${noun} ${quote(missing)}: a value is required, but the row has none${hint}`)
     }
     return row
   }
 }
+
+/** Makes the function that turns the fields of a JSON or YSON row into cells. That throws `IllegalArgument`. */
+export const bindFields = <A>(schema: TableSchema.TableSchema, makeReader: MakeReader<A>): Bind<A> =>
+  bind("column", schema.columns, makeReader)
+
+/** As `bindFields`, for a nested struct. That may well have only fields which are not among its members. */
+export const bindMembers = <A>(members: ReadonlyArray<LogicalType.Member>, makeReader: MakeReader<A>): Bind<A> =>
+  bind("member", members, makeReader)

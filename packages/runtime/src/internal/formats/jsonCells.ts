@@ -1,9 +1,11 @@
 // Cells to and from JSON values. JSON has fewer types than YSON, so the column's type says what a value means.
 import { Cell, LogicalType } from "@weir/core"
+import { TaggedTypes } from "@weir/core/unstable"
 import { ByteString, Yson } from "@weir/yson"
 import { quote } from "./columns.ts"
 import { type Json, JsonDecimal, JsonNumber, MAX_JSON_DEPTH, TOO_DEEP } from "./exactJson.ts"
 import { refuse } from "./Format.ts"
+import { nestedReader, recordsAsMaps } from "./nestedValues.ts"
 import { doubleToText, finiteFromText, integerFromText, isPlainInteger, notFiniteFromText } from "./numbers.ts"
 import { scalarFromText, type Spelling } from "./scalarText.ts"
 
@@ -66,22 +68,30 @@ const toYson = (json: Json, declared: Type | undefined, depth: number): Yson.Val
   return isAttributed ? new Yson.Attributed(attributes, value) : map
 }
 
-export const cellFromJson = (type: Type): ((json: Json) => Cell.Cell) => {
+const cellFromJson = (type: Type): ((json: Json) => Cell.Cell) => {
   const check = Cell.fromYson(type)
   return (json) => check(toYson(json, type, 0))
 }
 
 /** As `cellFromJson`, but a number, a boolean or a date may also be in quotes, and a boolean may be 0 or 1. */
-export const columnFromJson = (type: Type, spelling: Spelling): ((json: Json) => Cell.Cell) => {
+const wholeFromJson = (type: Type, spelling: Spelling): ((json: Json) => Cell.Cell) => {
   const fromJson = cellFromJson(type)
   const fromText = scalarFromText(type, spelling)
   if (fromText === undefined) return fromJson
   const isBoolean = LogicalType.wireType(type) === "boolean"
+  const checkDigits = TaggedTypes.tagOf(type) === "weir.decimal" ? TaggedTypes.textCheck(type) : undefined
   return (json) => {
+    if (checkDigits !== undefined && json instanceof JsonNumber) return checkDigits(json.text)
+    // Effect writes a very large or small BigDecimal with an exponent, and all its digits.
+    if (checkDigits !== undefined && typeof json === "string" && /\de/i.test(json)) return checkDigits(json)
     if (typeof json === "string") return json === "" ? fromJson(null) : fromText(json)
     return isBoolean && json instanceof JsonNumber ? fromText(json.text) : fromJson(json)
   }
 }
+
+/** Makes the reader of a column's JSON value. The same rules hold at every depth. */
+export const columnFromJson = (type: Type, spelling: Spelling): ((json: Json) => Cell.Cell) =>
+  nestedReader(type, (each) => wholeFromJson(each, spelling))
 
 // oxlint-disable-next-line no-control-regex
 const NEEDS_ESCAPE = /[\u0000-\u001f"\\\ud800-\udfff]/
@@ -95,7 +105,10 @@ const doubleToJson = (cell: Cell.Cell): string => {
   return Number.isFinite(cell) ? text : `"${text}"`
 }
 
-const ysonToJson = (cell: Cell.Cell): string => (cell === null ? "null" : Yson.toJson(Yson.parseUnsafe(cell as string)))
+const ysonToJson = (type: Type): ((cell: Cell.Cell) => string) => {
+  const convert = recordsAsMaps(type) ?? ((value) => value)
+  return (cell) => (cell === null ? "null" : Yson.toJson(convert(Yson.parseUnsafe(cell as string))))
+}
 
 const plainToJson = (cell: Cell.Cell): string => `${cell}`
 
@@ -107,7 +120,7 @@ export const cellToJson = (type: Type): ((cell: Cell.Cell) => string) => {
       return doubleToJson
     case "any":
     case "composite":
-      return ysonToJson
+      return ysonToJson(type)
     default:
       return plainToJson
   }

@@ -1,7 +1,7 @@
 // Numbers, booleans and dates from the text that people write for them.
 import { Cell, LogicalType } from "@weir/core"
 import { quote, typeName } from "./columns.ts"
-import { inUnit, looksLikeDate, microsFromText, UNITS } from "./dates.ts"
+import { inUnit, looksLikeDate, microsFromText, toIso, UNITS } from "./dates.ts"
 import { detach, refuse } from "./Format.ts"
 import { finiteFromText, integerFromText, notFiniteFromText, requireAllDigits } from "./numbers.ts"
 import { type Mark, plainNumber } from "./separators.ts"
@@ -75,6 +75,7 @@ export const scalarFromText = (
   const name = typeName(type)
   const { decimal: mark } = spelling
   if (name === "decimal") return (text) => check(detach(requireAllDigits(plainNumber(text, mark))))
+  if (name === "isoTime") return (text) => check(detach(toIso(text, spelling.dateOrder)))
   switch (LogicalType.wireType(type)) {
     case "int64":
     case "uint64":

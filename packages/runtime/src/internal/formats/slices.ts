@@ -1,11 +1,12 @@
 // Reads rows that lie among other bytes, as the values of a batch of messages do.
 import { Buffer } from "node:buffer"
-import { Cell, IllegalArgument, type TableSchema } from "@weir/core"
+import { type Cell, IllegalArgument, type TableSchema } from "@weir/core"
 import { ByteString, Yson } from "@weir/yson"
 import * as Result from "effect/Result"
 import { bindFields } from "./columns.ts"
 import { LF, reasonOf, refuse } from "./Format.ts"
 import { JsonScanner, targetsOf } from "./JsonScanner.ts"
+import { columnFromYson } from "./nestedValues.ts"
 
 type ReadSlices = (bytes: Uint8Array, bounds: ReadonlyArray<number>) => Array<Cell.Row | IllegalArgument>
 
@@ -36,7 +37,7 @@ export const jsonSlices = (
 }
 
 export const ysonSlices = (schema: TableSchema.TableSchema): ReadSlices => {
-  const bind = bindFields(schema, Cell.fromYson)
+  const bind = bindFields(schema, columnFromYson)
   const read = (bytes: Uint8Array): Cell.Row | IllegalArgument => {
     try {
       const fields = Yson.withoutAttributes(Yson.parseUnsafe(bytes))

@@ -5,7 +5,7 @@ import { typeName } from "./columns.ts"
 import { toIso } from "./dates.ts"
 import { parseExact } from "./exactJson.ts"
 import { detach } from "./Format.ts"
-import { cellFromJson, cellToJson } from "./jsonCells.ts"
+import { cellToJson, columnFromJson } from "./jsonCells.ts"
 import { doubleToText } from "./numbers.ts"
 import { scalarFromText, type Spelling } from "./scalarText.ts"
 
@@ -28,7 +28,8 @@ export const cellFromText = (
   holdsTime: boolean,
 ): ((text: string) => Cell.Cell) => {
   if (holdsYson(type)) {
-    const fromJson = cellFromJson(type)
+    // The file's decimal mark does not hold inside JSON.
+    const fromJson = columnFromJson(type, { dateOrder: spelling.dateOrder, timeUnit: spelling.timeUnit })
     return (text) => fromJson(parseExact(text))
   }
   const check = Cell.fromValue(type)

@@ -4,6 +4,7 @@ import { Yson, YsonError, YsonRows } from "@weir/yson"
 import { bindFields } from "./columns.ts"
 import { type Block, BLOCK_BYTES, type Decoded, type Format, LF, type Place, reasonOf, refuse } from "./Format.ts"
 import { MAX_ROW_BYTES, MAX_ROW_VALUES } from "./limits.ts"
+import { columnFromYson } from "./nestedValues.ts"
 
 /** Stands for the row before the block, so that a missing `;` is an error wherever a block begins. */
 const EARLIER_ROW = Buffer.from("{}")
@@ -85,7 +86,7 @@ export const yson: Format = {
   hasLines: false,
   isBinary: true,
   decoder: (schema) => {
-    const bind = bindFields(schema, Cell.fromYson)
+    const bind = bindFields(schema, columnFromYson)
     return { needsHeader: false, decode: (block) => decode(bind, block) }
   },
   encoder: ({ columns }) => {

@@ -67,8 +67,8 @@ export class SourceStep {
       const row = new Message(route, rows[index], time, written, chunk, index)
       row.key = key
       row.number = before + index + 1
-      if (runner !== undefined) unhandled.push(row)
-      else for (const message of this.#copiesOf(row, nowMillis)) cursor.ready.push(message)
+      if (runner === undefined) for (const message of this.#copiesOf(row, nowMillis)) cursor.ready.push(message)
+      else if (this.#passesCheck(row)) unhandled.push(row)
     }
     this.rowsRead += rows.length + badRows.length
   }
@@ -96,7 +96,9 @@ export class SourceStep {
     return failThrown(
       runner === undefined
         ? Effect.sync(() => send(this.#copiesOf(row, turn.nowMillis)))
-        : this.#handle([row], turn, (_, messages) => send(messages)),
+        : Effect.suspend(() =>
+            this.#passesCheck(row) ? this.#handle([row], turn, (_, messages) => send(messages)) : Effect.void,
+          ),
     )
   }
 
@@ -187,6 +189,17 @@ export class SourceStep {
     } catch (error) {
       this.#setAside(row, error)
       return []
+    }
+  }
+
+  /** For a step with code. A passthrough's rows are checked as they reach its outputs. */
+  #passesCheck(row: Batch.Message): boolean {
+    try {
+      this.step.checks?.get(row.streamId)?.(row.row)
+      return true
+    } catch (error) {
+      this.#setAside(row, error)
+      return false
     }
   }
 

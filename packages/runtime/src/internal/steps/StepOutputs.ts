@@ -10,17 +10,20 @@ export const NO_MESSAGES: ReadonlyArray<Message> = []
 /** One output of a step. */
 export class Output {
   readonly stream: OutputStream
+  readonly #check: ((row: Cell.Row) => void) | undefined
   readonly #readTime: ((row: Cell.Row) => number) | undefined
   readonly #capsEventTime: boolean
 
-  constructor({ eventTime, capsEventTime }: Plan.Step, stream: OutputStream) {
+  constructor({ code, checks, eventTime, capsEventTime }: Plan.Step, stream: OutputStream) {
     this.stream = stream
+    this.#check = code === undefined ? checks?.get(stream.route.streamId) : undefined
     this.#readTime = eventTime && EventTime.reader(eventTime, stream.route.schema)
     this.#capsEventTime = capsEventTime
   }
 
-  /** Throws `IllegalArgument` if the row has no usable event time. */
+  /** Throws `IllegalArgument` if the row fails its Schema, or has no usable event time. */
   make(row: Cell.Row, inherited: number, systemMillis: number, origin: Origin | undefined, index: number): Message {
+    this.#check?.(row)
     const own = this.#readTime === undefined ? inherited : this.#readTime(row)
     const eventMillis = this.#capsEventTime ? Math.min(own, systemMillis) : own
     return new Message(this.stream.route, row, eventMillis, systemMillis, origin, index)

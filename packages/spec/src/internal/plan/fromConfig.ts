@@ -73,9 +73,8 @@ export const fromConfig = <E>(
   const flowProblems = Check.check(config, { streams: supplied, engine: true })
 
   matchIds(pipeline, config, report)
-  const steps = Plan.inOrder(
-    Object.keys(spec.computations).map((id) => planStep(pipeline, config, id, streams, report)),
-  )
+  const planned = Object.keys(spec.computations).map((id) => planStep(pipeline, config, id, streams, report))
+  const steps = CodePlan.withRowChecks(Plan.inOrder(planned), pipeline.sources)
   if (steps.length === 0) report.error(["spec", "computations"], "The spec has no computations.")
   for (const { place, message } of [
     ...PlanChecks.checkWriters(steps),

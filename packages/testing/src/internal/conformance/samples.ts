@@ -1,4 +1,5 @@
 import { Cell, LogicalType } from "@weir/core"
+import { TaggedTypes } from "@weir/core/unstable"
 import { ByteString, Yson } from "@weir/yson"
 
 export interface Sample {
@@ -143,5 +144,12 @@ export const SAMPLES: ReadonlyArray<Sample> = [
   sample({ kind: "tuple", elements: [int64, int64] }, yson("[9;2]", "[10;1]")),
   sample({ kind: "variant", elements: [int64, int64] }, yson("[0;9]", "[0;10]", "[1;1]")),
   sample({ kind: "dict", key: int64, value: int64 }, yson("[]", "[[9;1]]", "[[10;1]]")),
+  sample(TaggedTypes.dateTime, [
+    "0000-01-01",
+    "1969-12-31T23:59:59.999Z",
+    "2024-02-29T09:30Z",
+    "9999-12-31T23:59:59.999Z",
+  ]),
+  sample(TaggedTypes.decimal, ["-0.5", "0", "10", "9", "9.000000000000000000000000000000000000001", "9e80"]),
   sample({ kind: "tagged", tag: "id", item: int64 }, [9, 10]),
 ]
