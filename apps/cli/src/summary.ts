@@ -2,6 +2,7 @@
 import { UnixTime } from "@weir/core"
 import type { Engine } from "@weir/runtime"
 import type { FileFlag } from "./fileFlags.ts"
+import { describeLateRows } from "./lateRows.ts"
 import { withoutSecrets } from "./urls/kafkaUrl.ts"
 import { count, plural } from "./terminal.ts"
 
@@ -9,6 +10,7 @@ export const progressLine = (progress: Engine.Progress, outputs: ReadonlyArray<F
   [
     `${plural(progress.rowsRead, "row")} read, ${count(progress.rowsRead / seconds)}/s`,
     `${plural(progress.timersFired, "timer")} fired`,
+    ...(progress.deadLetters > 0 ? [plural(progress.deadLetters, "dead letter")] : []),
     ...outputs.map(({ stream }) => `${stream}: ${count(progress.streams.get(stream) ?? 0)}`),
   ].join(" | ")
 
@@ -26,7 +28,12 @@ const describeWaiting = ({ waitingTimers, waitingRows }: Engine.Report): Array<s
   ...(waitingRows > 0 ? [`Stored until the watermark reaches them: ${plural(waitingRows, "row")}.`] : []),
 ]
 
-export const summary = (report: Engine.Report, outputs: ReadonlyArray<FileFlag>, seconds: number): string => {
+export const summary = (
+  report: Engine.Report,
+  outputs: ReadonlyArray<FileFlag>,
+  seconds: number,
+  hasConfig: boolean,
+): string => {
   if (report.epochs === 0) {
     return ["There was nothing new to read.", ...describeWaiting(report), ENDINGS[report.status]].join("\n")
   }
@@ -41,6 +48,7 @@ export const summary = (report: Engine.Report, outputs: ReadonlyArray<FileFlag>,
     ...(report.lateMessages > 0
       ? [`Late, that is, behind the watermark: ${plural(report.lateMessages, "message")}.`]
       : []),
+    ...describeLateRows(report, hasConfig),
     ...(report.replayed > 0 ? [`Replayed ${plural(report.replayed, "dead letter")}.`] : []),
     ...(report.deadLetters > 0
       ? [`Set aside ${plural(report.deadLetters, "dead letter")}; see: weir dead-letters list`]

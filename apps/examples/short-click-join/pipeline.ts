@@ -9,6 +9,7 @@ export const join = Joins.windowed("join", {
   state: "/join-state",
   start: (row) => row.hit_time,
   size: "10 seconds",
+  late: "drop",
   join: (hits, actions) => {
     const hit = hits.at(-1)
     const show = actions.findLast((action) => !action.is_click)

@@ -42,20 +42,23 @@ export const windowed = <
     /** The table of that state. By default `//PIPELINE/STATE`. */
     readonly path?: string
     readonly size: Duration.Input
-    /** Where a row's window starts. A row outside its own window is dropped. By default, windows tumble. */
+    /** Where a row's window starts. A row outside its own window goes where late rows do. By default, windows tumble. */
     readonly start?: NoInfer<(row: L | R) => UnixTime.UnixTime>
-    /** Where rows go whose window has closed. Without these they are dropped. */
-    readonly late?: {
-      readonly left?: FlowStream<LateLeftId, NoInfer<L>>
-      readonly right?: FlowStream<LateRightId, NoInfer<R>>
-    }
+    /** Where rows go whose window has closed. Without these they become dead letters, unless it is `"drop"`. */
+    readonly late?:
+      | "drop"
+      | {
+          readonly left?: FlowStream<LateLeftId, NoInfer<L>>
+          readonly right?: FlowStream<LateRightId, NoInfer<R>>
+        }
     /** Each side is in the order of arrival, and one may be empty. */
     readonly join: NoInfer<
       (left: ReadonlyArray<L>, right: ReadonlyArray<R>, window: Window<Computation.KeyOf<KeyColumns>>) => Iterable<Out>
     >
   },
 ): Computation.Computation<never, never, LeftId | RightId, OutId | NoInfer<LateLeftId | LateRightId>> => {
-  const { left, right, output, key, state, path, start, late, join } = options
+  const { left, right, output, key, state, path, start, join } = options
+  const late = options.late === "drop" ? undefined : options.late
   const size = secondsOf(`The window size of "${id}"`, options.size)
   requireFunctions(id, { join })
   const startingAt = (from: UnixTime.UnixTime, time: UnixTime.UnixTime): Span | undefined =>
@@ -72,6 +75,7 @@ export const windowed = <
     path,
     columns: { left_rows: leftRows.column, right_rows: rightRows.column },
     late: lateStreams,
+    drops: options.late === "drop",
     spanOf: ({ payload, eventTime }) =>
       start ? startingAt(start(payload as L | R), eventTime) : tumblingSpan(eventTime, size),
     add: ({ left_rows, right_rows }, { streamId, payload }) =>

@@ -31,7 +31,7 @@ export interface Options<
 > {
   readonly input: FlowStream<InId, In>
   readonly output: FlowStream<OutId, Out>
-  /** Where late rows go. Without it they are dropped. The report's `lateMessages` counts all rows behind the watermark. */
+  /** Where late rows go. Without it they become dead letters. */
   readonly late?: FlowStream<LateId, NoInfer<In>>
   /** The columns of the input that windows are kept by. */
   readonly key?: KeyColumns

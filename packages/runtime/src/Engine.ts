@@ -19,6 +19,7 @@ import type { Replay } from "./internal/deadLetters/Replayer.ts"
 import { CheckpointStore } from "./internal/commit/CheckpointStore.ts"
 import { withBatchSize } from "./internal/commit/commitBudget.ts"
 import { type Arguments, connect, locating, logWarnings, planTables, splitArguments } from "./internal/flow/frontEnd.ts"
+import type { NeededLateness } from "./internal/run/neededLateness.ts"
 import { openCode } from "./internal/run/openCode.ts"
 import { type Report, type RunControl, Session, type CatchUpResult } from "./internal/run/Session.ts"
 import type { StoredTimer, WaitingTimers } from "./internal/run/timerReports.ts"
@@ -33,7 +34,7 @@ import { groupOf, sharingWarnings } from "./internal/sharding/refusals.ts"
 import { Monitor } from "./internal/status/Monitor.ts"
 import { Interceptor, Tuner } from "./unstable/Interceptor.ts"
 
-export type { Migration, Progress, Replay, Report, CatchUpResult, StoredTimer, WaitingTimers }
+export type { Migration, NeededLateness, Progress, Replay, Report, CatchUpResult, StoredTimer, WaitingTimers }
 
 /** For one run. None of them is stored, so the next run may give others. */
 export interface Options {

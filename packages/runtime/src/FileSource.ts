@@ -46,6 +46,7 @@ export const make = (files: string | ReadonlyArray<string>, settings: Settings =
   const inputOf = (name: string, opening: Opening): Input =>
     isStandardInput(name) ? (piped ??= new StandardInput(opening)) : new InputFile(name, opening)
   return {
+    isLive: settings.follow,
     open: Effect.fnUntraced(function* ({ schema, positions, passesBadRows = false, ...rest }: Source.OpenOptions) {
       const leaveOpen = rest.leaveOpen || settings.follow === true
       const opening = { open: yield* descriptors, logs, settings, leaveOpen }

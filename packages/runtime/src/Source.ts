@@ -98,6 +98,8 @@ export interface OpenOptions {
 
 /** From one position it must always give the same rows. A run may open it more than once. */
 export interface Source {
+  /** Whether it never ends. The engine then refuses it for an input that states no lateness, which waits for the end. */
+  readonly isLive?: boolean | undefined
   /** Whether its chunks can have a `watermarkMillis`. Otherwise `use_source_watermark` is passed over. */
   readonly givesWatermarks?: boolean | undefined
   /**

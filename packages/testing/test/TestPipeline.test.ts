@@ -193,6 +193,8 @@ describe("TestPipeline", () => {
         rowsRead: 1,
         timersFired: 0,
         lateMessages: 1,
+        lateRows: new Map(),
+        neededLateness: [],
         deadLetters: 0,
         replayed: 0,
         streams: new Map([

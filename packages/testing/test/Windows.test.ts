@@ -230,7 +230,7 @@ describe("a window", () => {
     }),
   )
 
-  it.effect("may emit nothing, and drops late rows if they have no stream", () =>
+  it.effect("may emit nothing, and makes dead letters of late rows that have no stream", () =>
     Effect.gen(function* () {
       const { late: _, ...options } = folding
       const test = yield* open(Windows.tumbling("job", { ...options, size: "10 seconds", emit: () => undefined }))
@@ -238,7 +238,8 @@ describe("a window", () => {
       yield* test.advanceEventTime(10)
       yield* test.send(Event, event("a", 5))
       expect([yield* test.output(Note), yield* test.states(Open), yield* test.timers]).toEqual([[], [], []])
-      expect(yield* test.progress).toMatchObject({ lateMessages: 1 })
+      expect(yield* test.progress).toMatchObject({ lateMessages: 1, lateRows: new Map([["job", 1]]), deadLetters: 1 })
+      expect(yield* test.deadLetters).toMatchObject([{ computationId: "job", kind: "message", eventTime: 5 }])
     }),
   )
 

@@ -10,6 +10,7 @@ import { CommandError } from "../CommandError.ts"
 import { fileLayers, isFile, parseFileFlags, refuseClashes } from "../fileFlags.ts"
 import { tuneHeap } from "../heap.ts"
 import { kafkaLayers } from "../kafkaLayers.ts"
+import { LATE_ROWS_EXIT_CODE } from "../lateRows.ts"
 import { describeThrown, loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
 import type { MonitorFlags } from "../monitor/Monitor.ts"
 import { openMonitor } from "../monitor/openMonitor.ts"
@@ -108,9 +109,10 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
       Effect.provide([storeLayer(options.store, true), files, topics]),
       Effect.mapError((error) => withAdvice(error, options)),
     )
-    yield* say(summary(report, outputs, seconds()))
+    yield* say(summary(report, outputs, seconds(), config !== undefined))
     if (report.status === "stopped")
       return yield* new CommandError({ message: "", exitCode: yield* Deferred.await(stop) })
+    if (report.lateRows.size > 0) return yield* new CommandError({ message: "", exitCode: LATE_ROWS_EXIT_CODE })
   },
   Effect.scoped,
 )

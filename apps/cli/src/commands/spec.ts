@@ -66,5 +66,5 @@ export const check: (options: Options) => Effect.Effect<void, unknown> = Effect.
 export const graph: (options: Options) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* (options) {
   const { pipeline, config } = yield* load(options)
   const plan = pipeline && (yield* Planner.make(pipeline, config)).plan
-  yield* print(toMermaid(graphOf(config ?? (yield* Generator.draft(plan!)), plan)))
+  yield* print(toMermaid(graphOf(config ?? (yield* Generator.outline(plan!)), plan)))
 })

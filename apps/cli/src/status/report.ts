@@ -81,10 +81,10 @@ const partitions = (status: Status.Status): Array<string> => {
 
 const computations = (status: Status.Status): Array<string> =>
   grid(
-    ["COMPUTATION", "IN", "OUT", "WAITING", "TIMERS FIRED", "LATE"],
-    status.computations.map(({ id, messagesIn, messagesOut, messagesWaiting, timersFired, lateMessages }) => [
+    ["COMPUTATION", "IN", "OUT", "WAITING", "TIMERS FIRED", "LATE", "TOO LATE"],
+    status.computations.map(({ id, messagesIn, messagesOut, messagesWaiting, timersFired, lateMessages, lateRows }) => [
       id,
-      ...[messagesIn, messagesOut, messagesWaiting, timersFired, lateMessages].map(count),
+      ...[messagesIn, messagesOut, messagesWaiting, timersFired, lateMessages, lateRows].map(count),
     ]),
   )
 

@@ -29,7 +29,7 @@ export const openPage: (subject: Subject) => Effect.Effect<Page, CommandError> =
   plan,
   outputs,
 }) {
-  const generated = Effect.mapError(Generator.draft(plan), ({ message }) => new CommandError({ message }))
+  const generated = Effect.mapError(Generator.outline(plan), ({ message }) => new CommandError({ message }))
   const graph = withOutputs(graphOf(config ?? (yield* generated), plan), outputs)
   const history = new History()
   let live: Live = { pipeline, store: null, phase: "starting", graph, ...NO_FIGURES }

@@ -4,9 +4,10 @@ import type * as Column from "../Column.ts"
 import * as Computation from "../Computation.ts"
 import type { FlowStream } from "../FlowStreams.ts"
 import type { Keyed, Message, Timer } from "../Input.ts"
-import type * as RuntimeContext from "../RuntimeContext.ts"
 import type * as StateDescriptors from "../StateDescriptors.ts"
 import * as UnixTime from "../UnixTime.ts"
+import type { Call } from "./batch/Call.ts"
+import type { SetAside } from "./batch/data.ts"
 import { runNow } from "./batch/effects.ts"
 import { refuse } from "./failures.ts"
 import { plainHandler, type Services } from "./plainHandler.ts"
@@ -23,13 +24,19 @@ export interface Windowing {
   readonly columns: StateDescriptors.StateColumns
   /** For each input stream that has one, where its late rows go. */
   readonly late: ReadonlyMap<string, FlowStream>
-  /** `undefined` drops the message. */
+  /** Whether the other late rows are dropped, and do not become dead letters. */
+  readonly drops?: boolean | undefined
+  /** `undefined` for a message that lies outside its own window. */
   readonly spanOf: (message: AnyMessage) => Span | undefined
   readonly add: (value: Value, message: AnyMessage) => Value
   /** Set where windows that overlap become one. Otherwise only those with one end do. */
   readonly merge?: ((earlier: Value, later: Value) => Value) | undefined
   readonly emit: (value: Value, window: Span & { readonly key: unknown }) => Iterable<unknown>
 }
+
+const WINDOW_CLOSED = "The row is late: its window has closed."
+const BEHIND_WATERMARK = "The row is late: it is behind the watermark."
+const OUTSIDE_WINDOW: SetAside = { reason: "The row's event time lies outside the window that `start` gives it." }
 
 const nothing = (): undefined => undefined
 
@@ -57,11 +64,12 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
     runNow(earlier.set({ earlier_windows: windows.length > 1 ? windows.slice(0, -1) : null }))
   }
 
-  const isLate = ({ epochEventWatermarks }: RuntimeContext.Service, message: AnyMessage, span: Span): boolean => {
+  const whyLate = ({ inputWatermarkMillis }: Call, message: AnyMessage, span: Span): SetAside | undefined => {
     // A fixed window takes messages until it closes. A session cannot, as one before it may have closed.
-    const last = merge === undefined ? span.end - 1 : message.eventTime
-    for (const streamId of inputIds) if (last >= (epochEventWatermarks.get(streamId) ?? 0)) return false
-    return true
+    const closesAt = merge === undefined ? span.end : UnixTime.make(message.eventTime + 1)
+    const behindMillis = inputWatermarkMillis - (closesAt * 1000 - 1)
+    if (behindMillis <= 0) return undefined
+    return { reason: merge === undefined ? WINDOW_CLOSED : BEHIND_WATERMARK, behindMillis }
   }
 
   const addToAny = (services: Services, message: AnyMessage, span: Span): void => {
@@ -91,10 +99,11 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
 
   const onMessage = plainHandler((services, message: AnyMessage) => {
     const span = spanOf(message)
-    if (span === undefined) return
-    if (!isLate(services, message, span)) return gather(services, message, span)
+    const refusal = span === undefined ? OUTSIDE_WINDOW : whyLate(services as Call, message, span)
+    if (refusal === undefined) return gather(services, message, span!)
     const stream = late.get(message.streamId)
     if (stream !== undefined) runNow(services.addMessage(stream, message.payload))
+    else if (!windowing.drops) (services as Call).setAside(refusal)
   })
 
   const onTimer = plainHandler((services, timer: Timer<unknown>) => {
@@ -118,7 +127,8 @@ export const windowed = (id: string, windowing: Windowing): Computation.Computat
   }
   const computation = Computation.make(id, { ...parts, onMessage, onTimer })
   const timerNeeds = [{ timeType: "event_time", watches: inputIds }] as const
-  return { ...(computation as Computation.Computation<never, never, never, never>), timerNeeds }
+  const setsRowsAside = !windowing.drops && inputIds.some((streamId) => !late.has(streamId))
+  return { ...(computation as Computation.Computation<never, never, never, never>), timerNeeds, setsRowsAside }
 }
 
 export const requireFunctions = (id: string, given: Readonly<Record<string, unknown>>): void => {

@@ -34,6 +34,15 @@ export const draft = (plan: Plan.Plan, queues: Queues = NO_QUEUES): Effect.Effec
     }
   })
 
+const withoutTiming = (step: Plan.Step): Plan.Step =>
+  step.source && (step.source.latenessMillis === Infinity || (step.eventTime && "read" in step.eventTime))
+    ? { ...step, eventTime: undefined, source: { ...step.source, latenessMillis: 0 } }
+    : step
+
+/** As `draft`, for drawing the pipeline. It leaves out the timing of a source that no config can describe. */
+export const outline = (plan: Plan.Plan): Effect.Effect<Config.Config, SpecError> =>
+  draft({ ...plan, steps: plan.steps.map(withoutTiming) })
+
 /** The config for a cluster. Fails with the plan's `limits` if it has any. */
 export const generate = (plan: Plan.Plan, queues?: Queues): Effect.Effect<Config.Config, SpecError> => {
   const problems = limits(plan)

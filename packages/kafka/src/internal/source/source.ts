@@ -81,6 +81,7 @@ const open = Effect.fnUntraced(function* (
 export const makeSource = (options: Options): Source.Source => {
   const sharer: GroupSource = { options, membership: () => undefined }
   const source: Source.Source = {
+    isLive: !options.finite,
     group: (sources) => groupOf(options, sources),
     open: (opening) =>
       Effect.mapError(

@@ -1,4 +1,5 @@
 // How much work goes into one commit.
+import { getHeapStatistics } from "node:v8"
 import type { Plan } from "@weir/core/unstable"
 import type * as Store from "../../Store.ts"
 
@@ -8,7 +9,10 @@ export interface CommitBudget {
   readonly rows: number
 }
 
-const COMMIT_BYTES = 24 * 1024 ** 2
+/** Batches and commits are in memory several times over, so under a small heap limit each gets only this much. */
+const HEAP_SHARE_BYTES = Math.floor(getHeapStatistics().heap_size_limit / 32)
+
+const COMMIT_BYTES = Math.min(24 * 1024 ** 2, HEAP_SHARE_BYTES)
 
 /** A commit may wait until it is twice its budget, and then still takes in a whole epoch. */
 const BUDGETS_IN_A_COMMIT = 4
@@ -69,5 +73,6 @@ const ROWS_FOR_AN_INPUT = 3
 /** The plan with batches that should fit the budget. */
 export const fitBatches = <E>(plan: Plan.Plan<E>, store: Store.Service, share: number): Plan.Plan<E> => {
   const most = commitBudget(store, 1).rows / ROWS_FOR_AN_INPUT
-  return withBatchSize(plan, (rows) => Math.max(1, Math.floor(Math.min(rows, most) * share)))
+  const steps = plan.steps.map((step) => ({ ...step, batchBytes: Math.min(step.batchBytes, HEAP_SHARE_BYTES) }))
+  return withBatchSize({ ...plan, steps }, (rows) => Math.max(1, Math.floor(Math.min(rows, most) * share)))
 }

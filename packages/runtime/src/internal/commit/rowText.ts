@@ -20,6 +20,9 @@ const unwrap = (cell: Packed): Cell.Cell =>
 export const packRow = (row: Cell.Row): ReadonlyArray<Packed> =>
   row.some(needsWrapping) ? row.map(wrap) : (row as ReadonlyArray<Packed>)
 
+export const unpackRow = (row: ReadonlyArray<Packed>): Cell.Row =>
+  row.some(Array.isArray) ? row.map(unwrap) : (row as Cell.Row)
+
 export const rowToText = (row: Cell.Row): string => JSON.stringify(packRow(row))
 
 /** A stored row. Its cells are left to `bindColumns`, which checks each against its type. */

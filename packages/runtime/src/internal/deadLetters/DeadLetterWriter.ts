@@ -13,6 +13,7 @@ import { rowBytes } from "../commit/rowBytes.ts"
 import type { Series } from "../commit/series.ts"
 import { type DeadLetter, keyOf, pathOf, type StoredLetter, toMap, valuesOf } from "./deadLetterTable.ts"
 import { originalOf, placeOf, type Traced } from "./Origin.ts"
+import type { Notice } from "./SetAsideLog.ts"
 
 const MAX_ERROR_LENGTH = 10_000
 
@@ -21,6 +22,16 @@ const fits = (cell: Cell.Cell): boolean =>
 
 const toSeconds = (millis: number | null): number | null => (millis === null ? null : Math.floor(millis / 1000))
 
+const describe = (step: Plan.Step, input: Traced, reason: string): string =>
+  `${placeOf(input) ?? `Stream "${input.streamId}"`}, in "${step.id}": ${reason}`
+
+/** The rows that one computation has set aside because they were late. */
+export interface LateRows {
+  count: number
+  /** How much more lateness would have kept them all. Replayed rows do not count, since none would have kept those. */
+  behindMillis: number
+}
+
 /** Takes failed inputs into the next commit. Its methods give `false` for one that is too large or deep to keep. */
 export class DeadLetterWriter implements CommitParticipant {
   pendingBytes = 0
@@ -28,6 +39,9 @@ export class DeadLetterWriter implements CommitParticipant {
   added = 0
   removed = 0
   lastId: number
+  /** By computation, since it was loaded. */
+  readonly late = new Map<string, LateRows>()
+  #notice: Notice | undefined
   readonly #shard: Store.Shard
   readonly #step: number
   readonly #now: () => number
@@ -59,10 +73,24 @@ export class DeadLetterWriter implements CommitParticipant {
   }
 
   /** Takes a message that an operator has set aside. Throws an `InputError` if it cannot be kept. */
-  addSetAside(step: Plan.Step, input: Traced, { reason }: Batch.SetAside): void {
-    if (this.addInput(step, "message", input, reason)) return
-    const place = placeOf(input) ?? `Stream "${input.streamId}"`
-    throw new InputError({ message: `${place}: ${reason} It is too large for a dead letter.` })
+  addSetAside(step: Plan.Step, input: Traced, { reason, behindMillis }: Batch.SetAside): void {
+    if (!this.addInput(step, "message", input, reason)) {
+      throw new InputError({ message: `${describe(step, input, reason)} It is too large for a dead letter.` })
+    }
+    this.#notice ??= { count: 0, first: describe(step, input, reason) }
+    this.#notice.count++
+    if (behindMillis === undefined) return
+    let late = this.late.get(step.id)
+    if (late === undefined) this.late.set(step.id, (late = { count: 0, behindMillis: 0 }))
+    late.count++
+    if (!input.origin?.isReplayed) late.behindMillis = Math.max(late.behindMillis, behindMillis)
+  }
+
+  /** What operators have set aside since the last call, if anything. */
+  takeNotice(): Notice | undefined {
+    const notice = this.#notice
+    this.#notice = undefined
+    return notice
   }
 
   addBadRow(step: Plan.Step, input: Pick<Batch.Input, "streamId" | "key">, row: Source.BadRow): boolean {
@@ -96,8 +124,15 @@ export class DeadLetterWriter implements CommitParticipant {
       "kind" | "payload" | "eventMillis" | "triggerMillis" | "timerName" | "position" | "original" | "error"
     >,
   ): boolean {
+    // Spreading `parts` would take longer than all the rest.
     const letter: DeadLetter = {
-      ...parts,
+      kind: parts.kind,
+      payload: parts.payload,
+      eventMillis: parts.eventMillis,
+      triggerMillis: parts.triggerMillis,
+      timerName: parts.timerName,
+      position: parts.position,
+      original: parts.original,
       shard: this.#shard.shard,
       id: this.lastId + this.#step,
       computationId: step.id,

@@ -52,7 +52,7 @@ const inputOf = (step: Plan.Step, letter: DeadLetter, json: string | undefined, 
     json === undefined
       ? fromMap(schema, payload ?? refuse("its row could not be read, so it needs a corrected one"))
       : Result.getOrThrowWith(RowFormat.fromJson(schema)(json), (error) => error)
-  const origin = originAt(position ?? `dead letter ${letter.id}`, original ?? undefined)
+  const origin = originAt(position ?? `dead letter ${letter.id}`, original ?? undefined, true)
   return { ...input, key: step.source ? key : Key.extractor(keys, schema)(row), row, origin } as Batch.Message
 }
 

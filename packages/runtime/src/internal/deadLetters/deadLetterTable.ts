@@ -2,6 +2,7 @@
 import { Cell, Column, TableSchema } from "@weir/core"
 import { ByteString, Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
+import * as Function from "effect/Function"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { StoreError } from "../../Errors.ts"
@@ -162,8 +163,16 @@ export const readPage = (
     decoding(pathOf(pipeline), () => rows.map(fromRow)),
   )
 
-export const toMap = ({ columns }: TableSchema.TableSchema, row: Cell.Row): Yson.Dictionary =>
-  new Map(columns.map(({ name, type }, index) => [name, Cell.toYson(type)(row[index])]))
+/** Most rows of a file may become letters, so a schema's converters are made once. */
+const convertersOf = Function.memoize(({ columns }: TableSchema.TableSchema) =>
+  columns.map(({ type }) => Cell.toYson(type)),
+)
+
+export const toMap = (schema: TableSchema.TableSchema, row: Cell.Row): Yson.Dictionary => {
+  const map = new Map<string, Yson.Value>()
+  convertersOf(schema).forEach((toYson, index) => map.set(schema.columns[index].name, toYson(row[index])))
+  return map
+}
 
 /** By name, so that a letter outlasts a new column. Throws `IllegalArgument` if it does not fit. */
 export const fromMap = ({ columns }: TableSchema.TableSchema, map: Yson.Dictionary): Cell.Row =>

@@ -6,7 +6,7 @@ import { Planner } from "@weir/spec/unstable"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import { Store } from "../../Store.ts"
-import { fromLayers, missingSources, wire, type Wiring } from "../run/wiring.ts"
+import { endlessWaits, fromLayers, missingSources, wire, type Wiring } from "../run/wiring.ts"
 import { placeTables } from "../state/tables.ts"
 import { connectDeclared } from "./connectors.ts"
 
@@ -45,7 +45,7 @@ export const planTables = Effect.fnUntraced(function* (
 
 const connectLayers = Effect.fnUntraced(function* (plan: Plan.Plan): Effect.fn.Return<Wiring, SpecError> {
   const given = yield* fromLayers(plan)
-  const problems = [...given.problems, ...missingSources(plan, given)]
+  const problems = [...given.problems, ...missingSources(plan, given), ...endlessWaits(plan, given)]
   return yield* problems.length > 0 ? Planner.toSpecError(undefined, { problems }) : wire(plan, given)
 })
 

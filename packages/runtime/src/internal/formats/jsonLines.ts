@@ -38,13 +38,17 @@ export const jsonAdvice = (line: string): string => {
 const syntaxAdvice = (line: string): string =>
   /^\s*\[|^\s*\{\s*$|\}\s*,\s*$/.test(line) ? ". Each row must be one object on a line of its own" : jsonAdvice(line)
 
-const placeAfterLine = ({ bytes, line: firstLine }: Block, line: number): Place => {
-  let offset = 0
-  for (let passed = firstLine; passed <= line; passed++) {
-    offset = bytes.indexOf(LF, offset) + 1
-    if (offset === 0) return { offset: bytes.length, line }
+/** Makes the function that gives the place after a line. However often that is called, it walks the block once. */
+const lineFinder = (block: Block): ((line: number) => Place) => {
+  const ends: Array<number> = []
+  return (line) => {
+    while (ends.length <= line - block.line) {
+      const end = block.bytes.indexOf(LF, ends.at(-1) ?? 0) + 1
+      if (end === 0) return { offset: block.bytes.length, line }
+      ends.push(end)
+    }
+    return { offset: ends[line - block.line] ?? 0, line: line + 1 }
   }
-  return { offset, line: line + 1 }
 }
 
 /** The rows of a block so far. */
@@ -128,7 +132,8 @@ const decodeLines = (read: ReadLines, block: Block, length: number): Decoded => 
   const gathered: Gathered = { rows: [], lines: [], line: block.line }
   const failure = read(block.bytes.subarray(0, length), gathered)
   const { rows, lines, line } = gathered
-  const after = (index: number): Place => placeAfterLine(block, lines[index])
+  const placeAfterLine = lineFinder(block)
+  const after = (index: number): Place => placeAfterLine(lines[index])
   const hasNewline = block.bytes[length - 1] === LF
   if (failure === undefined) return { rows, lines, after, next: { offset: length, line: hasNewline ? line : line - 1 } }
   if (block.until === "open" && !hasNewline) return needMore(block)
@@ -136,8 +141,8 @@ const decodeLines = (read: ReadLines, block: Block, length: number): Decoded => 
     rows,
     lines,
     after,
-    next: placeAfterLine(block, line - 1),
-    failure: { line, reason: failure, after: placeAfterLine(block, line) },
+    next: placeAfterLine(line - 1),
+    failure: { line, reason: failure, after: placeAfterLine(line) },
   }
 }
 

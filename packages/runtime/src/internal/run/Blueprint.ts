@@ -25,12 +25,12 @@ export interface Blueprint {
   readonly replay: ReplayOrder | undefined
 }
 
+type LetterSettings = Pick<Blueprint, "plan" | "setsBadRowsAside" | "replay">
+
+/** Whether the run can make dead letters of inputs that have failed. */
+export const keepsFailures = ({ plan, setsBadRowsAside, replay }: LetterSettings): boolean =>
+  setsBadRowsAside || replay !== undefined || plan.steps.some(({ code }) => code?.failurePolicy?.deadLetter)
+
 /** Whether the run can make dead letters. */
-export const hasDeadLetters = ({
-  plan,
-  setsBadRowsAside,
-  replay,
-}: Pick<Blueprint, "plan" | "setsBadRowsAside" | "replay">): boolean =>
-  setsBadRowsAside ||
-  replay !== undefined ||
-  plan.steps.some(({ code }) => code?.failurePolicy?.deadLetter || code?.setsRowsAside)
+export const hasDeadLetters = (settings: LetterSettings): boolean =>
+  keepsFailures(settings) || settings.plan.steps.some(({ code }) => code?.setsRowsAside)

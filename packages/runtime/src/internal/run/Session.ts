@@ -6,13 +6,14 @@ import type * as Store from "../../Store.ts"
 import { CheckpointStore } from "../commit/CheckpointStore.ts"
 import { commitBudget, fitBatches, Throttle } from "../commit/commitBudget.ts"
 import { type CommitListener, Committer } from "../commit/Committer.ts"
+import { SetAsideLog } from "../deadLetters/SetAsideLog.ts"
 import { assemble, type Topology } from "./assemble.ts"
 import type { Blueprint } from "./Blueprint.ts"
 import { EpochLoop, type LoopError } from "./EpochLoop.ts"
 import { upgradeFormat1 } from "./format1.ts"
 import { countersOf, type Observe, type SessionObserver, snapshotOf } from "./observer.ts"
 import { type Progress, progressOf, type Tally } from "./progress.ts"
-import { type StoredTimer, storedTimers, waitingRows, type WaitingTimers, waitingTimers } from "./timerReports.ts"
+import { type StoredTimer, storedTimers, type WaitingTimers, waitingTimers } from "./timerReports.ts"
 
 /** How a run ended. Its counts leave out earlier runs on the same store. */
 export interface Report extends Progress {
@@ -56,21 +57,28 @@ const warnOfLeftovers = ({ store, unclaimed }: CheckpointStore): Effect.Effect<v
       )
 
 /** Keeps the run's progress, and tells the observer, as the commits of one topology go by. */
-const listenerFor = (topology: Topology, observer: SessionObserver, control: RunControl): CommitListener => {
+const listenerFor = (
+  topology: Topology,
+  observer: SessionObserver,
+  control: RunControl,
+  log: SetAsideLog,
+): CommitListener => {
   const { tally, onProgress } = control
   let committed = { epochs: 0, commits: 0 }
   tally.reload()
   return (draft, epochs, nowMillis) => {
     const observed = observer.onDraft(draft, epochs, nowMillis)
     const progress = progressOf(topology, committed.epochs + epochs, committed.commits + 1)
+    const notice = topology.letters.takeNotice()
     return {
       ...observed,
       stored: (doneMillis) => {
         committed = progress
         tally.accept(progress)
+        if (notice !== undefined) log.add(notice)
         observed.stored(doneMillis)
       },
-      published: Effect.suspend(() => onProgress(tally.progress)),
+      published: Effect.flatMap(log.warnIfDue, () => onProgress(tally.progress)),
     }
   }
 }
@@ -85,6 +93,7 @@ export class Session {
   readonly #control: RunControl
   readonly #scope: Scope.Scope
   readonly #throttle = new Throttle()
+  readonly #log = new SetAsideLog()
   #loaded: Loaded | undefined
   #runsByItself = false
 
@@ -150,9 +159,10 @@ export class Session {
             ...progress,
             status,
             waitingTimers: yield* waitingTimers(checkpoints, loop.topology),
-            waitingRows: yield* waitingRows(checkpoints, loop.topology),
+            waitingRows: loop.topology.sorters.reduce((sum, { waitingRows }) => sum + waitingRows, 0),
           } as const
         }
+        yield* this.#log.warnIfDue
         const untilWake = wakeAt - nowMillis
         if (inputEnded && !announced && untilWake > 0) {
           announced = true
@@ -219,7 +229,7 @@ export class Session {
         counters: () => countersOf(topology),
       })
       yield* warnOfLeftovers(checkpoints)
-      const listener = listenerFor(topology, observer, this.#control)
+      const listener = listenerFor(topology, observer, this.#control, this.#log)
       const committer = new Committer(checkpoints, topology.participants, listener, scope)
       const settings = { commitMillis, budget, leaveOpen, isStopping, isDueToGrow: () => tally.commits >= growsAt }
       return { scope, checkpoints, observer, loop: new EpochLoop(committer, topology, settings, yield* Clock.Clock) }

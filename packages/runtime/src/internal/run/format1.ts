@@ -12,7 +12,7 @@ import { recordNames } from "../commit/recordNames.ts"
 import { StoredRow } from "../commit/rowText.ts"
 import { decoding, recordDecoder, retrying } from "../commit/storeCalls.ts"
 import { SourceMark } from "../sources/openSource.ts"
-import type { EventPage } from "../steps/eventPages.ts"
+import type { EventPage, StoredMessage } from "../steps/eventPages.ts"
 import type { QueueMark } from "../steps/EventQueue.ts"
 import type { StreamsMark } from "../steps/openStreams.ts"
 import type { LevelsMark } from "../steps/StepClock.ts"
@@ -81,7 +81,7 @@ const convertInboxes = Effect.fnUntraced(function* (
   checkpoints: CheckpointStore,
   draft: CommitDraft,
 ): Effect.fn.Return<void, StoreError> {
-  const pages = new Map<string, EventPage>()
+  const pages = new Map<string, Omit<EventPage, "placeStarts">>()
   const decodePage = recordDecoder(InboxPage)
   for (const name of checkpoints.marksUnder("inbox/")) {
     const [, stepId, streamId] = name.split("/")
@@ -90,16 +90,14 @@ const convertInboxes = Effect.fnUntraced(function* (
       const { columns, rows, meta } = yield* decoding(name, () => decodePage(name, messages))
       const { routes = [], events = [] } = pages.get(stepId) ?? {}
       const waiting = meta
-        .map(([number, eventTime, systemTime], index) => {
-          return {
-            route: routes.length,
-            number,
-            eventMillis: eventTime * 1000,
-            systemMillis: systemTime * 1000,
-            row: rows[index],
-          }
-        })
-        .filter(({ number }) => number > handled)
+        .map(([number, eventTime, systemTime], index): StoredMessage => [
+          routes.length,
+          number,
+          eventTime * 1000,
+          systemTime * 1000,
+          rows[index],
+        ])
+        .filter(([, number]) => number > handled)
       draft.logs.set(name, { trimThrough: last, append: [] })
       if (waiting.length === 0) continue
       pages.set(stepId, {
@@ -109,8 +107,7 @@ const convertInboxes = Effect.fnUntraced(function* (
     }
   }
   for (const [stepId, { routes, events }] of pages) {
-    const numberOf = (event: (typeof events)[number]): number => ("number" in event ? event.number : 0)
-    const page: EventPage = { routes, events: events.toSorted((left, right) => numberOf(left) - numberOf(right)) }
+    const page: EventPage = { routes, placeStarts: [], events: events.toSorted(([, left], [, right]) => left - right) }
     const name = recordNames.waiting(stepId)
     draft.logs.set(name, { trimThrough: 0, append: [{ last: events.length, messages: JSON.stringify(page) }] })
     draft.marks.set(name, { taken: 0 } satisfies typeof QueueMark.Type)

@@ -36,7 +36,11 @@ export interface Snapshot {
 }
 
 /** `sent` is by stream, and the other names with an id are by step. */
-export type CounterName = "commits" | "epochs" | "deadLetters" | `${"sent" | "taken" | "fired" | "late"}/${string}`
+export type CounterName =
+  | "commits"
+  | "epochs"
+  | "deadLetters"
+  | `${"sent" | "taken" | "fired" | "late" | "tooLate"}/${string}`
 
 export type Counters = Readonly<Partial<Record<CounterName, number>>>
 
@@ -115,5 +119,6 @@ export const countersOf = ({ sources, transforms, fused, streams, letters }: Top
     counters[`taken/${step.id}`] = counts.messages
     counters[`late/${step.id}`] = counts.lateMessages
   }
+  for (const [id, { count }] of letters.late) counters[`tooLate/${id}`] = count
   return counters
 }

@@ -22,7 +22,7 @@ import { TransformStep } from "../steps/TransformStep.ts"
 import type { WaitingEvents } from "../steps/WaitingEvents.ts"
 import { NAMES_STATE, StepTimers } from "../timers/StepTimers.ts"
 import { TimerQueue } from "../timers/TimerQueue.ts"
-import { type Blueprint, hasDeadLetters } from "./Blueprint.ts"
+import { type Blueprint, keepsFailures } from "./Blueprint.ts"
 
 /** What all steps of a session share. */
 export interface Shared {
@@ -77,7 +77,8 @@ const makeTransform = (shared: Shared, position: number, states: States): Transf
 const makeSorter = ({ blueprint, checkpoints, layout, waiting }: Shared, position: number): EventTimeSorter => {
   const { step } = layout.positions[position]
   const place = { position, inbox: waiting.at(position), next: waiting.after(position) }
-  const settings = { keepsOriginals: hasDeadLetters(blueprint), limit: memoryLimit(blueprint, step) }
+  // A row that waits for its watermark is not late, so an operator is no reason to double its size.
+  const settings = { keepsOriginals: keepsFailures(blueprint), limit: memoryLimit(blueprint, step) }
   return new EventTimeSorter(checkpoints, { step, layout, ...place, ...settings })
 }
 

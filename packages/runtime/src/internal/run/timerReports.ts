@@ -75,13 +75,3 @@ export const storedTimers = Effect.fnUntraced(function* (
   }
   return timers.sort((left, right) => left.triggerMillis - right.triggerMillis).slice(0, limit)
 })
-
-/** How many rows wait for their watermark. */
-export const waitingRows = (
-  { store, lease }: CheckpointStore,
-  { sorters }: Topology,
-): Effect.Effect<number, StoreError> =>
-  Effect.map(
-    Effect.forEach(sorters, ({ name }) => retrying(store.countTimers(lease, name, Infinity))),
-    (counts) => counts.reduce((sum, count) => sum + count, 0),
-  )

@@ -77,6 +77,17 @@ export const missingSources = (plan: Plan.Plan, { sources }: Connections): Array
       message: `Nothing feeds the source "${source.names[0]}". ${sourceAdvice(source)}`,
     }))
 
+/** A problem for each source that never ends, and whose rows would wait for its end. */
+export const endlessWaits = (plan: Plan.Plan, { sources }: Connections): Array<Plan.Problem> =>
+  Plan.sourcesOf(plan)
+    .filter(({ id, step }) => step.source!.latenessMillis === Infinity && sources.get(id)?.isLive)
+    .map(({ step, sourceId, names }) => ({
+      place: { part: "source", stepId: step.id, sourceId },
+      message:
+        `The input "${names[0]}" states no \`lateness\`, so its rows wait for its end, but its source never ends. ` +
+        'State how far its rows may be out of order, such as `lateness: "1 minute"`.',
+    }))
+
 /** Every source must have its input by now. It warns of each stream whose rows would be dropped. */
 export const wire = Effect.fnUntraced(function* (plan: Plan.Plan, connections: Connections): Effect.fn.Return<Wiring> {
   const { sinks } = connections

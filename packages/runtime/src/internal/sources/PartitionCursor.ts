@@ -114,6 +114,8 @@ export class PartitionCursor {
 
   get watermark(): number {
     const { settings, trustsSource } = this.parts
+    // Its rows may come in any order, whatever the source itself says.
+    if (settings.latenessMillis === Infinity) return 0
     const own = Math.min(this.#latest - settings.latenessMillis, this.#promised ?? Infinity)
     return Math.max(trustsSource ? (this.#promised ?? 0) : own, this.#idleWatermark)
   }

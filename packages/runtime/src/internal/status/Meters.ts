@@ -12,6 +12,7 @@ const COUNTERS = {
   weir_messages_in_total: "Rows read by a source, or messages handled by another computation",
   weir_timers_fired_total: "Timers that have fired",
   weir_late_messages_total: "Messages that were behind their stream's watermark",
+  weir_late_rows_total: "Rows that came too late for an operator, and became dead letters",
 }
 
 const GAUGES = {
@@ -46,12 +47,13 @@ export class Meters {
     add("commits", "weir_commits_total")
     add("epochs", "weir_epochs_total")
     add("deadLetters", "weir_dead_letters_total")
-    for (const { id: computation, source, outputs } of steps) {
+    for (const { id: computation, code, source, outputs } of steps) {
       for (const stream of outputs.keys()) add(`sent/${stream}`, "weir_stream_messages_total", { computation, stream })
       add(`taken/${computation}`, "weir_messages_in_total", { computation })
       if (source) continue
       add(`fired/${computation}`, "weir_timers_fired_total", { computation })
       add(`late/${computation}`, "weir_late_messages_total", { computation })
+      if (code?.setsRowsAside) add(`tooLate/${computation}`, "weir_late_rows_total", { computation })
     }
     this.#commitSeconds = Metric.histogram("weir_commit_duration_seconds", {
       description: "How long the store took over a commit",

@@ -3,11 +3,13 @@ import type { Plan } from "@weir/core/unstable"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
 import { recordNames } from "../commit/recordNames.ts"
 import { format1Timers } from "../run/format1.ts"
 import { pathOf } from "../deadLetters/deadLetterTable.ts"
+import { SorterMark } from "../steps/EventTimeSorter.ts"
 import type { Count } from "./model.ts"
 
 export interface StoredTimers {
@@ -37,6 +39,8 @@ export interface CensusOrder {
   /** Hears of a table that cannot be counted, which is no reason to keep the rest back. */
   readonly onFailure: (path: string, error: StoreError) => Effect.Effect<void>
 }
+
+const decodeSorterMark = Schema.decodeUnknownOption(Schema.fromJsonString(SorterMark))
 
 const NONE: Count = { count: 0, atLeast: false }
 
@@ -89,7 +93,8 @@ export const takeCensus = Effect.fnUntraced(function* (order: CensusOrder): Effe
   const sortedRows = new Map<string, number>()
   for (const step of plan.steps) {
     for (const shard of step.code?.order === "eventTime" ? shards : []) {
-      const rows = yield* store.countTimers({ pipeline, shard }, recordNames.sortedRows(step.id), limit)
+      const { marks } = yield* store.readCheckpoint({ pipeline, shard })
+      const rows = Option.getOrUndefined(decodeSorterMark(marks.get(recordNames.sortedRows(step.id))))?.size ?? 0
       sortedRows.set(step.id, (sortedRows.get(step.id) ?? 0) + rows)
     }
     for (const { id: streamId } of step.timers)

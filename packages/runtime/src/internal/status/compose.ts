@@ -80,6 +80,7 @@ const computationOf = (
     sum(seen.flatMap(({ facts }) => facts.inputs.map((input) => (input.computationId === id ? input.waiting : 0)))),
   timersFired: counters[`fired/${id}`] ?? 0,
   lateMessages: counters[`late/${id}`] ?? 0,
+  lateRows: counters[`tooLate/${id}`] ?? 0,
 })
 
 const timersOf = ({ census }: Findings, seen: ReadonlyArray<Seen>, step: Plan.Step, streamId: string): Timers => {

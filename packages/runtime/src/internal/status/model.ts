@@ -84,7 +84,10 @@ export interface Computation {
   /** How many wait in its inputs. */
   readonly messagesWaiting: number
   readonly timersFired: number
+  /** The messages that were behind their stream's watermark, whatever became of them. */
   readonly lateMessages: number
+  /** The rows that came too late for it, and became dead letters. */
+  readonly lateRows: number
 }
 
 /** One timer stream. Of the shards that have timers, `dueThrough` and `heldBy` are of the one furthest behind. */

@@ -6,20 +6,20 @@ import type { CheckpointStore } from "../commit/CheckpointStore.ts"
 import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
 import { recordNames } from "../commit/recordNames.ts"
 import { originalOf, originAt, placeOf } from "../deadLetters/Origin.ts"
-import { PagedQueue } from "../timers/PagedQueue.ts"
-import { decodeEvents, encodeEvents } from "./eventPages.ts"
 import { Message, type Route, Watermark } from "./events.ts"
 import { failThrown } from "./HandlerRunner.ts"
 import type { Layout } from "./Layout.ts"
 import type { Place } from "./Schedule.ts"
-import type { Stage, StepError, Turn } from "./Stage.ts"
+import { SortedRows } from "./SortedRows.ts"
+import type { Budget, Stage, StepError, Turn } from "./Stage.ts"
 import { LevelsMark } from "./StepClock.ts"
 
 export interface SorterParts extends Place {
   readonly step: Plan.Step
   readonly layout: Layout
+  /** Whether the rows that wait keep their originals. A late row always has its own. */
   readonly keepsOriginals: boolean
-  /** How many small rows may stay in memory after a commit. */
+  /** How many small timers may stay in memory after a commit. */
   readonly limit: () => number
 }
 
@@ -30,10 +30,8 @@ interface Input {
   systemMillis: number
 }
 
-const SorterMark = Schema.Struct({ levels: LevelsMark, serial: Schema.Number })
-
-/** Enough digits for any safe integer, so that the keys sort as their numbers do. */
-const SERIAL_DIGITS = 16
+/** `size` is how many rows wait. */
+export const SorterMark = Schema.Struct({ levels: LevelsMark, serial: Schema.Number, size: Schema.Number })
 
 /**
  * The stage before a step that wants its rows in event-time order. Rows wait here until the watermarks of all the step's
@@ -42,32 +40,33 @@ const SERIAL_DIGITS = 16
  */
 export class EventTimeSorter implements Stage, CommitParticipant {
   readonly step: Plan.Step
-  /** The name of its queue in the store. */
-  readonly name: string
+  /** The name of its mark and of its queue in the store. */
+  readonly #name: string
   readonly #parts: SorterParts
   readonly #inputs: ReadonlyMap<string, Input>
-  readonly #rows: PagedQueue<Message>
-  /** Keeps the rows of one time in the order of their arrival. */
-  #serial: number
+  readonly #rows: SortedRows
   /** What the step has been told. */
   #announced = { level: 0, systemMillis: 0 }
 
   constructor(checkpoints: CheckpointStore, parts: SorterParts) {
     const { step, layout, position, keepsOriginals, limit } = parts
     this.step = step
-    this.name = recordNames.sortedRows(step.id)
-    const mark = checkpoints.claim(this.name, SorterMark)
+    const name = (this.#name = recordNames.sortedRows(step.id))
+    const mark = checkpoints.claim(name, SorterMark)
     const levels = new Map(mark?.levels)
     this.#parts = parts
-    this.#serial = mark?.serial ?? 0
     this.#inputs = new Map(
       [...step.inputs.keys()].map((id) => [
         id,
         { route: layout.routeTo(id, [step.id]), level: levels.get(id) ?? 0, systemMillis: 0 },
       ]),
     )
-    const encode = (message: Message): string => encodeEvents([message], { position, keepsOriginals })
-    this.#rows = new PagedQueue(checkpoints, { name: this.name, limit, encode })
+    const options = { name, position, keepsOriginals, limit, findRoute: layout.findRoute }
+    this.#rows = new SortedRows(checkpoints, options, mark ?? { serial: 0, size: 0 })
+  }
+
+  get waitingRows(): number {
+    return this.#rows.size
   }
 
   get pendingRows(): number {
@@ -80,7 +79,7 @@ export class EventTimeSorter implements Stage, CommitParticipant {
 
   get isIdle(): boolean {
     const level = this.#lowest("level")
-    return this.#parts.inbox.size === 0 && this.#rows.nextTrigger > level && this.#announced.level >= level
+    return this.#parts.inbox.size === 0 && this.#rows.nextTime > level && this.#announced.level >= level
   }
 
   run(turn: Turn): Effect.Effect<boolean, StepError> {
@@ -95,17 +94,19 @@ export class EventTimeSorter implements Stage, CommitParticipant {
     let worked = false
     while (!next.isFull && !budget.isSpent) {
       const level = this.#lowest("level")
-      if (this.#rows.nextTrigger <= level) {
-        if (this.#rows.needsPage(level)) yield* this.#rows.readPage()
-        else budget.spend(this.#release().bytes, 1)
+      if (this.#rows.nextTime <= level) {
+        // Rows beyond the step's next batch would wait in its queue, and a commit would store them again.
+        if (next.messages >= this.step.batchRows) break
+        if (this.#rows.needsRead) yield* this.#rows.read()
+        else this.#release(budget)
         worked = true
         continue
       }
       this.#announce(level)
       if (inbox.size === 0) break
       const event = inbox.shift()
-      if (event.route.readers[this.#parts.position] !== undefined) this.#takeIn(event)
       if (event.route.last > this.#parts.position) next.push(event)
+      if (event.route.readers[this.#parts.position] !== undefined) this.#takeIn(event, level)
       if (!(event instanceof Message)) continue
       budget.spend(event.bytes, 1)
       worked = true
@@ -115,32 +116,33 @@ export class EventTimeSorter implements Stage, CommitParticipant {
 
   flush(draft: CommitDraft): void {
     const levels = [...this.#inputs].map(([id, { level }]) => [id, level] as const)
-    draft.lazyMarks.set(this.name, { levels, serial: this.#serial } satisfies typeof SorterMark.Type)
+    const { serial, size } = this.#rows
+    draft.lazyMarks.set(this.#name, { levels, serial, size } satisfies typeof SorterMark.Type)
     this.#rows.flush(draft)
   }
 
-  #takeIn(event: Message | Watermark): void {
+  /** No waiting row is due by `level`. */
+  #takeIn(event: Message | Watermark, level: number): void {
     const input = this.#inputs.get(event.route.streamId)!
     if (event instanceof Watermark) {
       input.level = Math.max(input.level, event.level)
       input.systemMillis = Math.max(input.systemMillis, event.systemMillis)
       return
     }
+    if (event.eventMillis <= level) return this.#parts.next.push(event.copy(input.route))
     // A row may wait for long, and must not keep its source's whole chunk in memory.
     const place = placeOf(event)
     const original = this.#parts.keepsOriginals ? originalOf(event)?.slice() : undefined
-    const copy = event.copy(input.route, place === undefined ? undefined : originAt(place, original))
-    const key = String(++this.#serial).padStart(SERIAL_DIGITS, "0")
-    this.#rows.add(event.eventMillis, key, event.eventMillis, copy, 2 * event.bytes + (original?.length ?? 0))
+    this.#rows.add(event.copy(input.route, place === undefined ? undefined : originAt(place, original)))
   }
 
-  #release(): Message {
-    const { trigger, value, payload } = this.#rows.first
-    const message = value ?? (decodeEvents(this.name, payload!, this.#parts.layout.findRoute)[0] as Message)
-    this.#rows.shift()
-    this.#announce(trigger)
+  #release(budget: Budget): void {
+    const { pendingBytes } = this.#rows
+    const message = this.#rows.shift()
+    this.#announce(message.eventMillis)
     this.#parts.next.push(message)
-    return message
+    // One row may bring a whole page into memory.
+    budget.spend(Math.max(message.bytes, this.#rows.pendingBytes - pendingBytes), 1)
   }
 
   #announce(level: number): void {

@@ -1,5 +1,5 @@
 // Writes a plan as a Flow config.
-import { TableSchema } from "@weir/core"
+import { IllegalArgument, TableSchema } from "@weir/core"
 import { Plan, RowCodec } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
 import * as Classes from "../../unstable/Classes.ts"
@@ -56,8 +56,13 @@ const sourceSpec = (
 ): Yson.Dictionary => {
   const outputs = [...step.outputs.keys()]
   const parameters = unlessEmpty(fields({ queue_path: queues.inputs.get(outputs[0]), consumer_path: queues.consumer }))
-  // `limitsOf` has refused a function.
-  const eventTime = step.eventTime as Plan.TimeField | undefined
+  const { eventTime } = step
+  const refuse = (what: string): never => {
+    throw new IllegalArgument({ message: `the source "${outputs[0]}" ${what}` })
+  }
+  if (eventTime && "read" in eventTime)
+    return refuse("takes its event time from a function. Give `time` the name of a field")
+  if (latenessMillis === Infinity) refuse('states no `lateness`. Give it one, such as "1 minute"')
   return fields({
     computation_class_name: `${FLOW}TSwiftPassthroughOrderedSourceComputation`,
     source_streams: mapOf(

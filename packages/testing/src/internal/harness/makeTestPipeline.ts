@@ -41,6 +41,8 @@ const NO_PROGRESS: Engine.Progress = {
   streams: new Map(),
   timersFired: 0,
   lateMessages: 0,
+  lateRows: new Map(),
+  neededLateness: [],
   deadLetters: 0,
   replayed: 0,
 }

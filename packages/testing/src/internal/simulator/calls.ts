@@ -49,6 +49,7 @@ export const resultText = (step: Plan.Step, call: Batch.Call, changes: ReadonlyA
     ...timers.map(timerChangeText),
   ]),
   ...(call.cause === undefined ? [] : [`fails: ${Batch.describeCause(call.cause)}`]),
+  ...(call.aside === undefined ? [] : [`sets its row aside: ${call.aside.reason}`]),
   ...changes.map(
     ({ table: { stateName }, key, row }) =>
       `sets "${stateName}" of ${keyText(key)} to ${rowText(call.scope.states.get(stateName)!.schema, row)}`,

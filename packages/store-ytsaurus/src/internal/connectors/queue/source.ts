@@ -133,6 +133,10 @@ export const queueSource = defineClass(
       retryMillis: settings.millis("pull_queue_timeout") ?? RETRY_MILLIS,
     }
     const ends = new Map<number, number>()
-    return { givesWatermarks: parsesMeta, open: (options) => asInput(open(setup, ends, options)) }
+    return {
+      isLive: !setup.finite,
+      givesWatermarks: parsesMeta,
+      open: (options) => asInput(open(setup, ends, options)),
+    }
   },
 )

@@ -90,6 +90,7 @@ export const staticTableSource = defineClass(
         : listTables(selection),
     }
     return {
+      isLive: !finite,
       givesWatermarks: true,
       open: (options) => asInput(Effect.map(TableSequence.open(setup, options), (sequence) => [sequence])),
     }
