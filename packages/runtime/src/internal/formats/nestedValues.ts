@@ -32,10 +32,14 @@ export const nestedReader = <A>(type: Type, whole: (type: Type) => Reader<A>): R
       )
       const members = base.members.map(({ name, type }) => [name, writing(type, (cell) => cell)] as const)
       const { encode } = Column.Struct(Object.fromEntries(members))
+      // Filling a copy of this is several times quicker than `Object.fromEntries` for each value.
+      const empty = Object.fromEntries(members.map(([name]) => [name, null]))
       return (value) => {
         if (!(value instanceof Map)) return otherwise(value)
         const cells = bind(value)
-        return encode(Object.fromEntries(members.map(([name], index) => [name, cells[index]])))
+        const struct: Record<string, Cell.Cell> = { ...empty }
+        for (let index = 0; index < members.length; index++) struct[members[index][0]] = cells[index]
+        return encode(struct)
       }
     }
     case "list": {
