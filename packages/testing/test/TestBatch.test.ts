@@ -1,5 +1,14 @@
 import { describe, expect, it } from "@effect/vitest"
-import { Column, Computation, OutputCollector, Pipeline, RuntimeContext, StateDescriptors, UnixTime } from "@weir/core"
+import {
+  Column,
+  Computation,
+  OutputCollector,
+  Pipeline,
+  RuntimeContext,
+  StateDescriptors,
+  UnixTime,
+  Windows,
+} from "@weir/core"
 import { Effect, Option } from "effect"
 import { TestBatch } from "../src/index.ts"
 import {
@@ -63,6 +72,25 @@ const configWith = (timers: string): string =>
 const run = (given: TestBatch.Given) => TestBatch.run(pipeline, configWith(eventTimer), "sum", given)
 
 describe("TestBatch", () => {
+  it.effect("has no dead letters, so a window's late row fails with the name of the option", () =>
+    Effect.gen(function* () {
+      const job = Windows.tumbling("job", {
+        input: Event,
+        output: Note,
+        key,
+        state: "/open",
+        size: "10 seconds",
+        columns: { n: Column.Int32 },
+        add: (value) => value,
+        emit: () => undefined,
+      })
+      const spec = config([reader(), transform("job", "event", "note", managers("/open"), eventTimer)])
+      const given = { watermark: 50, messages: [TestBatch.message(Event, event("a", 5), 5)] }
+      const message = yield* messageOf(TestBatch.run(Pipeline.make("p", { computations: [job] }), spec, "job", given))
+      expect(message).toMatch(/only Weir's engine can keep it as a dead letter.*`late` option/)
+    }),
+  )
+
   it.effect("runs messages, then timers, then visits, over the given state and watermark", () =>
     Effect.gen(function* () {
       const outcome = yield* run({
