@@ -35,6 +35,8 @@ export interface RowChanges extends Iterable<RowChange> {
   valuesAt(index: number): Cell.Row | null
   /** Whether those `values` are `null`. This unpacks nothing. */
   deletesAt(index: number): boolean
+  /** The changes at `indexes`. It is faster to read that list in order than to jump about in this one. */
+  select(indexes: Uint32Array): RowChanges
 }
 
 class PackedChanges implements RowChanges {
@@ -72,6 +74,15 @@ class PackedChanges implements RowChanges {
   valuesAt(index: number): Cell.Row | null {
     const [memory, at] = [this.#memory, this.packed.offsets[index]]
     return memory.bytes[at] & HAS_VALUES ? unpackRow(memory, skipRow(memory, skipRow(memory, at + FLAG_BYTES))) : null
+  }
+
+  select(indexes: Uint32Array): RowChanges {
+    const offsets = new Uint32Array(indexes.length)
+    for (let at = 0; at < indexes.length; at++) offsets[at] = this.packed.offsets[indexes[at]]
+    const selected = new PackedChanges({ ...this.packed, offsets })
+    const [from, to] = [this.#hashes, selected.#hashes]
+    if (from && to) for (let at = 0; at < indexes.length; at++) to[at] = from[indexes[at]]
+    return selected
   }
 
   *[Symbol.iterator](): Iterator<RowChange> {

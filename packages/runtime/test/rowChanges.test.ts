@@ -22,6 +22,8 @@ it("plain changes come back as they were, also on another thread", () => {
     fc.property(fc.array(change), (changes) => {
       const copy = RowChanges.fromPacked(structuredClone(RowChanges.from(changes).packed))
       expect([...copy]).toStrictEqual(changes)
+      const backwards = Uint32Array.from(changes.keys()).toReversed()
+      expect([...copy.select(backwards)]).toEqual([...copy].toReversed())
       expect(changes.map((_, index) => copy.deletesAt(index))).toEqual(changes.map(({ values }) => values === null))
     }),
   )

@@ -177,5 +177,8 @@ export const compileExpression = (
     refuse(`it gives ${typed.type}, but the column is ${LogicalType.format(LogicalType.base(type))}`)
   }
   const toCell = Cell.fromYson(type)
-  return (row) => toCell(typed.evaluate(row))
+  return (row) => {
+    const value = typed.evaluate(row)
+    return toCell(value instanceof Yson.Uint64 ? value.value : value)
+  }
 }

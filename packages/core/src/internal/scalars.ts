@@ -63,6 +63,8 @@ const integerCheck = (name: SimpleName, [least, most]: Range): Check => {
     return narrowInteger(whole)
   }
   return (value) => {
+    // Converting a hash to a number, only to find it too large, would take longer than all the rest.
+    if (typeof value === "bigint" && value > MAX_SAFE && value <= most) return value
     const number = typeof value === "bigint" ? Number(value) : value
     // Adding 0 turns -0 into 0.
     const fits = typeof number === "number" && number >= low && number <= high && Number.isInteger(number)

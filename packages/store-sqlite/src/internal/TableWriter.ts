@@ -54,13 +54,13 @@ export class TableWriter {
    * With `interleave`, deletes and upserts take turns instead, so each page is read and written once. Such an index may
    * then refuse changes that are right.
    */
-  applyDistinct(changes: RowChanges.RowChanges, interleave: boolean): void {
-    const order = writeOrder(changes)
-    const rowsInTurn = interleave ? ROWS_PER_TURN : order.length
-    for (let start = 0; start < order.length; start += rowsInTurn) {
+  applyDistinct(unsorted: RowChanges.RowChanges, interleave: boolean): void {
+    const changes = unsorted.select(writeOrder(unsorted))
+    const rowsInTurn = interleave ? ROWS_PER_TURN : changes.length
+    for (let start = 0; start < changes.length; start += rowsInTurn) {
       const deleted: Array<number> = []
       const written: Array<number> = []
-      for (const index of order.subarray(start, start + rowsInTurn)) {
+      for (let index = start; index < Math.min(changes.length, start + rowsInTurn); index++) {
         if (changes.deletesAt(index)) deleted.push(index)
         else written.push(index)
       }

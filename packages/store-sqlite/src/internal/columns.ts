@@ -27,6 +27,8 @@ interface Codec {
   readonly declaredType: "INTEGER" | "TEXT" | ""
   /** Takes a cell that fits and is not null. */
   readonly encode: (cell: Cell.Cell) => Parameter
+  /** As in `Column`. Without it, the parameter is stored as it is. */
+  readonly fromParameter?: (sql: string) => string
   /** Gives what `Cell.fromValue` takes. */
   readonly decode: (stored: NonNullable<Stored>) => unknown
 }
@@ -47,7 +49,9 @@ const isInteger = (stored: Stored): stored is number | bigint =>
 
 const integers: Codec = {
   declaredType: "INTEGER",
-  encode: (cell) => BigInt(cell as number | bigint),
+  // A number binds as REAL. SQLite converts that exactly, and faster than `BigInt` does.
+  encode: (cell) => cell as number | bigint,
+  fromParameter: (sql) => `CAST(${sql} AS INTEGER)`,
   decode: (stored) => (isInteger(stored) ? stored : expected("an INTEGER", stored)),
 }
 
@@ -59,7 +63,9 @@ const uint64s: Codec = {
   encode: (cell) =>
     typeof cell === "bigint" && cell >= FIRST_UINT64_AS_TEXT
       ? String(cell).padStart(20, "0")
-      : BigInt(cell as number | bigint),
+      : (cell as number | bigint),
+  // Only numbers sort before the empty text.
+  fromParameter: (sql) => `iif(${sql} < '', CAST(${sql} AS INTEGER), ${sql})`,
   decode: (stored) => {
     if (isInteger(stored)) return stored
     const value = typeof stored === "string" && /^\d{20}$/.test(stored) ? BigInt(stored) : 0n
@@ -92,6 +98,7 @@ const readText = (stored: Stored): string => {
 const strings: Codec = {
   declaredType: "TEXT",
   encode: (cell) => text(cell as string),
+  fromParameter: (sql) => `CAST(${sql} AS TEXT)`,
   decode: readText,
 }
 
@@ -140,6 +147,7 @@ const sortsInSql = (type: LogicalType.LogicalType, codec: Codec): boolean =>
 
 /** A primary key cannot hold NULL. Minus infinity sorts before all else, but a double needs it for itself. */
 const nullInKey = (codec: Codec): number | string => (codec === doubles ? "null" : -Infinity)
+const nullInKeySql = (codec: Codec): string => (codec === doubles ? "'null'" : "-9e999")
 
 /** A lookup finds a key only in the form that `encode` gives, so any other form of it is refused. */
 const keyDecoder =
@@ -162,7 +170,7 @@ export const makeColumn = (schema: TableSchema.ColumnSchema): Column => {
   const check = cellCheck(type, codec)
   const toCell = Cell.fromValue(type)
   const decode = (stored: Stored): Cell.Cell => toCell(stored === null ? null : codec.decode(stored))
-  const encodedNull = sortOrder === undefined ? null : nullInKey(codec)
+  const { fromParameter = (sql: string) => sql } = codec
   return {
     name,
     sql: `t.${quote(name)}`,
@@ -171,9 +179,11 @@ export const makeColumn = (schema: TableSchema.ColumnSchema): Column => {
     sortsInSql: sortsInSql(type, codec),
     encode: (cell) => {
       const checked = check(cell)
-      return checked === null ? encodedNull : codec.encode(checked)
+      return checked === null ? null : codec.encode(checked)
     },
-    fromParameter: (sql) => (codec === strings ? `iif(typeof(${sql}) = 'blob', CAST(${sql} AS TEXT), ${sql})` : sql),
+    // `coalesce` also hides the type of a CAST, with which SQLite would not search the key's index.
+    fromParameter:
+      sortOrder === undefined ? fromParameter : (sql) => `coalesce(${fromParameter(sql)}, ${nullInKeySql(codec)})`,
     decode: sortOrder === undefined ? decode : keyDecoder(decode, codec),
   }
 }

@@ -52,11 +52,15 @@ export const fitLogTo = (connection: Connection, rowsInCommit: number): void => 
   `)
 }
 
-/** None of these changes a file that exists. */
+/**
+ * None of these changes a file that exists. `temp_store` is for the pages that a statement saves in case it fails
+ * halfway, which would otherwise go through a file.
+ */
 const configure = (connection: Connection, cacheKibibytes: number): void => {
   connection.exec(`
     PRAGMA page_size = ${PAGE_BYTES};
     PRAGMA synchronous = FULL;
+    PRAGMA temp_store = MEMORY;
     PRAGMA fullfsync = ON;
     PRAGMA checkpoint_fullfsync = ON;
     PRAGMA cache_size = -${cacheKibibytes};
