@@ -1,6 +1,8 @@
 /** Describes the streams that computations read and write. */
+import type * as Cell from "./Cell.ts"
 import * as Column from "./Column.ts"
 import * as Names from "./unstable/Names.ts"
+import type { RowCodec } from "./unstable/RowCodec.ts"
 import type { Payload } from "./Payload.ts"
 import type { TableSchema } from "./TableSchema.ts"
 import { at, refuse } from "./internal/failures.ts"
@@ -15,6 +17,10 @@ export interface FlowStream<out Id extends string = string, out A = unknown> {
   readonly columns: Column.Columns | undefined
   /** Unset if only the spec knows it. */
   readonly schema: TableSchema | undefined
+  /** Set by `DataStream` where its rows are not simply their columns. It is given the stream's actual schema. */
+  readonly codec?: ((schema: TableSchema) => RowCodec<any>) | undefined
+  /** Set by `DataStream`: reads a row's event time in milliseconds, which a Flow worker gives only in seconds. */
+  readonly exactTime?: ((schema: TableSchema) => (row: Cell.Row) => number) | undefined
   readonly [RowType]?: { readonly row: A }
 }
 

@@ -1,19 +1,19 @@
 /** Computations that join a stream with another stream, or with a table. */
 import type * as Duration from "effect/Duration"
-import * as Option from "effect/Option"
 import type * as Column from "./Column.ts"
-import * as Computation from "./Computation.ts"
+import type * as Computation from "./Computation.ts"
 import type { FlowStream } from "./FlowStreams.ts"
-import type { Message } from "./Input.ts"
-import { runNow } from "./internal/batch/effects.ts"
-import { plainHandler } from "./internal/plainHandler.ts"
-import type * as StateDescriptors from "./StateDescriptors.ts"
+import * as StateDescriptors from "./StateDescriptors.ts"
 import * as UnixTime from "./UnixTime.ts"
 import type { Window } from "./Windows.ts"
-import { secondsOf } from "./internal/durations.ts"
-import { rowList } from "./internal/rowList.ts"
-import { requireFunctions, tumblingSpan, windowed as makeWindowed } from "./internal/windowing.ts"
-import type { Span } from "./internal/windowState.ts"
+import { ABSENT } from "./internal/batch/StateView.ts"
+import { wholeSecondsInMillis } from "./internal/durations.ts"
+import { at, refuse, requireFunctions } from "./internal/failures.ts"
+import { gatheredJoin, type Gathering } from "./internal/operators/gatheredJoin.ts"
+import { fixedGrid } from "./internal/operators/grids.ts"
+import { lookup as lookupOperator } from "./internal/operators/keyedTables.ts"
+import { type Late, toComputation } from "./internal/operators/Operator.ts"
+import type { OperatorCall } from "./internal/operators/OperatorCall.ts"
 
 /**
  * Gathers the rows of two streams that share a key and a window, and calls `join` when the window closes. It needs a
@@ -42,49 +42,43 @@ export const windowed = <
     /** The table of that state. By default `//PIPELINE/STATE`. */
     readonly path?: string
     readonly size: Duration.Input
-    /** Where a row's window starts. A row outside its own window goes where late rows do. By default, windows tumble. */
+    /** Where a row's window starts. A row outside its own window counts as late. By default, windows tumble. */
     readonly start?: NoInfer<(row: L | R) => UnixTime.UnixTime>
-    /** Where rows go whose window has closed. Without these they become dead letters, unless it is `"drop"`. */
+    /** Where rows go whose window has closed. By default they become dead letters. */
     readonly late?:
       | "drop"
-      | {
-          readonly left?: FlowStream<LateLeftId, NoInfer<L>>
-          readonly right?: FlowStream<LateRightId, NoInfer<R>>
-        }
-    /** Each side is in the order of arrival, and one may be empty. */
+      | { readonly left?: FlowStream<LateLeftId, NoInfer<L>>; readonly right?: FlowStream<LateRightId, NoInfer<R>> }
+    /** Each side is in the order of arrival, and one may be empty. A row with a null in its key comes alone. */
     readonly join: NoInfer<
       (left: ReadonlyArray<L>, right: ReadonlyArray<R>, window: Window<Computation.KeyOf<KeyColumns>>) => Iterable<Out>
     >
   },
 ): Computation.Computation<never, never, LeftId | RightId, OutId | NoInfer<LateLeftId | LateRightId>> => {
-  const { left, right, output, key, state, path, start, join } = options
-  const late = options.late === "drop" ? undefined : options.late
-  const size = secondsOf(`The window size of "${id}"`, options.size)
-  requireFunctions(id, { join })
-  const startingAt = (from: UnixTime.UnixTime, time: UnixTime.UnixTime): Span | undefined =>
-    time >= from && time < from + size ? { start: from, end: UnixTime.make(from + size) } : undefined
-  const [leftRows, rightRows] = [rowList(id, left), rowList(id, right)]
-  const lateStreams = new Map<string, FlowStream>()
-  if (late?.left) lateStreams.set(left.id, late.left)
-  if (late?.right) lateStreams.set(right.id, late.right)
-  return makeWindowed(id, {
-    inputs: [left, right],
-    output,
-    key,
-    state,
-    path,
-    columns: { left_rows: leftRows.column, right_rows: rightRows.column },
-    late: lateStreams,
-    drops: options.late === "drop",
-    spanOf: ({ payload, eventTime }) =>
-      start ? startingAt(start(payload as L | R), eventTime) : tumblingSpan(eventTime, size),
-    add: ({ left_rows, right_rows }, { streamId, payload }) =>
-      streamId === left.id
-        ? { left_rows: leftRows.append(left_rows, payload), right_rows }
-        : { left_rows, right_rows: rightRows.append(right_rows, payload) },
-    emit: ({ left_rows, right_rows }, window) =>
-      join(leftRows.read(left_rows) as Array<L>, rightRows.read(right_rows) as Array<R>, window as never),
+  const { left, right, output, key, state, path, start, late, join } = options
+  const size = wholeSecondsInMillis(`The window size of "${id}"`, options.size)
+  const tumbling = fixedGrid(size)
+  at(`Computation "${id}"`, () => requireFunctions({ join }))
+  const sideOf = ({ id: streamId, columns }: FlowStream, own: Late): Gathering["sides"][0] => ({
+    streamId,
+    columns: columns ?? refuse(`"${id}" can join only typed streams, and "${streamId}" is raw`),
+    late: own,
   })
+  const operator = gatheredJoin({
+    state: StateDescriptors.external<string>(state).name,
+    sides:
+      late === "drop"
+        ? [sideOf(left, late), sideOf(right, late)]
+        : [sideOf(left, late?.left), sideOf(right, late?.right)],
+    windowOf: (row, time) => {
+      const from = start === undefined ? tumbling.paneOf(time).start : 1000 * UnixTime.make(start(row as L | R))
+      return { start: from, end: from + size }
+    },
+    emit: (call, lefts, rights, span) => {
+      const window = { key: call.keyed.key, start: UnixTime.fromMillis(span.start), end: UnixTime.fromMillis(span.end) }
+      for (const row of join(lefts as Array<L>, rights as Array<R>, window)) call.send(output, row, span.end - 1)
+    },
+  })
+  return toComputation(operator, { id, inputs: [left, right], outputs: [output], key, tables: { [state]: path } })
 }
 
 /** Joins each row with its key's row of a read-only state. It needs a `key`, or in a config that state's joiner. */
@@ -98,23 +92,21 @@ export const lookup = <In, Found, Out, InId extends string = string, OutId exten
     readonly key?: Column.Columns
     /** `undefined` drops the row. */
     readonly enrich: NoInfer<(row: In, found: Found) => Out | undefined>
-    /** For a key that the table lacks. By default the row is dropped. */
+    /** For a key that the table lacks, or that has a null. By default the row is dropped. */
     readonly orElse?: NoInfer<(row: In) => Out | undefined>
   } & Omit<Computation.JoinedTable, "joinOn">,
 ): Computation.Computation<never, never, InId, OutId> => {
   const { input, output, table, key, enrich, orElse, path, cluster, cache, cacheMisses, computation } = options
-  requireFunctions(id, { enrich })
-  return Computation.make(id, {
-    inputs: [input as FlowStream],
-    outputs: [output as FlowStream],
-    states: [table],
-    key: key as Column.Columns,
-    tables: { [table.name]: { path, cluster, cache, cacheMisses, computation } },
-    onMessage: plainHandler((services, message: Message<string, unknown, unknown>) => {
-      const found = runNow(runNow(services.getState(table, message)).get)
-      const row = message.payload as In
-      const result = Option.isSome(found) ? enrich(row, found.value) : orElse?.(row)
-      if (result !== undefined) runNow(services.addMessage(output as FlowStream, result))
-    }),
-  }) as Computation.Computation<never, never, InId, OutId>
+  at(`Computation "${id}"`, () => requireFunctions({ enrich }))
+  const read = (call: OperatorCall): unknown => {
+    const { view, slot } = call.accessor(table)
+    const found = view.read(call.call, slot)
+    return found === ABSENT ? undefined : found
+  }
+  const operator = lookupOperator(table, read, (call, row, found) => {
+    const result = found === undefined ? orElse?.(row as In) : enrich(row as In, found as Found)
+    if (result !== undefined) call.send(output, result, call.time)
+  })
+  const tables = { [table.name]: { path, cluster, cache, cacheMisses, computation } }
+  return toComputation(operator, { id, inputs: [input], outputs: [output], key, tables })
 }

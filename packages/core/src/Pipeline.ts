@@ -10,6 +10,8 @@ import type { FlowStream } from "./FlowStreams.ts"
 import type { Payload } from "./Payload.ts"
 import type * as Resource from "./Resource.ts"
 import type * as StateDescriptors from "./StateDescriptors.ts"
+import { compile } from "./internal/dataStream/compile.ts"
+import { type Any as AnyStream, type DataStream, nodeOf } from "./internal/dataStream/graph.ts"
 import { at, refuse } from "./internal/failures.ts"
 import { checkSourceOptions, type Source, type SourceOptions } from "./internal/plan/sources.ts"
 
@@ -86,35 +88,57 @@ type InputsOf<C> =
 
 type OutputsOf<C> = C extends Computation.Computation<unknown, unknown, string, infer Out> ? Out : never
 
+type PartsOf<D> =
+  D extends DataStream<unknown, unknown, infer E, infer R, infer In> ? { error: E; services: R; input: In } : never
+
+/** The ids that a `DataStream` sends to. Those of its `late` streams are not known, so they are checked when it is planned. */
+type SentBy<D> = [D] extends [never] ? never : string
+
 /**
- * With `sources`, the code declares the whole pipeline, and it needs no config. Throws `IllegalArgument` if two
- * computations have one id.
+ * With `outputs` or `sources`, the code declares the whole pipeline, and it needs no config. Throws `IllegalArgument` if
+ * two computations have one id.
+ *
+ * @example
+ * export default Pipeline.make("fraud", { outputs: [alerts] })
  */
-export const make = <C extends Computation.Any = never, S extends Source = never>(
+export const make = <C extends Computation.Any = never, S extends Source = never, D extends AnyStream = never>(
   name: string,
   options: {
+    /** The ends of the pipeline's `DataStream`s: outputs, and steps that are there for their tables. */
+    readonly outputs?: ReadonlyArray<D>
     /** The streams that come from outside. Every input must be one of these, or the output of a computation. */
     readonly sources?: ReadonlyArray<S> &
       NoInfer<
         Computation.Complaint<
           "no source or computation produces the input",
-          Exclude<InputsOf<C>, OutputsOf<C> | S["id"]>
+          Exclude<InputsOf<C>, OutputsOf<C> | S["id"] | SentBy<D>>
         >
       >
-    readonly computations: ReadonlyArray<C>
+    readonly computations?: ReadonlyArray<C>
     readonly streams?: ReadonlyArray<FlowStream>
     readonly states?: ReadonlyArray<StateDescriptors.Any>
   },
-): Pipeline<Computation.Error<C>, Computation.Services<C>, never, NoInfer<S["id"]>> => {
+): Pipeline<
+  Computation.Error<C> | PartsOf<D>["error"],
+  Computation.Services<C> | PartsOf<D>["services"],
+  never,
+  NoInfer<S["id"] | PartsOf<D>["input"]>
+> => {
   if (typeof name !== "string" || name === "") refuse("A pipeline needs a name")
-  const ids = options.computations.map((computation) => computation.id)
+  if (options.outputs === undefined && options.computations === undefined)
+    refuse(`Pipeline "${name}" needs \`outputs\` or \`computations\``)
+  const compiled = options.outputs && at(`Pipeline "${name}"`, () => compile(options.outputs!.map(nodeOf)))
+  const computations = [...(compiled?.computations ?? []), ...(options.computations ?? [])]
+  const ids = computations.map((computation) => computation.id)
   const repeated = ids.find((id, index) => ids.indexOf(id) !== index)
   if (repeated !== undefined) refuse(`Pipeline "${name}" has two computations with the id "${repeated}"`)
   return {
     [TypeId]: TypeId,
     name,
-    sources: options.sources,
-    computations: options.computations as ReadonlyArray<Computation.Computation<Computation.Error<C>, unknown>>,
+    sources: (compiled ? [...compiled.sources, ...(options.sources ?? [])] : options.sources) as ReadonlyArray<
+      Source<never>
+    >,
+    computations: computations as ReadonlyArray<Computation.Computation<Computation.Error<C>, unknown>>,
     streams: options.streams ?? [],
     states: options.states ?? [],
     resources: [],

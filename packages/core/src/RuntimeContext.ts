@@ -6,7 +6,13 @@ import * as Option from "effect/Option"
 import type { IllegalArgument, IllegalState } from "./Errors.ts"
 import type { Keyed } from "./Input.ts"
 import type * as Payload from "./Payload.ts"
-import type { InternalStateAccessor, ReadOnlyStateAccessor, StateAccessor } from "./StateAccessor.ts"
+import type {
+  InternalStateAccessor,
+  ListAccessor,
+  MapAccessor,
+  ReadOnlyStateAccessor,
+  StateAccessor,
+} from "./StateAccessor.ts"
 import type * as StateDescriptors from "./StateDescriptors.ts"
 import type { TableSchema } from "./TableSchema.ts"
 import type { UnixTime } from "./UnixTime.ts"
@@ -27,7 +33,12 @@ interface Accessors<A> {
 }
 
 /** What `getState` gives for descriptor `D`. For a joined state it has no `set` or `clear`. */
-export type AccessorOf<D extends StateDescriptors.Any> = Accessors<StateDescriptors.Value<D>>[D["kind"]]
+export type AccessorOf<D extends StateDescriptors.Any> =
+  D extends StateDescriptors.List<string, infer A, infer Index>
+    ? ListAccessor<A, Index>
+    : D extends StateDescriptors.Map<string, infer K, infer A>
+      ? MapAccessor<K, A>
+      : Accessors<StateDescriptors.Value<D>>[D["kind"]]
 
 /** The part of the context that reaches state, for helpers that need no more. */
 export interface StatefulContext {

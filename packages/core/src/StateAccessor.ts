@@ -31,3 +31,35 @@ export interface InternalStateAccessor<in out A> extends StateAccessor<A> {
   /** A view of the same object whose reads start no tracking, which saves encoding it again. */
   readonly readOnly: ReadOnlyStateAccessor<A>
 }
+
+/** Some entries of a list or a map. `from` and `through` include their bounds, and `after` and `before` do not. */
+export interface Range<in out Index> {
+  readonly from?: Index | undefined
+  readonly after?: Index | undefined
+  readonly through?: Index | undefined
+  readonly before?: Index | undefined
+  /** Begins with the last entry. */
+  readonly reverse?: boolean | undefined
+  readonly limit?: number | undefined
+}
+
+/** One key's list. Each item is a row of the table, so no operation touches more of them than it gives or removes. */
+export interface ListAccessor<in out A, in out Index = never> {
+  /** Adds an item after all that sort the same. It reads nothing. */
+  append(item: A): Effect.Effect<void, IllegalArgument | IllegalState>
+  /** By default, all items. */
+  read(range?: Range<Index>): Effect.Effect<ReadonlyArray<A>, IllegalArgument | IllegalState>
+  removeRange(range: Range<Index>): Effect.Effect<void, IllegalArgument | IllegalState>
+  readonly clear: Effect.Effect<void, IllegalArgument | IllegalState>
+}
+
+/** One key's map, sorted by its own keys. Each entry is a row of the table. */
+export interface MapAccessor<in out K, in out A> {
+  get(key: K): Effect.Effect<Option.Option<A>, IllegalArgument | IllegalState>
+  set(key: K, value: A): Effect.Effect<void, IllegalArgument | IllegalState>
+  remove(key: K): Effect.Effect<void, IllegalArgument | IllegalState>
+  /** By default, all entries. */
+  entries(range?: Range<K>): Effect.Effect<ReadonlyArray<readonly [K, A]>, IllegalArgument | IllegalState>
+  removeRange(range: Range<K>): Effect.Effect<void, IllegalArgument | IllegalState>
+  readonly clear: Effect.Effect<void, IllegalArgument | IllegalState>
+}

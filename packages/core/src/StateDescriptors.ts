@@ -6,6 +6,8 @@ import * as Names from "./unstable/Names.ts"
 import type { Payload } from "./Payload.ts"
 import type { TableSchema } from "./TableSchema.ts"
 import { at, expected, refuse } from "./internal/failures.ts"
+import type * as Sorted from "./unstable/Sorted.ts"
+import { type Collection, listState, mapState } from "./internal/collectionStates.ts"
 import { type RowOf, type RowSchema, type RowType, stateColumnsOf } from "./internal/rows/rowTypes.ts"
 import { ysonCodec } from "./internal/ysonCodec.ts"
 
@@ -32,6 +34,10 @@ export interface Descriptor<out Kind extends string, out Name extends string, ou
   readonly messageType?: DescMessage | undefined
   /** Set by `internalReadOnly`: the name of the internal state that is read. */
   readonly internalName?: string | undefined
+  /** Set where a key has many entries. `schema` is then that of the one row which holds them on Flow. */
+  readonly sorted?: Sorted.Layout | undefined
+  /** Set for a list or a map. */
+  readonly collection?: Collection | undefined
   readonly [ValueType]?: { readonly value: A }
 }
 
@@ -43,6 +49,16 @@ export type Joined<Name extends string = string, A = unknown> = Descriptor<"join
 
 /** A value in tables that are made automatically, and are not meant for other programs. It is change-tracked. */
 export type Internal<Name extends string = string, A = unknown> = Descriptor<"internal", Name, A>
+
+/** External state that is a list of `A` for each key. `Index` is what the list is sorted by, if anything. */
+export interface List<Name extends string = string, A = unknown, Index = never> extends External<Name, A> {
+  readonly "~list": (item: A, index: Index) => [A, Index]
+}
+
+/** External state that is a map from `K` to `A` for each key. */
+export interface Map<Name extends string = string, K = unknown, A = unknown> extends External<Name, A> {
+  readonly "~map": (key: K, value: A) => [K, A]
+}
 
 /** A descriptor of whatever kind, name and value. */
 export type Any = External | Joined | Internal
@@ -117,6 +133,32 @@ export function externalReadOnly<const Name extends string, S extends RowSchema 
 export function externalReadOnly(name: string, type?: RowType): Joined {
   return rowState("joined", name, type)
 }
+
+/**
+ * A list for each key, with one row of the table for each item. Items stay in the order of appending, or with `sortBy`
+ * in that of a field, by which ranges can then be read.
+ *
+ * @example
+ * const Payments = StateDescriptors.list("/payments", Payment, { sortBy: "at" })
+ */
+export const list = <const Name extends string, T extends RowType, Field extends keyof RowOf<T> & string = never>(
+  name: ExternalName<Name>,
+  item: T,
+  options?: { readonly sortBy: Field },
+): List<Name, RowOf<T>, RowOf<T>[Field]> =>
+  at(`State ${JSON.stringify(name)}`, () => listState(checkExternalName(name), item, options?.sortBy)) as never
+
+/**
+ * A sorted map for each key, with one row of the table for each entry. `key` has the one field that the map is keyed by.
+ *
+ * @example
+ * const Cart = StateDescriptors.map("/cart", { key: { sku: Column.String.required }, value: Line })
+ */
+export const map = <const Name extends string, K extends RowType, T extends RowType>(
+  name: ExternalName<Name>,
+  { key, value }: { readonly key: K; readonly value: T },
+): Map<Name, RowOf<K>[keyof RowOf<K>], RowOf<T>> =>
+  at(`State ${JSON.stringify(name)}`, () => mapState(checkExternalName(name), key, value)) as never
 
 const protoParts = (name: string, type: DescMessage): Pick<Any, "codec" | "makeDefault"> => {
   if (type?.kind !== "message") refuse(`State ${JSON.stringify(name)} needs a message's schema, such as ProfileSchema`)

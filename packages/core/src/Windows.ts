@@ -3,19 +3,29 @@
  * `group_by_schema` instead, with a manager for its state and one event-time timer stream.
  */
 import type * as Duration from "effect/Duration"
+import type * as Cell from "./Cell.ts"
 import type * as Column from "./Column.ts"
 import type { Computation, KeyOf } from "./Computation.ts"
 import type { FlowStream } from "./FlowStreams.ts"
 import type { Message } from "./Input.ts"
-import type { ExternalName, StateColumns } from "./StateDescriptors.ts"
+import { external, type ExternalName, type StateColumns } from "./StateDescriptors.ts"
 import * as UnixTime from "./UnixTime.ts"
-import { secondsOf } from "./internal/durations.ts"
-import { requireFunctions, tumblingSpan, windowed, type Windowing } from "./internal/windowing.ts"
-import type { Span } from "./internal/windowState.ts"
+import * as RowCodec from "./unstable/RowCodec.ts"
+import { millisOf, secondsOf, wholeSecondsInMillis } from "./internal/durations.ts"
+import { at, requireFunctions } from "./internal/failures.ts"
+import type { Windowing } from "./internal/operators/Fold.ts"
+import { fixedGrid } from "./internal/operators/grids.ts"
+import { gridWindows } from "./internal/operators/gridWindows.ts"
+import { type Operator, toComputation } from "./internal/operators/Operator.ts"
+import { sessionWindows } from "./internal/operators/sessionWindows.ts"
+import { windowPacking } from "./internal/operators/windowRows.ts"
 
 /** It holds the event times from `start` up to, but without, `end`. */
-export interface Window<out K> extends Span {
+export interface Window<out K> {
   readonly key: K
+  /** In whole seconds, rounded down. */
+  readonly start: UnixTime.UnixTime
+  readonly end: UnixTime.UnixTime
 }
 
 /** What `tumbling` and `session` share: `add` folds each message into a window, and `emit` closes it. */
@@ -31,8 +41,8 @@ export interface Options<
 > {
   readonly input: FlowStream<InId, In>
   readonly output: FlowStream<OutId, Out>
-  /** Where late rows go. Without it they become dead letters. */
-  readonly late?: FlowStream<LateId, NoInfer<In>>
+  /** Where late rows go. By default they become dead letters. */
+  readonly late?: FlowStream<LateId, NoInfer<In>> | "drop"
   /** The columns of the input that windows are kept by. */
   readonly key?: KeyColumns
   /** The name of the external state that holds the open windows. */
@@ -49,24 +59,35 @@ export interface Options<
 const make = (
   id: string,
   { input, output, late, key, state, path, columns, add, emit }: Options<any, any, any, any, any>,
-  spans: Pick<Windowing, "spanOf" | "merge">,
+  merge: ((earlier: any, later: any) => unknown) | undefined,
+  windows: (windowing: Windowing) => Operator,
 ): Computation<never, never, never, never> => {
-  requireFunctions(id, { add, emit })
-  return windowed(id, {
-    inputs: [input],
-    output,
-    key,
+  at(`Computation "${id}"`, () => requireFunctions({ add, emit }))
+  const schema = external(state, columns as StateColumns).schema!
+  const { decode, encode } = RowCodec.make<any>(columns, schema)
+  const nulls: Cell.Row = schema.columns.map(() => null)
+  const toCells = (value: unknown): Cell.Row => at(`Computation "${id}", state "${state}"`, () => encode(value))
+  const operator = windows({
     state,
-    path,
-    columns,
-    late: new Map(late && [[input.id, late]]),
-    add: (value, message) => add(value, message as never),
-    emit: (value, window) => {
-      const row = emit(value, window as never)
-      return row === undefined ? [] : [row]
+    late,
+    allowedLateness: 0,
+    packing: windowPacking(state, schema),
+    fold: {
+      schema,
+      add: (cells, message) => toCells(add(decode(cells ?? nulls), message)),
+      merge: (earlier, later) => toCells(merge!(decode(earlier), decode(later))),
+      distinct: [],
     },
-    ...spans,
+    emit: (call, cells, { start, end }, time) => {
+      const row = emit(decode(cells), {
+        key: call.keyed.key,
+        start: UnixTime.fromMillis(start),
+        end: UnixTime.fromMillis(end),
+      })
+      if (row !== undefined) call.send(output, row, time)
+    },
   })
+  return toComputation(operator, { id, inputs: [input], outputs: [output], key, tables: { [state]: path } })
 }
 
 /** Windows of one size that follow each other, counted from 1970. A row is late once its window has closed. */
@@ -83,11 +104,11 @@ export const tumbling = <
   id: string,
   options: Options<In, Out, Name, C, KeyColumns, InId, OutId, LateId> & { readonly size: Duration.Input },
 ): Computation<never, never, InId, OutId | NoInfer<LateId>> => {
-  const size = secondsOf(`The window size of "${id}"`, options.size)
-  return make(id, options, { spanOf: (message) => tumblingSpan(message.eventTime, size) })
+  const grid = fixedGrid(wholeSecondsInMillis(`The window size of "${id}"`, options.size))
+  return make(id, options, undefined, (windowing) => gridWindows(grid, windowing))
 }
 
-/** A session ends `gap` after its last row. A row is late once it is behind the watermark. */
+/** A session ends `gap` after its last row. A row is late if it is behind the watermark, and in no open session. */
 export const session = <
   In,
   Out,
@@ -105,10 +126,10 @@ export const session = <
     readonly merge: NoInfer<(earlier: Column.Row<C>, later: Column.Row<C>) => Column.Row<C>>
   },
 ): Computation<never, never, InId, OutId | NoInfer<LateId>> => {
-  const gap = secondsOf(`The session gap of "${id}"`, options.gap)
-  requireFunctions(id, { merge: options.merge })
-  return make(id, options, {
-    spanOf: ({ eventTime }) => ({ start: eventTime, end: UnixTime.make(eventTime + gap) }),
-    merge: options.merge as Windowing["merge"],
-  })
+  const what = `The session gap of "${id}"`
+  secondsOf(what, options.gap)
+  const gap = millisOf(what, options.gap)
+  at(`Computation "${id}"`, () => requireFunctions({ merge: options.merge }))
+  const notOnFlow = gap % 1000 === 0 ? undefined : "its gap is not whole seconds, as the times in its table on Flow are"
+  return make(id, options, options.merge, (windowing) => ({ ...sessionWindows(gap, windowing), notOnFlow }))
 }

@@ -1,9 +1,18 @@
 export { HandlerTimeout, IllegalArgument, IllegalState, UnsupportedOperation } from "./Errors.ts"
 export type { Keyed, Message, Timer, Visit } from "./Input.ts"
-export type { InternalStateAccessor, ReadOnlyStateAccessor, StateAccessor } from "./StateAccessor.ts"
+export type {
+  InternalStateAccessor,
+  ListAccessor,
+  MapAccessor,
+  Range,
+  ReadOnlyStateAccessor,
+  StateAccessor,
+} from "./StateAccessor.ts"
+export * as Aggregate from "./Aggregate.ts"
 export * as Cell from "./Cell.ts"
 export * as Column from "./Column.ts"
 export * as Computation from "./Computation.ts"
+export * as DataStream from "./DataStream.ts"
 export * as ExpiringState from "./ExpiringState.ts"
 export * as FailurePolicy from "./FailurePolicy.ts"
 export * as FarmHash from "./FarmHash.ts"

@@ -47,4 +47,9 @@ export const describe = (value: unknown): string => {
   return typeof value === "object" && value !== null ? "an object" : String(value)
 }
 
+export const requireFunctions = (given: Readonly<Record<string, unknown>>): void => {
+  for (const [name, value] of Object.entries(given))
+    if (typeof value !== "function") refuse(`it needs the function \`${name}\``)
+}
+
 export const expected = (what: string, value: unknown): never => refuse(`expected ${what}, got ${describe(value)}`)

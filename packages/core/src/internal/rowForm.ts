@@ -23,6 +23,7 @@ export interface RowForm<C> {
 }
 
 const FORM = Symbol.for("@weir/core/RowForm")
+const PLAIN = Symbol.for("@weir/core/Plain")
 const FIELDS = Symbol.for("@weir/core/Fields")
 
 /** The form is not enumerable, so a spread copy of the columns, which may have other columns, does not inherit it. */
@@ -39,6 +40,12 @@ export const withFields = <C extends object>(column: C, fields: Fields<unknown> 
   ...column,
   [FIELDS]: fields,
 })
+
+/** A copy of a column whose cells need not be what its values are, as a number may be stored as text. */
+export const withPlain = <C extends object>(column: C, plain: () => C): C => ({ ...column, [PLAIN]: plain })
+
+/** The column that stores the same values as what they are, with no checks. */
+export const plainOf = <C extends object>(column: C): C => (column as { [PLAIN]?: () => C })[PLAIN]?.() ?? column
 
 export const fieldsOfColumn = <C extends object>(column: C): Fields<C> | undefined =>
   (column as { [FIELDS]?: Fields<C> })[FIELDS]

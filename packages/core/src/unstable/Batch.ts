@@ -24,6 +24,7 @@ export { Call } from "../internal/batch/Call.ts"
 export { deadLetterGroup } from "../internal/batch/deadLetters.ts"
 export { describeCause, explain } from "../internal/batch/explain.ts"
 export { joinKey } from "../internal/batch/joinKeys.ts"
+export { ListedEntries } from "../internal/batch/PackedEntries.ts"
 export { type Lane, runLane } from "../internal/batch/lane.ts"
 export { Watermarks } from "../internal/batch/Watermarks.ts"
 

@@ -92,7 +92,7 @@ export const make = <E>(
     add(`Computation "${code.id}"`, () => computationStep(pipeline, code, streams, resourceIds))
   problems.push(
     ...PlanChecks.checkWriters(made).map(({ message }) => `${message} Give each its own path in \`tables\`.`),
-    ...PlanChecks.checkTimeOptions(made).map(({ message }) => message),
+    ...PlanChecks.checkStepOptions(made).map(({ message }) => message),
   )
   const cycle = findCycle(made)
     ?.map((id) => `"${id}"`)

@@ -6,6 +6,7 @@ import type { Yson } from "@weir/yson"
 import * as Data from "effect/Data"
 import * as Result from "effect/Result"
 import type * as Cell from "../Cell.ts"
+import type * as Sorted from "./Sorted.ts"
 import * as Column from "../Column.ts"
 import * as Key from "../Key.ts"
 import type * as Resource from "../Resource.ts"
@@ -130,6 +131,11 @@ export interface Table {
   readonly key: TableSchema.TableSchema
   /** The value columns that the code names. Unset for an untyped state. */
   readonly values: TableSchema.TableSchema | undefined
+  /**
+   * Set by the engine for a sorted state, whose `key` then ends with the position. `packedPath` is a table with one row
+   * for each key, as a Flow cluster and format 1 have it, from which the engine takes the entries over.
+   */
+  readonly sorted?: { readonly layout: Sorted.Layout; readonly packedPath: string | undefined } | undefined
   /** The full name of the protobuf message that it holds, if it does. */
   readonly messageType?: string | undefined
   /** For a joined table: the key to take from each input in place of its own, and the streams that give one. */

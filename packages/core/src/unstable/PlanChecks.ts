@@ -48,8 +48,21 @@ const isOnCycle = (steps: ReadonlyArray<Plan.Step>, step: Plan.Step): boolean =>
   return reached.has(step)
 }
 
-/** Finds each `order` and `namedTimers` that cannot work where its step stands. */
-export const checkTimeOptions = (steps: ReadonlyArray<Plan.Step>): Array<Plan.Problem> =>
+const sortedStateProblems = ({ id, code, key, visitors }: Plan.Step): Array<string> =>
+  (code?.states ?? []).flatMap(({ name, sorted }) => {
+    if (sorted === undefined) return []
+    const subject = `The state "${name}" of "${id}"`
+    const taken = [...sorted.position.columns, ...sorted.values.columns].find(
+      (each) => TableSchema.indexOf(key, each.name) >= 0,
+    )
+    if (taken !== undefined) return [`${subject} has a column "${taken.name}", and so has the key. Rename one.`]
+    if (code!.concurrency > 1) return [`${subject} has many rows for a key, so \`concurrency\` must be 1.`]
+    const isVisited = visitors.some(({ stateNames }) => stateNames.includes(name))
+    return isVisited ? [`${subject} has many rows for a key, so it cannot be visited. Name the visitor's states.`] : []
+  })
+
+/** Finds each `order`, `namedTimers`, list and map that cannot work where its step stands. */
+export const checkStepOptions = (steps: ReadonlyArray<Plan.Step>): Array<Plan.Problem> =>
   steps.flatMap((step) => {
     const { id, code, key, source } = step
     const messages: Array<string> = []
@@ -62,6 +75,7 @@ export const checkTimeOptions = (steps: ReadonlyArray<Plan.Step>): Array<Plan.Pr
         `"${id}" cannot have \`order: "eventTime"\`: its outputs come back to it, so its rows would wait for their own results.`,
       )
     }
+    messages.push(...sortedStateProblems(step))
     if (code?.namedTimers && key.columns.length === 0) messages.push(`"${id}" has \`namedTimers\`, so it needs a key.`)
     return messages.map((message) => ({ place: { part: "step", stepId: id }, message }) as const)
   })

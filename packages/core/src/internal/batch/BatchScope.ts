@@ -1,10 +1,13 @@
 import type * as Effect from "effect/Effect"
 import type * as StateDescriptors from "../../StateDescriptors.ts"
 import type { Bindings } from "./Bindings.ts"
-import type { StateSlots } from "./data.ts"
+import type { SortedSlots, StateSlots } from "./data.ts"
+import type { SortedView } from "./SortedState.ts"
 import type { StateView } from "./StateView.ts"
 
 export interface ScopeOptions {
+  /** By name. A sorted state that is not here is packed into its key's row among the other states. */
+  readonly sorted?: ReadonlyMap<string, SortedSlots> | undefined
   /** Lowers the timeout of each call. */
   readonly timeoutMillis?: number | undefined
   /** Whether the host has a table for dead letters, as Weir's engine does. */
@@ -17,6 +20,8 @@ export interface ScopeOptions {
 export class BatchScope {
   readonly bindings: Bindings
   readonly states: ReadonlyMap<string, StateSlots>
+  readonly sorted: ScopeOptions["sorted"]
+  readonly sortedViews = new Map<StateDescriptors.Any, SortedView>()
   readonly views = new Map<StateDescriptors.Any, StateView>()
   readonly timeoutMillis: number
   readonly keepsDeadLetters: boolean
@@ -25,12 +30,13 @@ export class BatchScope {
   constructor(
     bindings: Bindings,
     states: ReadonlyMap<string, StateSlots>,
-    { timeoutMillis = Infinity, keepsDeadLetters = false, start }: ScopeOptions,
+    { timeoutMillis = Infinity, keepsDeadLetters = false, sorted, start }: ScopeOptions,
   ) {
     this.start = start
     this.keepsDeadLetters = keepsDeadLetters
     this.bindings = bindings
     this.states = states
+    this.sorted = sorted
     this.timeoutMillis = Math.min(bindings.timeoutMillis, timeoutMillis)
   }
 }

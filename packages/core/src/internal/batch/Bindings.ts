@@ -1,4 +1,5 @@
 import * as Duration from "effect/Duration"
+import type * as Cell from "../../Cell.ts"
 import type * as Column from "../../Column.ts"
 import type * as Computation from "../../Computation.ts"
 import type { FlowStream } from "../../FlowStreams.ts"
@@ -10,7 +11,7 @@ import type * as StateDescriptors from "../../StateDescriptors.ts"
 import * as TableSchema from "../../TableSchema.ts"
 import { at, refuse } from "../failures.ts"
 import { decodeSettings } from "../settings.ts"
-import type { Kind, Setup } from "./data.ts"
+import type { Input, Kind, Message, Setup } from "./data.ts"
 import { joinKey } from "./joinKeys.ts"
 
 type Codec = RowCodec.RowCodec<unknown>
@@ -28,6 +29,9 @@ const handlerOf = (computation: Computation.Any, name: "onMessage" | "onTimer" |
     ? { name, handle: computation[name], takesList: false }
     : { name: `${name}s`, handle: computation[`${name}s`], takesList: true }
 
+const codecOf = ({ codec, columns }: FlowStream, schema: TableSchema.TableSchema): Codec =>
+  codec?.(schema) ?? RowCodec.make(columns, schema)
+
 const DEFAULT_TIMEOUT = "1 minute"
 
 /** A computation's code bound to its setup: all that is worked out once and then serves every batch. */
@@ -41,6 +45,7 @@ export class Bindings {
   readonly timeoutMillis: number
   readonly #handlers: Readonly<Record<Kind, Handler>>
   readonly #inputs: ReadonlyMap<string, Codec>
+  readonly #exactTimes = new Map<string, (row: Cell.Row) => number>()
   readonly #outputs = new WeakMap<FlowStream, Codec>()
   readonly #states = new WeakMap<
     TableSchema.TableSchema,
@@ -56,11 +61,15 @@ export class Bindings {
     this.decodeKey = at(`${this.place}, key`, () => keyDecoder(computation.key, setup.keySchema))
     this.#joinKeys = new Map([...(setup.joiners?.keys() ?? [])].map((name) => [name, joinKey(setup, name)]))
     this.#inputs = new Map(
-      computation.inputs.flatMap(({ id, columns }): Array<[string, Codec]> => {
+      computation.inputs.flatMap((stream): Array<[string, Codec]> => {
+        const { id } = stream
         const schema = setup.inputs.get(id)
-        return schema ? [[id, at(`${this.place}, stream "${id}"`, () => RowCodec.make(columns, schema))]] : []
+        return schema ? [[id, at(`${this.place}, stream "${id}"`, () => codecOf(stream, schema))]] : []
       }),
     )
+    for (const { id, exactTime } of setup.isOnFlow ? computation.inputs : []) {
+      if (exactTime && setup.inputs.has(id)) this.#exactTimes.set(id, exactTime(setup.inputs.get(id)!))
+    }
     this.settings = decodeSettings(this.place, computation, setup)
     this.timeoutMillis = Duration.toMillis(
       Duration.fromInputUnsafe(computation.failurePolicy?.timeout ?? DEFAULT_TIMEOUT),
@@ -84,6 +93,11 @@ export class Bindings {
     )
   }
 
+  /** An input's event time in milliseconds, or `undefined` where a Flow worker's whole seconds are all that is known. */
+  exactMillis(input: Input): number | undefined {
+    return this.setup.isOnFlow ? this.#exactTimes.get(input.streamId)?.((input as Message).row) : input.eventMillis
+  }
+
   outputSchema(streamId: string): TableSchema.TableSchema {
     const { outputs } = this.setup
     return (
@@ -97,7 +111,7 @@ export class Bindings {
     if (codec === undefined) {
       if (typeof stream?.id !== "string") refuse(`${this.place}: addMessage needs a stream made by FlowStreams`)
       const schema = this.outputSchema(stream.id)
-      codec = at(`${this.place}, stream "${stream.id}"`, () => RowCodec.make(stream.columns, schema))
+      codec = at(`${this.place}, stream "${stream.id}"`, () => codecOf(stream, schema))
       this.#outputs.set(stream, codec)
     }
     return codec

@@ -1,10 +1,12 @@
 /** What goes into the batch function and what comes out, over encoded rows. All times are in Unix milliseconds. */
 import type { Yson } from "@weir/yson"
 import type * as Cause from "effect/Cause"
+import type * as Effect from "effect/Effect"
 import type * as Cell from "../../Cell.ts"
 import type * as Key from "../../Key.ts"
 import type { IdSuffix } from "../../OutputCollector.ts"
 import type { TableSchema } from "../../TableSchema.ts"
+import type * as Sorted from "../../unstable/Sorted.ts"
 
 /** A read-only state, with the key by which it is read and the streams that give that key. */
 export interface Joiner {
@@ -75,6 +77,30 @@ export interface StateSlots {
   readonly schema: TableSchema
   /** Gives the same slot for equal keys throughout a batch. */
   slot(key: Key.Key): Slot
+}
+
+/** One entry of a sorted state. */
+export interface EntrySlot extends Slot {
+  readonly position: Cell.Row
+}
+
+/** One key's entries of a sorted state. A host may have only some of them in memory. */
+export interface Entries {
+  /** Its one cell is the last serial number that a list has given out. */
+  readonly serial: Slot
+  /** The entries that have a row. It gives an Effect if it has to ask the store. */
+  read(range: Sorted.Range): Array<EntrySlot> | Effect.Effect<Array<EntrySlot>>
+  /** Gives an Effect if it has to ask the store before `slot` is right for this position. */
+  load(position: Cell.Row): Effect.Effect<void> | undefined
+  /** The position must be loaded, or have a new serial number. */
+  slot(position: Cell.Row): EntrySlot
+}
+
+/** A sorted state whose entries the host keeps as rows of their own. */
+export interface SortedSlots {
+  /** The value columns. */
+  readonly schema: TableSchema
+  entriesOf(key: Key.Key): Entries
 }
 
 /** Its `row` has the columns of its stream in `Setup.outputs`, and has been checked. */

@@ -105,12 +105,6 @@ export const immediate = <A, E = never, T = undefined, X = undefined, Y = undefi
   third?: Z,
 ): Effect.Effect<A, E> => new Immediate(call, target, first, second, third)
 
-/** Does the work of an effect that `immediate` has made, and throws its error. Built-in handlers so need no generator. */
-export const runNow = <A>(effect: Effect.Effect<A, unknown, unknown>): A => {
-  const { call, target, first, second, third } = effect as unknown as Deferred
-  return call(target, first, second, third)
-}
-
 /** As `service.use((found) => call(found, …))`. */
 export const using = <I, S, A, E, R, X = undefined, Y = undefined, Z = undefined>(
   service: Context.Service<I, S>,

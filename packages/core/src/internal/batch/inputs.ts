@@ -59,10 +59,11 @@ export class KeyedInput implements Keyed {
   }
 
   get eventMillis(): number {
-    const { place, setup } = this.#owner.bindings
-    if (!setup.isOnFlow) return this.#input.eventMillis
+    const { bindings } = this.#owner
+    const millis = bindings.exactMillis(this.#input)
+    if (millis !== undefined) return millis
     throw new UnsupportedOperation({
-      message: `${place}: Flow gives whole seconds, so read eventTime, not eventMillis`,
+      message: `${bindings.place}: Flow gives whole seconds, so read eventTime, not eventMillis`,
     })
   }
 
@@ -72,6 +73,10 @@ export class KeyedInput implements Keyed {
     } catch (error) {
       return rethrowAt(`${this.#owner.bindings.place}, key`, error)
     }
+  }
+
+  static ownerOf(keyed: Keyed): Owner {
+    return (keyed as KeyedInput).#owner
   }
 
   static isLate(keyed: Keyed): boolean | undefined {

@@ -21,7 +21,12 @@ export interface Emitter extends CallLog, Owner {
   countTimer(): number
 }
 
-const encode = (bindings: Bindings, stream: FlowStream, payload: unknown): Cell.Row => {
+/** Counts a message against the limit, and gives its row. */
+export const encodeOutput = (call: Emitter, stream: FlowStream, payload: unknown): Cell.Row => {
+  const { bindings } = call
+  if (call.countMessage() > Limits.outputsPerInput * call.parents.length) {
+    refuse(`${bindings.place}: one input may give at most ${Limits.outputsPerInput} outputs`)
+  }
   const codec = bindings.output(stream)
   try {
     return codec.encode(payload)
@@ -90,7 +95,7 @@ export const lineageOf = (parents: ReadonlyArray<Input>): Lineage => {
 }
 
 /** The earliest event time among the parents that the stream may depend on. */
-const inheritedTime = (call: Emitter, streamId: string, parents: ReadonlyArray<Input>): number => {
+export const inheritedTime = (call: Emitter, streamId: string, parents: ReadonlyArray<Input>): number => {
   const allowed = call.bindings.setup.dependencies.get(streamId) ?? []
   let earliest = Infinity
   for (const parent of parents.length === 1 ? parents : call.lineage(parents).earliest) {
@@ -117,10 +122,7 @@ const parentsOf = (call: Emitter, given: Parents | undefined): ReadonlyArray<Inp
 export const addMessage = (call: Emitter, stream: FlowStream, payload: unknown, options?: MessageOptions): void => {
   const parents = parentsOf(call, options?.parents)
   const { bindings } = call
-  if (call.countMessage() > Limits.outputsPerInput * call.parents.length) {
-    refuse(`${bindings.place}: one input may give at most ${Limits.outputsPerInput} outputs`)
-  }
-  const row = encode(bindings, stream, payload)
+  const row = encodeOutput(call, stream, payload)
   const inherited = inheritedTime(call, stream.id, parents)
   const eventMillis = millisOf(bindings, "the event time", options?.eventTime, options?.eventMillis) || inherited
   const distribute = options?.distribute !== false

@@ -1,16 +1,21 @@
 // Finds the accessor that a descriptor and an input stand for.
 import type { Keyed } from "../../Input.ts"
+import * as Key from "../../Key.ts"
 import * as Names from "../../unstable/Names.ts"
 import type * as StateDescriptors from "../../StateDescriptors.ts"
 import * as TableSchema from "../../TableSchema.ts"
-import { refuse } from "../failures.ts"
+import * as Sorted from "../../unstable/Sorted.ts"
+import { at, refuse } from "../failures.ts"
 import { Accessor } from "./accessors.ts"
 import type { BatchScope } from "./BatchScope.ts"
-import type { Setup } from "./data.ts"
+import { collectionAccessor } from "./collections.ts"
+import type { Entries, Input, Setup } from "./data.ts"
 import { illegalState } from "./effects.ts"
 import { KeyedInput, type Owner } from "./inputs.ts"
 import type { CallLog } from "./CallLog.ts"
 import { LoadedSlots } from "./LoadedSlots.ts"
+import { packedEntries } from "./PackedEntries.ts"
+import { SortedState, type SortedView } from "./SortedState.ts"
 import { StateView } from "./StateView.ts"
 import { TrackedView } from "./TrackedView.ts"
 
@@ -61,13 +66,43 @@ const openView = ({ bindings, states, views }: BatchScope, descriptor: StateDesc
   return view
 }
 
-export const accessorFor = <A>(
-  call: CallLog & Owner & { readonly scope: BatchScope },
-  descriptor: StateDescriptors.Any,
-  keyed: Keyed,
-): A => {
+const openSortedView = (scope: BatchScope, descriptor: StateDescriptors.Any): SortedView => {
+  const { name, schema } = descriptor
+  const layout = descriptor.sorted!
+  const place = `${scope.bindings.place}, state ${JSON.stringify(name)}`
+  checkDeclared(scope.bindings.setup, place, descriptor)
+  const own = scope.sorted?.get(name)
+  if (own !== undefined) {
+    const columns = at(place, () => Sorted.mapping(layout.values, own.schema))
+    return { place, columns, entriesOf: (_, key) => own.entriesOf(key) }
+  }
+  const slots = scope.states.get(name) ?? illegalState(`${place}: it is declared, but was not loaded for this batch`)
+  const packed = at(place, () => Sorted.mapping(schema!, slots.schema))
+  const entriesOf = (call: CallLog, key: Key.Key): Entries => packedEntries(call, slots.slot(key), layout, packed)
+  return { place, columns: Sorted.mapping(layout.values, layout.values), entriesOf }
+}
+
+type Caller = CallLog & Owner & { readonly scope: BatchScope }
+
+const sortedViewOf = ({ scope }: Caller, descriptor: StateDescriptors.Any): SortedView => {
+  let view = scope.sortedViews.get(descriptor)
+  if (view === undefined) scope.sortedViews.set(descriptor, (view = openSortedView(scope, descriptor)))
+  return view
+}
+
+export const sortedStateFor = (call: Caller, descriptor: StateDescriptors.Any, key: Key.Key): SortedState =>
+  new SortedState(call, sortedViewOf(call, descriptor), key)
+
+const collectionFor = (call: Caller, descriptor: StateDescriptors.Any, { key }: Input): unknown => {
+  const place = (): string => `${sortedViewOf(call, descriptor).place}, key ${Key.format(key)}`
+  const state = sortedStateFor(call, descriptor, key)
+  return collectionAccessor(state, descriptor.collection!, descriptor.sorted!.isList, place)
+}
+
+export const accessorFor = <A>(call: Caller, descriptor: StateDescriptors.Any, keyed: Keyed): A => {
   const { scope } = call
   call.assertRunning()
+  if (descriptor?.collection !== undefined) return collectionFor(call, descriptor, KeyedInput.unwrap(keyed, call)) as A
   const view = scope.views.get(descriptor) ?? openView(scope, descriptor)
   const input = KeyedInput.unwrap(keyed, call)
   const key = view.parts.writable

@@ -5,7 +5,7 @@ import type { StandardSchemaV1 } from "effect/StandardSchema"
 import type * as Column from "../../Column.ts"
 import * as Names from "../../unstable/Names.ts"
 import { expected, refuse } from "../failures.ts"
-import { type Fields, fieldsOfColumn, fieldsOfRow, formOf, withForm } from "../rowForm.ts"
+import { type Fields, fieldsOfColumn, fieldsOfRow, formOf, plainOf, withForm } from "../rowForm.ts"
 import { nullableOf, optionalType } from "./nullability.ts"
 import { schemaColumns } from "./schemaColumns.ts"
 import { standardColumns } from "./standardColumns.ts"
@@ -65,6 +65,10 @@ export const stateColumnsOf = (type: RowType): Column.Columns => {
     )
   return withForm(relax(columns), { ...form, cells: relax(form.cells) })
 }
+
+/** For sums and comparisons: a column for the same values, whose cells are of the same kind as those. */
+export const plainColumn = (column: Column.Column<unknown>): Column.Column<unknown> =>
+  column.isRequired ? plainOf(column) : nullableOf(plainOf(column))
 
 /**
  * The column of the field at `path` in the rows that handlers see. It is nullable if a parent can be absent. Throws

@@ -7,7 +7,7 @@ import * as SchemaAST from "effect/SchemaAST"
 import * as SchemaParser from "effect/SchemaParser"
 import type * as Column from "../../Column.ts"
 import { at, attempt } from "../failures.ts"
-import { type Fields, withFields, withForm } from "../rowForm.ts"
+import { type Fields, withFields, withForm, withPlain } from "../rowForm.ts"
 import { parsersOf, refuseCause, schemaOf } from "./issues.ts"
 import { nullableOf } from "./nullability.ts"
 import { isOptionalEncoded, schemaField, strictnessOf } from "./schemaShape.ts"
@@ -36,7 +36,8 @@ const runningSchema = (ast: AST, encoded: AnyColumn): AnyColumn => {
 const schemaColumn = (ast: AST): AnyColumn => {
   const runsSchema = strictnessOf(ast) === "schema"
   const column = shapeColumn(schemaField(ast, runsSchema))
-  return withFields(runsSchema ? runningSchema(ast, column) : column, fieldsOf(ast))
+  const plain = (): AnyColumn => shapeColumn(schemaField(SchemaAST.toType(ast), false))
+  return withFields(runsSchema ? withPlain(runningSchema(ast, column), plain) : column, fieldsOf(ast))
 }
 
 /** The structs that a value of the Schema's `Type` can be, with `undefined` for whatever else it can be. */

@@ -13,6 +13,7 @@ export const recordNames = {
   holds: (stepId: string, streamId: string): string => `hold/${stepId}/${streamId}`,
   namedHolds: (stepId: string, streamId: string): string => `named-hold/${stepId}/${streamId}`,
   sortedRows: (stepId: string): string => `sorted/${stepId}`,
+  serial: (path: string): string => `serial/${path}`,
   round: (stepId: string): string => `round/${stepId}`,
   visitor: (stepId: string, streamId: string): string => `visitor/${stepId}/${streamId}`,
   sink: (id: string): string => `sink/${id}`,

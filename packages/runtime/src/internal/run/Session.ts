@@ -7,6 +7,7 @@ import { CheckpointStore } from "../commit/CheckpointStore.ts"
 import { commitBudget, fitBatches, Throttle } from "../commit/commitBudget.ts"
 import { type CommitListener, Committer } from "../commit/Committer.ts"
 import { SetAsideLog } from "../deadLetters/SetAsideLog.ts"
+import { unpackTable } from "../state/sortedTables.ts"
 import { assemble, type Topology } from "./assemble.ts"
 import type { Blueprint } from "./Blueprint.ts"
 import { EpochLoop, type LoopError } from "./EpochLoop.ts"
@@ -212,7 +213,7 @@ export class Session {
 
   #loadIn(scope: Scope.Closeable): Effect.Effect<Loaded, LoopError, Scope.Scope> {
     return Effect.gen({ self: this }, function* () {
-      const { plan, ownership, leaveOpen, checkShards } = this.#blueprint
+      const { plan, tables, ownership, leaveOpen, checkShards } = this.#blueprint
       const { tally, observe, isStopping } = this.#control
       const { share, growsAt } = this.#throttle
       const { commitMillis } = plan
@@ -220,6 +221,9 @@ export class Session {
       const checkpoints = yield* CheckpointStore.open(this.#store, this.#lease)
       yield* checkShards(checkpoints)
       yield* upgradeFormat1(checkpoints, budget)
+      for (const table of plan.steps.flatMap((step) => step.tables).filter(({ sorted }) => sorted)) {
+        yield* unpackTable(checkpoints, table, tables.get(table.path)!.schema, ownership, budget)
+      }
       const topology = yield* assemble(checkpoints, { ...this.#blueprint, plan: fitBatches(plan, this.#store, share) })
       const observer = yield* observe({
         checkpoints,

@@ -19,6 +19,7 @@ import { referenceFlow } from "../sources/referenceData.ts"
 import { SourceMerger } from "../sources/SourceMerger.ts"
 import { SourceStep } from "../sources/SourceStep.ts"
 import { SourceWatermarks } from "../sources/SourceWatermarks.ts"
+import { SortedCache } from "../state/SortedCache.ts"
 import { StateCache } from "../state/StateCache.ts"
 import { States, type Tables } from "../state/States.ts"
 import { FusedPassthrough } from "../steps/FusedPassthrough.ts"
@@ -43,17 +44,22 @@ export interface Topology extends Stages {
 }
 
 const openCaches = Effect.fnUntraced(function* (
-  { store }: CheckpointStore,
+  checkpoints: CheckpointStore,
   { plan, tables: opened, ownership }: Blueprint,
 ): Effect.fn.Return<Tables, StoreError> {
+  const { store } = checkpoints
   const all = plan.steps.flatMap((step) => step.tables)
   const budget = (): number => (plan.cacheBytes / all.length) * ownership.portion()
   const written = new Map<string, StateCache>()
-  for (const { path } of all.filter(Plan.isWritten)) {
-    written.set(path, yield* StateCache.open(store, path, opened.get(path)!.schema, budget))
+  const sorted = new Map<string, SortedCache>()
+  for (const table of all.filter(Plan.isWritten)) {
+    const { path } = table
+    const { schema } = opened.get(path)!
+    if (table.sorted === undefined) written.set(path, yield* StateCache.open(store, path, schema, budget))
+    else sorted.set(path, yield* SortedCache.open(checkpoints, table, schema, budget))
   }
   const ofSources = plan.steps.flatMap(({ source, tables }) => (source ? tables.filter(Plan.isWritten) : []))
-  return { store, opened, written, budget, ownership, byPartition: new Set(ofSources.map(({ path }) => path)) }
+  return { store, opened, written, sorted, budget, ownership, byPartition: new Set(ofSources.map(({ path }) => path)) }
 })
 
 const openSourceStep = Effect.fnUntraced(function* (
@@ -161,6 +167,7 @@ export const assemble = Effect.fnUntraced(function* (
       opened,
       ...stages.participants,
       ...tables.written.values(),
+      ...tables.sorted.values(),
       letters,
       ...sinks,
     ],

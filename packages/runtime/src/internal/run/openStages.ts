@@ -44,7 +44,7 @@ export interface Stages {
 }
 
 export const runnerOf = ({ blueprint, letters }: Shared, step: Plan.Step, states: States): HandlerRunner | undefined =>
-  step.code && new HandlerRunner(step, blueprint.code.get(step.id)!, states.slots, letters)
+  step.code && new HandlerRunner(step, blueprint.code.get(step.id)!, states, letters)
 
 const memoryLimit =
   ({ ownership }: Blueprint, step: Plan.Step) =>

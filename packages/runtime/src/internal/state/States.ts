@@ -9,6 +9,7 @@ import { type Joined, JoinerCache, type JoinerOptions } from "./JoinerCache.ts"
 import { faultOf } from "./keyFaults.ts"
 import type { Ownership } from "./Ownership.ts"
 import { RowSize } from "./RowSize.ts"
+import type { SortedCache } from "./SortedCache.ts"
 import type { StateCache } from "./StateCache.ts"
 import type { OpenedTable } from "./tables.ts"
 
@@ -19,6 +20,8 @@ export interface Tables {
   readonly opened: ReadonlyMap<string, OpenedTable>
   /** By path, the tables that this pipeline writes. */
   readonly written: ReadonlyMap<string, StateCache>
+  /** By path, those of them that hold a sorted state. They are not among `written`. */
+  readonly sorted: ReadonlyMap<string, SortedCache>
   /** The bytes that each state may cache. */
   readonly budget: () => number
   readonly ownership: Ownership
@@ -104,10 +107,16 @@ interface Join {
 export class States {
   /** By the name of each state. */
   readonly slots: ReadonlyMap<string, Batch.StateSlots>
+  readonly sorted: ReadonlyMap<string, SortedCache>
   readonly #own: ReadonlyArray<StateCache>
   readonly #joins: ReadonlyArray<Join>
 
-  private constructor(own: ReadonlyMap<string, StateCache>, joins: ReadonlyMap<string, Join>) {
+  private constructor(
+    own: ReadonlyMap<string, StateCache>,
+    sorted: ReadonlyMap<string, SortedCache>,
+    joins: ReadonlyMap<string, Join>,
+  ) {
+    this.sorted = sorted
     this.#own = [...own.values()]
     this.#joins = [...joins.values()]
     this.slots = new Map<string, Batch.StateSlots>([
@@ -119,17 +128,19 @@ export class States {
   static open(step: Plan.Step, tables: Tables): Effect.Effect<States, StoreError> {
     return Effect.gen(function* () {
       const own = new Map<string, StateCache>()
+      const sorted = new Map<string, SortedCache>()
       const joins = new Map<string, Join>()
       for (const table of step.tables) {
         const { stateName, path } = table
-        if (Plan.isWritten(table)) own.set(stateName, tables.written.get(path)!)
+        if (table.sorted !== undefined) sorted.set(stateName, tables.sorted.get(path)!)
+        else if (Plan.isWritten(table)) own.set(stateName, tables.written.get(path)!)
         else
           joins.set(stateName, {
             state: yield* openJoined(tables, table),
             keyOf: Batch.joinKey(Plan.setupOf(step), stateName),
           })
       }
-      return new States(own, joins)
+      return new States(own, sorted, joins)
     })
   }
 
@@ -153,6 +164,7 @@ export class States {
         )
       }
       for (const cache of this.#own) yield* cache.load(inputs)
+      for (const cache of this.sorted.values()) cache.expect(inputs)
     },
   )
 
@@ -170,6 +182,11 @@ export class States {
   prefetch(keys: ReadonlyArray<Key.Key>): Effect.Effect<void, StoreError> {
     const inputs = keys.map((key) => ({ key }))
     return Effect.forEach(this.#own, (cache) => Effect.map(cache.load(inputs), () => cache.keep()), { discard: true })
+  }
+
+  /** After each call: throws a `StoreError` if a read that its handler waited for has gone wrong. */
+  check({ cause }: Batch.Call): void {
+    if (this.sorted.size > 0) for (const cache of this.sorted.values()) cache.check(cause !== undefined)
   }
 
   /** Ends a batch. */

@@ -5,6 +5,7 @@ import * as Option from "effect/Option"
 import { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
 import { retrying } from "../commit/storeCalls.ts"
+import { withSortedTables } from "./sortedTables.ts"
 
 export interface OpenedTable {
   readonly schema: TableSchema.TableSchema
@@ -30,10 +31,7 @@ const readersColumns = (tables: ReadonlyArray<Plan.Table>, path: string): TableS
 }
 
 /** The plan with each joined table that names a cluster under the path by which the store reaches it. */
-export const placeTables = <E>(
-  { pathOn }: Store.Service,
-  plan: Plan.Plan<E>,
-): Effect.Effect<Plan.Plan<E>, StoreError> => {
+const placeJoined = <E>({ pathOn }: Store.Service, plan: Plan.Plan<E>): Effect.Effect<Plan.Plan<E>, StoreError> => {
   if (pathOn === undefined) return Effect.succeed(plan)
   const place = (table: Plan.Table): Effect.Effect<Plan.Table, StoreError> =>
     table.cluster === undefined
@@ -46,6 +44,10 @@ export const placeTables = <E>(
     (steps) => ({ ...plan, steps }),
   )
 }
+
+/** The plan with its tables as they lie in this store. */
+export const placeTables = <E>(store: Store.Service, plan: Plan.Plan<E>): Effect.Effect<Plan.Plan<E>, StoreError> =>
+  Effect.flatMap(placeJoined(store, plan), (placed) => withSortedTables(store, placed))
 
 /** What a store has at a table's path, and what the code asks of it. */
 interface TableLookup {
@@ -135,7 +137,8 @@ export const openTables: (
   create: boolean,
 ) => Effect.Effect<ReadonlyMap<string, OpenedTable>, StoreError | Plan.PlanError> = Effect.fnUntraced(
   function* (store, plan, create) {
-    const mayCreate = (table: Plan.Table): boolean => create || table.kind === "internal"
+    const mayCreate = (table: Plan.Table): boolean =>
+      create || table.kind === "internal" || table.sorted?.packedPath !== undefined
     const lookups = yield* findTables(store, plan, mayCreate)
     const expected = ({ table, found, wanted }: TableLookup): TableSchema.TableSchema | undefined =>
       found ?? (mayCreate(table) ? wanted : undefined)

@@ -6,6 +6,7 @@ import { HandlerDefect, HandlerError, InputError, StoreError } from "../../Error
 
 import type { DeadLetterWriter } from "../deadLetters/DeadLetterWriter.ts"
 import { placeOf } from "../deadLetters/Origin.ts"
+import type { States } from "../state/States.ts"
 import type { StepError } from "./Stage.ts"
 
 /** For test tools: hooks around one step's handlers. */
@@ -38,18 +39,16 @@ export const failThrown = <A>(effect: Effect.Effect<A, StepError>): Effect.Effec
 export class HandlerRunner {
   readonly #step: Plan.Step
   readonly #code: StepCode
+  readonly #states: States
   readonly #scope: Batch.Scope
   readonly #letters: DeadLetterWriter
 
-  constructor(
-    step: Plan.Step,
-    code: StepCode,
-    states: ReadonlyMap<string, Batch.StateSlots>,
-    letters: DeadLetterWriter,
-  ) {
+  constructor(step: Plan.Step, code: StepCode, states: States, letters: DeadLetterWriter) {
     this.#step = step
     this.#code = code
-    this.#scope = new Batch.Scope(code.bindings, states, { keepsDeadLetters: true, start: code.interceptor?.start })
+    this.#states = states
+    const options = { keepsDeadLetters: true, sorted: states.sorted, start: code.interceptor?.start }
+    this.#scope = new Batch.Scope(code.bindings, states.slots, options)
     this.#letters = letters
   }
 
@@ -73,6 +72,7 @@ export class HandlerRunner {
    */
   accept(call: Batch.Call, watermarks: Batch.Watermarks): ReadonlyArray<Batch.Group> {
     const { kind, parents, cause } = call
+    this.#states.check(call)
     if (cause === undefined) {
       if (call.aside !== undefined) this.#letters.addSetAside(this.#step, parents[0], call.aside)
       this.#code.interceptor?.ended?.(call, watermarks)

@@ -78,7 +78,7 @@ export const fromConfig = <E>(
   if (steps.length === 0) report.error(["spec", "computations"], "The spec has no computations.")
   for (const { place, message } of [
     ...PlanChecks.checkWriters(steps),
-    ...PlanChecks.checkTimeOptions(steps),
+    ...PlanChecks.checkStepOptions(steps),
     ...CodePlan.disagreements(pipeline, steps),
   ]) {
     report.error(pathOf(place), message)

@@ -1,0 +1,95 @@
+import * as Effect from "effect/Effect"
+import type * as Cell from "../../Cell.ts"
+import type * as Key from "../../Key.ts"
+import * as Sorted from "../../unstable/Sorted.ts"
+import { checkKeySize } from "../sizes.ts"
+import type { CallLog } from "./CallLog.ts"
+import type { Entries, EntrySlot } from "./data.ts"
+import { immediate } from "./effects.ts"
+
+/** How the calls of one computation reach a sorted state. */
+export interface SortedView {
+  /** The start of an error message. */
+  readonly place: string
+  /** Between the layout's values and the rows of the slots. */
+  readonly columns: Sorted.Mapping
+  readonly entriesOf: (call: CallLog, key: Key.Key) => Entries
+}
+
+const identity = <A>(value: A): A => value
+
+/** A page of this many entries bounds the memory of a pass over a range. */
+const PAGE_ENTRIES = 1000
+
+/**
+ * One key's sorted state during one call, as cells. A method that gives an Effect starts its work at once, so that Effect
+ * must be run next. It waits only if the store has to be asked.
+ */
+export class SortedState {
+  declare private readonly call: CallLog
+  declare private readonly entries: Entries
+  declare private readonly columns: Sorted.Mapping
+
+  constructor(call: CallLog, { columns, entriesOf }: SortedView, key: Key.Key) {
+    this.call = call
+    this.entries = entriesOf(call, key)
+    this.columns = columns
+  }
+
+  read(range: Sorted.Range): Effect.Effect<Array<Sorted.Entry>> {
+    this.call.assertRunning()
+    const found = this.entries.read(range)
+    return Array.isArray(found)
+      ? immediate(identity, this.toEntries(found))
+      : Effect.map(found, (slots) => this.toEntries(slots))
+  }
+
+  /** Visits a range in order, a page at a time. `visit` may change the entry that it is given. */
+  forEach({ from, to }: Sorted.Range, visit: (entry: Sorted.Entry) => void, after?: Sorted.Bound): Effect.Effect<void> {
+    return Effect.flatMap(this.read({ from: after ?? from, to, limit: PAGE_ENTRIES }), (page) => {
+      page.forEach(visit)
+      return page.length < PAGE_ENTRIES
+        ? Effect.void
+        : this.forEach({ to }, visit, [...page.at(-1)!.position, Sorted.AFTER])
+    })
+  }
+
+  /** Gives the values at a position, or `null`. After that, `put` may be used there. */
+  get(position: Cell.Row): Effect.Effect<Cell.Row | null> {
+    this.call.assertRunning()
+    const loading = this.entries.load(position)
+    return loading === undefined
+      ? immediate(identity, this.valuesAt(position))
+      : Effect.map(loading, () => this.valuesAt(position))
+  }
+
+  /** Sets an entry, or with `null` removes it. This call must have read the position. */
+  put(position: Cell.Row, values: Cell.Row | null): void {
+    checkKeySize(position)
+    const slot = this.entries.slot(position)
+    this.call.write(slot, values && this.columns.write(values, slot.row))
+  }
+
+  /** Adds an entry to a list, after all that start with `prefix`, and gives its position. It reads nothing. */
+  append(prefix: Cell.Row, values: Cell.Row): Cell.Row {
+    const { serial } = this.entries
+    const next = (serial.row![0] as number) + 1
+    const position = [...prefix, next]
+    this.call.write(serial, [next])
+    this.put(position, values)
+    return position
+  }
+
+  remove(range: Sorted.Range): Effect.Effect<void> {
+    return this.forEach(range, ({ position }) => this.put(position, null))
+  }
+
+  private valuesAt(position: Cell.Row): Cell.Row | null {
+    const { row } = this.entries.slot(position)
+    return row && this.columns.read(row)
+  }
+
+  private toEntries(slots: ReadonlyArray<EntrySlot>): Array<Sorted.Entry> {
+    return slots.map(({ position, row }) => ({ position, values: this.columns.read(row!) }))
+  }
+}

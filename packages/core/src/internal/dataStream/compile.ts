@@ -1,0 +1,172 @@
+// Turns a graph of streams into sources and computations. Each step runs the plain functions that follow it, and sends
+// what they give to an output, or along an edge to the next step.
+import type * as Computation from "../../Computation.ts"
+import type { FlowStream } from "../../FlowStreams.ts"
+import { at, refuse } from "../failures.ts"
+import { type Emit, type Operator, toComputation } from "../operators/Operator.ts"
+import type { Source } from "../plan/sources.ts"
+import { directInput, makeEdge } from "./edges.ts"
+import { type InputNode, type Node, parentsOf, type StepNode } from "./graph.ts"
+
+export interface Compiled {
+  readonly sources: ReadonlyArray<Source>
+  readonly computations: ReadonlyArray<Computation.Any>
+}
+
+/** The computation that some rows are made in. */
+interface Producer {
+  readonly id: string
+  readonly outputs: Set<FlowStream>
+}
+
+/** One step orders all inputs that state no lateness, so that none of them runs ahead of the others. */
+const SORTER_ID = "sort-inputs"
+
+const isSorted = ({ source }: InputNode): boolean => source?.timing?.lateness === "unbounded"
+
+const inOrder = (ends: ReadonlyArray<Node>): Array<Node> => {
+  const nodes = new Set<Node>()
+  const visit = (node: Node): void => {
+    if (nodes.has(node)) return
+    parentsOf(node).forEach(visit)
+    nodes.add(node)
+  }
+  ends.forEach(visit)
+  return [...nodes]
+}
+
+const toAll = (emits: ReadonlyArray<Emit>): Emit | undefined =>
+  emits.length <= 1 ? emits[0] : (call, row, time) => emits.forEach((emit) => emit(call, row, time))
+
+const refuseRepeats = (what: string, ids: ReadonlyArray<string>, advice: string): void => {
+  const repeated = ids.find((id, index) => ids.indexOf(id) !== index)
+  if (repeated !== undefined) refuse(`Two ${what} are called "${repeated}". ${advice}`)
+}
+
+class Compiler {
+  readonly #nodes: ReadonlyArray<Node>
+  readonly #inputs: ReadonlyArray<InputNode>
+  readonly #ids = new Map<StepNode, string>()
+  /** For each parent of each step: the streams that bring its rows, with the function that sends to an edge. */
+  readonly #streams = new Map<
+    StepNode["parents"][number],
+    Map<FlowStream | Producer, { stream: FlowStream; emit?: Emit }>
+  >()
+
+  constructor(ends: ReadonlyArray<Node>) {
+    this.#nodes = inOrder(ends)
+    this.#inputs = this.#nodes.filter((node) => node.kind === "input")
+    let unnamed = 0
+    for (const step of this.#nodes.filter((node) => node.kind === "step")) {
+      this.#ids.set(step, step.id ?? `step-${++unnamed}`)
+      const read = new Set<InputNode>()
+      for (const parent of step.parents) {
+        const input = directInput(step, parent)
+        // A step can read a stream only once, so a join of a stream with itself needs an edge.
+        const isDirect = input !== undefined && !isSorted(input) && !read.has(input)
+        if (isDirect) read.add(input)
+        this.#streams.set(parent, new Map(isDirect ? [[input.stream, { stream: input.stream }]] : []))
+      }
+    }
+    refuseRepeats("steps", [...this.#ids.values()], "Each needs an id of its own.")
+    refuseRepeats(
+      "inputs",
+      this.#inputs.flatMap(({ source }) => source?.id ?? []),
+      "Declare it once, and use it twice.",
+    )
+    const outputIds = this.#nodes.flatMap((node) => (node.kind === "output" ? [node.stream.id] : []))
+    refuseRepeats("outputs", outputIds, "Merge their streams first.")
+  }
+
+  compile(): Compiled {
+    const sorted = this.#inputs.filter(isSorted)
+    const readers = [
+      ...(sorted.length > 0 ? this.#reader(SORTER_ID, sorted, "eventTime") : []),
+      ...[...new Set(this.#inputs.filter((input) => !isSorted(input)).map(({ stream }) => stream.id))].flatMap((id) =>
+        this.#reader(
+          `${id}-steps`,
+          this.#inputs.filter(({ stream }) => stream.id === id),
+          undefined,
+        ),
+      ),
+    ]
+    // A step's inputs are known only once all steps before it are connected.
+    const connected = [...this.#ids].map(([step, id]) => {
+      const producer = { id, outputs: new Set<FlowStream>() }
+      return { step, producer, emit: this.#emitterOf(step, producer) }
+    })
+    const steps = connected.map(({ step, producer: { id, outputs }, emit }) => {
+      const streams = step.parents.map((parent) => [...this.#streams.get(parent)!.values()].map(({ stream }) => stream))
+      const placement = { id, inputs: streams.flat(), outputs: [...outputs], key: step.keyColumns }
+      const streamIds = streams.map((each) => each.map((stream) => stream.id))
+      const computation = at(`Step "${id}"`, () => step.build({ placement, streamIds, emit }))
+      const isInexact = step.usesTime && step.parents.some(({ node }) => node.timing === "seconds")
+      const notOnFlow = "it reads the output of a computation, whose event times Flow cuts to whole seconds"
+      return isInexact ? { ...computation, notOnFlow } : computation
+    })
+    return { sources: this.#inputs.flatMap(({ source }) => source ?? []), computations: [...readers, ...steps] }
+  }
+
+  /** The computation that runs the functions which follow these inputs, if any do. */
+  #reader(id: string, inputs: ReadonlyArray<InputNode>, order: Operator["order"]): Array<Computation.Any> {
+    const producer = { id, outputs: new Set<FlowStream>() }
+    const streams = new Map(inputs.map(({ stream }) => [stream.id, stream]))
+    const emitterFor = (streamId: string): Emit | undefined =>
+      toAll(
+        inputs
+          .filter(({ stream }) => stream.id === streamId)
+          .flatMap((input) => this.#emitterOf(input, producer) ?? []),
+      )
+    const emits = new Map([...streams.keys()].map((streamId) => [streamId, emitterFor(streamId)]))
+    if (producer.outputs.size === 0) return []
+    const operator: Operator = {
+      states: [],
+      order,
+      onMessage: (call, { streamId, payload }) => emits.get(streamId)?.(call, payload, call.time),
+    }
+    return [
+      toComputation(operator, { id, inputs: [...streams.values()], outputs: [...producer.outputs], key: undefined }),
+    ]
+  }
+
+  /** The function that takes a node's rows to all that follow it, inside one producer. */
+  #emitterOf(node: Node, producer: Producer): Emit | undefined {
+    const emits = this.#nodes.flatMap((child): Array<Emit> => {
+      if (child.kind === "step") {
+        return child.parents.flatMap((parent) => (parent.node === node ? this.#edgeTo(child, parent, producer) : []))
+      }
+      return parentsOf(child).flatMap((parent): Array<Emit> => {
+        if (parent !== node) return []
+        if (child.kind === "output") {
+          producer.outputs.add(child.stream)
+          return [(call, row, time) => call.send(child.stream, row, time)]
+        }
+        const next = this.#emitterOf(child, producer)
+        return next === undefined ? [] : [(child.kind === "fused" && child.connect?.(next)) || next]
+      })
+    })
+    return toAll(emits)
+  }
+
+  #edgeTo(step: StepNode, parent: StepNode["parents"][number], producer: Producer): Array<Emit> {
+    const streams = this.#streams.get(parent)!
+    if ([...streams.values()].some(({ emit }) => emit === undefined)) return []
+    if (!streams.has(producer)) {
+      const side = step.parents.length === 1 ? "" : parent === step.parents[0] ? "-left" : "-right"
+      streams.set(producer, makeEdge(`${producer.id}-to-${this.#ids.get(step)}${side}`, step, parent))
+    }
+    const { stream, emit } = streams.get(producer)!
+    producer.outputs.add(stream)
+    return [emit!]
+  }
+}
+
+/** `ends` are outputs, and steps that are there for their tables. Throws `IllegalArgument`. */
+export const compile = (ends: ReadonlyArray<Node>): Compiled => {
+  const loose = ends.findIndex((node) => node.kind === "input" || node.kind === "fused")
+  if (loose >= 0)
+    refuse(
+      `The rows of outputs[${loose}] go nowhere. End it with DataStream.output, or with a step that keeps a table.`,
+    )
+  return new Compiler(ends).compile()
+}

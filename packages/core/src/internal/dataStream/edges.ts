@@ -1,0 +1,72 @@
+// The streams that carry rows from one step to the key of the next.
+import type * as Cell from "../../Cell.ts"
+import * as Column from "../../Column.ts"
+import type { FlowStream } from "../../FlowStreams.ts"
+import * as LogicalType from "../../LogicalType.ts"
+import * as TableSchema from "../../TableSchema.ts"
+import type { RowCodec } from "../../unstable/RowCodec.ts"
+import * as Sorted from "../../unstable/Sorted.ts"
+import { MILLIS } from "../operators/Fold.ts"
+import type { Emit } from "../operators/Operator.ts"
+import type { OperatorCall } from "../operators/OperatorCall.ts"
+import type { InputNode, Node, StepNode } from "./graph.ts"
+
+type Parent = StepNode["parents"][number]
+
+/** Rows that share a lane wait for each other, so there are many more than any `concurrency`. */
+const LANES = 65_536
+
+/** It follows from the input alone, so that a call gives the same rows each time it is made. */
+const laneOf = ({ input, call }: OperatorCall): number => {
+  let lane = call.messages.length
+  for (const character of input.id) lane = (lane * 31 + character.codePointAt(0)!) % LANES
+  return lane
+}
+
+export interface Edge {
+  readonly stream: FlowStream
+  readonly emit: Emit
+}
+
+/** Its columns are the step's key, the rest of the row, and the row's time, of which Flow would keep only the seconds. */
+export const makeEdge = (id: string, step: StepNode, { node, rows }: Parent): Edge => {
+  const key = Column.toSchema(step.keyColumns).columns
+  const time = Column.toSchema(node.timing === "none" ? {} : { event_millis: MILLIS }).columns
+  const schema = TableSchema.make([...key, ...rows.rest.columns, ...time])
+  const codec = (actual: TableSchema.TableSchema): RowCodec<unknown> => {
+    const { read, write } = Sorted.mapping(schema, actual)
+    return {
+      decode: (row) => {
+        const cells = read(row)
+        return rows.join(cells, cells, key.length)
+      },
+      encode: (cells) => write(cells as Cell.Row, null),
+    }
+  }
+  const exactTime = (actual: TableSchema.TableSchema): ((row: Cell.Row) => number) => {
+    const at = TableSchema.indexOf(actual, "event_millis")
+    return (row) => row[at] as number
+  }
+  const stream = { id, columns: undefined, schema, codec, exactTime: node.timing === "exact" ? exactTime : undefined }
+  const emit: Emit = (call, row, millis) => {
+    const cells = rows.split(row, step.spreads ? laneOf(call) : 0)
+    if (time.length > 0) cells.push(millis)
+    call.send(stream, cells, millis)
+  }
+  return { stream, emit }
+}
+
+/** The input whose stream the step can read as it is, because nothing happens on the way and it has the key's columns. */
+export const directInput = (step: StepNode, { node, key }: Parent): InputNode | undefined => {
+  let input: Node = node
+  while (input.kind === "fused" && input.connect === undefined && input.parents.length === 1) [input] = input.parents
+  if (input.kind !== "input") return undefined
+  const { columns } = input.stream.schema!
+  const wanted = Column.toSchema(step.keyColumns).columns
+  const hasKey = wanted.every(({ name, type }, index) => {
+    const found = columns.find((column) => column.name === name)
+    const isSameField = key[index].path.length === 1 && key[index].path[0] === name
+    return isSameField && found !== undefined && LogicalType.format(found.type) === LogicalType.format(type)
+  })
+  return hasKey ? input : undefined
+}

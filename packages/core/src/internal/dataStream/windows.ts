@@ -1,0 +1,281 @@
+// The operators over windows and totals.
+import * as DateTime from "effect/DateTime"
+import type * as Duration from "effect/Duration"
+import * as Column from "../../Column.ts"
+import { millisOf, positiveMillisOf } from "../durations.ts"
+import { expected, refuse } from "../failures.ts"
+import { countWindows } from "../operators/countWindows.ts"
+import type { Windowing } from "../operators/Fold.ts"
+import { calendarGrid, type CalendarUnit, fixedGrid, type Grid, type Span } from "../operators/grids.ts"
+import { gridWindows } from "../operators/gridWindows.ts"
+import { KeyedRows } from "../operators/KeyedRows.ts"
+import { runningAggregate } from "../operators/keyedTables.ts"
+import type { Late, Operator } from "../operators/Operator.ts"
+import type { OperatorCall } from "../operators/OperatorCall.ts"
+import { sessionWindows } from "../operators/sessionWindows.ts"
+import { slidingWindows } from "../operators/slidingWindows.ts"
+import { type Ranking, topRows } from "../operators/topRows.ts"
+import { requireKnown } from "../plan/options.ts"
+import { fieldsOfRow } from "../rowForm.ts"
+import { fieldColumn } from "../rows/rowTypes.ts"
+import { type Aggregates, bindAggregates, type Results } from "./aggregateModel.ts"
+import { columnsOfFields, type Field, measureOf, type Flat, joinColumns, type Scalar } from "./fields.ts"
+import { type DataStream, type Node, operator, requireColumns, requireTime } from "./graph.ts"
+import { building, keyedBy, type TableOption } from "./steps.ts"
+
+/** Windows that follow each other: of one length and counted from 1970, or the periods of a time zone's calendar. */
+export type Periods =
+  | { readonly tumbling: Duration.Input }
+  | { readonly calendar: CalendarUnit; readonly timeZone: string }
+
+interface Correctable {
+  /** For how long after its end a window still takes rows. Each of those emits the window's result again. */
+  readonly allowedLateness?: Duration.Input | undefined
+}
+
+interface Clocked {
+  /** With `"wall"`, a row counts under the time at which it is handled. */
+  readonly clock?: "event" | "wall" | undefined
+}
+
+/** Which rows belong together. */
+export type WindowSpec =
+  | ((Periods | { readonly hopping: Duration.Input; readonly every: Duration.Input }) & Correctable & Clocked)
+  /** A window ends at each row's time. It holds that time, and not the one that is its length earlier. */
+  | { readonly sliding: Duration.Input }
+  /** A session ends once this gap has passed with no row. */
+  | ({ readonly session: Duration.Input } & Correctable)
+  /** After each `every` rows, by default `count`, the last `count` rows. */
+  | { readonly count: number; readonly every?: number | undefined }
+
+export interface LateOption<A> {
+  /** Where rows go that come too late. By default they become dead letters. */
+  readonly late?: Late<A>
+}
+
+/** A window holds the times from its start up to, but without, its end. */
+export interface WindowBounds {
+  readonly window_start: DateTime.Utc
+  readonly window_end: DateTime.Utc
+}
+
+type KeyPart<K> = K extends object ? K : unknown
+
+type WindowPart<W> = (W extends { readonly count: number } ? unknown : WindowBounds) &
+  (W extends { readonly allowedLateness: Duration.Input } ? { readonly is_correction: boolean } : unknown)
+
+const BOUNDS = { window_start: Column.DateTime.required, window_end: Column.DateTime.required }
+
+const addBounds = (row: Record<string, unknown>, { start, end }: Span): void => {
+  row.window_start = DateTime.makeUnsafe(start)
+  row.window_end = DateTime.makeUnsafe(end)
+}
+
+/** The options of each kind of window, beside the one that names it. */
+const KINDS: Readonly<Record<string, ReadonlyArray<string>>> = {
+  tumbling: ["allowedLateness", "clock"],
+  calendar: ["timeZone", "allowedLateness", "clock"],
+  hopping: ["every", "allowedLateness", "clock"],
+  sliding: [],
+  session: ["allowedLateness"],
+  count: ["every"],
+}
+
+/** Gives the name of the kind. `more` are the operator's own options, which stand in the same object. */
+const kindOf = (spec: object, kinds: typeof KINDS, more: ReadonlyArray<string>): string => {
+  const given = Object.keys(spec ?? {})
+  const kind = given.find((name) => Object.hasOwn(kinds, name))
+  requireKnown("option", given, kind ? [kind, ...kinds[kind], ...more] : [...Object.entries(kinds).flat(2), ...more])
+  return kind ?? refuse(`it needs one of ${Object.keys(kinds).join(", ")}, as in { tumbling: "1 minute" }`)
+}
+
+const gridOf = (spec: Periods): Grid =>
+  "calendar" in spec
+    ? calendarGrid(spec.calendar, spec.timeZone)
+    : fixedGrid(positiveMillisOf("`tumbling`", spec.tumbling))
+
+/** For an operator whose windows must not overlap. */
+export const periodsOf = (spec: Periods): Grid => {
+  kindOf(spec, { tumbling: [], calendar: ["timeZone"] }, [])
+  return gridOf(spec)
+}
+
+const requireCount = (name: string, count: unknown): number =>
+  Number.isSafeInteger(count) && (count as number) >= 1
+    ? (count as number)
+    : expected(`a whole number of 1 or more in \`${name}\``, count)
+
+const refuseGaps = (size: number, every: number): void => {
+  if (every > size) refuse("`every` must not be more than the window's length, or some rows would be in no window")
+}
+
+const windowsOf = (parent: Node, spec: WindowSpec): ((windowing: Windowing) => Operator) => {
+  if ("count" in spec) {
+    const [size, every] = [requireCount("count", spec.count), requireCount("every", spec.every ?? spec.count)]
+    refuseGaps(size, every)
+    return (windowing) => countWindows(size, every, parent.timing !== "none", windowing)
+  }
+  const { clock = "event", allowedLateness }: Clocked & Correctable = spec as object
+  requireKnown("clock", [clock], ["event", "wall"])
+  if (clock === "event") requireTime(parent)
+  else if (allowedLateness !== undefined)
+    refuse("no row is late by the wall clock, so it cannot have `allowedLateness`")
+  if ("sliding" in spec) return slidingWindows.bind(undefined, positiveMillisOf("`sliding`", spec.sliding))
+  if ("session" in spec) return sessionWindows.bind(undefined, positiveMillisOf("`session`", spec.session))
+  let grid: Grid
+  if ("hopping" in spec) {
+    const [size, every] = [positiveMillisOf("`hopping`", spec.hopping), positiveMillisOf("`every`", spec.every)]
+    refuseGaps(size, every)
+    grid = fixedGrid(size, every)
+  } else grid = gridOf(spec)
+  return (windowing) => gridWindows(grid, windowing, clock)
+}
+
+/** Makes the function that starts a result with the fields of its key. */
+const keyReader = ({ key }: Node): ((call: OperatorCall) => Record<string, unknown>) =>
+  key === undefined ? () => ({}) : ({ keyed }) => keyed.key
+
+/**
+ * Aggregates each key's rows over windows, or all rows if the stream has no key. A result has the fields of the key, the
+ * window's bounds and the aggregates. Its event time is the window's last millisecond.
+ *
+ * @example
+ * DataStream.window("hourly", { tumbling: "1 hour" }, { count: Aggregate.count, total: Aggregate.sum("amount") })
+ */
+export const window = <A, const W extends WindowSpec & LateOption<A> & TableOption, Given extends Aggregates<A>>(
+  id: string,
+  spec: W,
+  aggregates: Given,
+): (<K, E, R, In extends string>(
+  self: DataStream<A, K, E, R, In>,
+) => DataStream<Flat<KeyPart<K> & WindowPart<W> & Results<Given>>, undefined, E, R, In>) =>
+  operator("window", id, (parent) => {
+    const hasBounds = kindOf(spec, KINDS, ["late", "table"]) !== "count"
+    const { allowedLateness, clock }: Clocked & Correctable = spec as object
+    const windows = windowsOf(parent, spec)
+    const isTimed = parent.timing !== "none" || clock === "wall"
+    const { fold, columns, read } = bindAggregates(aggregates, requireColumns(parent), isTimed)
+    const flag: Column.Columns = allowedLateness === undefined ? {} : { is_correction: Column.Boolean.required }
+    const keyOf = keyReader(parent)
+    const settings = {
+      state: `/${id}`,
+      fold,
+      late: spec.late,
+      allowedLateness: millisOf("`allowedLateness`", allowedLateness ?? 0),
+    }
+    return {
+      ...keyedBy([parent]),
+      id,
+      columns: joinColumns(columnsOfFields(parent.key ?? []), hasBounds ? BOUNDS : {}, flag, columns),
+      timing: clock === "wall" ? "exact" : parent.timing,
+      usesTime: clock !== "wall",
+      build: building(id, spec, (emit) =>
+        windows({
+          ...settings,
+          emit: (call, cells, span, time, isCorrection) => {
+            const row = keyOf(call)
+            if (hasBounds) addBounds(row, span)
+            if (allowedLateness !== undefined) row.is_correction = isCorrection
+            emit(call, read(cells, row), time)
+          },
+        }),
+      ),
+    }
+  })
+
+/**
+ * Keeps aggregates over all of each key's rows in a table, and emits the key's new totals for each row.
+ *
+ * @example
+ * DataStream.aggregate("spending", { payments: Aggregate.count, total: Aggregate.sum("amount") })
+ */
+export const aggregate = <A, Given extends Aggregates<A>>(
+  id: string,
+  aggregates: Given,
+  options: TableOption = {},
+): (<K, E, R, In extends string>(
+  self: DataStream<A, K, E, R, In>,
+) => DataStream<Flat<KeyPart<K> & Results<Given>>, undefined, E, R, In>) =>
+  operator("aggregate", id, (parent) => {
+    requireKnown("option", Object.keys(options), ["table"])
+    const { fold, columns, read } = bindAggregates(aggregates, requireColumns(parent), parent.timing !== "none")
+    const keyOf = keyReader(parent)
+    return {
+      ...keyedBy([parent]),
+      id,
+      columns: joinColumns(columnsOfFields(parent.key ?? []), columns),
+      usesTime: true,
+      build: building(id, options, (_, { emit }) =>
+        runningAggregate(`/${id}`, fold, emit && ((call, cells, time) => emit(call, read(cells, keyOf(call)), time))),
+      ),
+    }
+  })
+
+/** Which rows `top` keeps. */
+export interface TopOptions<A, By> extends LateOption<A>, TableOption {
+  readonly count: number
+  readonly by: By
+  /** By default the greatest values are the best. A null is less than any value. */
+  readonly order?: "descending" | "ascending" | undefined
+  /** Also keeps the rows that tie with the last one, and gives tied rows one rank. Otherwise the earliest wins. */
+  readonly ties?: boolean | undefined
+  readonly window?: Periods | undefined
+}
+
+type Ranked<A, O> = Flat<
+  A & (O extends { readonly window: object } ? Omit<WindowBounds, keyof A> : unknown) & { readonly rank: number }
+>
+
+/**
+ * Keeps the best rows of each key, or of all rows if the stream has no key, and gives each its `rank`. With a `window`
+ * they are emitted when it closes. Without one they stay in the step's table, and a row is emitted when it gets in.
+ *
+ * @example
+ * DataStream.top("busiest", { count: 10, by: "total", window: { tumbling: "1 minute" } })
+ */
+export const top = <A, const O extends TopOptions<A, Field<A, Scalar>>>(
+  id: string,
+  options: O,
+): (<E, R, In extends string>(
+  self: DataStream<A, unknown, E, R, In>,
+) => DataStream<Ranked<A, O>, undefined, E, R, In>) =>
+  operator("top", id, (parent) => {
+    const { order = "descending", ties = false, late } = options
+    requireKnown("option", Object.keys(options), ["count", "by", "order", "ties", "window", "late", "table"])
+    requireKnown("order", [order], ["descending", "ascending"])
+    const grid = options.window && periodsOf(options.window)
+    if (grid !== undefined) requireTime(parent)
+    const columns = requireColumns(parent)
+    const own = Object.fromEntries([...fieldsOfRow(columns).keys()].map((name) => [name, fieldColumn(columns, [name])]))
+    const bounds = Object.fromEntries(Object.entries(grid ? BOUNDS : {}).filter(([name]) => !Object.hasOwn(own, name)))
+    const step = keyedBy([parent])
+    const ranking: Omit<Ranking, "emit"> = {
+      state: `/${id}`,
+      rows: new KeyedRows(columns, step.parents[0].key, Object.keys(step.keyColumns), true),
+      by: measureOf(columns, options.by),
+      count: requireCount("count", options.count),
+      isAscending: order === "ascending",
+      keepsTies: ties,
+      isTimed: parent.timing !== "none",
+      grid,
+      late,
+    }
+    return {
+      ...step,
+      id,
+      columns: joinColumns(own, bounds as Column.Columns, { rank: Column.Int64Number.required }),
+      usesTime: true,
+      build: building(id, options, (emit) =>
+        topRows({
+          ...ranking,
+          emit: (call, row, rank, span, time) => {
+            const ranked: Record<string, unknown> = {}
+            if (span !== undefined) addBounds(ranked, span)
+            for (const name in own) ranked[name] = (row as Record<string, unknown>)[name]
+            ranked.rank = rank
+            emit(call, ranked, time)
+          },
+        }),
+      ),
+    }
+  })

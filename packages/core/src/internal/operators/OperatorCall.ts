@@ -1,0 +1,125 @@
+import type * as Cell from "../../Cell.ts"
+import type { FlowStream } from "../../FlowStreams.ts"
+import type { Keyed } from "../../Input.ts"
+import type * as StateDescriptors from "../../StateDescriptors.ts"
+import type { TableSchema } from "../../TableSchema.ts"
+import * as UnixTime from "../../UnixTime.ts"
+import * as Sorted from "../../unstable/Sorted.ts"
+import type { Accessor } from "../batch/accessors.ts"
+import type { Call } from "../batch/Call.ts"
+import type { Input, Timer } from "../batch/data.ts"
+import { KeyedInput } from "../batch/inputs.ts"
+import { encodeOutput, inheritedTime } from "../batch/outputs.ts"
+import type { SortedState } from "../batch/SortedState.ts"
+import { accessorFor, sortedStateFor } from "../batch/stateAccess.ts"
+
+export const ceilSecond = (millis: number): number => Math.ceil(millis / 1000) * 1000
+
+const floorSecond = (millis: number): number => Math.floor(millis / 1000) * 1000
+
+/** A state with one row for each key, which an operator uses as cells. */
+export type CellState = StateDescriptors.Any & {
+  readonly schema: TableSchema
+  /** By the schema of the table. */
+  readonly mappings: WeakMap<TableSchema, Sorted.Mapping>
+}
+
+export const cellState = (name: string, schema: TableSchema, kind: "external" | "joined" = "external"): CellState => ({
+  kind,
+  name,
+  schema,
+  mappings: new WeakMap(),
+})
+
+/**
+ * One call of a handler, as a built-in operator sees it: state as cells, and times in milliseconds. Under a Flow worker
+ * it rounds the times of outputs down and triggers up, so that an operator gives the same rows there.
+ */
+export class OperatorCall {
+  declare readonly call: Call
+  declare readonly input: Input
+  declare readonly keyed: Keyed<any>
+  /** The time that the row counts under. */
+  declare time: number
+
+  constructor(keyed: Keyed) {
+    this.call = KeyedInput.ownerOf(keyed) as Call
+    this.input = KeyedInput.unwrap(keyed, this.call)
+    this.keyed = keyed
+    this.time = this.call.bindings.exactMillis(this.input) ?? this.input.eventMillis
+  }
+
+  /** A row with an earlier time is late. */
+  get watermark(): number {
+    return this.call.inputWatermarkMillis
+  }
+
+  /** For a timer. No row with an earlier time is still to come, late ones aside. */
+  get trigger(): number {
+    return (this.input as Timer).triggerMillis
+  }
+
+  /** The timers that were set for this many milliseconds up to the trigger fire as one. */
+  get resolution(): number {
+    return this.call.bindings.setup.isOnFlow ? 1000 : 1
+  }
+
+  /** Whether a timer may set the next one. A config that was written by hand seldom allows that. */
+  get mayRearm(): boolean {
+    const { timerStreams, dependencies } = this.call.bindings.setup
+    return dependencies.get(timerStreams[0])!.includes(timerStreams[0])
+  }
+
+  get hasNullKey(): boolean {
+    return this.input.key.plain.includes(null)
+  }
+
+  sorted(state: StateDescriptors.Any): SortedState {
+    return sortedStateFor(this.call, state, this.input.key)
+  }
+
+  accessor<A>(state: StateDescriptors.Any): Accessor<A> {
+    return accessorFor(this.call, state, this.keyed)
+  }
+
+  get(state: CellState): Cell.Row | null {
+    const accessor = this.accessor(state)
+    return accessor.slot.row && mappingOf(state, accessor).read(accessor.slot.row)
+  }
+
+  set(state: CellState, cells: Cell.Row | null): void {
+    const accessor = this.accessor(state)
+    this.call.write(accessor.slot, cells && mappingOf(state, accessor).write(cells, accessor.slot.row))
+  }
+
+  /** The timer keeps the watermark at `outputTime`, so that what it emits with that time is not late downstream. */
+  setTimer(trigger: number, outputTime: number = trigger - 1): void {
+    const { call } = this
+    const { isOnFlow, timerStreams } = call.bindings.setup
+    // No watermark ever gets there.
+    if (trigger > UnixTime.max * 1000) return
+    inheritedTime(call, timerStreams[0], call.parents)
+    call.keepTimer(call.parents, {
+      streamId: timerStreams[0],
+      key: this.input.key,
+      triggerMillis: isOnFlow ? ceilSecond(trigger) : trigger,
+      eventMillis: isOnFlow ? floorSecond(outputTime) : outputTime,
+    })
+  }
+
+  send(stream: FlowStream, payload: unknown, time: number): void {
+    const { call } = this
+    call.assertRunning()
+    const row = encodeOutput(call, stream, payload)
+    inheritedTime(call, stream.id, call.parents)
+    const eventMillis = call.bindings.setup.isOnFlow ? floorSecond(time) : time
+    call.keepMessage(call.parents, { streamId: stream.id, row, eventMillis, distribute: true, idSuffix: undefined })
+  }
+}
+
+const mappingOf = ({ schema, mappings }: CellState, { view }: Accessor<unknown>): Sorted.Mapping => {
+  const actual = view.parts.slots.schema
+  let mapping = mappings.get(actual)
+  if (mapping === undefined) mappings.set(actual, (mapping = Sorted.mapping(schema, actual)))
+  return mapping
+}

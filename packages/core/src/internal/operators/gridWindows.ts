@@ -1,0 +1,83 @@
+// Tumbling, hopping and calendar windows: an entry for each pane, and a timer at the end of each window that has rows.
+import * as Effect from "effect/Effect"
+import type * as Cell from "../../Cell.ts"
+import type * as Sorted from "../../unstable/Sorted.ts"
+import type { SortedState } from "../batch/SortedState.ts"
+import { DistinctValues } from "./DistinctValues.ts"
+import { CORRECTIONS_ON_FLOW, foldState, MILLIS, type Windowing } from "./Fold.ts"
+import type { Grid, Span } from "./grids.ts"
+import { isRefusedAsLate, type Operator } from "./Operator.ts"
+import type { OperatorCall } from "./OperatorCall.ts"
+
+const spanOf = ({ position, values }: Sorted.Entry): Span => ({
+  start: position[0] as number,
+  end: values[0] as number,
+})
+
+const cellsOf = ({ values }: Sorted.Entry): Cell.Row => values.slice(1)
+
+export const gridWindows = (grid: Grid, windowing: Windowing, clock: Operator["clock"] = "event"): Operator => {
+  const { fold, late, allowedLateness, emit } = windowing
+  const panes = foldState(windowing, { window_start: MILLIS }, { window_end: MILLIS })
+  const distinct = new DistinctValues(windowing.state, fold)
+
+  /** Gives the window's panes. */
+  function* emitWindow(
+    call: OperatorCall,
+    state: SortedState,
+    end: number,
+    isCorrection: boolean,
+  ): Effect.gen.Return<Array<Sorted.Entry>> {
+    if (grid.hop < Infinity && (end - grid.size) % grid.hop !== 0) return []
+    const found = yield* state.read(
+      grid.hop === Infinity ? { to: [end], reverse: true, limit: 1 } : { from: [end - grid.size], to: [end] },
+    )
+    if (found.length === 0 || (grid.hop === Infinity && spanOf(found[0]).end !== end)) return []
+    const start = grid.hop === Infinity ? spanOf(found[0]).start : end - grid.size
+    const merged = found.map(cellsOf).reduce((earlier, later) => fold.merge(earlier, later))
+    emit(call, yield* distinct.count(call, merged, start, end), { start, end }, end - 1, isCorrection)
+    return found
+  }
+
+  const onMessage: Operator["onMessage"] = Effect.fnUntraced(function* (call, message) {
+    const pane = grid.paneOf(call.time)
+    let end = grid.firstEnd(pane)
+    // A row that only some of its windows took would be missing from the others in silence.
+    if (clock === "event" && isRefusedAsLate(call, late, end + allowedLateness)) return
+    const state = call.sorted(panes)
+    const position = [pane.start]
+    const old = yield* state.get(position)
+    state.put(position, [old?.[0] ?? pane.end, ...fold.add(old && old.slice(1), message, call.time)])
+    if (fold.distinct.length > 0) yield* distinct.add(call, pane.start, message.payload)
+    const lastEnd = grid.lastEnd(pane)
+    if (allowedLateness > 0) {
+      for (; end <= lastEnd && end <= call.watermark; end += grid.hop) yield* emitWindow(call, state, end, true)
+      if (old === null) call.setTimer(lastEnd + allowedLateness)
+    }
+    if (old === null && end <= lastEnd) call.setTimer(end)
+  })
+
+  const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
+    const { trigger } = call
+    const state = call.sorted(panes)
+    const last = (yield* emitWindow(call, state, trigger, false)).at(-1)
+    if (last !== undefined && grid.lastEnd(spanOf(last)) > trigger) call.setTimer(trigger + grid.hop)
+    while (true) {
+      const [first] = yield* state.read({ limit: 1 })
+      const pane = first && spanOf(first)
+      if (pane === undefined || grid.lastEnd(pane) + allowedLateness > trigger) return
+      state.put(first.position, null)
+      yield* distinct.remove(call, pane.start, pane.end)
+    }
+  })
+
+  const notOnFlow = !grid.isInSeconds ? "its windows do not end on whole seconds, as Flow's timers do" : undefined
+  return {
+    states: [panes, ...distinct.states],
+    onMessage,
+    onTimer,
+    clock,
+    late: clock === "event" ? [late] : [],
+    notOnFlow: allowedLateness > 0 ? CORRECTIONS_ON_FLOW : notOnFlow,
+  }
+}

@@ -1,0 +1,209 @@
+// Joins of two streams. Each side keeps its rows in a list by time, and a row reads the range of the other that it matches.
+import * as Effect from "effect/Effect"
+import * as Column from "../../Column.ts"
+import * as TableSchema from "../../TableSchema.ts"
+import type * as Sorted from "../../unstable/Sorted.ts"
+import { type SortedDescriptor, sortedState } from "../sortedStates.ts"
+import { MILLIS } from "./Fold.ts"
+import type { Grid } from "./grids.ts"
+import type { KeyedRows } from "./KeyedRows.ts"
+import { type Emit, isRefusedAsLate, type Late, type Operator } from "./Operator.ts"
+import { ceilSecond, type OperatorCall } from "./OperatorCall.ts"
+
+interface JoinSide {
+  readonly rows: KeyedRows
+  readonly streamIds: ReadonlyArray<string>
+  /** Whether its rows that match nothing are emitted too. */
+  readonly isOuter: boolean
+  readonly late: Late
+}
+
+export interface Joining {
+  /** The names of the two states start with this. */
+  readonly state: string
+  readonly left: JoinSide
+  readonly right: JoinSide
+  /** Takes `{ left, right }`. */
+  readonly emit: Emit
+}
+
+/** Which rows of the other side a row matches, by its time. */
+interface Reach {
+  readonly partners: (time: number) => Sorted.Range
+  /** Once the watermark is here, no partner can come. It never falls as the time rises. */
+  readonly expiry: (time: number) => number
+  /** Once the watermark is here, a partner may be gone, so the row is late. */
+  readonly deadline: (time: number) => number
+  /** The event time of a match whose later row has this time. */
+  readonly outputTime: (time: number) => number
+}
+
+interface Side extends JoinSide {
+  readonly state: SortedDescriptor
+  readonly pair: (own: unknown, other: unknown) => object
+}
+
+const sidesOf = ({ state, left, right }: Joining): [Side, Side] => {
+  const stateOf = (suffix: string, { rows }: JoinSide): SortedDescriptor =>
+    sortedState(state + suffix, {
+      position: Column.toSchema({ event_millis: MILLIS }),
+      values: TableSchema.make([...Column.toSchema({ is_matched: Column.Boolean }).columns, ...rows.rest.columns]),
+      isList: true,
+    })
+  return [
+    { ...left, state: stateOf("_left", left), pair: (own, other) => ({ left: own, right: other }) },
+    { ...right, state: stateOf("_right", right), pair: (own, other) => ({ left: other, right: own }) },
+  ]
+}
+
+const timeOf = ({ position }: Sorted.Entry): number => position[0] as number
+
+const rowOf = (call: OperatorCall, { rows }: Side, { values }: Sorted.Entry): unknown =>
+  rows.join(call.input.key.plain, values, 1)
+
+/** Emits the row with each of its partners, and then keeps it. */
+function* match(
+  call: OperatorCall,
+  [own, other]: ReadonlyArray<Side>,
+  row: unknown,
+  { partners, outputTime }: Pick<Reach, "partners" | "outputTime">,
+  emit: Emit,
+): Effect.gen.Return<void> {
+  const { time } = call
+  const others = call.sorted(other.state)
+  const found = yield* others.read(partners(time))
+  for (const entry of found) {
+    emit(call, own.pair(row, rowOf(call, other, entry)), outputTime(Math.max(time, timeOf(entry))))
+    if (other.isOuter && entry.values[0] !== true) others.put(entry.position, entry.values.with(0, true))
+  }
+  call.sorted(own.state).append([time], [own.isOuter ? found.length > 0 : null, ...own.rows.restOf(row)])
+}
+
+const boundedJoin = (
+  joining: Joining,
+  reaches: readonly [Reach, Reach],
+  roundTrigger: (time: number) => number,
+): Operator => {
+  const { emit } = joining
+  const sides = sidesOf(joining)
+  const ordered = [sides, sides.toReversed()]
+
+  const onMessage: Operator["onMessage"] = Effect.fnUntraced(function* (call, { streamId, payload }) {
+    const index = sides[0].streamIds.includes(streamId) ? 0 : 1
+    const [own, reach, { time }] = [sides[index], reaches[index], call]
+    if (isRefusedAsLate(call, own.late, reach.deadline(time))) return
+    if (call.hasNullKey) return own.isOuter ? emit(call, own.pair(payload, null), reach.expiry(time) - 1) : undefined
+    yield* match(call, ordered[index], payload, reach, emit)
+    call.setTimer(roundTrigger(reach.expiry(time)), reach.expiry(time) - 1)
+  })
+
+  const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
+    for (const [index, side] of sides.entries()) {
+      const { expiry } = reaches[index]
+      const state = call.sorted(side.state)
+      for (let limit = 1, hasMore = true; hasMore; limit = Math.min(8 * limit, 1000)) {
+        const expired = (yield* state.read({ limit })).filter((entry) => expiry(timeOf(entry)) <= call.trigger)
+        for (const entry of expired) {
+          if (entry.values[0] === false)
+            emit(call, side.pair(rowOf(call, side, entry), null), expiry(timeOf(entry)) - 1)
+          state.put(entry.position, null)
+        }
+        hasMore = expired.length === limit
+      }
+    }
+  })
+
+  return { states: sides.map(({ state }) => state), onMessage, onTimer, late: sides.map(({ late }) => late) }
+}
+
+/** A left row at the time `t` matches the right rows from `t + from` through `t + to`. */
+export const intervalJoin = (from: number, to: number, joining: Joining): Operator => {
+  const reach = (least: number, most: number): Reach => ({
+    partners: (time) => ({ from: [time + least], to: [time + most + 1] }),
+    expiry: (time) => time + Math.max(most, 0) + 1,
+    deadline: (time) => time + 1,
+    outputTime: (time) => time,
+  })
+  // Rows that expire within one second share a timer.
+  return boundedJoin(joining, [reach(from, to), reach(-to, -from)], ceilSecond)
+}
+
+/** Rows match if they are in one window. The windows must not overlap. */
+export const windowJoin = (grid: Grid, joining: Joining): Operator => {
+  const endOf = (time: number): number => grid.paneOf(time).end
+  const reach: Reach = {
+    partners: (time) => ({ from: [grid.paneOf(time).start], to: [endOf(time)] }),
+    expiry: endOf,
+    deadline: endOf,
+    outputTime: (time) => endOf(time) - 1,
+  }
+  return boundedJoin(joining, [reach, reach], (time) => time)
+}
+
+const EVERYTHING: Pick<Reach, "partners" | "outputTime"> = { partners: () => ({}), outputTime: (time) => time }
+
+/**
+ * All rows of a key match, and are kept for good. A partner may always still come, so a row of an outer side is emitted
+ * alone if it has none up to its own time.
+ */
+export const unboundedJoin = (isTimed: boolean, joining: Joining): Operator => {
+  const sides = sidesOf(joining)
+  const ordered = [sides, sides.toReversed()]
+  const isOuter = sides.some((side) => side.isOuter)
+  const emit: Emit = isTimed ? joining.emit : (call, row) => joining.emit(call, row, call.input.eventMillis)
+
+  const onMessage: Operator["onMessage"] = Effect.fnUntraced(function* (call, { streamId, payload }) {
+    const both = ordered[sides[0].streamIds.includes(streamId) ? 0 : 1]
+    const [own] = both
+    if (!isTimed) call.time = 0
+    if (isOuter && isRefusedAsLate(call, own.late, call.time + 1)) return
+    if (call.hasNullKey) return own.isOuter ? emit(call, own.pair(payload, null), call.time) : undefined
+    yield* match(call, both, payload, EVERYTHING, emit)
+    if (own.isOuter) call.setTimer(call.time + 1)
+  })
+
+  const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
+    for (const [own, other] of ordered.filter(([side]) => side.isOuter)) {
+      const [first] = yield* call.sorted(other.state).read({ limit: 1 })
+      const to = Math.min(call.trigger, first === undefined ? Infinity : timeOf(first))
+      const from = Math.min(to, call.trigger - call.resolution)
+      for (const entry of yield* call.sorted(own.state).read({ from: [from], to: [to] })) {
+        emit(call, own.pair(rowOf(call, own, entry), null), timeOf(entry))
+      }
+    }
+  })
+
+  const timing = isOuter && { onTimer, late: sides.map(({ late }) => late) }
+  return { states: sides.map(({ state }) => state), onMessage, ...timing }
+}
+
+/** A left row waits for the watermark, and then matches the latest right row that is not after it. */
+export const asOfJoin = (joining: Joining): Operator => {
+  const { emit } = joining
+  const [waiting, versions] = sidesOf(joining)
+  const latestBefore = (call: OperatorCall, time: number): Effect.Effect<Array<Sorted.Entry>> =>
+    call.sorted(versions.state).read({ to: [time], reverse: true, limit: 1 })
+
+  const onMessage: Operator["onMessage"] = (call, { streamId, payload }) => {
+    const { time } = call
+    const own = waiting.streamIds.includes(streamId) ? waiting : versions
+    if (isRefusedAsLate(call, own.late, time + 1)) return
+    if (call.hasNullKey) return own.isOuter ? emit(call, own.pair(payload, null), time) : undefined
+    call.sorted(own.state).append([time], [null, ...own.rows.restOf(payload)])
+    call.setTimer(time + 1)
+  }
+
+  const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
+    const state = call.sorted(waiting.state)
+    for (const entry of yield* state.read({ to: [call.trigger] })) {
+      const [version] = yield* latestBefore(call, timeOf(entry) + 1)
+      const found = version === undefined ? null : rowOf(call, versions, version)
+      if (found !== null || waiting.isOuter) emit(call, waiting.pair(rowOf(call, waiting, entry), found), timeOf(entry))
+      state.put(entry.position, null)
+    }
+    const [current] = yield* latestBefore(call, call.trigger)
+    if (current !== undefined) yield* call.sorted(versions.state).remove({ to: current.position })
+  })
+
+  return { states: [waiting.state, versions.state], onMessage, onTimer, late: [waiting.late, versions.late] }
+}

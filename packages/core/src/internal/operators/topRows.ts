@@ -1,0 +1,106 @@
+// The best rows of each key, or of each key and window, in a list that is sorted by their score.
+import * as BigDecimal from "effect/BigDecimal"
+import * as Effect from "effect/Effect"
+import type * as Cell from "../../Cell.ts"
+import * as Column from "../../Column.ts"
+import * as Sorted from "../../unstable/Sorted.ts"
+import * as TaggedTypes from "../../unstable/TaggedTypes.ts"
+import type { SortedState } from "../batch/SortedState.ts"
+import { cellOrder } from "../order.ts"
+import { sortedState } from "../sortedStates.ts"
+import { MILLIS } from "./Fold.ts"
+import type { Grid, Span } from "./grids.ts"
+import { type KeyedRows, type KeyField, valueAt } from "./KeyedRows.ts"
+import { isRefusedAsLate, type Late, type Operator } from "./Operator.ts"
+import type { OperatorCall } from "./OperatorCall.ts"
+
+export interface Ranking {
+  readonly state: string
+  readonly rows: KeyedRows
+  readonly by: KeyField
+  readonly count: number
+  readonly isAscending: boolean
+  /** Whether rows that tie with the last of the `count` are kept too. Tied rows then share a rank. */
+  readonly keepsTies: boolean
+  readonly isTimed: boolean
+  /** Without windows, a row is emitted when it enters the top. */
+  readonly grid: Grid | undefined
+  readonly late: Late
+  readonly emit: (call: OperatorCall, row: unknown, rank: number, window: Span | undefined, time: number) => void
+}
+
+export const topRows = (ranking: Ranking): Operator => {
+  const { rows, by, count, isAscending, keepsTies, isTimed, grid, late, emit } = ranking
+  // The text of a BigDecimal does not sort as its number does, so the list has it as a double, and ties are looked into.
+  const isInexact = TaggedTypes.tagOf(by.column.type) === "weir.decimal"
+  const scoreColumn = isInexact ? Column.Double : by.column
+  const position = Column.toSchema({
+    ...(grid && { top_window_end: MILLIS }),
+    top_score: scoreColumn,
+    event_millis: MILLIS,
+  })
+  const kept = sortedState(ranking.state, { position, values: rows.rest, isList: true })
+  const at = grid === undefined ? 0 : 1
+  const orderCells = cellOrder(scoreColumn.type)
+  const sign = isAscending ? 1 : -1
+
+  const scoreOf = (row: unknown): Cell.Cell => {
+    const cell = by.column.encode(valueAt(row, by.path))
+    return isInexact && cell !== null ? Number(cell) : cell
+  }
+  const rowOf = (call: OperatorCall, { values }: Sorted.Entry): unknown => rows.join(call.input.key.plain, values)
+  const exactOf = (call: OperatorCall, entry: Sorted.Entry): BigDecimal.BigDecimal =>
+    BigDecimal.fromStringUnsafe(String(by.column.encode(valueAt(rowOf(call, entry), by.path)) ?? 0))
+  const byScore = (call: OperatorCall, one: Sorted.Entry, other: Sorted.Entry): number =>
+    sign *
+    (orderCells(one.position[at], other.position[at]) ||
+      (isInexact ? BigDecimal.Order(exactOf(call, one), exactOf(call, other)) : 0))
+  const byArrival = ({ position: one }: Sorted.Entry, { position: other }: Sorted.Entry): number =>
+    Number(one[at + 1]) - Number(other[at + 1]) || Number(one[at + 2]) - Number(other[at + 2])
+
+  /** The best first, and of equal ones the earliest. */
+  const ranked = (call: OperatorCall, entries: Array<Sorted.Entry>): Array<Sorted.Entry> =>
+    entries.sort((one, other) => byScore(call, one, other) || byArrival(one, other))
+  const readBest = (state: SortedState, prefix: Cell.Row, limit?: number): Effect.Effect<Array<Sorted.Entry>> =>
+    state.read({ from: prefix, to: [...prefix, Sorted.AFTER], reverse: !isAscending, limit })
+
+  const onMessage: Operator["onMessage"] = Effect.fnUntraced(function* (call, { payload }) {
+    const end = grid?.paneOf(call.time).end
+    if (end !== undefined && isRefusedAsLate(call, late, end)) return
+    const state = call.sorted(kept)
+    const prefix = end === undefined ? [] : [end]
+    const best = yield* readBest(state, prefix, count)
+    const score = scoreOf(payload)
+    if (best.length === count && sign * orderCells(score, best[count - 1].position[at]) > 0) return
+    if (end !== undefined && best.length === 0) call.setTimer(end)
+    const values = rows.restOf(payload)
+    const added = { position: state.append([...prefix, score, isTimed ? call.time : 0], values), values }
+    const all = ranked(call, [...best, added])
+    if (all.length > count && !keepsTies) state.put(all[count].position, null)
+    else if (all.length > count) {
+      const least = [...prefix, all[count - 1].position[at]]
+      const worse = isAscending
+        ? { from: [...least, Sorted.AFTER], to: [...prefix, Sorted.AFTER] }
+        : { from: prefix, to: least }
+      yield* state.remove(worse as Sorted.Range)
+    }
+    const rank = 1 + (keepsTies ? all.findIndex((each) => byScore(call, each, added) === 0) : all.indexOf(added))
+    if (end === undefined && rank <= count) emit(call, payload, rank, undefined, call.time)
+  })
+
+  const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
+    const state = call.sorted(kept)
+    const window = grid!.paneOf(call.trigger - 1)
+    const all = ranked(call, yield* readBest(state, [window.end]))
+    let rank = 0
+    all.forEach((entry, index) => {
+      if (!keepsTies || index === 0 || byScore(call, all[index - 1], entry) !== 0) rank = index + 1
+      if (rank <= count) emit(call, rowOf(call, entry), rank, window, window.end - 1)
+      state.put(entry.position, null)
+    })
+  })
+
+  const notOnFlow =
+    grid?.isInSeconds === false ? "its windows do not end on whole seconds, as Flow's timers do" : undefined
+  return { states: [kept], onMessage, ...(grid && { onTimer, late: [late] }), notOnFlow }
+}

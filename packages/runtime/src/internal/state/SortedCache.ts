@@ -1,0 +1,227 @@
+import { Cell, Key, TableSchema } from "@weir/core"
+import { type Batch, KeyMap, type Plan, Sorted } from "@weir/core/unstable"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { StoreError } from "../../Errors.ts"
+import * as RowChanges from "../../RowChanges.ts"
+import type { CheckpointStore } from "../commit/CheckpointStore.ts"
+import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
+import { recordNames } from "../commit/recordNames.ts"
+import { decoding, retrying } from "../commit/storeCalls.ts"
+import { type EntryTable, readFirstPages, readRest, readThrough } from "./entryReads.ts"
+import { type CachedEntry, type EntriesOwner, KEY_BYTES, KeyEntries } from "./KeyEntries.ts"
+import { KeyFilter } from "./KeyFilter.ts"
+import { RowSize } from "./RowSize.ts"
+
+const SCAN_ROWS = 1000
+
+/** Estimated bytes of a change beside its row, including its copy in the commit. */
+const CHANGE_BYTES = 128
+
+/** The share of the cache that one key may take by being read whole. */
+const LARGE_SHARE = 1 / 4
+
+/** For a table that has come without the engine's records, as a copy does. */
+const lastSerialIn = Effect.fnUntraced(function* (
+  { store, path }: EntryTable,
+  keyWidth: number,
+): Effect.fn.Return<number, StoreError> {
+  for (let last = 0, after: Cell.Row | undefined; ;) {
+    const rows = yield* retrying(store.scan(path, { after, limit: SCAN_ROWS }))
+    for (const row of rows) last = Math.max(last, Number(row[keyWidth - 1]))
+    if (rows.length < SCAN_ROWS) return last
+    after = rows[rows.length - 1].slice(0, keyWidth)
+  }
+})
+
+/**
+ * The table of a sorted state, as the engine sees it: changes that wait for the commit, and a bounded cache of keys'
+ * entries. Nothing is read until a handler asks, so a batch that only appends makes no call to the store.
+ */
+export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParticipant {
+  readonly schema: TableSchema.TableSchema
+  readonly order: EntriesOwner["order"]
+  readonly serial: Batch.Slot = { key: Key.none, row: [0] }
+  readonly #table: EntryTable
+  readonly #isList: boolean
+  readonly #budget: () => number
+  readonly #byKey = KeyMap.make<KeyEntries>()
+  /** The oldest first. */
+  readonly #keys = new Set<KeyEntries>()
+  /** If the table was empty at the start: the keys that have left memory. No other key needs a read. */
+  readonly #evicted: KeyFilter | undefined
+  #bytes = 0
+  /** The bytes in memory when the last commit began. */
+  #flushedBytes = 0
+  #dirty: Array<CachedEntry> = []
+  #dirtyBytes = 0
+  /** The entries that the last commit removed. */
+  #removed: Array<CachedEntry> = []
+  /** While a commit is on its way, a read could give what it replaces, so nothing is evicted. */
+  #committing = false
+  /** The inputs of the batch, until the first read has loaded all their keys. */
+  #expected: ReadonlyArray<{ readonly key: Key.Key }> = []
+  #failure: StoreError | undefined
+  #readsUnderWay = 0
+
+  private constructor(
+    table: EntryTable,
+    layout: Sorted.Layout,
+    schema: TableSchema.TableSchema,
+    budget: () => number,
+    rowSize: RowSize,
+  ) {
+    this.schema = TableSchema.valuesOf(schema)
+
+    this.order = table.order
+    this.#table = table
+    this.#isList = layout.isList
+    this.#budget = budget
+    this.#evicted = !rowSize.isKnown && budget() > 0 ? new KeyFilter() : undefined
+  }
+
+  static readonly open = Effect.fnUntraced(function* (
+    checkpoints: CheckpointStore,
+    { path, key, sorted }: Plan.Table,
+    schema: TableSchema.TableSchema,
+    budget: () => number,
+  ): Effect.fn.Return<SortedCache, StoreError> {
+    const { store } = checkpoints
+    const { layout } = sorted!
+    const table = { store, path, width: layout.position.columns.length, order: Sorted.orderOf(layout.position) }
+    const cache = new SortedCache(table, layout, schema, budget, yield* RowSize.sample(store, path))
+    if (!layout.isList) return cache
+    const name = recordNames.serial(path)
+    const stored = yield* decoding(name, () => checkpoints.claim(name, Schema.Number))
+    cache.serial.row = [stored ?? (yield* lastSerialIn(table, key.columns.length))]
+    return cache
+  })
+
+  get pendingRows(): number {
+    return this.#dirty.length
+  }
+
+  /** Rows that were only read count too while they cannot be evicted, so that a stalled commit stops the reading. */
+  get pendingBytes(): number {
+    const excess = this.#committing ? this.#bytes - Math.max(this.#flushedBytes, this.#budget()) : 0
+    return Math.max(this.#dirtyBytes, excess)
+  }
+
+  /** Begins a batch. */
+  expect(inputs: ReadonlyArray<{ readonly key: Key.Key }>): void {
+    this.#makeRoom()
+    this.#expected = inputs
+  }
+
+  entriesOf(key: Key.Key): KeyEntries {
+    let entries = this.#byKey.get(key)
+    if (entries === undefined) {
+      entries = new KeyEntries(this, key, this.#evicted?.mayHave(key.hashCode) === false)
+      this.#byKey.set(entries)
+      this.#keys.add(entries)
+      this.#bytes += KEY_BYTES
+    } else entries.isUsed = true
+    return entries
+  }
+
+  /** A handler cannot recover from the store's failure, so it gets a defect, and `check` reports the cause. */
+  fetch(entries: KeyEntries, range: Sorted.Range): Effect.Effect<Array<CachedEntry>> {
+    return Effect.gen({ self: this }, function* () {
+      this.#readsUnderWay++
+      if (entries.floor === undefined && !entries.isLarge) yield* readFirstPages(this.#table, this.#unread(entries))
+      yield* readRest(this.#table, entries, LARGE_SHARE * this.#budget())
+      const found = entries.isComplete ? entries.inMemory(range) : yield* readThrough(this.#table, entries, range)
+      this.#readsUnderWay--
+      return found
+    }).pipe(Effect.catch((error) => Effect.die((this.#failure = error))))
+  }
+
+  /** After each call: throws a `StoreError` if the store has failed it, or has made it run out of time. */
+  check(hasFailed: boolean): void {
+    const wasWaiting = this.#readsUnderWay > 0
+    this.#readsUnderWay = 0
+    if (this.#failure !== undefined) throw this.#failure
+    if (!hasFailed || !wasWaiting) return
+    const { store, path } = this.#table
+    throw new StoreError({
+      reason: "Unavailable",
+      message: `${store.name} has not answered a read of ${path} in time.`,
+    })
+  }
+
+  noteChange(entry: CachedEntry, row: Cell.Row | null): void {
+    this.#dirtyBytes += entry.isDirty
+      ? entry.bytesWith(row) - entry.bytesWith(entry.row)
+      : CHANGE_BYTES + entry.bytesWith(row)
+    if (!entry.isDirty) this.#dirty.push(entry)
+    entry.isDirty = true
+  }
+
+  noteBytes(bytes: number): void {
+    this.#bytes += bytes
+  }
+
+  flush(draft: CommitDraft): void {
+    this.#makeRoom()
+    const changes: Array<RowChanges.RowChange> = []
+    for (const entry of this.#dirty) {
+      const { key, position, row, stored } = entry
+      entry.stored = row
+      entry.isDirty = false
+      if (row === null) this.#removed.push(entry)
+      if (row === stored || (row !== null && stored !== null && Cell.sameRows(row, stored))) continue
+      changes.push({
+        key: [...key.cells, ...position],
+        values: row,
+        before: stored && Cell.isAllNull(stored) ? null : stored,
+      })
+    }
+    if (changes.length > 0) draft.tables.set(this.#table.path, RowChanges.from(changes))
+    if (this.#isList) draft.lazyMarks.set(recordNames.serial(this.#table.path), this.serial.row![0])
+    this.#dirty = []
+    this.#dirtyBytes = 0
+    this.#flushedBytes = this.#bytes
+    this.#committing = true
+  }
+
+  committed(): void {
+    this.#committing = false
+  }
+
+  /** These entries, and those of the batch's other keys that nothing has been read of. */
+  #unread(entries: KeyEntries): Array<KeyEntries> {
+    const all = new Set([entries, ...this.#expected.map(({ key }) => this.entriesOf(key))])
+    this.#expected = []
+    return [...all].filter(({ isComplete, isLarge, floor }) => !isComplete && !isLarge && floor === undefined)
+  }
+
+  #drop(entries: KeyEntries): void {
+    if (!this.#keys.delete(entries)) return
+    this.#byKey.delete(entries.key)
+    this.#bytes -= KEY_BYTES
+  }
+
+  /** Only between batches. It evicts the oldest keys first, with a second chance for those that were used meanwhile. */
+  #makeRoom(): void {
+    if (this.#committing) return
+    for (const entry of this.#removed) {
+      entry.entries.forget(entry)
+      // A key whose last entry has gone seldom comes back.
+      if (entry.entries.isEmpty && entry.entries.isComplete) this.#drop(entry.entries)
+    }
+    this.#removed = []
+    // Dirty entries cannot be evicted, and a pass that frees little would come again with each batch.
+    const most = this.#budget() + this.#dirtyBytes
+    if (this.#bytes <= most + this.#dirty.length * KEY_BYTES) return
+    let left = 2 * this.#keys.size
+    for (const entries of this.#keys) {
+      if (left-- === 0 || this.#bytes <= 0.9 * most) return
+      const { isUsed, isEmpty, isComplete, bytes } = entries
+      entries.isUsed = false
+      if (!isUsed && !(isEmpty && isComplete)) this.#evicted?.add(entries.key.hashCode)
+      if (!isUsed) entries.isLarge ||= bytes > LARGE_SHARE * this.#budget() && this.#budget() > 0
+      if (!isUsed && !entries.evict()) this.#drop(entries)
+      else if (this.#keys.delete(entries)) this.#keys.add(entries)
+    }
+  }
+}

@@ -1,0 +1,148 @@
+import { expect, it } from "@effect/vitest"
+import { Aggregate, DataStream, OutputCollector, Pipeline, RuntimeContext, StateDescriptors } from "@weir/core"
+import { DateTime, Effect, Option, Schema } from "effect"
+import { TestPipeline } from "../src/index.ts"
+
+const Payment = Schema.Struct({
+  id: Schema.String,
+  card: Schema.String,
+  amount: Schema.Number,
+  shop: Schema.Struct({ name: Schema.String }),
+  at: Schema.DateTimeUtcFromString,
+})
+
+const START = Date.parse("2024-05-01T10:00:00Z")
+
+const payment = (id: string, card: string, amount: number, millis: number) => ({
+  id,
+  card,
+  amount,
+  shop: { name: amount > 5 ? "large" : "small" },
+  at: DateTime.makeUnsafe(START + millis),
+})
+
+const ROWS = [
+  payment("c", "x", 0.3, 2000),
+  payment("a", "x", 0.1, 0),
+  payment("a", "x", 0.1, 100),
+  payment("d", "y", 7, 61_000),
+  payment("b", "x", 0.2, 400),
+]
+
+const payments = DataStream.input("payment", Payment, { time: "at", lateness: "2 minutes" })
+
+const resultOf = Effect.fnUntraced(function* <A>(
+  output: DataStream.Output<string, A>,
+  input: DataStream.Input<"payment", typeof Payment.Type> = payments,
+) {
+  const test = yield* TestPipeline.make(Pipeline.make("test", { outputs: [output] }), { cacheBytes: 0 })
+  for (const row of ROWS) yield* Effect.andThen(test.send(input, row), test.restart())
+  yield* test.finish
+  return yield* test.output(output)
+})
+
+it.effect("a chain of steps gives each card's sliding totals, without the repeated row", () =>
+  Effect.gen(function* () {
+    const totals = payments.pipe(
+      DataStream.dedupe("seen", { by: "id", within: "24 hours" }),
+      DataStream.keyBy("card"),
+      DataStream.window(
+        "velocity",
+        { sliding: "2 seconds" },
+        { count: Aggregate.count, total: Aggregate.sum("amount"), shops: Aggregate.distinct("shop.name") },
+      ),
+      DataStream.filter(({ card }) => card === "x"),
+      DataStream.select("count", "total", "shops"),
+      DataStream.output("totals"),
+    )
+    expect(yield* resultOf(totals)).toEqual([
+      { count: 1, total: 0.1, shops: 1 },
+      { count: 2, total: 0.1 + 0.2, shops: 1 },
+      { count: 2, total: 0.5, shops: 1 },
+    ])
+  }),
+)
+
+it.effect("the top of a window's results is taken over the same window", () =>
+  Effect.gen(function* () {
+    const busiest = payments.pipe(
+      DataStream.keyBy({ shop: "shop.name" }, "card"),
+      DataStream.window("per_shop", { tumbling: "1 minute" }, { count: Aggregate.count }),
+      DataStream.top("busiest", { count: 1, by: "count", window: { tumbling: "1 minute" } }),
+      DataStream.select("shop", "count", "rank"),
+      DataStream.output("busiest_shops"),
+    )
+    expect(yield* resultOf(busiest)).toEqual([
+      { shop: "small", count: 4, rank: 1 },
+      { shop: "large", count: 1, rank: 1 },
+    ])
+  }),
+)
+
+it.effect("a stream can be joined with itself", () =>
+  Effect.gen(function* () {
+    const byCard = payments.pipe(DataStream.keyBy("card"))
+    const pairs = byCard.pipe(
+      DataStream.join("close", byCard, { within: { after: "350 millis" } }),
+      DataStream.filter(({ left, right }) => left.id !== right.id),
+      DataStream.select({ first: "left.id", second: "right.id" }),
+      DataStream.output("pairs"),
+    )
+    expect(yield* resultOf(pairs)).toEqual([{ first: "a", second: "b" }])
+  }),
+)
+
+it.effect("an input with no lateness is handled in event-time order, and `mapEffect` keeps that", () =>
+  Effect.gen(function* () {
+    const unsorted = DataStream.input("payment", Payment, { time: (row) => row.at })
+    const ids = unsorted.pipe(
+      DataStream.map(({ id }) => id),
+      DataStream.mapEffect((id) => Effect.as(Effect.yieldNow, { id }), { concurrency: 4 }),
+      DataStream.output("ids", Schema.Struct({ id: Schema.String })),
+    )
+    expect((yield* resultOf(ids, unsorted)).map(({ id }) => id).join("")).toBe("aabcd")
+  }),
+)
+
+it.effect("`process` has a row, lists, maps and timers for each key", () =>
+  Effect.gen(function* () {
+    const History = StateDescriptors.list("/history", Schema.Struct({ id: Schema.String, amount: Schema.Number }), {
+      sortBy: "amount",
+    })
+    const Seen = StateDescriptors.map("/seen", {
+      key: Schema.Struct({ id: Schema.String }),
+      value: Schema.Struct({ times: Schema.Int }),
+    })
+    const summaries = payments.pipe(
+      DataStream.keyBy("card"),
+      DataStream.process("summary", {
+        state: Schema.Struct({ last: Schema.String }),
+        states: [History, Seen],
+        output: Schema.Struct({ card: Schema.String, text: Schema.String }),
+        onMessage: Effect.fnUntraced(function* (message, { state }) {
+          const { id, amount } = message.payload
+          const seen = yield* RuntimeContext.getState(Seen, message)
+          yield* seen.set(id, { times: 1 + (Option.getOrUndefined(yield* seen.get(id))?.times ?? 0) })
+          yield* (yield* RuntimeContext.getState(History, message)).append({ id, amount })
+          yield* state.set({ last: id })
+          yield* OutputCollector.addTimer({ triggerMillis: START + 100_000 })
+        }),
+        onTimer: Effect.fnUntraced(function* (timer, { state, emit }) {
+          const large = yield* (yield* RuntimeContext.getState(History, timer)).read({ after: 0.1, reverse: true })
+          const seen = yield* (yield* RuntimeContext.getState(Seen, timer)).entries({ through: "b" })
+          const parts = [
+            Option.getOrThrow(yield* state.get).last,
+            large.map(({ id }) => id),
+            seen.map(([id, { times }]) => id + times),
+          ]
+          yield* emit({ card: timer.key.card, text: parts.join(" ") })
+        }),
+      }),
+      DataStream.output("summaries"),
+    )
+    expect(yield* resultOf(summaries)).toEqual([
+      { card: "x", text: "b c,b a2,b1" },
+      { card: "y", text: "d d " },
+    ])
+  }),
+)
