@@ -1,5 +1,6 @@
 // The commands and their flags. Each command's code is loaded only when it runs, which keeps start-up short.
 import * as Command from "effect/cli/Command"
+import { backup } from "./grammar/backup.ts"
 import { companion, deploy } from "./grammar/cluster.ts"
 import { letterGroup } from "./grammar/deadLetters.ts"
 import { run, simulate } from "./grammar/run.ts"
@@ -19,6 +20,7 @@ export const weir = Command.make("weir").pipe(
     specGroup,
     tableGroup,
     letterGroup,
+    backup,
     hash,
     init,
     demo,

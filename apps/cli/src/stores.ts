@@ -19,8 +19,16 @@ const mistakeIn = (store: string): string | undefined => {
   return BARE_LOGIN.test(store) ? "USER:PASSWORD@HOST without a scheme" : undefined
 }
 
-/** The layer for the value of `--store`. Without `create`, a missing file is an error. */
-export const storeLayer = (store: string, create: boolean): Layer.Layer<Store.Store, StoreError | CommandError> => {
+/** Whether the value of `--store` names a SQLite file. */
+export const isSqliteFile = (store: string): boolean =>
+  store !== MEMORY && !isYtUrl(store) && !isPostgresUrl(store) && mistakeIn(store) === undefined
+
+/** The layer for the value of `--store`. Without `create`, a missing file is an error. `stop` ends a wait for a locked one. */
+export const storeLayer = (
+  store: string,
+  create: boolean,
+  stop?: Effect.Effect<unknown>,
+): Layer.Layer<Store.Store, StoreError | CommandError> => {
   if (store === MEMORY) return MemoryStore.layer
   if (isYtUrl(store)) return ytLayer(store)
   if (isPostgresUrl(store)) {
@@ -33,5 +41,5 @@ export const storeLayer = (store: string, create: boolean): Layer.Layer<Store.St
     return Layer.unwrap(Effect.fail(new CommandError({ message })))
   }
   const sqlite = Effect.promise(() => import("@weir/store-sqlite"))
-  return Layer.unwrap(Effect.map(sqlite, ({ SqliteStore }) => SqliteStore.layer({ file: store, create })))
+  return Layer.unwrap(Effect.map(sqlite, ({ SqliteStore }) => SqliteStore.layer({ file: store, create, stop })))
 }

@@ -6,6 +6,8 @@ import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import { resolve } from "node:path"
 import { explained, busyRetry } from "./internal/attempt.ts"
+import { backUp } from "./internal/backup.ts"
+import { checkNoLostLocks } from "./internal/GuardedConnection.ts"
 import { openStore } from "./internal/open.ts"
 import { makeService } from "./internal/service.ts"
 
@@ -17,21 +19,42 @@ export interface Options {
   readonly create?: boolean | undefined
   /** How long a call waits for another writer before it fails with `Unavailable`. The default is 10 seconds. */
   readonly busyTimeout?: Duration.Input | undefined
+  /** Once this ends, a call that has waited 3 seconds fails for good. Give it the `stop` of `Engine.run`. */
+  readonly stop?: Effect.Effect<unknown> | undefined
 }
+
+const busyMillis = (timeout: Duration.Input = "10 seconds"): number => Duration.toMillis(timeout)
 
 /** Opens the store until the scope closes. */
 export const make = Effect.fnUntraced(function* (
   options: Options,
 ): Effect.fn.Return<Store.Service, StoreError, Scope.Scope> {
   const file = resolve(options.file)
-  const retryWhileBusy = busyRetry(Duration.toMillis(options.busyTimeout ?? "10 seconds"))
-  const connection = yield* Effect.acquireRelease(
-    retryWhileBusy(explained(file, () => openStore(file, options.create ?? true))),
-    (opened) => Effect.sync(() => opened.close()),
-  )
+  let isStopping = false
+  if (options.stop !== undefined) yield* Effect.forkScoped(Effect.map(options.stop, () => (isStopping = true)))
+  const retryWhileBusy = busyRetry(busyMillis(options.busyTimeout), () => isStopping)
+  const open = explained(file, () => {
+    checkNoLostLocks(file)
+    return openStore(file, options.create ?? true)
+  })
+  // Only a single try is shielded from interruption, so that the wait between two can be ended.
+  const connection = yield* retryWhileBusy(Effect.acquireRelease(open, (opened) => Effect.sync(() => opened.close())))
   return yield* makeService(file, connection, { retryWhileBusy })
 })
 
 /** Keeps the file open for as long as the layer lasts. */
 export const layer = (options: Options): Layer.Layer<Store.Store, StoreError> =>
   Layer.effect(Store.Store, make(options))
+
+/** Which store to back up, and where to. */
+export interface BackupOptions extends Pick<Options, "file" | "busyTimeout"> {
+  /** The path of the backup, which must not exist yet. */
+  readonly to: string
+}
+
+/**
+ * Copies the store as of one commit to a new file, which appears only once it is whole and on the disk. A pipeline may
+ * be running meanwhile, in this process or another.
+ */
+export const backup = (options: BackupOptions): Effect.Effect<void, StoreError> =>
+  Effect.suspend(() => busyRetry(busyMillis(options.busyTimeout))(backUp(resolve(options.file), resolve(options.to))))

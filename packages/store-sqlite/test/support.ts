@@ -1,6 +1,6 @@
 import { type Cell, LogicalType, TableSchema } from "@weir/core"
 import { RowChanges, type Store, type StoreError } from "@weir/runtime"
-import { Effect, type Scope } from "effect"
+import { Effect, Logger, type Scope } from "effect"
 import { join } from "node:path"
 import { scratchFolder } from "../../../test-support/files.ts"
 import { SqliteStore } from "../src/index.ts"
@@ -56,3 +56,14 @@ export const filledStore: Effect.Effect<{ file: string; store: Store.Service }, 
 /** The reason and the message of the effect's error. */
 export const refusal = <R>(effect: Effect.Effect<unknown, StoreError, R>): Effect.Effect<string, unknown, R> =>
   Effect.map(Effect.flip(effect), (error) => `${error.reason}: ${error.message}`)
+
+/** Changes the row "a" from `before` to `after`, and adds as many new rows as take a commit to the thread. */
+export const largeCommit = (id: string, before: number, after: number, length = 10_000): Store.Commit => {
+  const rows = Array.from({ length }, (_, index) => ({ key: [`${id}${index}`], before: null, values: [index] }))
+  const changes = [{ key: ["a"], before: [before], values: [after] }, ...rows]
+  return { ...rowCommit([], null, null), id, tables: new Map([[PATH, RowChanges.from(changes)]]) }
+}
+
+/** Collects what the effect logs. */
+export const collecting = (messages: Array<string>) =>
+  Effect.provide(Logger.layer([Logger.make(({ message }) => messages.push(String(message)))]))

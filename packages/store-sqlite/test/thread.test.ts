@@ -1,20 +1,13 @@
 import { expect, it } from "@effect/vitest"
-import { RowChanges, type Store } from "@weir/runtime"
-import { Effect, Fiber, Logger, Option } from "effect"
+import { RowChanges } from "@weir/runtime"
+import { Effect, Fiber, Option } from "effect"
 import { existsSync, readdirSync, renameSync } from "node:fs"
 import { dirname } from "node:path"
 import { Worker } from "node:worker_threads"
 import { onTestFinished, vi } from "vitest"
 import type { Connection } from "../src/internal/Connection.ts"
 import type { Request } from "../src/internal/threadMain.ts"
-import { filledStore, outsider, PATH, refusal, rowCommit, SCHEMA, SHARD } from "./support.ts"
-
-/** Changes the row "a" from `before` to `after`, and adds as many new rows as take a commit to the thread. */
-const largeCommit = (id: string, before: number, after: number, length = 10_000): Store.Commit => {
-  const rows = Array.from({ length }, (_, index) => ({ key: [`${id}${index}`], before: null, values: [index] }))
-  const changes = [{ key: ["a"], before: [before], values: [after] }, ...rows]
-  return { ...rowCommit([], null, null), id, tables: new Map([[PATH, RowChanges.from(changes)]]) }
-}
+import { collecting, filledStore, largeCommit, outsider, PATH, refusal, rowCommit, SCHEMA, SHARD } from "./support.ts"
 
 interface Watch {
   readonly workers: Set<Worker>
@@ -48,9 +41,6 @@ const untilLocked = (probe: Connection): Effect.Effect<void> =>
 const slowDown = (user: Connection): void =>
   user.exec(`CREATE TRIGGER slow AFTER UPDATE ON "${PATH}" BEGIN SELECT count(*) FROM
     (WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000000) SELECT i FROM n); END`)
-
-const collecting = (messages: Array<string>) =>
-  Effect.provide(Logger.layer([Logger.make(({ message }) => messages.push(String(message)))]))
 
 it.live("only a large commit starts the thread, and closing leaves no thread and no other file", () =>
   Effect.gen(function* () {
@@ -228,16 +218,14 @@ it.live("if the thread dies with a commit the outcome is unknown, and the store 
   }),
 )
 
-it.live("a file that was moved is not made anew by the thread", () =>
+it.live("a file that was moved takes no more commits, and is not made anew", () =>
   Effect.gen(function* () {
     const { file, store } = yield* filledStore
     const lease = yield* store.acquire(SHARD)
-    const warnings: Array<string> = []
     renameSync(file, `${file}.moved`)
-    yield* store.commit(lease, largeCommit("b", 1, 2)).pipe(collecting(warnings))
+    const commit = store.commit(lease, largeCommit("b", 1, 2)).pipe(collecting([]))
+    expect(yield* refusal(commit)).toMatch(/^Failed.*the file was moved or deleted/)
     expect(existsSync(file)).toBe(false)
-    expect(warnings).toEqual([expect.stringContaining("the file was moved or deleted")])
-    expect(yield* store.lookup(PATH, [["a"]])).toEqual([[2]])
   }),
 )
 

@@ -106,7 +106,7 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
       onStatus: monitor.onStatus,
     }).pipe(
       monitor.watch,
-      Effect.provide([storeLayer(options.store, true), files, topics]),
+      Effect.provide([storeLayer(options.store, true, Deferred.await(stop)), files, topics]),
       Effect.mapError((error) => withAdvice(error, options)),
     )
     yield* say(summary(report, outputs, seconds(), config !== undefined))

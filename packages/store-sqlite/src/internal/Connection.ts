@@ -1,5 +1,5 @@
 // The only module that touches the driver.
-import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite"
+import { backup, DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite"
 import { extendedCode, failure, primaryCode, SQLITE_IOERR, SQLITE_IOERR_WRITE } from "./failures.ts"
 
 /**
@@ -11,19 +11,25 @@ export type Parameter = null | number | bigint | string | Uint8Array
 /** Short, since it blocks the thread. `attempt` does the long wait. */
 const BUSY_MILLISECONDS = 20
 
+const connect = (file: string, readOnly: boolean): DatabaseSyncInstance =>
+  new DatabaseSync(file, {
+    readOnly,
+    timeout: BUSY_MILLISECONDS,
+    returnArrays: true,
+    // The user's own triggers in the file may rely on this.
+    enableDoubleQuotedStringLiterals: true,
+  })
+
 export class Connection {
-  readonly #database: DatabaseSyncInstance
+  readonly #connect: () => DatabaseSyncInstance
+  #database: DatabaseSyncInstance
   readonly #statements = new Map<string, StatementSyncInstance>()
   #writesAhead = false
 
   /** `file` must be absolute, or SQLite may take it for a URI. */
-  constructor(file: string) {
-    this.#database = new DatabaseSync(file, {
-      timeout: BUSY_MILLISECONDS,
-      returnArrays: true,
-      // The user's own triggers in the file may rely on this.
-      enableDoubleQuotedStringLiterals: true,
-    })
+  constructor(file: string, { readOnly = false } = {}) {
+    this.#connect = () => connect(file, readOnly)
+    this.#database = this.#connect()
   }
 
   exec(sql: string): void {
@@ -70,6 +76,19 @@ export class Connection {
         throw failure("UnknownOutcome", "the disk failed or is full, and the commit may or may not be on it", error)
       }
     })
+  }
+
+  /** Copies one snapshot to an empty file, in the background. */
+  async copyTo(file: string): Promise<void> {
+    // All pages go in one step, since each commit between two steps would start the copy again.
+    await backup(this.#opened(), file, { rate: 2 ** 31 - 1 })
+  }
+
+  /** Opens the file again, with SQLite's default settings. */
+  reopen(): void {
+    this.close()
+    this.#database = this.#connect()
+    this.#writesAhead = false
   }
 
   close(): void {

@@ -4,7 +4,8 @@ import * as Semaphore from "effect/Semaphore"
 import { explain, explained, type BusyRetry } from "./attempt.ts"
 import type { Connection } from "./Connection.ts"
 import { checkVersion } from "./format.ts"
-import { identify, shareCache } from "./open.ts"
+import { GuardedConnection, LOCKS_LOST } from "./GuardedConnection.ts"
+import { shareCache } from "./open.ts"
 import { type Script, ScriptRunner } from "./Script.ts"
 import { WriterThread } from "./WriterThread.ts"
 
@@ -23,9 +24,10 @@ export class Writer {
   outsideWrites = 0
   readonly #file: string
   readonly #connection: Connection
+  readonly #guarded: GuardedConnection
   readonly #retryWhileBusy: BusyRetry
   readonly #runner: ScriptRunner
-  readonly #thread: WriterThread
+  #thread: WriterThread
   readonly #turn = Semaphore.makeUnsafe(1)
   /** The connection's `data_version` when it last looked for outside writes. */
   #knownVersion: number | undefined
@@ -34,20 +36,32 @@ export class Writer {
    * changes since `#knownVersion` are the thread's own.
    */
   #threadVersion: number | undefined
-  #hasWarned = false
+  #hasWarnedOfThread = false
+  #hasWarnedOfLocks = false
 
   constructor(file: string, connection: Connection, retryWhileBusy: BusyRetry) {
     this.#file = file
     this.#connection = connection
-    this.#retryWhileBusy = retryWhileBusy
+    this.#guarded = new GuardedConnection(file, connection, () => queueMicrotask(() => Effect.runFork(this.#release())))
+    this.#retryWhileBusy = (work) => Effect.tap(retryWhileBusy(work), () => this.#warnIfReopened())
     this.#runner = new ScriptRunner(connection, { interleave: false })
-    this.#thread = new WriterThread(identify(file))
+    this.#thread = new WriterThread(this.#guarded.file)
+  }
+
+  /** Runs `body` on a snapshot of the store's own connection. It does not wait for a write. */
+  read<A>(body: () => A): Effect.Effect<A, StoreError> {
+    const transaction = (): A =>
+      this.#guarded.reading(() => {
+        checkVersion(this.#connection)
+        return body()
+      })
+    return this.#retryWhileBusy(explained(this.#file, transaction))
   }
 
   /** Runs `body` in a write transaction of the store's own connection. */
   transact<A>(body: () => A): Effect.Effect<A, StoreError> {
     const transaction = (): A =>
-      this.#connection.writing(() => {
+      this.#guarded.writing(() => {
         this.#begin()
         return body()
       })
@@ -79,19 +93,32 @@ export class Writer {
   /** Waits for the write under way, ends the thread and closes the connection. */
   close(): Effect.Effect<void> {
     const closeThread = Effect.promise(() => this.#thread.close())
-    return this.#turn.withPermit(Effect.map(closeThread, () => this.#connection.close()))
+    return this.#turn.withPermit(Effect.map(closeThread, () => this.#guarded.close()))
+  }
+
+  /** After a loss of the locks, this waits for the write under way and closes both connections, to be opened again. */
+  #release(): Effect.Effect<void> {
+    const release = async (): Promise<void> => {
+      await this.#thread.close()
+      this.#guarded.release()
+      this.#thread = new WriterThread(this.#guarded.file)
+      // The versions of a new connection say nothing about what others wrote before it.
+      this.#knownVersion = this.#threadVersion = undefined
+    }
+    return this.#turn.withPermit(Effect.promise(release))
   }
 
   /** Gives whether the thread committed the plan. */
   async #offer(plan: Plan, worthWaiting: boolean): Promise<boolean> {
     const version = this.#threadVersion ?? (await this.#askThread(worthWaiting))
     if (version === undefined) return false
-    const script = this.#connection.reading(() => {
+    const script = this.#guarded.reading(() => {
       if (this.#threadVersion === undefined) this.#begin()
       else checkVersion(this.#connection)
       return plan()
     })
-    if (!(await this.#thread.commit(version, script))) return false
+    if (!(await this.#thread.commit(version, script, this.#guarded.locks))) return false
+    this.#guarded.confirmCommit()
     this.#threadVersion = version
     return true
   }
@@ -99,7 +126,7 @@ export class Writer {
   /** Gives the thread's `data_version`, or `undefined` if the write should run on this thread. */
   async #askThread(worthWaiting: boolean): Promise<number | undefined> {
     // While others keep writing, plans made without the lock would be wasted.
-    if (this.#connection.reading(() => this.#begin())) return undefined
+    if (this.#guarded.reading(() => this.#begin())) return undefined
     shareCache(this.#connection)
     if (worthWaiting || this.#thread.isReady) return this.#thread.version()
     this.#thread.start()
@@ -112,7 +139,7 @@ export class Writer {
     if (threadVersion === undefined) return Effect.void
     this.#threadVersion = undefined
     const account = async (): Promise<void> => {
-      const version = this.#connection.reading(() => this.#connection.dataVersion())
+      const version = this.#guarded.reading(() => this.#connection.dataVersion())
       if ((await this.#thread.version()) === threadVersion) this.#knownVersion = version
     }
     return Effect.uninterruptible(Effect.promise(() => account().catch(() => {})))
@@ -128,10 +155,18 @@ export class Writer {
     return true
   }
 
+  /** It warns once, since a program that copies the file may do so often. */
+  #warnIfReopened(): Effect.Effect<void> {
+    if (this.#hasWarnedOfLocks || !this.#guarded.hasReopened) return Effect.void
+    this.#hasWarnedOfLocks = true
+    const advice = "Weir has opened it again, and no commit is lost. Such a copy is no safe backup: use weir backup"
+    return Effect.logWarning(`SQLite store ${this.#file}: ${LOCKS_LOST}. ${advice}.`)
+  }
+
   #warnIfEnded(): Effect.Effect<void> {
     const { ending } = this.#thread
-    if (ending === undefined || this.#hasWarned) return Effect.void
-    this.#hasWarned = true
+    if (ending === undefined || this.#hasWarnedOfThread) return Effect.void
+    this.#hasWarnedOfThread = true
     const problem = `its writing thread is gone (${ending.message}). Commits go on in the main thread, which is slower`
     return Effect.logWarning(`SQLite store ${this.#file}: ${problem}.`)
   }

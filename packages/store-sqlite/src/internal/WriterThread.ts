@@ -1,6 +1,6 @@
 import { Worker } from "node:worker_threads"
 import { failure } from "./failures.ts"
-import type { OpenFile } from "./open.ts"
+import type { Locks, OpenFile } from "./locks.ts"
 import type { Script } from "./Script.ts"
 import type { Request, ThreadData } from "./threadMain.ts"
 
@@ -44,9 +44,12 @@ export class WriterThread {
     return (await this.#ask<number | null>({ kind: "version" })) ?? undefined
   }
 
-  /** Gives `false`, with nothing written, if the file has changed since `version`, is locked, or refuses the script. */
-  async commit(version: number, script: Script): Promise<boolean> {
-    const committed = await this.#ask<boolean>({ kind: "commit", version, script })
+  /**
+   * Gives `false`, with nothing written, if the file has changed since `version`, is locked or refuses the script, or if
+   * the process has lost `locks`.
+   */
+  async commit(version: number, script: Script, locks: Locks | undefined): Promise<boolean> {
+    const committed = await this.#ask<boolean>({ kind: "commit", version, script, locks })
     if (committed !== undefined) return committed
     const problem = `the thread that writes to it stopped in the middle of a commit: ${this.ending?.message}`
     throw failure("UnknownOutcome", problem, this.ending)

@@ -43,20 +43,33 @@ export const explained = <A>(file: string, work: () => A): Effect.Effect<A, Stor
   Effect.try({ try: work, catch: (error) => explain(file, error) })
 
 /** Runs work that leaves nothing behind when it fails, and runs it again while the file is locked. */
-export type BusyRetry = <A>(work: Effect.Effect<A, StoreError>) => Effect.Effect<A, StoreError>
+export type BusyRetry = <A, R>(work: Effect.Effect<A, StoreError, R>) => Effect.Effect<A, StoreError, R>
 
 // The lock's holder lives in real time, so this ignores the Clock service.
 const pause = Effect.promise(() => setTimeout(2))
 
+const MAX_SILENT_MILLISECONDS = 5000
+/** Long enough for a stop to commit its work after an ordinary write of someone else's. */
+const MAX_STOPPING_MILLISECONDS = 3000
+
 /** SQLite's own wait would block the event loop, and it is skipped when the journal mode changes. */
 export const busyRetry =
-  (busyMilliseconds: number): BusyRetry =>
-  <A>(work: Effect.Effect<A, StoreError>) => {
-    const until = (deadline: number): Effect.Effect<A, StoreError> =>
-      Effect.catch(work, (error) =>
-        error.isRetryable && performance.now() < deadline
-          ? Effect.flatMap(pause, () => until(deadline))
-          : Effect.fail(error),
-      )
-    return Effect.suspend(() => until(performance.now() + busyMilliseconds))
-  }
+  (busyMilliseconds: number, isStopping = (): boolean => false): BusyRetry =>
+  <A, R>(work: Effect.Effect<A, StoreError, R>) =>
+    Effect.suspend(() => {
+      const start = performance.now()
+      let warnAfter = Math.min(MAX_SILENT_MILLISECONDS, busyMilliseconds / 2)
+      const attempt: Effect.Effect<A, StoreError, R> = Effect.catch(work, (error) => {
+        const waited = performance.now() - start
+        if (!error.isRetryable) return Effect.fail(error)
+        if (waited >= MAX_STOPPING_MILLISECONDS && isStopping()) {
+          const outcome = "Weir was asked to stop, so it waits no longer. The next run goes on from the last commit"
+          return Effect.fail(storeError("Failed", `${error.message}. ${outcome}`, error))
+        }
+        const next = waited < busyMilliseconds ? Effect.andThen(pause, attempt) : Effect.fail(error)
+        if (waited < warnAfter) return next
+        warnAfter = Infinity
+        return Effect.andThen(Effect.logWarning(`Waiting for ${error.message}`), next)
+      })
+      return attempt
+    })

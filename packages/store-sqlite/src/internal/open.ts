@@ -3,6 +3,7 @@ import { dirname } from "node:path"
 import { Connection } from "./Connection.ts"
 import { failure } from "./failures.ts"
 import { checkVersion, createStore, hasStore } from "./format.ts"
+import { isInPlace, type OpenFile } from "./locks.ts"
 
 const CACHE_KIBIBYTES = 48 * 1024
 /** For each connection, once there are two: the thread writes in key order, and its commits empty the other's cache. */
@@ -89,23 +90,23 @@ export const openStore = (file: string, create: boolean): Connection => {
   }
 }
 
-/** A file that a store has open. By now its path may name another, or none. */
-export interface OpenFile {
-  readonly path: string
-  readonly identity: string | undefined
+export const checkInPlace = (file: OpenFile): void => {
+  if (file.identity !== undefined && isInPlace(file)) return
+  const advice = "Its last commits may be in the -wal file, which must stay beside it, under the same name"
+  throw failure("Failed", `the file was moved or deleted while the store had it open. ${advice}`)
 }
 
-export const identify = (path: string): OpenFile => {
-  const found = statSync(path, { bigint: true, throwIfNoEntry: false })
-  return { path, identity: found && `${found.dev}:${found.ino}` }
+/** Opens the store's own connection again. */
+export const reconnect = (connection: Connection): void => {
+  connection.reopen()
+  configure(connection, CACHE_KIBIBYTES)
+  connection.reading(() => checkVersion(connection))
 }
 
 /** The writing thread's connection. */
-export const reopenStore = ({ path, identity }: OpenFile): Connection => {
-  if (identity === undefined || identify(path).identity !== identity) {
-    throw failure("Failed", "the file was moved or deleted while the store had it open")
-  }
-  const connection = new Connection(path)
+export const reopenStore = (file: OpenFile): Connection => {
+  checkInPlace(file)
+  const connection = new Connection(file.path)
   configure(connection, SHARED_CACHE_KIBIBYTES)
   return connection
 }

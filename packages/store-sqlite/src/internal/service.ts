@@ -5,7 +5,6 @@ import type * as Scope from "effect/Scope"
 import { explained, type BusyRetry } from "./attempt.ts"
 import { Catalog } from "./Catalog.ts"
 import type { Connection } from "./Connection.ts"
-import { checkVersion } from "./format.ts"
 import type { Script } from "./Script.ts"
 import { Shards } from "./Shards.ts"
 import { SoleWriters } from "./SoleWriters.ts"
@@ -39,20 +38,13 @@ const serviceOf = (
   name: string,
   connection: Connection,
   writer: Writer,
-  { retryWhileBusy, rowsForThread = ROWS_FOR_THREAD }: ServiceOptions,
+  { rowsForThread = ROWS_FOR_THREAD }: ServiceOptions,
 ): Store.Service => {
   const catalog = new Catalog(connection)
   const shards = new Shards(connection)
   const soleWriters = new SoleWriters(writer)
 
-  const reading = <A>(body: () => A): Effect.Effect<A, StoreError> => {
-    const transaction = (): A =>
-      connection.reading(() => {
-        checkVersion(connection)
-        return body()
-      })
-    return retryWhileBusy(explained(name, transaction))
-  }
+  const reading = <A>(body: () => A): Effect.Effect<A, StoreError> => writer.read(body)
 
   const planCommit = (lease: Store.Lease, commit: Store.Commit): Script => {
     const shardId = shards.checkLease(lease)

@@ -1,15 +1,16 @@
 // What a `WriterThread` runs. To start fast and stay small, it and its imports load single modules of Weir's
 // packages, never an index.
 import { parentPort, workerData } from "node:worker_threads"
-import { Failure } from "./failures.ts"
-import { fitLogTo, type OpenFile, reopenStore } from "./open.ts"
+import { Failure, failure } from "./failures.ts"
+import { areHeld, type Locks, type OpenFile } from "./locks.ts"
+import { fitLogTo, reopenStore } from "./open.ts"
 import { type Script, ScriptRunner } from "./Script.ts"
 
 export type Request =
   /** The reply is the `data_version`, or `null` if it cannot be read now. */
   | { readonly kind: "version" }
   /** The reply is whether the script was committed. It is not, unless the `data_version` is still `version`. */
-  | { readonly kind: "commit"; readonly version: number; readonly script: Script }
+  | { readonly kind: "commit"; readonly version: number; readonly script: Script; readonly locks: Locks | undefined }
   | { readonly kind: "close" }
 
 export interface ThreadData {
@@ -39,13 +40,14 @@ const readVersion = (): number | null => {
   }
 }
 
-const commit = (version: number, script: Script): boolean => {
+const commit = (version: number, script: Script, locks: Locks | undefined): boolean => {
   try {
     const rows = script.reduce((sum, step) => sum + (step.kind === "rows" ? step.changes.offsets.length : 0), 0)
     fitLogTo(connection, rows)
     return connection.writing(() => {
       if (connection.dataVersion() !== version) return false
       runner.run(script)
+      if (locks !== undefined && !areHeld(locks)) throw failure("Unavailable", "the process has lost its locks")
       return true
     })
   } catch (error) {
@@ -61,7 +63,7 @@ port.on("message", (request: Request) => {
     connection.close()
     return port.close()
   }
-  const reply = request.kind === "version" ? readVersion() : commit(request.version, request.script)
+  const reply = request.kind === "version" ? readVersion() : commit(request.version, request.script, request.locks)
   becomeIdle()
   port.postMessage(reply)
 })
