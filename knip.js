@@ -29,7 +29,7 @@ export default {
       ],
     },
     "apps/examples": {
-      entry: ["*/pipeline.ts", "*/gen/*.ts", "**/*.test.ts"],
+      entry: ["*/pipeline.ts", "nexmark/*/pipeline.ts", "*/gen/*.ts", "**/*.test.ts"],
       // The docs' code is compiled in this package.
       ignoreDependencies: ["@grpc/grpc-js", "@weir/companion", "@weir/kafka", "@weir/yt-client"],
     },
