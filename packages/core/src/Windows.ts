@@ -12,7 +12,7 @@ import { external, type ExternalName, type StateColumns } from "./StateDescripto
 import * as UnixTime from "./UnixTime.ts"
 import * as RowCodec from "./unstable/RowCodec.ts"
 import { millisOf, secondsOf, wholeSecondsInMillis } from "./internal/durations.ts"
-import { at, requireFunctions } from "./internal/failures.ts"
+import { at, requireFunctions, rethrowAt } from "./internal/failures.ts"
 import type { Windowing } from "./internal/operators/Fold.ts"
 import { fixedGrid } from "./internal/operators/grids.ts"
 import { gridWindows } from "./internal/operators/gridWindows.ts"
@@ -66,7 +66,13 @@ const make = (
   const schema = external(state, columns as StateColumns).schema!
   const { decode, encode } = RowCodec.make<any>(columns, schema)
   const nulls: Cell.Row = schema.columns.map(() => null)
-  const toCells = (value: unknown): Cell.Row => at(`Computation "${id}", state "${state}"`, () => encode(value))
+  const toCells = (value: unknown): Cell.Row => {
+    try {
+      return encode(value)
+    } catch (error) {
+      return rethrowAt(`Computation "${id}", state "${state}"`, error)
+    }
+  }
   const operator = windows({
     state,
     late,

@@ -114,6 +114,8 @@ export interface Computation<
   readonly failurePolicy?: FailurePolicy | undefined
   /** Set by a built-in operator whose row handler may make dead letters with `Call.setAside`. */
   readonly setsRowsAside?: boolean | undefined
+  /** Set by a built-in operator, whose handlers reach their call through their input, and so need no services. */
+  readonly isOperator?: boolean | undefined
   /** Set by a built-in operator whose results would differ on a Flow cluster: why, as the end of a sentence. */
   readonly notOnFlow?: string | undefined
   readonly timerNeeds?: ReadonlyArray<TimerNeed> | undefined

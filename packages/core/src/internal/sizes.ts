@@ -15,7 +15,10 @@ export const checkValueSize = (text: string): string =>
 
 export const checkKeySize = (cells: ReadonlyArray<unknown>): void => {
   let units = 0
-  for (const cell of cells) if (typeof cell === "string") units += cell.length
+  for (let index = 0; index < cells.length; index++) {
+    const cell = cells[index]
+    if (typeof cell === "string") units += cell.length
+  }
   if (units * MAX_BYTES_IN_A_UNIT <= Limits.keyBytes) return
   const bytes = cells.reduce<number>((sum, cell) => sum + (typeof cell === "string" ? byteLength(cell) : 0), 0)
   if (bytes > Limits.keyBytes) refuse(`the key has ${bytes} bytes, and the limit is 16 KiB`)

@@ -56,8 +56,11 @@ export const orderOf = ({ columns }: TableSchema.TableSchema): ((left: Bound, ri
   const orders = columns.map(({ type }) => cellOrder(type))
   return (left, right) => {
     for (let index = 0; index < left.length && index < right.length; index++) {
-      const [one, other] = [left[index], right[index]]
+      const one = left[index]
+      const other = right[index]
       if (one === other) continue
+      // Most positions are times.
+      if (typeof one === "number" && typeof other === "number" && one - other) return one - other
       const order = one === AFTER ? 1 : other === AFTER ? -1 : orders[index](one as Cell.Cell, other as Cell.Cell)
       if (order !== 0) return order
     }

@@ -59,6 +59,7 @@ export class Call extends CallLog implements Emitter, RuntimeContext.Service, Ou
       ? parents.map((input) => new KeyedInput(kind, input, this))
       : new KeyedInput(kind, parents[0], this)
     const result = handle(argument as never, bindings.settings)
+    if (result === Effect.void) return Effect.void
     // `Effect.isEffect` is shared by all of Effect, so V8 cannot specialise it.
     return (result as Partial<Effect.Effect<unknown>> | null | undefined)?.[Effect.TypeId] !== undefined
       ? (result as Effect.Effect<unknown>)

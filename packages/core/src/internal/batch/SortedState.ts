@@ -16,6 +16,9 @@ export interface SortedView {
   readonly entriesOf: (call: CallLog, key: Key.Key) => Entries
 }
 
+/** What is left to do, if anything. */
+export type Work = Effect.Effect<unknown, unknown, unknown> | void
+
 const identity = <A>(value: A): A => value
 
 /** A page of this many entries bounds the memory of a pass over a range. */
@@ -42,6 +45,15 @@ export class SortedState {
     return Array.isArray(found)
       ? immediate(identity, this.toEntries(found))
       : Effect.map(found, (slots) => this.toEntries(slots))
+  }
+
+  /** As `read`, followed by `use`. While the entries are in memory, that takes no Effect at all. */
+  withRange(range: Sorted.Range, use: (entries: Array<Sorted.Entry>) => Work): Work {
+    this.call.assertRunning()
+    const found = this.entries.read(range)
+    return Array.isArray(found)
+      ? use(this.toEntries(found))
+      : Effect.flatMap(found, (slots) => use(this.toEntries(slots)) ?? Effect.void)
   }
 
   /** Visits a range in order, a page at a time. `visit` may change the entry that it is given. */

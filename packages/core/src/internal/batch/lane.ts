@@ -13,7 +13,7 @@ import { isUsageError } from "./effects.ts"
 
 /** Gives calls one at a time, so that each can depend on the results of those before it. */
 export interface Lane {
-  /** Gives nothing at the end of the batch. */
+  /** Gives nothing at the end of the batch, however often it is asked. */
   next(): Call | undefined
   /**
    * Takes the last attempt at a call. If that has failed, it has a `cause` and has left nothing behind. A list that
@@ -62,24 +62,38 @@ export const runLane = Effect.fnUntraced(function* (lane: Lane): Effect.fn.Retur
   const { retry, deadLetter } = scope.bindings.computation.failurePolicy ?? {}
   let retrying: { readonly parents: Call["parents"]; readonly step: RetryStep } | undefined
 
+  const hasCall = (): boolean => (current ??= again.pop() ?? lane.next()) !== undefined
+  const start = (): Effect.Effect<unknown, unknown, unknown> =>
+    scope.start === undefined ? current!.start() : scope.start(current as never)
+  const finish = (): void => {
+    const call = current
+    if (call === undefined) return
+    call.succeed()
+    current = undefined
+    lane.done(call)
+  }
+
+  /** An operator seldom waits, so its calls follow each other with no turn of the fiber in between. */
+  const startOperator = (): Effect.Effect<unknown, unknown, unknown> => {
+    do {
+      const work = start()
+      if (work !== Effect.void) return work
+      finish()
+    } while (hasCall())
+    return Effect.void
+  }
+
   const loop = Effect.withFiber((fiber) => {
     // Adding to a context is cheap only while it is flat.
     const flatContext = Context.makeUnsafe(fiber.context.mapUnsafe)
-    return Effect.whileLoop({
-      while: () => (current ??= again.pop() ?? lane.next()) !== undefined,
-      body: () => {
-        // The fiber is the loop's own, so setting its context is safe, and cheaper than providing services to each call.
-        const withState = Context.addUnsafe(flatContext, STATE_KEY, current)
-        fiber.setContext(Context.addUnsafe(withState, OUTPUT_KEY, current))
-        return scope.start === undefined ? current!.start() : scope.start(current as never)
-      },
-      step: () => {
-        const call = current!
-        call.succeed()
-        current = undefined
-        lane.done(call)
-      },
-    })
+    const startWithServices = (): Effect.Effect<unknown, unknown, unknown> => {
+      // The fiber is the loop's own, so setting its context is safe, and cheaper than providing services to each call.
+      const withState = Context.addUnsafe(flatContext, STATE_KEY, current)
+      fiber.setContext(Context.addUnsafe(withState, OUTPUT_KEY, current))
+      return start()
+    }
+    const body = scope.bindings.computation.isOperator ? startOperator : startWithServices
+    return Effect.whileLoop({ while: hasCall, body, step: finish })
   })
 
   // One recovery around the whole loop costs less than one around each call.

@@ -38,10 +38,25 @@ export interface Windowing {
   readonly packing?: Sorted.Packing | undefined
 }
 
+/** Templates by the number of cells after the first. */
+const NULLS: Array<Cell.Row> = []
+const NO_CELLS: Cell.Row = []
+
 export const MILLIS = Column.Int64Number.required
 
 export const CORRECTIONS_ON_FLOW =
   "it has `allowedLateness`, and which corrections it emits depends on watermarks, which Flow moves at other moments"
+
+/** As `[first, ...cells]`, which V8 would make an array of doubles and then convert, at several times the cost. */
+export const prepend = (first: Cell.Cell, cells: Cell.Row): Cell.Row => {
+  const row = (NULLS[cells.length] ??= [null, ...cells.map(() => null)]).slice()
+  row[0] = first
+  for (let index = 0; index < cells.length; index++) row[index + 1] = cells[index]
+  return row
+}
+
+/** A position of one cell, of the same kind of array as all others. */
+export const cellsOf = (cell: Cell.Cell): Cell.Row => prepend(cell, NO_CELLS)
 
 /** A sorted state whose entries have `own` cells, and then those of the fold. */
 export const foldState = (

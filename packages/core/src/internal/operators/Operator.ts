@@ -6,6 +6,7 @@ import * as Computation from "../../Computation.ts"
 import type { FlowStream } from "../../FlowStreams.ts"
 import type { Message, Timer } from "../../Input.ts"
 import type * as StateDescriptors from "../../StateDescriptors.ts"
+import type { Work } from "../batch/SortedState.ts"
 import { expected } from "../failures.ts"
 import { OperatorCall } from "./OperatorCall.ts"
 
@@ -16,8 +17,6 @@ export type Emit = (call: OperatorCall, row: any, time: number) => void
 
 /** What becomes of a row that an operator cannot take. By default it is a dead letter. */
 export type Late<A = unknown> = "drop" | FlowStream<string, A> | undefined
-
-type Work = Effect.Effect<unknown, unknown, unknown> | void
 
 export interface Operator {
   readonly states: ReadonlyArray<StateDescriptors.Any>
@@ -90,5 +89,11 @@ export const toComputation = (
   const watches = placement.inputs.map((stream) => stream.id)
   const need =
     clock === "wall" ? ({ timeType: "current_time" } as const) : ({ timeType: "event_time", watches } as const)
-  return { ...computation, timerNeeds: onTimer ? [need] : [], setsRowsAside: late.includes(undefined), notOnFlow }
+  return {
+    ...computation,
+    isOperator: true,
+    timerNeeds: onTimer ? [need] : [],
+    setsRowsAside: late.includes(undefined),
+    notOnFlow,
+  }
 }

@@ -4,7 +4,7 @@ import type * as Cell from "../../Cell.ts"
 import type * as Sorted from "../../unstable/Sorted.ts"
 import type { SortedState } from "../batch/SortedState.ts"
 import { DistinctValues } from "./DistinctValues.ts"
-import { CORRECTIONS_ON_FLOW, foldState, MILLIS, type Windowing } from "./Fold.ts"
+import { CORRECTIONS_ON_FLOW, foldState, MILLIS, prepend, type Windowing } from "./Fold.ts"
 import type { Grid, Span } from "./grids.ts"
 import { isRefusedAsLate, type Operator } from "./Operator.ts"
 import type { OperatorCall } from "./OperatorCall.ts"
@@ -47,7 +47,7 @@ export const gridWindows = (grid: Grid, windowing: Windowing, clock: Operator["c
     const state = call.sorted(panes)
     const position = [pane.start]
     const old = yield* state.get(position)
-    state.put(position, [old?.[0] ?? pane.end, ...fold.add(old && old.slice(1), message, call.time)])
+    state.put(position, prepend(old?.[0] ?? pane.end, fold.add(old && old.slice(1), message, call.time)))
     if (fold.distinct.length > 0) yield* distinct.add(call, pane.start, message.payload)
     const lastEnd = grid.lastEnd(pane)
     if (allowedLateness > 0) {

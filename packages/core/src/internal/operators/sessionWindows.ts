@@ -4,9 +4,9 @@ import type * as Cell from "../../Cell.ts"
 import * as Column from "../../Column.ts"
 import type * as Sorted from "../../unstable/Sorted.ts"
 import { DistinctValues } from "./DistinctValues.ts"
-import { CORRECTIONS_ON_FLOW, foldState, MILLIS, type Windowing } from "./Fold.ts"
+import { CORRECTIONS_ON_FLOW, foldState, cellsOf, MILLIS, prepend, type Windowing } from "./Fold.ts"
 import type { Span } from "./grids.ts"
-import { isRefusedAsLate, type Operator } from "./Operator.ts"
+import { type AnyMessage, isRefusedAsLate, type Operator } from "./Operator.ts"
 import { ceilSecond, type OperatorCall } from "./OperatorCall.ts"
 
 interface Session extends Span {
@@ -31,7 +31,11 @@ export const sessionWindows = (gap: number, windowing: Windowing): Operator => {
     cells: values.slice(allowedLateness > 0 ? 3 : 1),
   })
   const valuesOf = ({ end, wasEmitted, isClosed, cells }: Session): Cell.Row =>
-    allowedLateness > 0 ? [end, wasEmitted, isClosed, ...cells] : [end, ...cells]
+    allowedLateness > 0 ? [end, wasEmitted, isClosed, ...cells] : prepend(end, cells)
+
+  /** The session at this index, if there is one that ends after `time`. */
+  const reaching = (entries: ReadonlyArray<Sorted.Entry>, index: number, time: number): Session | undefined =>
+    index < entries.length && (entries[index].values[0] as number) > time ? sessionOf(entries[index]) : undefined
 
   function* close(call: OperatorCall, session: Session): Effect.gen.Return<void> {
     const { start, end, cells, wasEmitted } = session
@@ -41,35 +45,43 @@ export const sessionWindows = (gap: number, windowing: Windowing): Operator => {
     call.setTimer(end + allowedLateness)
   }
 
-  const onMessage: Operator["onMessage"] = Effect.fnUntraced(function* (call, message) {
+  /** Adds the row to the sessions that it touches, of which `later` may be the only one, and gives the result. */
+  const add = (call: OperatorCall, message: AnyMessage, later?: Session, earlier?: Session): Session | undefined => {
+    const { time } = call
+    const start = Math.min(time, (earlier ?? later)?.start ?? Infinity)
+    // Outside a stored session, a row behind the watermark may belong to one that is gone.
+    if (start !== (earlier ?? later)?.start && isRefusedAsLate(call, late, time + allowedLateness + 1)) return undefined
+    const gathered = earlier === undefined ? (later?.cells ?? null) : fold.merge(earlier.cells, later!.cells)
+    const end = Math.max(time + gap, later?.end ?? 0)
+    const wasEmitted = earlier?.wasEmitted === true || later?.wasEmitted === true
+    return { start, end, wasEmitted, isClosed: false, cells: fold.add(gathered, message, time) }
+  }
+
+  const onMessage: Operator["onMessage"] = (call, message) => {
     const { time } = call
     const state = call.sorted(sessions)
-    // No session is shorter than the gap, so a row touches at most two. The later one comes first here.
-    const near = yield* state.read({ to: [time + gap], reverse: true, limit: 2 })
-    const touched = near.map(sessionOf).filter(({ end }) => end > time)
-    const [later, earliest] = [touched.at(0), touched.at(-1)]
-    // Outside a stored session, a row behind the watermark may belong to one that is gone.
-    const isInside = earliest !== undefined && earliest.start <= time
-    if (!isInside && isRefusedAsLate(call, late, time + allowedLateness + 1)) return
-    const gathered = touched.length === 2 ? fold.merge(earliest!.cells, later!.cells) : (later?.cells ?? null)
-    const session = {
-      start: isInside ? earliest.start : time,
-      end: Math.max(time + gap, later?.end ?? 0),
-      wasEmitted: touched.some(({ wasEmitted }) => wasEmitted),
-      isClosed: false,
-      cells: fold.add(gathered, message, time),
-    }
-    if (later !== undefined && later.start !== session.start) state.put([later.start], null)
-    state.put([session.start], valuesOf(session))
-    if (fold.distinct.length > 0) yield* distinct.add(call, session.start, message.payload)
-    if (allowedLateness > 0 && session.end <= call.watermark) yield* close(call, session)
-    else if (
-      call.mayRearm && allowedLateness === 0 ? later === undefined : later?.end !== session.end || later.isClosed
-    ) {
-      // Without a timer that sets the next one, each new end needs its own, and whole seconds keep those few.
-      call.setTimer(call.mayRearm ? session.end : ceilSecond(session.end), session.end - 1)
-    }
-  })
+
+    // No session is shorter than the gap, so a row touches at most two.
+    return state.withRange({ to: cellsOf(time + gap), reverse: true, limit: 2 }, (near) => {
+      const later = reaching(near, 0, time)
+      const session = add(call, message, later, reaching(near, 1, time))
+      if (session === undefined) return
+      const { start, end } = session
+      if (later !== undefined && later.start !== start) state.put(near[0].position, null)
+      state.put(later?.start === start ? near[0].position : cellsOf(start), valuesOf(session))
+      const isOver = allowedLateness > 0 && end <= call.watermark
+      const hasNewEnd = later?.end !== end || later.isClosed
+      if (!isOver && hasNewEnd && (later === undefined || allowedLateness > 0 || !call.mayRearm)) {
+        // Without a timer that sets the next one, each new end needs its own, and whole seconds keep those few.
+        call.setTimer(call.mayRearm ? end : ceilSecond(end), end - 1)
+      }
+      if (!isOver && fold.distinct.length === 0) return
+      return Effect.gen(function* () {
+        yield* distinct.add(call, start, message.payload)
+        if (isOver) yield* close(call, session)
+      })
+    })
+  }
 
   const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
     const { trigger } = call

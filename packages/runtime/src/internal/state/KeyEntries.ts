@@ -2,7 +2,7 @@ import type { Cell, Key } from "@weir/core"
 import { type Batch, Sorted } from "@weir/core/unstable"
 import type * as Effect from "effect/Effect"
 import { rowBytes } from "../commit/rowBytes.ts"
-import { type SortedMap, sortedMap } from "../memory/sortedMap.ts"
+import { EntryList } from "./EntryList.ts"
 
 /** What a key's entries need of their table. */
 export interface EntriesOwner {
@@ -11,14 +11,14 @@ export interface EntriesOwner {
   /** Makes the entries of this range known, and gives them. */
   fetch(entries: KeyEntries, range: Sorted.Range): Effect.Effect<Array<CachedEntry>>
   /** Hears of each change, before the entry has its new row. */
-  noteChange(entry: CachedEntry, row: Cell.Row | null): void
+  noteChange(entry: CachedEntry, growth: number): void
   noteBytes(bytes: number): void
 }
 
 const ENTRY_BYTES = 96
 
 /** Estimated bytes of a key that has no entries. */
-export const KEY_BYTES = 480
+export const KEY_BYTES = 400
 
 /** One row of a sorted state. Setting `row` also puts it into its key's order, or takes it out. */
 export class CachedEntry implements Batch.EntrySlot {
@@ -68,15 +68,15 @@ export class KeyEntries implements Batch.Entries {
   floor: Sorted.Bound | undefined
   bytes = 0
   readonly #owner: EntriesOwner
-  #present: SortedMap<Sorted.Bound, CachedEntry>
+  #present: EntryList<CachedEntry>
   /** The removed entries that the store may still have. They stand apart, so that no read has to pass them. */
-  #removed: SortedMap<Sorted.Bound, CachedEntry> | undefined
+  #removed: EntryList<CachedEntry> | undefined
 
   constructor(owner: EntriesOwner, key: Key.Key, isComplete: boolean) {
     this.#owner = owner
     this.key = key
     this.isComplete = isComplete
-    this.#present = sortedMap(owner.order)
+    this.#present = new EntryList(owner.order)
   }
 
   get serial(): Batch.Slot {
@@ -84,7 +84,7 @@ export class KeyEntries implements Batch.Entries {
   }
 
   get isEmpty(): boolean {
-    return this.#present.size === 0 && this.#removed === undefined
+    return this.#present.isEmpty && this.#removed === undefined
   }
 
   read(range: Sorted.Range): Array<CachedEntry> | Effect.Effect<Array<CachedEntry>> {
@@ -100,38 +100,32 @@ export class KeyEntries implements Batch.Entries {
     return this.#find(position) ?? new CachedEntry(this, position, null)
   }
 
-  inMemory({ from, to, reverse, limit = Infinity }: Sorted.Range): Array<CachedEntry> {
-    const { order } = this.#owner
-    const found: Array<CachedEntry> = []
-    if (limit === 0 || this.#present.size === 0) return found
-    for (const [position, entry] of reverse ? this.#present.entriesReversed(to) : this.#present.entries(from)) {
-      const isBefore = to === undefined || order(position, to) < 0
-      if (reverse ? from !== undefined && order(position, from) < 0 : !isBefore) break
-      if (isBefore && found.push(entry) >= limit) break
-    }
-    return found
+  inMemory(range: Sorted.Range): Array<CachedEntry> {
+    return this.#present.read(range)
   }
 
   /** Takes in a row from the store, unless memory knows better. */
   restore(position: Cell.Row, row: Cell.Row): void {
     if (this.#find(position) !== undefined) return
     const entry = new CachedEntry(this, position, row)
-    this.#present.set(position, entry)
+    this.#present.add(entry)
     this.#count(entry.bytesWith(row))
   }
 
   change(entry: CachedEntry, row: Cell.Row | null): void {
     const { position, row: old } = entry
-    this.#owner.noteChange(entry, row)
-    this.#count(entry.bytesWith(row) - entry.bytesWith(old))
+    const growth =
+      row !== null && old !== null ? rowBytes(row) - rowBytes(old) : entry.bytesWith(row) - entry.bytesWith(old)
+    this.#owner.noteChange(entry, growth)
+    this.#count(growth)
     if (row !== null && old === null) {
       this.#removed?.delete(position)
-      this.#present.set(position, entry)
+      this.#present.add(entry)
     } else if (row === null && old !== null) {
       this.#present.delete(position)
       if (entry.stored === null && this.isComplete) return
-      this.#removed ??= sortedMap(this.#owner.order)
-      this.#removed.set(position, entry)
+      this.#removed ??= new EntryList(this.#owner.order)
+      this.#removed.add(entry)
     }
   }
 
@@ -139,15 +133,15 @@ export class KeyEntries implements Batch.Entries {
   forget(entry: CachedEntry): void {
     if (entry.isDirty || this.#removed?.get(entry.position) !== entry) return
     this.#removed.delete(entry.position)
-    if (this.#removed.size === 0) this.#removed = undefined
+    if (this.#removed.isEmpty) this.#removed = undefined
   }
 
   /** Only while no commit is under way: drops all that the store has too. Gives whether anything is left. */
   evict(): boolean {
-    const dirty = [...this.#present.values()].filter(({ isDirty }) => isDirty)
-    this.#present = sortedMap(this.#owner.order)
-    for (const entry of dirty) this.#present.set(entry.position, entry)
-    if (this.#removed?.size === 0) this.#removed = undefined
+    const dirty = this.#present.read({}).filter(({ isDirty }) => isDirty)
+    this.#present = new EntryList(this.#owner.order)
+    for (const entry of dirty) this.#present.add(entry)
+    if (this.#removed?.isEmpty) this.#removed = undefined
     this.#count(dirty.reduce((bytes, entry) => bytes + entry.bytesWith(entry.row), 0) - this.bytes)
     this.isComplete = false
     this.floor = undefined

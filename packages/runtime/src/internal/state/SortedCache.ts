@@ -149,11 +149,11 @@ export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParti
     })
   }
 
-  noteChange(entry: CachedEntry, row: Cell.Row | null): void {
-    this.#dirtyBytes += entry.isDirty
-      ? entry.bytesWith(row) - entry.bytesWith(entry.row)
-      : CHANGE_BYTES + entry.bytesWith(row)
-    if (!entry.isDirty) this.#dirty.push(entry)
+  noteChange(entry: CachedEntry, growth: number): void {
+    this.#dirtyBytes += growth
+    if (entry.isDirty) return
+    this.#dirtyBytes += CHANGE_BYTES + entry.bytesWith(entry.row)
+    this.#dirty.push(entry)
     entry.isDirty = true
   }
 
