@@ -10,7 +10,7 @@ import {
   type TableSchema,
   UnixTime,
 } from "@weir/core"
-import { Batch, KeyMap, Plan, StateCodec } from "@weir/core/unstable"
+import { Batch, KeyMap, Plan } from "@weir/core/unstable"
 import type { SpecError } from "@weir/spec"
 import { Planner } from "@weir/spec/unstable"
 import * as Effect from "effect/Effect"
@@ -28,6 +28,7 @@ import {
   tableOf,
   type WithConfig,
 } from "./internal/arguments.ts"
+import { rowCodec, type Stored } from "./internal/stateValues.ts"
 
 /** Made by `message`. The payload is checked when the batch runs. */
 export interface MessageInput {
@@ -50,12 +51,12 @@ export interface StateInput {
   readonly value: unknown
 }
 
-/** For `Given.states`: what the key holds before the batch. */
-export const state = <D extends StateDescriptors.Any>(
-  descriptor: D,
-  key: KeyValues,
-  value: StateDescriptors.Value<D>,
-): StateInput => ({ descriptor, key, value })
+/** For `Given.states`: what the key holds before the batch. For a list or a map, that is an array. */
+export const state = <D extends StateDescriptors.Any>(descriptor: D, key: KeyValues, value: Stored<D>): StateInput => ({
+  descriptor,
+  key,
+  value,
+})
 
 /** One batch. Its messages are handled first, then its timers, then its visits. Times are Unix seconds. */
 export interface Given {
@@ -94,7 +95,7 @@ export interface Outcome {
     readonly eventTime: UnixTime.UnixTime
   }>
   /** As it is after the batch. */
-  state<D extends StateDescriptors.Any>(descriptor: D, key: KeyValues): Option.Option<StateDescriptors.Value<D>>
+  state<D extends StateDescriptors.Any>(descriptor: D, key: KeyValues): Option.Option<Stored<D>>
   /** The keys whose state the batch has changed or cleared. */
   changedKeys(descriptor: StateDescriptors.Any): Array<KeyValues>
   /** The encoded outputs, with their lineage and event times. */
@@ -195,7 +196,7 @@ export const run = Effect.fnUntraced(function* <E, R, LayerE>(
     const table =
       tables.get(descriptor.name) ??
       refuse(`The state "${descriptor.name}" is untyped; give its columns in \`schemas\`.`)
-    return { key, table, codec: StateCodec.make(descriptor, table.schema) }
+    return { key, table, codec: rowCodec(descriptor, table.schema) }
   }
 
   const request = yield* checked(() => {

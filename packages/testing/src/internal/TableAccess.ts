@@ -1,10 +1,11 @@
-import { type Cell, type IllegalArgument, Key, type StateDescriptors, TableSchema } from "@weir/core"
-import { type Plan, StateCodec } from "@weir/core/unstable"
+import { Cell, type IllegalArgument, Key, type StateDescriptors, TableSchema } from "@weir/core"
+import { type Plan, Sorted } from "@weir/core/unstable"
 import type { Store, StoreError } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import { checked, keyFrom, type KeyValues, keyValues } from "./arguments.ts"
+import { entriesCodec, rowCodec, type Stored } from "./stateValues.ts"
 
 type Failure = StoreError | IllegalArgument
 
@@ -17,45 +18,123 @@ export interface TableAccess<A> {
 
 const ROWS_AT_ONCE = 10_000
 
-export const tableAccess = Effect.fnUntraced(function* <D extends StateDescriptors.Any>(
+/** Whole rows, by key. The order of a hash would be no use to a test, so computed columns are passed over. */
+export const scanInOrder = Effect.fnUntraced(function* (
   store: Store.Service,
-  { path, key: keySchema }: Plan.Table,
+  { path, key }: Plan.Table,
+): Effect.fn.Return<Array<Cell.Row>, StoreError> {
+  const width = key.columns.length
+  const rows: Array<Cell.Row> = []
+  for (let more = true; more;) {
+    const page = yield* store.scan(path, { after: rows.at(-1)?.slice(0, width), limit: ROWS_AT_ONCE })
+    rows.push(...page)
+    more = page.length === ROWS_AT_ONCE
+  }
+  const layout = Result.getOrThrow(Key.layout(key))
+  const order = Key.order(layout.plainSchema)
+  const keyed = rows.map((row) => ({ plain: layout.fromCells(row.slice(0, width)).plain, row }))
+  return keyed.sort((left, right) => order(left.plain, right.plain)).map(({ row }) => row)
+})
+
+const rowAccess = <D extends StateDescriptors.Any>(
+  store: Store.Service,
+  table: Plan.Table,
   descriptor: D,
-): Effect.fn.Return<TableAccess<StateDescriptors.Value<D>>, Failure> {
-  const schema = Option.getOrThrow(yield* store.tableSchema(path))
-  const codec = yield* checked(() => StateCodec.make(descriptor, TableSchema.valuesOf(schema)))
+  values: TableSchema.TableSchema,
+): TableAccess<Stored<D>> => {
+  const { path, key: keySchema } = table
+  const codec = rowCodec(descriptor, values)
   const layout = Result.getOrThrow(Key.layout(keySchema))
   const width = keySchema.columns.length
-  const decode = (row: Cell.Row | null): Option.Option<StateDescriptors.Value<D>> =>
-    codec.isPresent(row) && row.some((cell) => cell !== null) ? Option.some(codec.decode(row)) : Option.none()
+  const decode = (row: Cell.Row | null): Option.Option<Stored<D>> =>
+    codec.isPresent(row) && !Cell.isAllNull(row) ? Option.some(codec.decode(row)) : Option.none()
 
-  const find = Effect.fnUntraced(function* (values: KeyValues) {
-    const key = yield* checked(() => keyFrom(keySchema, values).cells)
+  const find = Effect.fnUntraced(function* (given: KeyValues) {
+    const key = yield* checked(() => keyFrom(keySchema, given).cells)
     return { key, row: (yield* store.lookup(path, [key]))[0] }
   })
 
   return {
-    get: (values) => Effect.flatMap(find(values), ({ row }) => checked(() => decode(row))),
-    put: Effect.fnUntraced(function* (values, value) {
-      const { key, row } = yield* find(values)
+    get: (given) => Effect.flatMap(find(given), ({ row }) => checked(() => decode(row))),
+    put: Effect.fnUntraced(function* (given, value) {
+      const { key, row } = yield* find(given)
       yield* store.write(path, [
         { key, values: Option.isNone(value) ? null : yield* checked(() => codec.encode(value.value, row)) },
       ])
     }),
-    entries: Effect.gen(function* () {
-      const rows: Array<Cell.Row> = []
-      for (let more = true; more;) {
-        const page = yield* store.scan(path, { after: rows.at(-1)?.slice(0, width), limit: ROWS_AT_ONCE })
-        rows.push(...page)
-        more = page.length === ROWS_AT_ONCE
-      }
-      // The order of the hash would be no use to a test.
-      const order = Key.order(layout.plainSchema)
-      const keyed = rows.map((row) => ({ key: layout.fromCells(row.slice(0, width)), row: row.slice(width) }))
-      keyed.sort((left, right) => order(left.key.plain, right.key.plain))
-      return yield* checked(() =>
-        keyed.flatMap(({ key, row }) => Option.toArray(decode(row)).map((value) => ({ key: keyValues(key), value }))),
+    entries: Effect.flatMap(scanInOrder(store, table), (rows) =>
+      checked(() =>
+        rows.flatMap((row) => {
+          const key = keyValues(layout.fromCells(row.slice(0, width)))
+          return Option.toArray(decode(row.slice(width))).map((value) => ({ key, value }))
+        }),
+      ),
+    ),
+  }
+}
+
+/** For a table in which each entry of a list or a map has a row. */
+const entriesAccess = <D extends StateDescriptors.Any>(
+  store: Store.Service,
+  table: Plan.Table,
+  descriptor: D,
+  values: TableSchema.TableSchema,
+): TableAccess<Stored<D>> => {
+  const { layout } = table.sorted!
+  const codec = entriesCodec(descriptor)
+  const columns = Sorted.mapping(layout.values, values)
+  const end = table.key.columns.length
+  const width = end - layout.position.columns.length
+  const keySchema = TableSchema.make(table.key.columns.slice(0, width))
+  const keys = Result.getOrThrow(Key.layout(keySchema))
+
+  const groups = Effect.map(scanInOrder(store, table), (rows) => {
+    const found: Array<{ readonly key: Cell.Row; readonly entries: Array<Sorted.Entry> }> = []
+    for (const row of rows) {
+      const key = row.slice(0, width)
+      if (found.length === 0 || !Cell.sameRows(found.at(-1)!.key, key)) found.push({ key, entries: [] })
+      found.at(-1)!.entries.push({ position: row.slice(width, end), values: columns.read(row.slice(end)) })
+    }
+    return found
+  })
+
+  const find = Effect.fnUntraced(function* (given: KeyValues) {
+    const key = yield* checked(() => keyFrom(keySchema, given).cells)
+    return (yield* groups).find((group) => Cell.sameRows(group.key, key)) ?? { key, entries: [] }
+  })
+
+  return {
+    get: (given) =>
+      Effect.flatMap(find(given), ({ entries }) =>
+        checked(() => (entries.length === 0 ? Option.none() : Option.some(codec.decode(entries)))),
+      ),
+    put: Effect.fnUntraced(function* (given, value) {
+      const { key, entries } = yield* find(given)
+      const added = Option.isNone(value) ? [] : yield* checked(() => codec.encode(value.value))
+      const writeOf = (position: Cell.Row, row: Cell.Row | null) => ({ key: [...key, ...position], values: row })
+      yield* store.write(
+        table.path,
+        entries.map(({ position }) => writeOf(position, null)),
+      )
+      yield* store.write(
+        table.path,
+        added.map((entry) => writeOf(entry.position, columns.write(entry.values, null))),
       )
     }),
+    entries: Effect.flatMap(groups, (found) =>
+      checked(() =>
+        found.map(({ key, entries }) => ({ key: keyValues(keys.fromCells(key)), value: codec.decode(entries) })),
+      ),
+    ),
   }
+}
+
+/** `table` is from the engine's plan, which says how a sorted state is stored. */
+export const tableAccess = Effect.fnUntraced(function* <D extends StateDescriptors.Any>(
+  store: Store.Service,
+  table: Plan.Table,
+  descriptor: D,
+): Effect.fn.Return<TableAccess<Stored<D>>, Failure> {
+  const values = TableSchema.valuesOf(Option.getOrThrow(yield* store.tableSchema(table.path)))
+  return yield* checked(() => (table.sorted ? entriesAccess : rowAccess)(store, table, descriptor, values))
 })

@@ -11,7 +11,9 @@ import {
 } from "@weir/core"
 import { Names, type Plan, RowCodec } from "@weir/core/unstable"
 import { Config, type SpecError } from "@weir/spec"
+import * as DateTime from "effect/DateTime"
 import * as Effect from "effect/Effect"
+import * as Record from "effect/Record"
 import * as Result from "effect/Result"
 
 /** The key's columns that are not computed, such as `{ user: "u1" }`. */
@@ -51,7 +53,7 @@ export const checked = <A>(run: () => A): Effect.Effect<A, IllegalArgument> =>
     }
   })
 
-const at = <A>(place: string, run: () => A): A => {
+export const at = <A>(place: string, run: () => A): A => {
   try {
     return run()
   } catch (error) {
@@ -80,9 +82,12 @@ export const decodeRows = <A>(
   return rows.map((row) => decode(row))
 }
 
+const timeAsText = (value: unknown): unknown =>
+  DateTime.isDateTime(value) ? DateTime.formatIso(value) : value instanceof Date ? value.toISOString() : value
+
 export const keyFrom = (schema: TableSchema.TableSchema, values: KeyValues): Key.Key => {
   const layout = Result.getOrThrow(Key.layout(schema))
-  const row = Payload.toRow(Payload.make(layout.plainSchema, values))
+  const row = Payload.toRow(Payload.make(layout.plainSchema, Record.map(values, timeAsText)))
   const missing = layout.plainSchema.columns.find(({ name }) => !Object.hasOwn(values, name))
   return missing === undefined ? layout.fromPlain(row) : refuse(`The key column "${missing.name}" is missing.`)
 }

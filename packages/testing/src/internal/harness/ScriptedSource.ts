@@ -2,7 +2,7 @@ import type { Cell } from "@weir/core"
 import { InputError, type Source } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 
-/** Times are in seconds, as a test gives them. */
+/** Times are in milliseconds. */
 type Entry =
   | { readonly row: Cell.Row; readonly eventTime: number; readonly systemTime: number }
   | { readonly watermark: number }
@@ -48,9 +48,9 @@ export class ScriptedSource implements Source.Source {
       raisedTo = Math.max(raisedTo, watermark ?? 0)
       return {
         rows: taken.map(({ row }) => row),
-        eventMillis: taken.map(({ eventTime }) => eventTime * 1000),
-        systemMillis: taken.map(({ systemTime }) => systemTime * 1000),
-        idleWatermarkMillis: raisedTo * 1000,
+        eventMillis: taken.map(({ eventTime }) => eventTime),
+        systemMillis: taken.map(({ systemTime }) => systemTime),
+        idleWatermarkMillis: raisedTo,
         position: String(next),
         status: next < entries.length ? "more" : this.ended ? "end" : "waiting",
         locate: (row) => `${name}, row ${entries.slice(0, first + row + 1).filter((entry) => "row" in entry).length}`,

@@ -1,10 +1,16 @@
 // What a test can do with a running pipeline. `TestPipeline` exports these types.
 import type { FlowStreams, IllegalArgument, StateDescriptors, UnixTime } from "@weir/core"
 import type { DeadLetters, Engine } from "@weir/runtime"
+import type * as DateTime from "effect/DateTime"
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Option from "effect/Option"
 import type { ConfigInput, KeyValues } from "../arguments.ts"
+import type { Stored } from "../stateValues.ts"
+import type { PlainRow, RowSchema } from "../tableRows.ts"
+
+/** A bare number is Unix seconds. */
+export type TimeInput = DateTime.DateTime | Date | { readonly millis: number } | number
 
 /** `batchSize`, `cacheBytes` and `badRows` are as for `Engine.run`. */
 export interface Options {
@@ -15,10 +21,10 @@ export interface Options {
   readonly badRows?: Engine.Options["badRows"]
 }
 
-/** `eventTime` is in Unix seconds. Partitions count from 0, which is the default. */
+/** Partitions count from 0, which is the default. */
 export interface SendOptions {
   /** For a source that takes its event time from no column. By default it is the wall clock's. */
-  readonly eventTime?: number | undefined
+  readonly eventTime?: TimeInput | undefined
   readonly partition?: number | undefined
 }
 
@@ -35,15 +41,15 @@ export interface PendingTimer {
   readonly key: KeyValues
   readonly trigger: UnixTime.UnixTime
   readonly eventTime: UnixTime.UnixTime
-  /** Only for a trigger that is not a whole second. */
-  readonly triggerMillis?: number
+  /** The exact trigger. `toEqual` sees it only if it is not a whole second. */
+  readonly triggerMillis: number
+  /** The same as a `DateTime`, which `toEqual` does not see. */
+  readonly triggerTime: DateTime.Utc
   /** Only for a timer that has one. */
   readonly name?: string
 }
 
 type Step<A, E> = Effect.Effect<A, Engine.RunError<E> | IllegalArgument>
-
-type Value<D> = StateDescriptors.Value<D>
 
 /** It has one source for each of the pipeline's, and records every output stream. Both outlive `restart`. */
 export interface TestPipeline<E, LayerE = never> {
@@ -53,9 +59,9 @@ export interface TestPipeline<E, LayerE = never> {
     rows: NoInfer<A | ReadonlyArray<A>>,
     options?: SendOptions,
   ): Step<void, E>
-  /** Raises the watermark of every input, or of some, to these Unix seconds. */
+  /** Raises the watermark of every input, or of some. That of an input with no `lateness` moves only at `finish`. */
   advanceEventTime(
-    to: number,
+    to: TimeInput,
     only?: { readonly stream?: FlowStreams.FlowStream; readonly partition?: number },
   ): Step<void, E>
   /** Moves the `TestClock`, stopping at each wall-clock timer and visitor pass on the way. */
@@ -70,21 +76,29 @@ export interface TestPipeline<E, LayerE = never> {
 
   /** All rows that the stream has had. Any output stream can be read, with or without a sink. */
   output<A>(stream: FlowStreams.FlowStream<string, A>): Effect.Effect<Array<A>, IllegalArgument>
+  /**
+   * A table's rows, by key. `name` is the id of its step, the name of its state, or its path. A Schema may name just some
+   * of the columns.
+   */
+  table<A = PlainRow>(name: string, schema?: RowSchema<A>): Step<Array<A>, E>
+  /** Writes whole rows, as another program would. The Schema must have the fields of the key. */
+  seedTable<A>(name: string, schema: RowSchema<A>, rows: NoInfer<ReadonlyArray<A>>): Step<void, E>
+  /** A list is an array of its items, and a map is an array of pairs. An empty one is `None`. */
   state<D extends StateDescriptors.Any>(
     descriptor: D,
     key: KeyValues,
     options?: StateOptions,
-  ): Step<Option.Option<Value<D>>, E>
+  ): Step<Option.Option<Stored<D>>, E>
   /** Sorted by key, ignoring any hash column. */
   states<D extends StateDescriptors.Any>(
     descriptor: D,
     options?: StateOptions,
-  ): Step<Array<{ readonly key: KeyValues; readonly value: Value<D> }>, E>
+  ): Step<Array<{ readonly key: KeyValues; readonly value: Stored<D> }>, E>
   /** Writes a row as another program would. A joiner sees it once its cache lets it. */
   seed<D extends StateDescriptors.Any>(
     descriptor: D,
     key: KeyValues,
-    value: Value<D>,
+    value: Stored<D>,
     options?: StateOptions,
   ): Step<void, E>
   unseed(descriptor: StateDescriptors.Any, key: KeyValues, options?: StateOptions): Step<void, E>

@@ -7,7 +7,7 @@ import {
   UnixTime,
 } from "@weir/core"
 import { Plan } from "@weir/core/unstable"
-import { DeadLetters, Engine, MemoryStore, Store } from "@weir/runtime"
+import { DeadLetters, Engine, MemoryStore, Store, type StoreError } from "@weir/runtime"
 import type { Config } from "@weir/spec"
 import { Planner } from "@weir/spec/unstable"
 import * as Clock from "effect/Clock"
@@ -29,9 +29,12 @@ import {
   type WithConfig,
 } from "../arguments.ts"
 import { START_MILLIS } from "../startTime.ts"
+import type { Stored } from "../stateValues.ts"
 import { tableAccess } from "../TableAccess.ts"
-import type { Options, PendingTimer, SendOptions, StateOptions, TestPipeline } from "./operations.ts"
+import { type RowSchema, type Snapshot, snapshotOf, tableNamed, writeRows } from "../tableRows.ts"
+import type { Options, SendOptions, StateOptions, TestPipeline } from "./operations.ts"
 import { type Input, Ports } from "./Ports.ts"
+import { millisOf, pendingTimerOf } from "./times.ts"
 import { setWallTime, wallTimeAfter } from "./wallClock.ts"
 
 const NO_PROGRESS: Engine.Progress = {
@@ -50,28 +53,25 @@ const NO_PROGRESS: Engine.Progress = {
 const MAX_TIMERS = 1_000_000
 const MAX_TIMER_GENERATIONS = 1000
 
-const pendingTimerOf = ({
-  computationId,
-  streamId,
-  key,
-  trigger,
-  eventTime,
-  triggerMillis,
-  name,
-}: Engine.StoredTimer): PendingTimer => ({
-  computationId,
-  streamId,
-  key: key.toRecord(),
-  trigger,
-  eventTime,
-  ...(triggerMillis % 1000 !== 0 && { triggerMillis }),
-  ...(name !== undefined && { name }),
-})
+/** The operations of a test, and those that `runOnce` needs besides. */
+export interface Harness<E, LayerE> {
+  readonly test: TestPipeline<E, LayerE>
+  /** As `send`, but the engine reads the rows only with the next operation. */
+  readonly queue: TestPipeline<E>["send"]
+  /** Gives the functions that read the outputs and the tables as they are now. They throw `IllegalArgument`. */
+  readonly freeze: Effect.Effect<
+    {
+      readonly output: <A>(stream: FlowStreams.FlowStream<string, A>) => Array<A>
+      readonly table: (name: string) => Snapshot
+    },
+    StoreError
+  >
+}
 
-export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
+export const makeHarness = Effect.fnUntraced(function* <E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
   ...rest: WithConfig<[options?: Options]>
-): Effect.fn.Return<TestPipeline<E, LayerE>, Engine.RunError<E> | LayerE | IllegalArgument, R | Scope.Scope> {
+): Effect.fn.Return<Harness<E, LayerE>, Engine.RunError<E> | LayerE | IllegalArgument, R | Scope.Scope> {
   const [configInput, options = {}] = splitArguments(...rest)
   if ((yield* Clock.currentTimeMillis) === 0) yield* setWallTime(START_MILLIS)
   const provided = yield* Effect.serviceOption(Store.Store)
@@ -152,42 +152,52 @@ export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
       (table) => Effect.map(tableAccess(store, table, descriptor), (access) => ({ ...access, table })),
     )
 
+  const reloadWritersOf = (table: Plan.Table): Effect.Effect<void> => {
+    const writers = run.engine.plan.steps.flatMap((step) => step.tables).filter(Plan.isWritten)
+    return writers.some(({ path }) => path === table.path) ? run.engine.reload : Effect.void
+  }
+
   const write = Effect.fnUntraced(function* <D extends StateDescriptors.Any>(
     descriptor: D,
     key: KeyValues,
-    value: Option.Option<StateDescriptors.Value<D>>,
+    value: Option.Option<Stored<D>>,
     where?: StateOptions,
   ) {
     const { put, table } = yield* accessTo(descriptor, where)
     yield* put(key, value)
-    const writers = run.engine.plan.steps.flatMap((step) => step.tables).filter(Plan.isWritten)
-    if (writers.some(({ path }) => path === table.path)) yield* run.engine.reload
+    yield* reloadWritersOf(table)
   })
 
-  return {
-    send: Effect.fnUntraced(function* <A>(
-      stream: FlowStreams.FlowStream<string, A>,
-      rows: A | ReadonlyArray<A>,
-      how?: SendOptions,
-    ) {
-      const systemTime = yield* UnixTime.now
-      yield* running
-      yield* checked(() => {
-        const input = ports.input(stream.id)
-        const eventTime = UnixTime.make(how?.eventTime ?? systemTime)
-        const partition = ports.partition(input, how?.partition ?? 0)
-        const encoded = encodeRows(stream, sourceSchema(input), Array.isArray(rows) ? rows : [rows])
-        for (const row of encoded) partition.push({ row, eventTime, systemTime })
-      })
-      yield* catchUp
-    }),
+  const queue = Effect.fnUntraced(function* <A>(
+    stream: FlowStreams.FlowStream<string, A>,
+    rows: A | ReadonlyArray<A>,
+    how?: SendOptions,
+  ) {
+    const systemTime = (yield* UnixTime.now) * 1000
+    yield* running
+    yield* checked(() => {
+      const input = ports.input(stream.id)
+      const eventTime = how?.eventTime === undefined ? systemTime : millisOf(how.eventTime)
+      const partition = ports.partition(input, how?.partition ?? 0)
+      const encoded = encodeRows(stream, sourceSchema(input), Array.isArray(rows) ? rows : [rows])
+      for (const row of encoded) partition.push({ row, eventTime, systemTime })
+    })
+  })
+
+  const output = <A>(stream: FlowStreams.FlowStream<string, A>): Array<A> =>
+    decodeRows(stream, named("output stream", stream.id, run.engine.plan.streams), ports.sink(stream.id).rows)
+
+  const test: TestPipeline<E, LayerE> = {
+    send: (stream, rows, how) => Effect.andThen(queue(stream, rows, how), catchUp),
     advanceEventTime: Effect.fnUntraced(function* (to, only) {
-      const now = yield* UnixTime.now
+      const now = yield* Clock.currentTimeMillis
       yield* running
       yield* checked(() => {
-        const watermark = UnixTime.make(to)
+        const watermark = millisOf(to)
         if (watermark > now)
-          refuse(`No watermark passes the wall clock, which is at ${now}. Advance the wall time first.`)
+          refuse(
+            `No watermark passes the wall clock, which is at ${Math.floor(now / 1000)}. Advance the wall time first.`,
+          )
         const partitions = (only?.stream ? [ports.input(only.stream.id)] : ports.inputs).flatMap((input) => {
           const indexes = only?.partition === undefined ? [...input.source.partitions.keys()] : [only.partition]
           return indexes.map((index) => ports.partition(input, index))
@@ -211,11 +221,16 @@ export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
       run = yield* start(config)
       yield* catchUp
     }),
-    output: (stream) =>
-      checked(() => {
-        const schema = named("output stream", stream.id, run.engine.plan.streams)
-        return decodeRows(stream, schema, ports.sink(stream.id).rows)
-      }),
+    output: (stream) => checked(() => output(stream)),
+    table: Effect.fnUntraced(function* <A>(name: string, schema?: RowSchema<A>) {
+      const snapshot = yield* snapshotOf(store, yield* checked(() => tableNamed(run.engine.plan, name)))
+      return yield* checked(() => snapshot(schema))
+    }),
+    seedTable: Effect.fnUntraced(function* <A>(name: string, schema: RowSchema<A>, rows: ReadonlyArray<A>) {
+      const table = yield* checked(() => tableNamed(run.engine.plan, name))
+      yield* writeRows(store, table, schema, rows)
+      yield* reloadWritersOf(table)
+    }),
     state: (descriptor, key, where) => Effect.flatMap(accessTo(descriptor, where), ({ get }) => get(key)),
     states: (descriptor, where) => Effect.flatMap(accessTo(descriptor, where), ({ entries }) => entries),
     seed: (descriptor, key, value, where) => write(descriptor, key, Option.some(value), where),
@@ -224,4 +239,15 @@ export const makeTestPipeline = Effect.fnUntraced(function* <E, R, LayerE>(
     deadLetters: Effect.provideService(Stream.runCollect(DeadLetters.list(pipeline.name)), Store.Store, store),
     progress: Effect.sync(() => run.progress),
   }
+
+  const freeze = Effect.gen(function* () {
+    const { plan } = run.engine
+    const snapshots = new Map<string, Snapshot>()
+    for (const table of plan.steps.flatMap((step) => step.tables)) {
+      snapshots.set(table.path, yield* snapshotOf(store, table))
+    }
+    return { output, table: (name: string) => snapshots.get(tableNamed(plan, name).path)! }
+  })
+
+  return { test, queue, freeze }
 })
