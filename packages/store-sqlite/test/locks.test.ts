@@ -1,7 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Fiber, Option } from "effect"
 import { execFileSync } from "node:child_process"
-import { readFileSync, rmSync } from "node:fs"
+import { existsSync, readFileSync, rmSync } from "node:fs"
 import { dirname } from "node:path"
 import { Worker } from "node:worker_threads"
 import { onTestFinished, vi } from "vitest"
@@ -11,17 +11,25 @@ import { collecting, filledStore, largeCommit, outsider, PATH, refusal, rowCommi
 /** Closing any descriptor of a file drops the process's locks on it. */
 const dropLocks = (file: string): void => void readFileSync(file)
 
-/** Opens the file in another process, and closes it again. Gives the statement's rows. */
-const inAnotherProcess = (file: string, sql: string): unknown => {
+/** Runs a statement in another process, which then closes the file, or exits with it open. Gives the rows. */
+const inAnotherProcess = (file: string, sql: string, ending = "database.close()"): unknown => {
   const script = `
     const database = new (require("@photostructure/sqlite").DatabaseSync)(process.argv[1], { returnArrays: true })
     console.log(JSON.stringify(database.prepare(process.argv[2]).all()))
-    database.close()`
+    ${ending}`
   const options = { cwd: dirname(import.meta.dirname), encoding: "utf8" } as const
   return JSON.parse(execFileSync(process.execPath, ["-e", script, file, sql], options))
 }
 
 const COUNT_OF_A = `SELECT count FROM "${PATH}" WHERE id = 'a'`
+
+/** A recent SQLite also looks at the locks on the log's index before it deletes the log. */
+const loseLog = (file: string): void => {
+  dropLocks(file)
+  dropLocks(`${file}-shm`)
+  inAnotherProcess(file, COUNT_OF_A)
+  expect(existsSync(`${file}-wal`)).toBe(false)
+}
 
 describe.each([
   ["small", (id: string, before: number, after: number) => largeCommit(id, before, after, 1)],
@@ -30,7 +38,7 @@ describe.each([
   it.live.each([
     ["the locks on the file are lost", dropLocks],
     ["the locks on the log's index are lost", (file: string) => dropLocks(`${file}-shm`)],
-    ["a reader has deleted the log", (file: string) => (dropLocks(file), inAnotherProcess(file, COUNT_OF_A))],
+    ["a reader has deleted the log", loseLog],
   ] as const)("reaches the file after %s", ([, mishap]) =>
     Effect.gen(function* () {
       const { file, store } = yield* filledStore
@@ -42,7 +50,6 @@ describe.each([
         yield* store.commit(lease, commitOf(`c${count}`, count - 1, count)).pipe(collecting(warnings))
         expect(inAnotherProcess(file, COUNT_OF_A)).toEqual([[count]])
       }
-      // That reader could delete the log again if the locks had not come back.
       yield* store.commit(lease, commitOf("d", 4, 5))
       expect(inAnotherProcess(file, COUNT_OF_A)).toEqual([[5]])
       expect(warnings).toEqual([expect.stringContaining("lost its locks")])
@@ -54,8 +61,7 @@ describe.each([
       const { file, store } = yield* filledStore
       const lease = yield* store.acquire(SHARD)
       yield* store.commit(lease, commitOf("b", 1, 2))
-      dropLocks(file)
-      inAnotherProcess(file, COUNT_OF_A)
+      loseLog(file)
       inAnotherProcess(file, `UPDATE "${PATH}" SET count = 9`)
       expect(yield* refusal(store.commit(lease, commitOf("c", 2, 3)))).toMatch(/^Conflict/)
       expect(inAnotherProcess(file, COUNT_OF_A)).toEqual([[9]])
@@ -64,18 +70,15 @@ describe.each([
   )
 })
 
-it.live("closing a store whose log was deleted leaves the later writes of others alone", () =>
+it.live("closing a store whose log was deleted leaves the new log of another process alone", () =>
   Effect.gen(function* () {
-    const { file } = yield* Effect.scoped(
-      Effect.tap(filledStore, (opened) =>
-        Effect.sync(() => {
-          const { file: path } = opened
-          dropLocks(path)
-          inAnotherProcess(path, COUNT_OF_A)
-          inAnotherProcess(path, `UPDATE "${PATH}" SET count = 9`)
-        }),
-      ),
-    )
+    const file = yield* Effect.gen(function* () {
+      const { file: opened } = yield* filledStore
+      loseLog(opened)
+      inAnotherProcess(opened, `UPDATE "${PATH}" SET count = 9`, "process.exit()")
+      expect(existsSync(`${opened}-wal`)).toBe(true)
+      return opened
+    }).pipe(Effect.scoped)
     expect(inAnotherProcess(file, COUNT_OF_A)).toEqual([[9]])
   }),
 )
@@ -100,8 +103,7 @@ it.live("all stores of a process go on after a loss, and read what others wrote"
   Effect.gen(function* () {
     const { file, store } = yield* filledStore
     const idle = yield* SqliteStore.make({ file })
-    dropLocks(file)
-    inAnotherProcess(file, COUNT_OF_A)
+    loseLog(file)
     inAnotherProcess(file, `UPDATE "${PATH}" SET count = 2`)
     const late = yield* SqliteStore.make({ file })
     expect(yield* store.lookup(PATH, [["a"]])).toEqual([[2]])

@@ -107,7 +107,11 @@ it.live("the thread runs none of the process's preloads or hooks, and keeps it a
        if (!isMainThread) throw new Error("preloaded in a thread")
        register(${JSON.stringify(pathToFileURL(hooks))})`,
     )
-    const script = `${OPEN_STORE} process.on("worker", () => console.log("thread")); Effect.runFork(commit)`
+    const script = `${OPEN_STORE}
+      // Node 24 announces its own thread for hooks too, which has happened by the next turn.
+      await new Promise((resolve) => setImmediate(resolve))
+      process.on("worker", () => console.log("thread"))
+      Effect.runFork(commit)`
     const child = start(script, [file, PATH], { ...process.env, NODE_OPTIONS: `--import=${pathToFileURL(preload)}` })
     expect(yield* outcome(child)).toEqual([[0, null], "thread\n", ""])
     expect(yield* countRows(file)).toBe(50_000)

@@ -1,6 +1,6 @@
 // SQLite guards a file with POSIX locks, and a process loses all of those when it closes any descriptor of the file: after
-// copying it, say, or through another SQLite library. The next program to close the file then takes itself for its last
-// user, and deletes the write-ahead log. SQLite does not notice, and would go on committing to the deleted log.
+// copying it, say, or through another SQLite library. The next program to close the file may then take itself for its
+// last user, and delete the write-ahead log. SQLite does not notice, and would go on committing to the deleted log.
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs"
 
 /** A file that a store has open. By now its path may name another, or none. */
