@@ -32,6 +32,8 @@ it("importing @weir/core loads no driver, no native code and nothing for a netwo
     "effect",
     "fastest-levenshtein",
     "node:buffer",
+    "node:crypto",
     "node:module",
+    "node:util",
   ])
 })

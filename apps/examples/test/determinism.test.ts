@@ -5,16 +5,15 @@ import { join } from "node:path"
 import { expect, it } from "@effect/vitest"
 import { Engine, FileSink, FileSource, RowFormat, Store, StoreError } from "@weir/runtime"
 import { Interceptor } from "@weir/runtime/unstable"
-import { Config } from "@weir/spec"
 import { Effect, Layer, References } from "effect"
 import { TestClock } from "effect/testing"
 import fc from "fast-check"
+import { loadConfig } from "../../../packages/testing/src/internal/arguments.ts"
 import { makeSubject } from "../../../packages/testing/src/internal/simulator/given.ts"
 import { readTable, storeWith, type Subject } from "../../../packages/testing/src/internal/simulator/Subject.ts"
 import { START_MILLIS } from "../../../packages/testing/src/internal/startTime.ts"
 import { scratchFolder } from "../../../test-support/files.ts"
-import { simulations } from "./simulations.ts"
-import { example } from "./support.ts"
+import { configOf, simulations } from "./simulations.ts"
 
 interface Settings {
   readonly batchSize: number
@@ -83,7 +82,7 @@ const outcomeOf = Effect.fnUntraced(function* (subject: Subject, { failsAt = Inf
       ),
     )
   }
-  const tables = yield* Effect.forEach(subject.tables.keys(), (path) => readTable(store, path))
+  const tables = yield* Effect.forEach(subject.tables, ([path, { layout }]) => readTable(store, path, layout))
   const stored = {
     files: outputs.map(([, file]) => readFileSync(file, "latin1")),
     rows: tables.map(({ rows }) => rows),
@@ -97,7 +96,7 @@ it.effect.each(Object.keys(examples))(
     Effect.gen(function* () {
       const [pipeline, arbitrary] = examples[name]
       const [given] = fc.sample(arbitrary, { numRuns: 1, unbiased: true })
-      const subject = yield* makeSubject(pipeline, yield* Config.load(example(`${name}/pipeline.yson`)), given)
+      const subject = yield* makeSubject(pipeline, yield* loadConfig(configOf(name)), given)
       const plain = yield* outcomeOf(subject, { batchSize: 1000 })
       expect(plain.stored.files.join("").length + plain.stored.rows.flat().length).toBeGreaterThan(0)
       if (WITH_A_BOUND.includes(name)) expect(plain.result.lateMessages).toBeGreaterThan(0)

@@ -1,12 +1,8 @@
-import { existsSync, readdirSync } from "node:fs"
 import { expect, it } from "@effect/vitest"
 import * as Simulator from "@weir/testing/Simulator"
 import { Effect } from "effect"
 import fc from "fast-check"
-import { simulations } from "./simulations.ts"
-
-const examples = new URL("..", import.meta.url)
-const configOf = (name: string): URL => new URL(`${name}/pipeline.yson`, examples)
+import { configOf, simulations, withConfig } from "./simulations.ts"
 
 const [orderly, disorderly] = [false, true].map((hasLateRows) => simulations({ scale: 1, hasLateRows }))
 const names = Object.keys(orderly)
@@ -26,8 +22,8 @@ const EXCEPTIONS = {
   "url-downloader": ['"url_downloader" has timers that go by the clock', '"url_downloader" reads the clock'],
 }
 
-it("every example is simulated", () => {
-  expect(names).toEqual(readdirSync(examples).filter((name) => existsSync(configOf(name))))
+it("every example with a config is simulated", () => {
+  expect(names).toEqual(expect.arrayContaining(withConfig))
 })
 
 it.effect.each(names)(

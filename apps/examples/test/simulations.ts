@@ -1,6 +1,8 @@
 // Made-up input for each example. It has few keys, so that rows meet.
+import { existsSync, readdirSync } from "node:fs"
 import { UnixTime } from "@weir/core"
 import * as Simulator from "@weir/testing/Simulator"
+import { DateTime } from "effect"
 import fc from "fast-check"
 import * as asyncRequest from "../async-request/pipeline.ts"
 import * as externalJoin from "../external-state-join/pipeline.ts"
@@ -14,6 +16,7 @@ import * as staticJoin from "../static-table-join/pipeline.ts"
 import * as downloader from "../url-downloader/pipeline.ts"
 import * as waitJoin from "../wait-click-join/pipeline.ts"
 import * as wordCount from "../word-count/pipeline.ts"
+import * as payments from "./payments.ts"
 
 const START = 1_714_215_000
 const KEYS = [1n, 2n, 2n ** 53n, 2n ** 53n + 1n, 2n ** 64n - 1n]
@@ -87,7 +90,33 @@ const shuffled = (shape: Shape) =>
 
 const named = KEYS.slice(1).map((key) => ({ key: { key }, value: { name: `name of ${key}` } }))
 
-/** By folder: the pipeline, and an arbitrary of its inputs and tables. */
+const withMillis = <A>({ time, millis, ...row }: A & { time: number; millis: number }) => ({
+  ...row,
+  at: DateTime.makeUnsafe(time * 1000 + millis),
+})
+
+/** Each row passes several steps, so there are fewer than in the other inputs. */
+const paid = (shape: Shape) => {
+  const [id, millis] = [fc.nat(3), fc.constantFrom(0, 1, 500, 999)]
+  const shop = fc.record({ name: fc.constantFrom("ash", "") })
+  const fields = { id, card: fc.constantFrom("x", "y"), shop, cents: fc.constantFrom(1, 250), millis }
+  return fc.tuple(timed(shape, fields, 4, 2), timed(shape, { payment: id, millis }, 9, 2)).map(([made, refunds]) => ({
+    inputs: [
+      Simulator.input(payments.payments, made.slice(0, 14 * shape.scale).map(withMillis)),
+      Simulator.input(payments.refunds, refunds.slice(0, 6 * shape.scale).map(withMillis)),
+    ],
+  }))
+}
+
+const examples = new URL("..", import.meta.url)
+
+/** The folders of the examples that have a config. */
+export const withConfig = readdirSync(examples).filter((name) => existsSync(new URL(`${name}/pipeline.yson`, examples)))
+
+export const configOf = (name: string): URL | undefined =>
+  withConfig.includes(name) ? new URL(`${name}/pipeline.yson`, examples) : undefined
+
+/** By name: the pipeline, and an arbitrary of its inputs and tables. */
 export const simulations = (shape: Shape) => ({
   "async-request": [asyncRequest.default, requests(shape)],
   "external-state-join": [
@@ -98,6 +127,7 @@ export const simulations = (shape: Shape) => ({
     })),
   ],
   "item-stats": [itemStats.default, only(itemStats.Impression, impressions(shape))],
+  payments: [payments.default, paid(shape)],
   profile: [
     profile.default,
     fc

@@ -8,6 +8,8 @@ import * as Effect from "effect/Effect"
 import { type KeyValues, loadConfig, splitArguments, type WithConfig } from "./internal/arguments.ts"
 import { type Input, makeSubject, type TableRows } from "./internal/simulator/given.ts"
 import { Failure, type Report, search, type Search } from "./internal/simulator/search.ts"
+import type { Stored } from "./internal/stateValues.ts"
+import type { RowSchema } from "./internal/tableRows.ts"
 
 export { Failure }
 export type { Input, Report, TableRows }
@@ -34,9 +36,16 @@ export const inputFrom = (stream: string, source: Source.Source): Input => ({ na
 /** Rows for a state's table. `computation` is needed only where several have a state of this name. */
 export const table = <D extends StateDescriptors.Any>(
   descriptor: D,
-  entries: ReadonlyArray<{ readonly key: KeyValues; readonly value: StateDescriptors.Value<D> }>,
+  entries: ReadonlyArray<{ readonly key: KeyValues; readonly value: Stored<D> }>,
   options?: { readonly computation?: string | undefined },
 ): TableRows => ({ descriptor, entries, computation: options?.computation })
+
+/** Whole rows for the table of a step, such as a `lookup`. The arguments are as for a test's `seedTable`. */
+export const tableRows = <A>(name: string, schema: RowSchema<A>, rows: NoInfer<ReadonlyArray<A>>): TableRows => ({
+  name,
+  schema,
+  rows,
+})
 
 /** Fills the table at this path from a source whose rows have its key and value columns. */
 export const tableFrom = (path: string, source: Source.Source): TableRows => ({ path, source })

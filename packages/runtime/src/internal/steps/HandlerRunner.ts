@@ -15,6 +15,8 @@ export interface StepInterceptor {
   readonly batch?: (calls: Effect.Effect<void>) => Effect.Effect<void>
   /** Runs in place of `call.start()`, for each attempt. */
   readonly start?: (call: Batch.Call) => Effect.Effect<unknown, unknown, unknown>
+  /** Stands between the handlers and the table of a sorted state. */
+  readonly sorted?: (table: Plan.Table, slots: Batch.SortedSlots) => Batch.SortedSlots
   /** Hears of each call that uses up its inputs, with the step's watermarks, which an early call has only guessed. */
   readonly ended?: (call: Batch.Call, watermarks: Batch.Watermarks) => void
 }
@@ -47,7 +49,12 @@ export class HandlerRunner {
     this.#step = step
     this.#code = code
     this.#states = states
-    const options = { keepsDeadLetters: true, sorted: states.sorted, start: code.interceptor?.start }
+    const sorted = new Map<string, Batch.SortedSlots>()
+    for (const table of step.tables) {
+      const slots = states.sorted.get(table.stateName)
+      if (slots !== undefined) sorted.set(table.stateName, code.interceptor?.sorted?.(table, slots) ?? slots)
+    }
+    const options = { keepsDeadLetters: true, sorted, start: code.interceptor?.start }
     this.#scope = new Batch.Scope(code.bindings, states.slots, options)
     this.#letters = letters
   }

@@ -1,6 +1,7 @@
 // Notes what the engine reads and handles, and which of that a commit has covered. It never looks into a commit.
 import type { Batch, Plan } from "@weir/core/unstable"
 import { changesOf, resultText, type StateRow, statesOf } from "./calls.ts"
+import { EntryLog } from "./EntryLog.ts"
 import type { Attempt, Reading } from "./hosting.ts"
 import type { Partition } from "./Scenario.ts"
 import { inputText } from "./text.ts"
@@ -130,6 +131,7 @@ export class Journal {
       startedAt,
       label: `attempt ${count} at ${label}`,
       readings: earlier?.last.readings ?? new Set<Reading>(),
+      entryLog: new EntryLog(),
       shownWatermarks: watermarks,
       shownStates: statesOf(step, call),
     }
@@ -139,7 +141,7 @@ export class Journal {
 
   end(call: Batch.Call, watermarks: Batch.Watermarks, endedAt: number): void {
     const started = this.#attempts.get(call.parents)!.last
-    const { step, kind, inputs, shownStates } = started
+    const { step, kind, inputs, shownStates, entryLog } = started
     const stateChanges = changesOf(call, shownStates)
     for (const { id } of inputs) this.#labels.delete(`${step.id} ${id}`)
     this.#entries.push({
@@ -151,7 +153,7 @@ export class Journal {
       hasFailed: call.cause !== undefined,
       timerChanges: call.groups.flatMap(({ timers }) => timers),
       stateChanges,
-      result: resultText(step, call, stateChanges),
+      result: resultText(step, call, stateChanges, entryLog.writesOf(call)),
     })
   }
 

@@ -44,6 +44,9 @@ export class Loop {
   /** By time, and then in the order in which they came. */
   readonly #sleepers: Array<Sleeper> = []
   readonly #userTasks = new Set<UserTask>()
+  /** The user tasks that wait for the engine, once for each such wait. */
+  readonly #waiting: Array<UserTask> = []
+  readonly #jitter = new SeededRandom("jitter")
   /** Counts what fibers have done, which shows whether a promise has let one go on. */
   #changes = 0
   #onChange: (() => void) | undefined
@@ -77,6 +80,20 @@ export class Loop {
     })
   }
 
+  /** Runs a piece of the engine that a user task waits for. The clock may move meanwhile, and `onEnd` hears by how much. */
+  outside<A>(userTask: UserTask, effect: Effect.Effect<A>, onEnd: (millis: number) => void): Effect.Effect<A> {
+    return Effect.suspend(() => {
+      const start = this.now
+      this.#waiting.push(userTask)
+      const leave = Effect.sync(() => {
+        this.#waiting.splice(this.#waiting.indexOf(userTask), 1)
+        onEnd(this.now - start)
+      })
+      const services = Context.add(Context.make(Clock.Clock, this.#clock(undefined)), Random.Random, this.#jitter)
+      return Effect.ensuring(Effect.provideContext(effect, services), leave)
+    })
+  }
+
   /** Gives nothing if the effect waits for ever, or uses up its tasks. */
   run<A, E>(effect: Effect.Effect<A, E>): Effect.Effect<Exit.Exit<A, E> | undefined> {
     return Effect.promise(async () => {
@@ -84,7 +101,7 @@ export class Loop {
       const own = context.pipe(
         Context.add(Clock.Clock, this.#clock(undefined)),
         Context.add(Scheduler.Scheduler, this.#scheduler()),
-        Context.add(Random.Random, new SeededRandom("jitter")),
+        Context.add(Random.Random, this.#jitter),
         Context.add(Logger.CurrentLoggers, new Set()),
       )
       const fiber = Effect.runForkWith(own)(effect)
@@ -101,7 +118,7 @@ export class Loop {
     for (; fiber.pollUnsafe() === undefined && this.tasks < maxTasks; this.tasks++) {
       const task = this.#ready.shift()
       if (task !== undefined) task()
-      else if (this.#userTasks.size === 0 || !(await this.#userTaskGoesOn())) {
+      else if (this.#busyTasks.length === 0 || !(await this.#userTaskGoesOn())) {
         const sleeper = this.#sleepers.shift()
         if (sleeper === undefined) return
         this.now = sleeper.until
@@ -110,21 +127,27 @@ export class Loop {
     }
   }
 
+  get #busyTasks(): Array<UserTask> {
+    return [...this.#userTasks].filter((userTask) => !this.#waiting.includes(userTask))
+  }
+
   /** Lets promises settle. Unless a user task waits for the clock, it also waits for real I/O. */
   async #userTaskGoesOn(): Promise<boolean> {
     const before = this.#changes
     await nextTurn()
     if (this.#changes !== before) return true
     if (this.#sleepers.some(({ userTask }) => userTask !== undefined && this.#userTasks.has(userTask))) return false
-    const waitMillis = Math.max(...[...this.#userTasks].map((userTask) => userTask.waitMillis))
+    const waitMillis = Math.max(...this.#busyTasks.map((userTask) => userTask.waitMillis))
     if (waitMillis > 0) {
       let timer: NodeJS.Timeout | undefined
       await new Promise<void>((resolve) => (timer = setTimeout((this.#onChange = resolve), waitMillis)))
       clearTimeout(timer)
       if (this.#changes !== before) return true
     }
-    for (const userTask of this.#userTasks) userTask.onTimeout?.()
-    this.#userTasks.clear()
+    for (const userTask of this.#busyTasks) {
+      userTask.onTimeout?.()
+      this.#userTasks.delete(userTask)
+    }
     return false
   }
 

@@ -1,13 +1,13 @@
 // What a run leaves behind, as lines of text that can be compared.
 import { Cell, Key, Payload, TableSchema } from "@weir/core"
-import type { Batch } from "@weir/core/unstable"
+import type { Batch, Sorted } from "@weir/core/unstable"
 import { DeadLetters, type Engine, Store } from "@weir/runtime"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Stream from "effect/Stream"
 import { readTable, type Subject, type Table } from "./Subject.ts"
-import { keyText, rowText, timerText } from "./text.ts"
+import { boundText, keyText, rowText, timerText } from "./text.ts"
 import type { World } from "./World.ts"
 
 /** By the name of each part, such as `The output "alert"`. */
@@ -32,6 +32,42 @@ export const tableLines = (schema: TableSchema.TableSchema, rows: ReadonlyMap<st
   const values = TableSchema.valuesOf(schema)
   return [...rows].map(([key, row]) => `${key} has ${rowText(values, row)}`)
 }
+
+interface KeyEntries {
+  readonly key: Key.Key
+  readonly entries: Array<Sorted.Entry>
+}
+
+/** The entries of a sorted state, by the text of their keys. */
+export const entriesByKey = ({ schema, rows, layout }: Table): Map<string, KeyEntries> => {
+  const columns = TableSchema.keyOf(schema).columns.slice(0, -layout!.position.columns.length)
+  const keys = Result.getOrThrow(Key.layout(TableSchema.make(columns)))
+  const byKey = new Map<string, KeyEntries>()
+  for (const row of rows) {
+    const key = keys.fromCells(row.key.slice(0, columns.length))
+    const id = keyText(key)
+    if (!byKey.has(id)) byKey.set(id, { key, entries: [] })
+    byKey.get(id)!.entries.push({ position: row.key.slice(columns.length), values: row.values! })
+  }
+  return byKey
+}
+
+export const entryLines = (
+  { schema, layout }: Table,
+  key: string,
+  entries: ReadonlyArray<Sorted.Entry>,
+): Array<string> => {
+  const columns = TableSchema.valuesOf(schema)
+  return entries.map(
+    ({ position, values }, index) =>
+      `${key} has ${rowText(columns, values)} at ${boundText(layout!, position)}${layout!.isList ? `, as item ${index + 1}` : ""}`,
+  )
+}
+
+const storedLines = (table: Table): Array<string> =>
+  table.layout === undefined
+    ? tableLines(table.schema, rowsByKey(table))
+    : [...entriesByKey(table)].flatMap(([key, { entries }]) => entryLines(table, key, entries))
 
 /** Ends each line of the lists of timers and of dead letters. */
 export const stepSuffix = (stepId: string): string => ` in "${stepId}"`
@@ -64,8 +100,8 @@ export const observe = Effect.fnUntraced(function* (
       rows.map(({ row }) => rowText(plan.streams.get(id)!, row)),
     )
   }
-  for (const [path, { schema }] of tables) {
-    outcome.set(tablePart(path), tableLines(schema, rowsByKey(yield* readTable(store, path))))
+  for (const [path, { layout }] of tables) {
+    outcome.set(tablePart(path), storedLines(yield* readTable(store, path, layout)))
   }
   const hasTimers = plan.steps.some(({ timers }) => timers.length > 0)
   const timers = (hasTimers ? yield* engine.timers(Number.MAX_SAFE_INTEGER) : []).map((timer) => {

@@ -8,14 +8,16 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import { START_MILLIS } from "../startTime.ts"
-import { changesOf, resultText } from "./calls.ts"
+import { changesOf, resultText, type StateRow } from "./calls.ts"
 import { difference } from "./difference.ts"
+import { EntryLog, type EntryWrite } from "./EntryLog.ts"
 import { Finding, notExactlyOnce } from "./Finding.ts"
 import { runAttempt } from "./hosting.ts"
 import { type Handled, isHandled, type Read } from "./Journal.ts"
 import type { Loop } from "./Loop.ts"
 import { letterLine, LETTERS_PART, type Outcome, TIMERS_PART } from "./Outcome.ts"
 import type { Partition } from "./Scenario.ts"
+import { SortedTables } from "./SortedTables.ts"
 import { hasBadTime, Streams } from "./Streams.ts"
 import type { Subject } from "./Subject.ts"
 import { Tables } from "./Tables.ts"
@@ -53,6 +55,15 @@ const forOneAttempt = (code: Interceptor.StepCode): Interceptor.StepCode => {
   return { ...code, bindings: Result.getOrThrow(Batch.bind({ ...computation, failurePolicy }, setup)) }
 }
 
+/** A call that was made again. Its changes to state have not been applied. */
+interface Repeated {
+  readonly call: Batch.Call
+  readonly entryLog: EntryLog
+  readonly changes: ReadonlyArray<StateRow>
+  readonly writes: ReadonlyArray<EntryWrite>
+  readonly result: ReadonlyArray<string>
+}
+
 export class Replay {
   readonly #world: World
   readonly #loop: Loop
@@ -61,6 +72,7 @@ export class Replay {
   readonly #attemptCodes: ReadonlyMap<string, Interceptor.StepCode>
   readonly #streams: Streams
   readonly #tables: Tables
+  readonly #sorted: SortedTables
   readonly #timers = new Timers()
   readonly #positions = new Map<Partition, number>()
   readonly #visits = new Set<string>()
@@ -75,6 +87,7 @@ export class Replay {
     this.#attemptCodes = new Map([...codes].map(([id, code]) => [id, forOneAttempt(code)]))
     this.#streams = new Streams(subject.plan)
     this.#tables = new Tables(subject.tables)
+    this.#sorted = new SortedTables(subject.tables)
   }
 
   run(): Effect.Effect<void, Finding> {
@@ -85,13 +98,16 @@ export class Replay {
           yield* checking(() => this.#read(entry))
           continue
         }
-        const call = yield* this.#call(entry, yield* checking(() => this.#begin(entry)), entry.shownWatermarks)
-        const changes = changesOf(call, entry.shownStates)
-        const again = resultText(entry.step, call, changes)
-        const lines = difference(["at first", entry.result], ["the second time", again], { inOrder: true })
+        const states = yield* checking(() => this.#begin(entry))
+        const { call, entryLog, changes, writes, result } = yield* this.#call(entry, states, entry.shownWatermarks)
+        const wrong = entryLog.firstWrongRead
+        if (wrong !== undefined) return yield* notExactlyOnce(`"${entry.step.id}" is shown ${wrong}.`)
+        const lines = difference(["at first", entry.result], ["the second time", result], { inOrder: true })
         if (lines !== undefined) return yield* outsideState(entry, lines)
         if (entry.readings.has("clockWatermark") && (yield* this.#showsClock(entry))) entry.readings.add("clock")
-        if (this.#apply(entry, call)) this.#tables.apply(changes)
+        if (!this.#apply(entry, call)) continue
+        this.#tables.apply(changes)
+        for (const { slot, row } of writes) slot.row = row
       }
     })
   }
@@ -107,7 +123,7 @@ export class Replay {
         if (found !== undefined)
           throw notExactlyOnce(`${part} is not that of a replay of what was committed:\n${found}`)
       }
-      for (const [part, lines] of this.#tables.parts) check(part, lines)
+      for (const [part, lines] of [...this.#tables.parts, ...this.#sorted.parts]) check(part, lines)
       check(TIMERS_PART, this.#timers.lines)
       check(LETTERS_PART, this.#letters)
       this.#timers.checkFired()
@@ -147,13 +163,15 @@ export class Replay {
     entry: Handled,
     states: ReadonlyMap<string, Batch.StateSlots>,
     watermarks: Batch.Watermarks,
-  ): Effect.Effect<Batch.Call> {
+  ): Effect.Effect<Repeated> {
     return Effect.gen({ self: this }, function* () {
       const { step, kind, inputs, label, startedAt } = entry
       const { bindings, services } = this.#attemptCodes.get(step.id)!
-      const start = (call: Batch.Call) => runAttempt(call, { label, readings: new Set() }, this.#loop, this.#hanging)
+      const entryLog = new EntryLog(entry.entryLog)
+      const start = (call: Batch.Call) =>
+        runAttempt(call, { label, readings: new Set(), entryLog }, this.#loop, this.#hanging)
       const call = new Batch.Call(
-        new Batch.Scope(bindings, states, { keepsDeadLetters: true, start }),
+        new Batch.Scope(bindings, states, { keepsDeadLetters: true, sorted: this.#sorted.slotsOf(step), start }),
         kind,
         inputs,
         watermarks,
@@ -164,7 +182,9 @@ export class Replay {
       const calls = [call]
       const lane = Batch.runLane({ next: () => calls.pop(), done: () => undefined })
       yield* Effect.provideContext(lane, services) as Effect.Effect<void>
-      return call
+      const [changes, writes] = [changesOf(call, entry.shownStates), entryLog.writesOf(call)]
+      for (const { slot, replaced } of writes.toReversed()) slot.row = replaced
+      return { call, entryLog, changes, writes, result: resultText(step, call, changes, writes) }
     })
   }
 
@@ -175,8 +195,7 @@ export class Replay {
       for (const clock of PROBED_TIMES) {
         const moved = eventMillis.map((millis) => (millis >= START_MILLIS ? clock : millis))
         const watermarks = new Batch.Watermarks(streamIds, moved, systemMillis)
-        const call = yield* this.#call(entry, this.#tables.slotsFor(entry), watermarks)
-        const result = resultText(entry.step, call, changesOf(call, entry.shownStates))
+        const { result } = yield* this.#call(entry, this.#tables.slotsFor(entry), watermarks)
         if (result.join("\n") !== entry.result.join("\n")) return true
       }
       return false

@@ -1,6 +1,6 @@
 // What is simulated: a pipeline with its input rows and its tables, all read into memory once.
 import { type Cell, type Pipeline, TableSchema } from "@weir/core"
-import type { Plan } from "@weir/core/unstable"
+import type { Plan, Sorted } from "@weir/core/unstable"
 import { MemoryStore, type Store, type StoreError } from "@weir/runtime"
 import type { Config } from "@weir/spec"
 import type * as Context from "effect/Context"
@@ -16,6 +16,8 @@ export interface Feed {
 export interface Table {
   readonly schema: TableSchema.TableSchema
   readonly rows: ReadonlyArray<Store.RowWrite>
+  /** Set for a sorted state, which has a row for each entry. */
+  readonly layout: Sorted.Layout | undefined
 }
 
 export interface Subject {
@@ -38,11 +40,12 @@ export const rowCount = (feeds: ReadonlyArray<Feed>): number => feeds.reduce((su
 export const readTable = Effect.fnUntraced(function* (
   store: Store.Service,
   path: string,
+  layout: Sorted.Layout | undefined,
 ): Effect.fn.Return<Table, StoreError> {
   const schema = Option.getOrThrow(yield* store.tableSchema(path))
   const width = TableSchema.keyOf(schema).columns.length
   const rows = yield* store.scan(path, { limit: Number.MAX_SAFE_INTEGER })
-  return { schema, rows: rows.map((row) => ({ key: row.slice(0, width), values: row.slice(width) })) }
+  return { schema, layout, rows: rows.map((row) => ({ key: row.slice(0, width), values: row.slice(width) })) }
 })
 
 export const storeWith = Effect.fnUntraced(function* (tables: Subject["tables"]): Effect.fn.Return<Store.Service> {

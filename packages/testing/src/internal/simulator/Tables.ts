@@ -1,7 +1,7 @@
 // The replay's state: a map for each table, with no cache and no commit.
 import { type Cell, TableSchema } from "@weir/core"
 import { type Batch, Plan } from "@weir/core/unstable"
-import { type StateRow, userTables } from "./calls.ts"
+import { type StateRow, rowTables } from "./calls.ts"
 import { notExactlyOnce } from "./Finding.ts"
 import type { Handled } from "./Journal.ts"
 import { rowsByKey, tableLines, tablePart } from "./Outcome.ts"
@@ -21,15 +21,17 @@ export class Tables {
 
   constructor(tables: Subject["tables"]) {
     this.#byPath = new Map(
-      [...tables].map(([path, table]) => [
-        path,
-        {
-          schema: table.schema,
-          values: TableSchema.valuesOf(table.schema),
-          rows: rowsByKey(table),
-          replaced: new Map(),
-        },
-      ]),
+      [...tables]
+        .filter(([, { layout }]) => layout === undefined)
+        .map(([path, table]) => [
+          path,
+          {
+            schema: table.schema,
+            values: TableSchema.valuesOf(table.schema),
+            rows: rowsByKey(table),
+            replaced: new Map(),
+          },
+        ]),
     )
   }
 
@@ -39,7 +41,7 @@ export class Tables {
 
   /** Throws if the engine has shown the call anything else. A joiner with a cache, or an early call, may see an earlier row. */
   slotsFor({ step, shownStates }: Handled): Map<string, Batch.StateSlots> {
-    const states = userTables(step).map((table): [string, Batch.StateSlots] => {
+    const states = rowTables(step).map((table): [string, Batch.StateSlots] => {
       const { stateName, path, ttl } = table
       const { values, rows, replaced } = this.#byPath.get(path)!
       const isEarly = step.code!.concurrency > 1 && !Plan.isWritten(table)

@@ -13,7 +13,7 @@ import { faultySink, type Published } from "./faultySink.ts"
 import { faultySource } from "./faultySource.ts"
 import { faultyStore } from "./faultyStore.ts"
 import { Finding } from "./Finding.ts"
-import { hosted, runAttempt } from "./hosting.ts"
+import { hosted, runAttempt, watchedSlots } from "./hosting.ts"
 import { History } from "./Journal.ts"
 import { Loop } from "./Loop.ts"
 import { Process, SIMULATED, type Environment } from "./Process.ts"
@@ -137,6 +137,7 @@ export class World implements Environment {
         hasCalls = true
         return runAttempt(call, process.journal.start(step, call, loop.now), loop, this.#subject.hanging)
       },
+      sorted: watchedSlots,
       ended: (call, watermarks) => process.journal.end(call, watermarks, loop.now),
     }
   }

@@ -1,6 +1,7 @@
 // What a call is given and what it does, in the same form for the run and for its replay.
 import type { Cell, Key } from "@weir/core"
 import { Batch, Plan } from "@weir/core/unstable"
+import type { EntryWrite } from "./EntryLog.ts"
 import { keyText, rowText } from "./text.ts"
 
 /** One key's row of one state. */
@@ -10,13 +11,13 @@ export interface StateRow {
   readonly row: Cell.Row | null
 }
 
-/** The engine adds a table for the names of timers, which no handler can reach. */
-export const userTables = ({ tables }: Plan.Step): Array<Plan.Table> =>
-  tables.filter(({ stateName }) => !stateName.startsWith("//"))
+/** The tables with one row for each key, without the one for the names of timers, which no handler can reach. */
+export const rowTables = ({ tables }: Plan.Step): Array<Plan.Table> =>
+  tables.filter(({ stateName, sorted }) => sorted === undefined && !stateName.startsWith("//"))
 
-/** All rows that the call's handler can reach, as they are now. */
+/** All such rows that the call's handler can reach, as they are now. */
 export const statesOf = (step: Plan.Step, { parents, bindings, scope }: Batch.Call): Array<StateRow> =>
-  userTables(step).flatMap((table) =>
+  rowTables(step).flatMap((table) =>
     parents.flatMap((input) => {
       const key = Plan.isWritten(table) ? input.key : bindings.joinKey(table.stateName)(input)
       return key === undefined ? [] : [{ table, key, row: scope.states.get(table.stateName)!.slot(key).row }]
@@ -40,7 +41,12 @@ const timerChangeText = (change: Batch.Group["timers"][number]): string => {
 }
 
 /** All that a call has done, a line for each thing. */
-export const resultText = (step: Plan.Step, call: Batch.Call, changes: ReadonlyArray<StateRow>): Array<string> => [
+export const resultText = (
+  step: Plan.Step,
+  call: Batch.Call,
+  changes: ReadonlyArray<StateRow>,
+  writes: ReadonlyArray<EntryWrite>,
+): Array<string> => [
   ...call.groups.flatMap(({ messages, timers }) => [
     ...messages.map(
       ({ streamId, row, eventMillis }) =>
@@ -54,4 +60,5 @@ export const resultText = (step: Plan.Step, call: Batch.Call, changes: ReadonlyA
     ({ table: { stateName }, key, row }) =>
       `sets "${stateName}" of ${keyText(key)} to ${rowText(call.scope.states.get(stateName)!.schema, row)}`,
   ),
+  ...writes.map(({ text }) => text),
 ]

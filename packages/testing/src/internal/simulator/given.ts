@@ -18,6 +18,7 @@ import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import { checked, encodeRows, type KeyValues, named, refuse, tableOf } from "../arguments.ts"
 import { tableAccess } from "../TableAccess.ts"
+import { type RowSchema, tableNamed, writeRows } from "../tableRows.ts"
 import { type Feed, readTable, rowCount, type Subject, type Table } from "./Subject.ts"
 
 export type GivenError = IllegalArgument | InputError | StoreError
@@ -27,13 +28,14 @@ export type Input =
   | { readonly stream: FlowStreams.FlowStream; readonly rows: ReadonlyArray<unknown> }
   | { readonly name: string; readonly source: Source.Source }
 
-/** Made by `table` or `tableFrom`. */
+/** Made by `table`, `tableRows` or `tableFrom`. */
 export type TableRows =
   | {
       readonly descriptor: StateDescriptors.Any
       readonly entries: ReadonlyArray<{ readonly key: KeyValues; readonly value: unknown }>
       readonly computation: string | undefined
     }
+  | { readonly name: string; readonly schema: RowSchema<unknown>; readonly rows: ReadonlyArray<unknown> }
   | { readonly path: string; readonly source: Source.Source }
 
 export interface Given {
@@ -80,14 +82,25 @@ const readFeeds = Effect.fnUntraced(function* (sources: ReadonlyArray<Plan.Sourc
   return partitions.map((rows): Feed => ({ source, rows }))
 })
 
-const fillTable = Effect.fnUntraced(function* (store: Store.Service, { steps }: Plan.Plan, given: TableRows) {
+/** A plan has a sorted state as Flow does. This gives its table the engine's form, with a row for each entry. */
+const asStored = (step: Plan.Step, table: Plan.Table): Plan.Table => {
+  const layout = step.code?.states.find(({ name }) => name === table.stateName)?.sorted
+  if (layout === undefined) return table
+  const key = TableSchema.make([...table.key.columns, ...layout.position.columns])
+  return { ...table, key, values: layout.values, sorted: { layout, packedPath: undefined } }
+}
+
+const fillTable = Effect.fnUntraced(function* (store: Store.Service, plan: Plan.Plan, given: TableRows) {
+  if ("schema" in given) {
+    return yield* writeRows(store, yield* checked(() => tableNamed(plan, given.name)), given.schema, given.rows)
+  }
   if ("descriptor" in given) {
-    const table = yield* checked(() => tableOf(steps, given.descriptor, given.computation))
+    const table = yield* checked(() => tableOf(plan.steps, given.descriptor, given.computation))
     const { put } = yield* tableAccess(store, table, given.descriptor)
     for (const { key, value } of given.entries) yield* put(key, Option.some(value as never))
     return
   }
-  const tables = new Map(steps.flatMap((step) => step.tables).map((table) => [table.path, table]))
+  const tables = new Map(plan.steps.flatMap((step) => step.tables).map((table) => [table.path, table]))
   const keys = Result.getOrThrow(Key.layout((yield* checked(() => named("table", given.path, tables))).key))
   const key = keys.plainSchema.columns.map(({ name, type }) => ({ name, type: LogicalType.base(type) }))
   const values = TableSchema.valuesOf(Option.getOrThrow(yield* store.tableSchema(given.path))).columns
@@ -114,9 +127,11 @@ export const makeSubject = Effect.fnUntraced(function* (
 
   const store = yield* MemoryStore.make
   const made = yield* Effect.provideService(Engine.createTables(pipeline, config), Store.Store, store)
-  for (const rows of given.tables ?? []) yield* fillTable(store, plan, rows)
+  const steps = plan.steps.map((step) => ({ ...step, tables: step.tables.map((table) => asStored(step, table)) }))
+  for (const rows of given.tables ?? []) yield* fillTable(store, { ...plan, steps }, rows)
+  const layouts = new Map(steps.flatMap((step) => step.tables).map(({ path, sorted }) => [path, sorted?.layout]))
   const tables = new Map<string, Table>()
-  for (const { path } of made) tables.set(path, yield* readTable(store, path))
+  for (const { path } of made) tables.set(path, yield* readTable(store, path, layouts.get(path)))
 
   const context = yield* Effect.context<never>()
   const scheduleIndependent = given.scheduleIndependent === true

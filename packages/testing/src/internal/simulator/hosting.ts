@@ -1,6 +1,6 @@
 // Runs the user's code under the simulator's clock and `Random`, and notes what it reads besides its input and state.
 import type { Computation, Keyed, Pipeline } from "@weir/core"
-import type { Batch } from "@weir/core/unstable"
+import type { Batch, Plan } from "@weir/core/unstable"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
@@ -9,6 +9,7 @@ import * as Random from "effect/Random"
 import * as Scheduler from "effect/Scheduler"
 import * as Scope from "effect/Scope"
 import { START_MILLIS } from "../startTime.ts"
+import type { EntryLog, Wait } from "./EntryLog.ts"
 import type { Loop } from "./Loop.ts"
 import { SeededRandom } from "./SeededRandom.ts"
 
@@ -23,8 +24,17 @@ const LAYER_WAIT_MILLIS = 60_000
  */
 export type Reading = "clock" | "random" | "eventTime" | "systemTime" | "clockWatermark"
 
-const Readings = Context.Reference<Set<Reading> | undefined>("@weir/testing/Simulator/Readings", {
+const Current = Context.Reference<(Attempt & { readonly wait: Wait }) | undefined>("@weir/testing/Simulator/Attempt", {
   defaultValue: () => undefined,
+})
+
+/** Notes the use of a sorted state in the log of whichever attempt is running. */
+export const watchedSlots = (table: Plan.Table, slots: Batch.SortedSlots): Batch.SortedSlots => ({
+  schema: slots.schema,
+  entriesOf: (key) => {
+    const { entryLog, wait } = Fiber.getCurrent()!.getRef(Current)!
+    return entryLog.watch(table, slots, key, wait)
+  },
 })
 
 /** Tells `onRead` of each read of these properties. */
@@ -55,12 +65,13 @@ export interface Attempt {
   readonly label: string
   /** Gets what the handler reads. */
   readonly readings: Set<Reading>
+  readonly entryLog: EntryLog
 }
 
 /** `hanging` has the labels of attempts that have waited in vain for a promise, so that none is waited for twice. */
 export const runAttempt = (
   call: Batch.Call,
-  { label, readings }: Attempt,
+  { label, readings, entryLog }: Attempt,
   loop: Loop,
   hanging: Set<string>,
 ): Effect.Effect<unknown, unknown, unknown> => {
@@ -69,7 +80,8 @@ export const runAttempt = (
     nextDoubleUnsafe: () => (readings.add("random"), seeded.nextDoubleUnsafe()),
     nextIntUnsafe: () => (readings.add("random"), seeded.nextIntUnsafe()),
   }
-  const context = Context.make(Readings, readings).pipe(
+  const wait: Wait = (read, onEnd) => loop.outside(task, read, onEnd)
+  const context = Context.make(Current, { label, readings, entryLog, wait }).pipe(
     Context.add(Random.Random, random),
     // A handler's own fibers then take turns in the same order in the replay.
     Context.add(Scheduler.PreventSchedulerYield, true),
@@ -88,7 +100,7 @@ const watchInputs = (computation: Computation.Any): Computation.Any => {
   const watching =
     (handler: (input: any, settings: Computation.Settings) => unknown) =>
     (input: Keyed | ReadonlyArray<Keyed>, settings: Computation.Settings): unknown => {
-      const readings = Fiber.getCurrent()!.getRef(Readings)!
+      const { readings } = Fiber.getCurrent()!.getRef(Current)!
       for (const each of [input].flat()) {
         watch(each, ["eventTime", "eventMillis"], () => readings.add("eventTime"))
         watch(each, ["systemTime"], () => readings.add("systemTime"))
