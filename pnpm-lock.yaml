@@ -351,6 +351,9 @@ importers:
       '@grpc/grpc-js':
         specifier: ^1.14.7
         version: 1.14.7
+      '@photostructure/sqlite':
+        specifier: 2.6.0
+        version: 2.6.0
       '@weir/companion':
         specifier: workspace:^
         version: link:../../packages/companion

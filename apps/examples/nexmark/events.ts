@@ -46,7 +46,8 @@ const seededRandom = (seed: number): (() => number) => {
 
 /**
  * Of every 50 events, 1 is a person, 3 are auctions and 46 are bids. Each is less than 4 seconds out of order. Half of
- * the bids go to the hot auction, and three quarters come from the hot bidder.
+ * the bids go to the hot auction, and three quarters come from the hot bidder. The hot seller opens a quarter of the
+ * auctions.
  */
 export function* events({ count, perSecond = 100, seed = 1 }: EventOptions): Generator<Event> {
   const random = seededRandom(seed)
@@ -76,7 +77,8 @@ export function* events({ count, perSecond = 100, seed = 1 }: EventOptions): Gen
     } else if (index % 50 <= 3) {
       const initialBid = price()
       const item = { itemName: word(10), description: word(40), initialBid, reserve: initialBid + price() }
-      const sale = { expires: new Date(time + below(1500 * gap)).toISOString(), seller: someId(people) }
+      const seller = random() < 0.25 ? hotId(people) : someId(people)
+      const sale = { expires: new Date(time + below(1500 * gap)).toISOString(), seller }
       const row = { id: FIRST_ID + auctions++, ...item, ...sale, category: 10 + below(5), ...common }
       yield { stream: "auction", row }
     } else {

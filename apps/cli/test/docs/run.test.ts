@@ -52,6 +52,12 @@ describe.concurrent("the docs' commands", () => {
     })
   })
 
+  it("find Nexmark's hot items", async (context) => {
+    const { run, read } = reader(context)
+    await run(example("nexmark"), "weir run", { replacing: { 100000: "1000" } })
+    context.expect(read("q5.jsonl")).toContain('{"auction":1000,"num":')
+  })
+
   it("count impressions", async (context) => {
     const { run, write } = reader(context)
     write("impressions.csv", IMPRESSIONS)
