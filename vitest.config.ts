@@ -8,6 +8,8 @@ const common = { setupFiles: ["test-support/seed.ts"], testTimeout: 120_000, hoo
 const interop = "**/*.interop.test.ts"
 // These need a newer Node, so `npm run test:kafka` runs them apart.
 const kafka = [`packages/kafka/${interop}`, `apps/*/test/kafka/${interop}`]
+// These need Java and Maven, and are slow, so only `npm run test:flink` runs them.
+const flink = [`apps/bench/test/flink/${interop}`]
 
 const generated = ["**/node_modules/**", "**/.cache/**"]
 
@@ -30,10 +32,11 @@ export default defineConfig({
           ...common,
           name: "interop",
           include: [`{packages,apps}/${interop}`],
-          exclude: [...kafka, ...generated],
+          exclude: [...kafka, ...flink, ...generated],
         },
       },
       { test: { ...common, name: "kafka", include: kafka } },
+      { test: { ...common, name: "flink", include: flink, hookTimeout: 900_000 } },
     ],
   },
 })

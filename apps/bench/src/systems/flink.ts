@@ -1,7 +1,9 @@
 import { join } from "node:path"
 import { pathToFileURL } from "node:url"
+import { inBench } from "../paths.ts"
+import type { Command } from "../processes.ts"
 import { assignments, build, quoted, versionsOf } from "./java.ts"
-import type { System } from "./System.ts"
+import type { Job, System } from "./System.ts"
 
 const JVM_OPTIONS = ["-XX:+UseParallelGC", "-Xmx3g"]
 
@@ -30,33 +32,55 @@ const install = async (): Promise<string> => {
   return `Flink ${await versionsOf("flink")}`
 }
 
+/** Starts the `Main` of one of the Flink projects under `peers`, with the options after its own arguments. */
+const commandOf = async (
+  peer: string,
+  args: ReadonlyArray<string>,
+  { stateFolder, parallelism }: Pick<Job, "stateFolder" | "parallelism">,
+  backend: Record<string, string>,
+): Promise<Command> => [
+  "java",
+  ...JVM_OPTIONS,
+  `-Djava.io.tmpdir=${stateFolder}`,
+  "-cp",
+  await build(peer),
+  "bench.Main",
+  ...args,
+  ...assignments({
+    ...COMMON,
+    ...backend,
+    "parallelism.default": parallelism,
+    "execution.checkpointing.dir": pathToFileURL(join(stateFolder, "checkpoints")).href,
+    // A failure must end the run, and not slow it.
+    "restart-strategy.type": "none",
+    "rest.bind-address": "127.0.0.1",
+    "jobmanager.bind-host": "127.0.0.1",
+    "taskmanager.bind-host": "127.0.0.1",
+  }),
+]
+
+/**
+ * Runs Nexmark queries in Flink SQL, as one job on RocksDB. The input folder has the files of the examples' `writeEvents`.
+ * Each query's rows go to a folder of its name in the output folder.
+ */
+export const nexmarkCommand = (
+  queries: ReadonlyArray<string>,
+  inputFolder: string,
+  job: Omit<Job, "input">,
+): Promise<Command> =>
+  commandOf(
+    "flink-sql",
+    [inBench("peers/flink-sql/queries"), queries.join(), inputFolder, job.outputFolder],
+    job,
+    ROCKSDB,
+  )
+
 const withBackend = (name: string, backend: Record<string, string>, settings: string): System => ({
   name,
   settings: `${settings} ${quoted(assignments(backend))}`,
   parallelisms: [1, 2],
   install,
-  prepare: async ({ input, stateFolder, outputFolder, parallelism }) => [
-    "java",
-    ...JVM_OPTIONS,
-    `-Djava.io.tmpdir=${stateFolder}`,
-    "-cp",
-    await build("flink"),
-    "bench.Main",
-    input.workload,
-    input.folder,
-    outputFolder,
-    ...assignments({
-      ...COMMON,
-      ...backend,
-      "parallelism.default": parallelism,
-      "execution.checkpointing.dir": pathToFileURL(join(stateFolder, "checkpoints")).href,
-      // A failure must end the run, and not slow it.
-      "restart-strategy.type": "none",
-      "rest.bind-address": "127.0.0.1",
-      "jobmanager.bind-host": "127.0.0.1",
-      "taskmanager.bind-host": "127.0.0.1",
-    }),
-  ],
+  prepare: (job) => commandOf("flink", [job.input.workload, job.input.folder, job.outputFolder], job, backend),
 })
 
 export const flink: System = withBackend(
