@@ -35,21 +35,21 @@ export const count: Aggregate<unknown, number, never> = makeAggregate(() => ({
 /** An aggregate that folds a field's cells by merging: each value becomes the cells of a window with only that row. */
 const ofField = <A, B>(
   field: string,
-  make: (column: Column.Column<unknown>) => Pick<Accumulator, "result" | "more" | "merge"> & {
+  make: (column: Column.Column<unknown>) => Pick<Accumulator, "result" | "more" | "merge" | "usesOrder"> & {
     readonly single: (cell: Cell.Cell, time: number) => Cell.Row
   },
   find: typeof fieldOf = measureOf,
 ): Aggregate<A, B> =>
   makeAggregate((columns) => {
     const { path, column } = find(columns, field)
-    const { result, more, single, merge: mergeBoth } = make(column)
+    const { result, more, usesOrder, single, merge: mergeBoth } = make(column)
     const merge: Accumulator["merge"] = (one, other) =>
       one[0] === null ? other : other[0] === null ? one : mergeBoth(one, other)
     const add: Accumulator["add"] = (cells, row, time) => {
       const cell = column.encode(valueAt(row, path))
       return cell === null ? cells : merge(cells, single(cell, time))
     }
-    return { result: column.isRequired ? result : nullableOf(result), more, add, merge }
+    return { result: column.isRequired ? result : nullableOf(result), more, usesOrder, add, merge }
   })
 
 /** The plain type behind a number's brand or literal, which a sum does not keep. */
@@ -99,6 +99,7 @@ const byTime = <A, B>(field: string, prefersLater: (earlier: number, later: numb
     (column) => ({
       result: column,
       more: { _millis: Column.Int64Number },
+      usesOrder: true,
       single: (cell, time) => [cell, time],
       merge: (one, other) => (prefersLater(Number(one[1]), Number(other[1])) ? other : one),
     }),

@@ -114,6 +114,9 @@ export const tumbling = <
   return make(id, options, undefined, (windowing) => gridWindows(grid, windowing))
 }
 
+const SESSIONS_ON_FLOW =
+  "its rows' times may have fractions of a second, which its table on Flow cannot hold. Take the event time from a column of whole seconds, or use DataStream.window with `session`"
+
 /** A session ends `gap` after its last row. A row is late if it is behind the watermark, and in no open session. */
 export const session = <
   In,
@@ -136,6 +139,13 @@ export const session = <
   secondsOf(what, options.gap)
   const gap = millisOf(what, options.gap)
   at(`Computation "${id}"`, () => requireFunctions({ merge: options.merge }))
-  const notOnFlow = gap % 1000 === 0 ? undefined : "its gap is not whole seconds, as the times in its table on Flow are"
-  return make(id, options, options.merge, (windowing) => ({ ...sessionWindows(gap, windowing), notOnFlow }))
+  const notOnFlow =
+    gap % 1000 === 0
+      ? undefined
+      : "its gap is not whole seconds, as the times in its table on Flow are. Use DataStream.window with `session`"
+  return make(id, options, options.merge, (windowing) => ({
+    ...sessionWindows(gap, windowing),
+    notOnFlow,
+    needsWholeSeconds: SESSIONS_ON_FLOW,
+  }))
 }

@@ -1,22 +1,39 @@
-import { Key, TableSchema } from "@weir/core"
-import { Engine, Store } from "@weir/runtime"
+import { Key, type Pipeline, TableSchema } from "@weir/core"
+import { Engine, Store, type StoreError } from "@weir/runtime"
+import type { Config, SpecError } from "@weir/spec"
+import { Generator, Planner } from "@weir/spec/unstable"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import { CommandError } from "../CommandError.ts"
+import { clusterTables, createClusterTables } from "../deploy/tables.ts"
 import { loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
 import { storeLayer } from "../stores.ts"
 import { say, selfCommand, shellCommand } from "../terminal.ts"
+
+type Creating = Effect.Effect<
+  ReadonlyArray<{ readonly path: string; readonly created: boolean }>,
+  SpecError | StoreError | CommandError,
+  Store.Store
+>
+
+const createForCluster = (pipeline: Pipeline.Any, given: Config.Config | undefined): Creating =>
+  Effect.gen(function* () {
+    const config = given ?? (yield* Generator.generate(yield* Planner.preview(pipeline, undefined)))
+    return yield* createClusterTables(clusterTables(pipeline, config))
+  })
 
 export const create: (options: {
   readonly dir: string
   readonly spec: Option.Option<string>
   readonly store: string
-}) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* ({ dir, spec, store }) {
+  readonly forCluster: boolean
+}) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* ({ dir, spec, store, forCluster }) {
   const pipeline = yield* loadPipeline(dir)
   const config = yield* loadConfig(pipeline, dir, spec)
-  const tables = yield* Engine.createTables(pipeline, config).pipe(
+  const creating: Creating = forCluster ? createForCluster(pipeline, config) : Engine.createTables(pipeline, config)
+  const tables = yield* creating.pipe(
     Effect.provide(storeLayer(store, true)),
     Effect.mapError((error) => {
       if (error._tag !== "StoreError" || error.reason !== "NoSuchTable") return error

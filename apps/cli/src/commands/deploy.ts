@@ -1,6 +1,7 @@
 import { isAbsolute, join, resolve } from "node:path"
 import * as Launcher from "@weir/companion/Launcher"
 import type { Pipeline } from "@weir/core"
+import { SetAsideRows } from "@weir/core/unstable"
 import { Config, Problem, SpecError } from "@weir/spec"
 import { Generator, Planner } from "@weir/spec/unstable"
 import * as Effect from "effect/Effect"
@@ -10,7 +11,9 @@ import { bundle } from "../deploy/bundle.ts"
 import { copyProgram, isLinuxProgram, isSameFile, temporaryFolder, write } from "../deploy/files.ts"
 import { runFlowServer } from "../deploy/flowServer.ts"
 import { namesQueues, type QueueFlags, readQueues } from "../deploy/queues.ts"
+import { checkTables, clusterTables } from "../deploy/tables.ts"
 import { findCode, loadConfig, loadWithStates } from "../loader/loadPipeline.ts"
+import { storeLayer } from "../stores.ts"
 import { print, say } from "../terminal.ts"
 
 interface Options extends QueueFlags {
@@ -18,6 +21,7 @@ interface Options extends QueueFlags {
   readonly serverFlags: ReadonlyArray<string>
   readonly spec: Option.Option<string>
   readonly path: Option.Option<string>
+  readonly store: Option.Option<string>
   readonly pool: Option.Option<string>
   readonly workers: Option.Option<number>
   readonly image: Option.Option<string>
@@ -94,6 +98,39 @@ const launchGenerated = Effect.fnUntraced(function* (
   return { ...launch, warnings: launch.warnings.filter((each) => !isRepeat(each)).map(withoutPosition) }
 })
 
+/** A row that goes to a stream which nothing takes would be lost. */
+const untakenDeadLetters = ({ computations: codes }: Pipeline.Any, { value }: Config.Config): Array<string> => {
+  const { computations } = value.spec
+  const taken = Object.values(computations).flatMap((spec) =>
+    [spec, ...Object.values(spec.sinks)].flatMap((reader) => reader.input_stream_ids),
+  )
+  return codes.flatMap((code) => {
+    const id = code.id in computations ? SetAsideRows.streamOf(code)?.id : undefined
+    return id === undefined || taken.includes(id)
+      ? []
+      : `The late rows of "${code.id}" go to "${id}". Give that a sink.`
+  })
+}
+
+/** Flow cannot tell a packed table whose rows the engine has taken over from an empty one, so a launch has to look. */
+const checkState = (
+  pipeline: Pipeline.Any,
+  config: Config.Config,
+  isGenerated: boolean,
+  options: Options,
+): Effect.Effect<void, unknown> => {
+  const tables = clusterTables(pipeline, config)
+  if (Option.isSome(options.store)) return Effect.provide(checkTables(tables), storeLayer(options.store.value, false))
+  if (options.dryRun || !tables.some(({ isPacked }) => isPacked || isGenerated)) return Effect.void
+  const { cluster_url: url, proxy_role: role } = config.value
+  const [, proxy, roleInUrl] = /^((?:\w+:\/\/)?[^/]*)\/?(.*)$/s.exec(url!)!
+  return Effect.flatMap(
+    Effect.promise(() => import("@weir/store-ytsaurus")),
+    ({ YtStore }) =>
+      Effect.provide(checkTables(tables), YtStore.layer({ proxy, proxyRole: roleInUrl || role || undefined })),
+  )
+}
+
 export const deploy: (options: Options) => Effect.Effect<void, unknown> = Effect.fnUntraced(function* (options) {
   const { dir, dryRun } = options
   const flowBin = Option.getOrElse(options.flowBin, () => process.env.YT_FLOW_BIN ?? "")
@@ -124,6 +161,10 @@ export const deploy: (options: Options) => Effect.Effect<void, unknown> = Effect
   if (!dryRun && missing.length > 0) {
     return yield* refuse(`${given?.file ?? "The command"} does not say where to run. Add ${missing.join(", ")}.`)
   }
+  for (const message of given ? untakenDeadLetters(pipeline, config) : []) {
+    yield* dryRun ? say(`warning: ${message}`) : refuse(message)
+  }
+  yield* checkState(pipeline, config, given === undefined, options)
   for (const warning of warnings) yield* say(Problem.format(warning))
 
   // A dry run always gives the bundle, which can then go into an image.

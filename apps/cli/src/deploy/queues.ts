@@ -1,6 +1,6 @@
 // Turns the flags of `weir deploy` into the queues of a generated config.
 import { Names, Plan } from "@weir/core/unstable"
-import { type Generator, RichPath } from "@weir/spec/unstable"
+import { Generator, RichPath } from "@weir/spec/unstable"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -55,7 +55,8 @@ export const readQueues = Effect.fnUntraced(function* (
   flags: QueueFlags,
 ): Effect.fn.Return<{ readonly queues: Generator.Queues; readonly missing: ReadonlyArray<string> }, CommandError> {
   const sources = Plan.sourcesOf(plan).map(({ names }) => names[0])
-  const written = plan.steps.flatMap((step) => [...step.outputs.keys()])
+  const needed = Generator.outputs(plan)
+  const written = [...new Set([...plan.steps.flatMap((step) => [...step.outputs.keys()]), ...needed])]
   const optional = (flag: "consumer" | "producer"): Effect.Effect<Yson.Value | undefined, CommandError> =>
     Option.match(flags[flag], { onNone: () => Effect.undefined, onSome: (text) => pathOf(flag, text, flags) })
   const queues = {
@@ -66,7 +67,7 @@ export const readQueues = Effect.fnUntraced(function* (
   }
   const missing = [
     ...sources.filter((id) => !queues.inputs.has(id)).map((id) => `--input ${id}=QUEUE`),
-    ...plan.outputs.filter((id) => !queues.outputs.has(id)).map((id) => `--output ${id}=QUEUE`),
+    ...needed.filter((id) => !queues.outputs.has(id)).map((id) => `--output ${id}=QUEUE`),
     ...(sources.length > 0 && queues.consumer === undefined ? ["--consumer PATH"] : []),
   ]
   return { queues, missing }

@@ -19,6 +19,11 @@ export const deploy = Command.make(
     producer: optional("producer", "PATH", "With no config: write the output queues through this producer"),
     cluster: optional("cluster", "URL", "Replace cluster_url"),
     path: optional("path", "PATH", "Replace path, where the pipeline object is"),
+    store: optional(
+      "store",
+      "STORE",
+      "Where to check the state tables (default: on the cluster, but not in a dry run)",
+    ),
     pool: optional("pool", "POOL", "Replace vanilla.pool"),
     workers: positive("workers", "Replace vanilla.worker.count").pipe(Flag.optional),
     image: optional("image", "IMAGE", "Run in this Docker image, which has Node"),

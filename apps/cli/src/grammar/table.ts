@@ -13,7 +13,7 @@ export const tableGroup = Command.make("table").pipe(
   Command.withSubcommands([
     Command.make(
       "create",
-      { dir, spec, store },
+      { dir, spec, store, forCluster: toggle("for-cluster", "Create them as a Flow cluster needs them") },
       lazily(async () => (await import("../commands/createTables.ts")).create),
     ).pipe(Command.withDescription("Create the tables that a pipeline declares")),
     Command.make(

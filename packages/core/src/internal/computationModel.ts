@@ -116,8 +116,14 @@ export interface Computation<
   readonly setsRowsAside?: boolean | undefined
   /** Set by a built-in operator, whose handlers reach their call through their input, and so need no services. */
   readonly isOperator?: boolean | undefined
-  /** Set by a built-in operator whose results would differ on a Flow cluster: why, as the end of a sentence. */
+  /** Set by a built-in operator whose results would differ on a Flow cluster: why, and what to do, with no full stop. */
   readonly notOnFlow?: string | undefined
+  /** As `notOnFlow`, but it applies only if the event times of its rows may have fractions of a second. */
+  readonly needsWholeSeconds?: string | undefined
+  /** Set by a built-in operator whose results depend on the order in which rows arrive: what would avoid that. */
+  readonly needsArrivalOrder?: string | undefined
+  /** Set for a step of a `DataStream` that has no key: whether Flow may spread its rows, or has to keep their order. */
+  readonly partitioning?: "spread" | "single" | undefined
   readonly timerNeeds?: ReadonlyArray<TimerNeed> | undefined
 }
 

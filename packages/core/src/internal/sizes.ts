@@ -13,13 +13,21 @@ export const checkValueSize = (text: string): string =>
     ? text
     : refuse(`the value has ${byteLength(text)} bytes, and the limit is 16 MiB`)
 
-export const checkKeySize = (cells: ReadonlyArray<unknown>): void => {
+const textBytesOver = (cells: ReadonlyArray<unknown>, limit: number): number | undefined => {
   let units = 0
-  for (let index = 0; index < cells.length; index++) {
-    const cell = cells[index]
-    if (typeof cell === "string") units += cell.length
-  }
-  if (units * MAX_BYTES_IN_A_UNIT <= Limits.keyBytes) return
+  for (const cell of cells) if (typeof cell === "string") units += cell.length
+  if (units * MAX_BYTES_IN_A_UNIT <= limit) return undefined
   const bytes = cells.reduce<number>((sum, cell) => sum + (typeof cell === "string" ? byteLength(cell) : 0), 0)
-  if (bytes > Limits.keyBytes) refuse(`the key has ${bytes} bytes, and the limit is 16 KiB`)
+  return bytes > limit ? bytes : undefined
+}
+
+/** On YTsaurus a whole row has the same limit as one value. */
+export const checkRowSize = <Row extends ReadonlyArray<unknown>>(cells: Row): Row => {
+  const bytes = textBytesOver(cells, Limits.valueBytes)
+  return bytes === undefined ? cells : refuse(`the row has ${bytes} bytes, and the limit is 16 MiB`)
+}
+
+export const checkKeySize = (cells: ReadonlyArray<unknown>): void => {
+  const bytes = textBytesOver(cells, Limits.keyBytes)
+  if (bytes !== undefined) refuse(`the key has ${bytes} bytes, and the limit is 16 KiB`)
 }

@@ -36,6 +36,9 @@ export interface Layout {
   readonly packing: Packing
 }
 
+/** A table cannot change its key, so where a packed one exists, the engine keeps the entries in another beside it. */
+export const entriesPath = (packedPath: string): string => `${packedPath}_entries`
+
 /** As the last cell of a bound, it stands after every position that starts with the cells before it. */
 export const AFTER: unique symbol = Symbol("after")
 

@@ -4,6 +4,7 @@ import type { Plan } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Config from "../Config.ts"
+import { clusterPlan } from "../internal/generate/clusterPlan.ts"
 import { documentOf, type Queues } from "../internal/generate/document.ts"
 import { limitsOf } from "../internal/generate/limits.ts"
 import type { SpecError } from "../SpecError.ts"
@@ -14,16 +15,15 @@ export type { Queues }
 const NO_QUEUES: Queues = { inputs: new Map(), outputs: new Map(), consumer: undefined, producer: undefined }
 
 /** What a cluster cannot run as Weir's engine does. Each problem names its step. */
-export const limits = ({ steps }: Plan.Plan): Array<Plan.Problem> =>
-  steps.flatMap((step) =>
-    limitsOf(step).map((reason) => ({
+export const limits = (plan: Plan.Plan): Array<Plan.Problem> =>
+  plan.steps.flatMap((step) =>
+    limitsOf(plan, step).map((reason) => ({
       place: { part: "step", stepId: step.id },
       message: `A cluster cannot run "${step.id}": ${reason}`,
     })),
   )
 
-/** The config, whether or not a cluster could run it. A source with no queue gets no parameters. */
-export const draft = (plan: Plan.Plan, queues: Queues = NO_QUEUES): Effect.Effect<Config.Config, SpecError> =>
+const configOf = (plan: Plan.Plan, queues: Queues): Effect.Effect<Config.Config, SpecError> =>
   Effect.suspend(() => {
     try {
       return Config.parse(Yson.toBinary(documentOf(plan, queues)))
@@ -34,14 +34,21 @@ export const draft = (plan: Plan.Plan, queues: Queues = NO_QUEUES): Effect.Effec
     }
   })
 
+/** The streams that need a queue on a cluster: the plan's outputs, and those for dead letters. */
+export const outputs = (plan: Plan.Plan): ReadonlyArray<string> => clusterPlan(plan).outputs
+
+/** The config, whether or not a cluster could run it. A source with no queue gets no parameters. */
+export const draft = (plan: Plan.Plan, queues: Queues = NO_QUEUES): Effect.Effect<Config.Config, SpecError> =>
+  configOf(clusterPlan(plan), queues)
+
 const withoutTiming = (step: Plan.Step): Plan.Step =>
   step.source && (step.source.latenessMillis === Infinity || (step.eventTime && "read" in step.eventTime))
     ? { ...step, eventTime: undefined, source: { ...step.source, latenessMillis: 0 } }
     : step
 
-/** As `draft`, for drawing the pipeline. It leaves out the timing of a source that no config can describe. */
+/** As `draft`, for drawing the pipeline. It leaves out what only a cluster needs, and timing that no config has. */
 export const outline = (plan: Plan.Plan): Effect.Effect<Config.Config, SpecError> =>
-  draft({ ...plan, steps: plan.steps.map(withoutTiming) })
+  configOf({ ...plan, steps: plan.steps.map(withoutTiming) }, NO_QUEUES)
 
 /** The config for a cluster. Fails with the plan's `limits` if it has any. */
 export const generate = (plan: Plan.Plan, queues?: Queues): Effect.Effect<Config.Config, SpecError> => {

@@ -3,6 +3,7 @@ import type { Pipeline } from "@weir/core"
 import { CodePlan, type Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import type { Config } from "../Config.ts"
+import { checkForCluster } from "../internal/cluster/code.ts"
 import { byPosition, isError } from "../internal/plan/Findings.ts"
 import { fromConfig } from "../internal/plan/fromConfig.ts"
 import { pathOf } from "../internal/plan/places.ts"
@@ -53,6 +54,10 @@ export const preview = <E>(
   const states = pipeline.computations.flatMap((computation) => computation.states)
   return Effect.map(make({ ...pipeline, states }, config), ({ plan }) => plan)
 }
+
+/** The steps as a cluster runs them, of a config that `Cluster.complete` accepts. */
+export const clusterSteps = (pipeline: Pipeline.Any, config: Config): ReadonlyArray<Plan.Step> =>
+  checkForCluster(pipeline, config).steps
 
 /** A problem of the plan, at its place in the config if there is one. */
 export const locate = (

@@ -10,11 +10,13 @@ import type { StateAccessor } from "../../StateAccessor.ts"
 import type * as StateDescriptors from "../../StateDescriptors.ts"
 import type { TableSchema } from "../../TableSchema.ts"
 import type { UnixTime } from "../../UnixTime.ts"
+import * as SetAsideRows from "../../unstable/SetAsideRows.ts"
 import { refuse } from "../failures.ts"
 import type { BatchScope } from "./BatchScope.ts"
 import type { Bindings } from "./Bindings.ts"
 import { CallLog } from "./CallLog.ts"
 import type { Input, Kind, SetAside } from "./data.ts"
+import { deadLetterMessage } from "./deadLetters.ts"
 import { illegalState, immediate } from "./effects.ts"
 import { KeyedInput } from "./inputs.ts"
 import { addMessage, addTimer, cancelTimer, type Emitter, type Lineage, lineageOf } from "./outputs.ts"
@@ -81,7 +83,7 @@ export class Call extends CallLog implements Emitter, RuntimeContext.Service, Ou
 
   /**
    * For the row handler of a built-in operator: makes its message a dead letter, in the commit that holds the call's
-   * other effects. The call still succeeds. Throws `IllegalState` under a host that has no table for dead letters.
+   * other effects. The call still succeeds. Throws `IllegalState` if there is no table or stream to take it.
    */
   setAside(aside: SetAside): void {
     const { computation, place } = this.bindings
@@ -89,10 +91,13 @@ export class Call extends CallLog implements Emitter, RuntimeContext.Service, Ou
     if (!computation.setsRowsAside || this.kind !== "message" || this.parents.length !== 1) {
       illegalState(`${place}: only onMessage can set a row aside, and only with \`setsRowsAside\``)
     }
-    if (!this.scope.keepsDeadLetters) {
+    const stream = SetAsideRows.streamOf(computation)!
+    const letter = deadLetterMessage(this.bindings, stream, this.kind, this.parents[0], aside.reason)
+    if (letter !== undefined) this.keepMessage(this.parents, letter)
+    else if (!this.scope.keepsDeadLetters) {
       illegalState(
         `${place} cannot take a row, and only Weir's engine can keep it as a dead letter. ` +
-          `Say what becomes of such rows with the \`late\` option. ${aside.reason}`,
+          `Say what becomes of such rows with the \`late\` option, or give it the output "${stream.id}". ${aside.reason}`,
       )
     }
     this.aside = aside

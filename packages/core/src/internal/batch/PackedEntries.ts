@@ -1,6 +1,8 @@
 import type * as Cell from "../../Cell.ts"
 import type * as Key from "../../Key.ts"
 import * as Sorted from "../../unstable/Sorted.ts"
+import { rethrowAt } from "../failures.ts"
+import { checkRowSize } from "../sizes.ts"
 import type { CallLog } from "./CallLog.ts"
 import type { Entries, EntrySlot, Slot } from "./data.ts"
 
@@ -55,17 +57,35 @@ export class ListedEntries implements Entries {
   }
 }
 
+const packed = ({ packing }: Sorted.Layout, entries: ReadonlyArray<Sorted.Entry>, place: string): Cell.Row => {
+  try {
+    return checkRowSize(packing.pack(entries))
+  } catch (error) {
+    const advice = "Use a key with more values, or keep rows for a shorter time"
+    return rethrowAt(
+      `${place}: a key's ${entries.length} entries do not fit into the one row that Flow has for it. ${advice}. Cause`,
+      error,
+    )
+  }
+}
+
 /** For a host that has one row for a key. The entries are unpacked once for a call, and packed again when it ends. */
-export const packedEntries = (call: CallLog, slot: Slot, layout: Sorted.Layout, columns: Sorted.Mapping): Entries => {
+export const packedEntries = (
+  call: CallLog,
+  slot: Slot,
+  layout: Sorted.Layout,
+  columns: Sorted.Mapping,
+  place: string,
+): Entries => {
   const live = call.liveValues.get(slot)
   if (live !== undefined) return live.value as Entries
-  const { unpack, pack } = layout.packing
+  const { unpack } = layout.packing
   const before = slot.row === null ? [] : unpack(columns.read(slot.row))
   const entries = new ListedEntries(slot.key, layout, before)
   const store = (): void => {
     const after = entries.all
     if (after.length === before.length && after.every(({ values }, index) => values === before[index].values)) return
-    call.write(slot, after.length === 0 ? null : columns.write(pack(after), slot.row))
+    call.write(slot, after.length === 0 ? null : columns.write(packed(layout, after, place), slot.row))
   }
   call.liveValues.set(slot, { value: entries, codec: layout, tracked: true, store })
   return entries

@@ -78,7 +78,8 @@ const openSortedView = (scope: BatchScope, descriptor: StateDescriptors.Any): So
   }
   const slots = scope.states.get(name) ?? illegalState(`${place}: it is declared, but was not loaded for this batch`)
   const packed = at(place, () => Sorted.mapping(schema!, slots.schema))
-  const entriesOf = (call: CallLog, key: Key.Key): Entries => packedEntries(call, slots.slot(key), layout, packed)
+  const entriesOf = (call: CallLog, key: Key.Key): Entries =>
+    packedEntries(call, slots.slot(key), layout, packed, place)
   return { place, columns: Sorted.mapping(layout.values, layout.values), entriesOf }
 }
 

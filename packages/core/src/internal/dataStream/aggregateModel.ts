@@ -19,6 +19,7 @@ export interface Accumulator {
   readonly empty?: Cell.Cell | undefined
   /** Set if its first cell is a count of different values, which the step keeps. */
   readonly distinct?: Distinct["textOf"] | undefined
+  readonly usesOrder?: Fold["usesOrder"]
 }
 
 /** Folds rows `A` into a `B`. Over no rows it may give `Empty` too. */
@@ -92,6 +93,7 @@ export const bindAggregates = (
         each(({ add, start, end, nulls }) => add(cells?.slice(start, end) ?? nulls, payload, isTimed ? time : 0)),
       merge: (earlier, later) =>
         each(({ merge, start, end }) => merge(earlier.slice(start, end), later.slice(start, end))),
+      usesOrder: parts.some(({ usesOrder }) => usesOrder),
       distinct: parts.flatMap(({ name, start, distinct }) => (distinct ? [{ name, at: start, textOf: distinct }] : [])),
     },
     columns: Object.fromEntries(parts.map(({ name, result }) => [name, result])),

@@ -5,6 +5,7 @@ import type { FlowStream } from "../../FlowStreams.ts"
 import { at, refuse } from "../failures.ts"
 import { type Emit, type Operator, toComputation } from "../operators/Operator.ts"
 import type { Source } from "../plan/sources.ts"
+import { withArrivalOrder } from "./arrivalOrder.ts"
 import { directInput, makeEdge } from "./edges.ts"
 import { type InputNode, type Node, parentsOf, type StepNode } from "./graph.ts"
 
@@ -101,10 +102,12 @@ class Compiler {
       const streamIds = streams.map((each) => each.map((stream) => stream.id))
       const computation = at(`Step "${id}"`, () => step.build({ placement, streamIds, emit }))
       const isInexact = step.usesTime && step.parents.some(({ node }) => node.timing === "seconds")
-      const notOnFlow = "it reads the output of a computation, whose event times Flow cuts to whole seconds"
+      const notOnFlow =
+        "it reads the output of a computation, whose event times Flow cuts to whole seconds. Make that computation a DataStream.process"
       return isInexact ? { ...computation, notOnFlow } : computation
     })
-    return { sources: this.#inputs.flatMap(({ source }) => source ?? []), computations: [...readers, ...steps] }
+    const computations = withArrivalOrder([...readers, ...steps], this.#ids)
+    return { sources: this.#inputs.flatMap(({ source }) => source ?? []), computations }
   }
 
   /** The computation that runs the functions which follow these inputs, if any do. */
@@ -122,6 +125,7 @@ class Compiler {
     const operator: Operator = {
       states: [],
       order,
+      notOnFlow: order && "it sorts the inputs that state no `lateness`. Give each of them one",
       onMessage: (call, { streamId, payload }) => emits.get(streamId)?.(call, payload, call.time),
     }
     return [

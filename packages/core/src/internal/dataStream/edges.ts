@@ -6,6 +6,7 @@ import * as LogicalType from "../../LogicalType.ts"
 import * as TableSchema from "../../TableSchema.ts"
 import type { RowCodec } from "../../unstable/RowCodec.ts"
 import * as Sorted from "../../unstable/Sorted.ts"
+import * as TaggedTypes from "../../unstable/TaggedTypes.ts"
 import { MILLIS } from "../operators/Fold.ts"
 import type { Emit } from "../operators/Operator.ts"
 import type { OperatorCall } from "../operators/OperatorCall.ts"
@@ -66,6 +67,8 @@ export const directInput = (step: StepNode, { node, key }: Parent): InputNode | 
   const hasKey = wanted.every(({ name, type }, index) => {
     const found = columns.find((column) => column.name === name)
     const isSameField = key[index].path.length === 1 && key[index].path[0] === name
+    // Flow would group by the text in a queue, where one time or decimal can be spelt in several ways.
+    if (TaggedTypes.tagOf(type) !== undefined) return false
     return isSameField && found !== undefined && LogicalType.format(found.type) === LogicalType.format(type)
   })
   return hasKey ? input : undefined

@@ -132,6 +132,9 @@ type AnyOptions = ProcessOptions<unknown, unknown, RowType, RowType, StateDescri
 const PROCESS_OPTIONS =
   "output state states table tables order timers namedTimers concurrency failurePolicy onMessage onTimer".split(" ")
 
+const TIMERS_ON_FLOW =
+  "its rows' times may have fractions of a second, which Flow's timers cannot hold. Take the event time from a field of whole seconds, or use a window or a join"
+
 const processAfter = (parent: Node, id: string, options: AnyOptions): Node => {
   const { output, state: type, states = [], table, tables, onMessage, onTimer, failurePolicy: _, ...rest } = options
   requireKey(parent)
@@ -145,6 +148,7 @@ const processAfter = (parent: Node, id: string, options: AnyOptions): Node => {
     id,
     columns: output && columnsOf(output),
     usesTime: parent.timing !== "none",
+    prefersOrder: true,
     build: ({ placement, emit }) => {
       const contextOf = (input: Keyed, isEventTimer: boolean): ProcessContext<unknown, any> => {
         const call = new OperatorCall(input)
@@ -169,7 +173,7 @@ const processAfter = (parent: Node, id: string, options: AnyOptions): Node => {
         onTimer:
           onTimer && ((timer: Timer) => onTimer(timer, contextOf(timer, rest.timers?.[timer.streamId] !== "wall"))),
       } as never)
-      return underPolicy(computation, options)
+      return underPolicy({ ...computation, needsWholeSeconds: onTimer && TIMERS_ON_FLOW }, options)
     },
   }
 }

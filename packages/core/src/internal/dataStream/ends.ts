@@ -12,7 +12,7 @@ import { requireKnown } from "../plan/options.ts"
 import { type Source, type SourceOptions, type SourceTiming, timingOf } from "../plan/sources.ts"
 import type { InputType, RowOf, RowType } from "../rows/rowTypes.ts"
 import type { Field, Numeric, Time } from "./fields.ts"
-import { type Any, type DataStream, type Node, parentOf, parentsOf, requireColumns, streamOf } from "./graph.ts"
+import { type Any, type DataStream, type Node, parentOf, producersOf, requireColumns, streamOf } from "./graph.ts"
 import { keyedBy } from "./steps.ts"
 
 /** A stream that comes from outside. It is also a `FlowStream`, for computations and for `TestPipeline.send`. */
@@ -83,8 +83,6 @@ export const from = <A>(stream: FlowStreams.FlowStream<string, A>): DataStream<A
   const columns = stream?.columns ?? refuse("DataStream.from needs a stream that FlowStreams.typed has made")
   return streamOf({ kind: "input", stream, source: undefined, columns, key: undefined, timing: "seconds" })
 }
-
-const producersOf = (node: Node): Array<Node> => (node.kind === "fused" ? parentsOf(node).flatMap(producersOf) : [node])
 
 /** A stream has one writer, so rows that several steps make pass through one more. */
 const collected = (parent: Node, { id, columns }: FlowStreams.FlowStream): Node => {

@@ -76,6 +76,8 @@ export interface StepNode extends Rows {
   readonly keyColumns: Column.Columns
   /** Whether each row gets a key of its own, so that calls can overlap. */
   readonly spreads?: boolean | undefined
+  /** Whether the order of its rows may matter, though not so often that Flow has to refuse it. */
+  readonly prefersOrder?: boolean | undefined
   /** Whether its results depend on event times. */
   readonly usesTime: boolean
   readonly build: (wiring: Wiring) => Computation.Any
@@ -117,6 +119,10 @@ export const parentsOf = (node: Node): ReadonlyArray<Node> =>
       : node.kind === "fused"
         ? node.parents
         : node.parents.map((each) => each.node)
+
+/** The inputs and steps whose rows reach this node through plain functions alone. */
+export const producersOf = (node: Node): Array<Node> =>
+  node.kind === "fused" ? node.parents.flatMap(producersOf) : [node]
 
 /** Makes the function that applies an operator. Its refusals start with the operator's name and id. */
 export const operator =

@@ -6,7 +6,16 @@ import { refuse } from "../failures.ts"
 import type { Late, Operator } from "../operators/Operator.ts"
 import { asOfJoin, intervalJoin, type Joining, unboundedJoin, windowJoin } from "../operators/streamJoins.ts"
 import { requireKnown } from "../plan/options.ts"
-import { type Any, type DataStream, type Node, operator, parentOf, requireColumns, requireTime } from "./graph.ts"
+import {
+  type Any,
+  type DataStream,
+  type Node,
+  operator,
+  parentOf,
+  requireColumns,
+  requireTime,
+  type StepNode,
+} from "./graph.ts"
 import { building, keyedBy, requireKey, type TableOption } from "./steps.ts"
 import { type Periods, periodsOf } from "./windows.ts"
 
@@ -53,7 +62,7 @@ const joinStep = (
   nodes: readonly [Node, Node],
   options: SharedOptions<unknown, unknown, JoinType>,
   make: (joining: Joining) => Operator,
-): Node => {
+): StepNode => {
   const { type = "inner", late } = options
   if (late !== "drop") requireKnown("option of `late`", Object.keys(late ?? {}), ["left", "right"])
   const step = keyedBy(nodes, nodes.map(requireKey))
@@ -140,5 +149,6 @@ export const joinAsOf = <
     requireKnown("option", Object.keys(options ?? {}), ["type", "late", "table"])
     requireKnown("type", [options?.type ?? "inner"], ["inner", "left"])
     nodes.forEach(requireTime)
-    return joinStep(id, nodes, options ?? {}, asOfJoin)
+    // Of simultaneous versions, the last to arrive counts.
+    return { ...joinStep(id, nodes, options ?? {}, asOfJoin), prefersOrder: true }
   })

@@ -100,6 +100,9 @@ export const toTable = <A, T extends RowType = never>(
     return { ...step, id, columns: parent.columns, key, usesTime: true, build }
   })
 
+const LOOKUP_ON_FLOW =
+  "it reads the table of another step, and Flow does not make it wait for that step's earlier rows. Use joinAsOf"
+
 /** Which table `lookup` reads, and how. */
 export interface LookupOptions<T> extends Pick<Computation.JoinedTable, "cluster" | "cache" | "cacheMisses"> {
   /** The table's rows. Its key columns must have the names of the stream's key, and may be among these fields. */
@@ -149,10 +152,14 @@ export const lookup = <T extends RowType, const O extends Omit<LookupOptions<T>,
             )
           },
         )
-        return toComputation(operator, {
-          ...placement,
-          tables: { [name]: { ...settings, path: isPath ? table : undefined } },
-        })
+        const notOnFlow = isPath || options.table === undefined ? undefined : LOOKUP_ON_FLOW
+        return toComputation(
+          { ...operator, notOnFlow },
+          {
+            ...placement,
+            tables: { [name]: { ...settings, path: isPath ? table : undefined } },
+          },
+        )
       },
     }
   })

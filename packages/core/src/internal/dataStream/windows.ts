@@ -5,7 +5,7 @@ import * as Column from "../../Column.ts"
 import { millisOf, positiveMillisOf } from "../durations.ts"
 import { expected, refuse } from "../failures.ts"
 import { countWindows } from "../operators/countWindows.ts"
-import type { Windowing } from "../operators/Fold.ts"
+import { orderNeedOf, type Windowing } from "../operators/Fold.ts"
 import { calendarGrid, type CalendarUnit, fixedGrid, type Grid, type Span } from "../operators/grids.ts"
 import { gridWindows } from "../operators/gridWindows.ts"
 import { KeyedRows } from "../operators/KeyedRows.ts"
@@ -169,8 +169,9 @@ export const window = <A, const W extends WindowSpec & LateOption<A> & TableOpti
       columns: joinColumns(columnsOfFields(parent.key ?? []), hasBounds ? BOUNDS : {}, flag, columns),
       timing: clock === "wall" ? "exact" : parent.timing,
       usesTime: clock !== "wall",
-      build: building(id, spec, (emit) =>
-        windows({
+      build: building(id, spec, (emit) => ({
+        needsArrivalOrder: orderNeedOf(fold),
+        ...windows({
           ...settings,
           emit: (call, cells, span, time, isCorrection) => {
             const row = keyOf(call)
@@ -179,7 +180,7 @@ export const window = <A, const W extends WindowSpec & LateOption<A> & TableOpti
             emit(call, read(cells, row), time)
           },
         }),
-      ),
+      })),
     }
   })
 

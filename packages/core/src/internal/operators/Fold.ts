@@ -23,7 +23,13 @@ export interface Fold {
   readonly add: (cells: Cell.Row | null, message: AnyMessage, time: number) => Cell.Row
   readonly merge: (earlier: Cell.Row, later: Cell.Row) => Cell.Row
   readonly distinct: ReadonlyArray<Distinct>
+  /** Whether the order in which simultaneous rows arrive shows in the result. */
+  readonly usesOrder?: boolean | undefined
 }
+
+/** For an operator's `needsArrivalOrder`. */
+export const orderNeedOf = ({ usesOrder }: Fold): string | undefined =>
+  usesOrder ? "do without Aggregate.first and Aggregate.last, which go by that order for simultaneous rows" : undefined
 
 /** What all kinds of window are given. */
 export interface Windowing {
@@ -45,7 +51,7 @@ const NO_CELLS: Cell.Row = []
 export const MILLIS = Column.Int64Number.required
 
 export const CORRECTIONS_ON_FLOW =
-  "it has `allowedLateness`, and which corrections it emits depends on watermarks, which Flow moves at other moments"
+  "it has `allowedLateness`, and which corrections it emits depends on watermarks, which Flow moves at other moments. Remove that option, and raise the input's `lateness`"
 
 /** As `[first, ...cells]`, which V8 would make an array of doubles and then convert, at several times the cost. */
 export const prepend = (first: Cell.Cell, cells: Cell.Row): Cell.Row => {

@@ -28,6 +28,8 @@ export interface Operator {
   /** With `"wall"`, a row counts under the time at which it is handled, and timers go by that clock. */
   readonly clock?: Computation.Clock | undefined
   readonly notOnFlow?: string | undefined
+  readonly needsWholeSeconds?: string | undefined
+  readonly needsArrivalOrder?: string | undefined
 }
 
 /** Where an operator stands in its pipeline. */
@@ -57,6 +59,16 @@ export const isRefusedAsLate = (call: OperatorCall, late: Late, deadline: number
   return true
 }
 
+/** For an operator that takes rows in the order of their times if they have any, and otherwise as they arrive. */
+export const takingInOrder = (isTimed: boolean, late: Late, purpose: string, instead: string): Partial<Operator> =>
+  isTimed
+    ? {
+        order: "eventTime",
+        late: [late],
+        notOnFlow: `to ${purpose}, it takes rows in event-time order, and Flow gives them as they arrive. Use ${instead}, or an input with no \`time\``,
+      }
+    : { needsArrivalOrder: "move this step before that one" }
+
 const checkLate = (late: Late): void => {
   if (late !== undefined && late !== "drop" && typeof late?.id !== "string")
     expected('a stream or "drop" in `late`', late)
@@ -67,7 +79,17 @@ export const toComputation = (
   operator: Operator,
   { id, outputs, ...placement }: Placement,
 ): Computation.Computation<never, never, never, never> => {
-  const { states, onMessage, onTimer, late = [], order, clock = "event", notOnFlow } = operator
+  const {
+    states,
+    onMessage,
+    onTimer,
+    late = [],
+    order,
+    clock = "event",
+    notOnFlow,
+    needsWholeSeconds,
+    needsArrivalOrder,
+  } = operator
   late.forEach(checkLate)
   const handle = (message: AnyMessage, now?: number): Effect.Effect<unknown, unknown, unknown> => {
     const call = new OperatorCall(message)
@@ -95,5 +117,7 @@ export const toComputation = (
     timerNeeds: onTimer ? [need] : [],
     setsRowsAside: late.includes(undefined),
     notOnFlow,
+    needsWholeSeconds,
+    needsArrivalOrder,
   }
 }

@@ -59,9 +59,13 @@ export class OperatorCall {
     return (this.input as Timer).triggerMillis
   }
 
+  get isOnFlow(): boolean {
+    return this.call.bindings.setup.isOnFlow === true
+  }
+
   /** The timers that were set for this many milliseconds up to the trigger fire as one. */
   get resolution(): number {
-    return this.call.bindings.setup.isOnFlow ? 1000 : 1
+    return this.isOnFlow ? 1000 : 1
   }
 
   /** Whether a timer may set the next one. A config that was written by hand seldom allows that. */

@@ -4,7 +4,7 @@ import * as Column from "../../Column.ts"
 import { DistinctValues } from "./DistinctValues.ts"
 import { foldState, type Windowing } from "./Fold.ts"
 import { greatestDivisor } from "./grids.ts"
-import { isRefusedAsLate, type Operator } from "./Operator.ts"
+import { isRefusedAsLate, type Operator, takingInOrder } from "./Operator.ts"
 
 /** After each `every` rows it emits the last `size`, or all so far. Rows that have times are taken in their order. */
 export const countWindows = (size: number, every: number, isTimed: boolean, windowing: Windowing): Operator => {
@@ -32,6 +32,6 @@ export const countWindows = (size: number, every: number, isTimed: boolean, wind
     yield* distinct.remove(call, 0, Math.max(0, end + every - size))
   })
 
-  const timing = isTimed && ({ order: "eventTime", late: [late] } as const)
+  const timing = takingInOrder(isTimed, late, "count them into windows", "windows of time")
   return { states: [panes, ...distinct.states], onMessage, ...timing }
 }

@@ -8,8 +8,8 @@ import * as TableSchema from "../../TableSchema.ts"
 
 import { nullableSchema } from "../sortedStates.ts"
 import { DistinctValues } from "./DistinctValues.ts"
-import type { Fold } from "./Fold.ts"
-import { type Emit, isRefusedAsLate, type Late, type Operator } from "./Operator.ts"
+import { type Fold, orderNeedOf } from "./Fold.ts"
+import { type Emit, isRefusedAsLate, type Late, type Operator, takingInOrder } from "./Operator.ts"
 import { ceilSecond, cellState, type OperatorCall } from "./OperatorCall.ts"
 
 /** Folds all rows of a key. `emit` gets the cells after each row. */
@@ -22,7 +22,13 @@ export const runningAggregate = (state: string, fold: Fold, emit: Emit | undefin
     call.set(totals, cells)
     emit?.(call, cells, call.time)
   })
-  return { states: [totals, ...distinct.states], onMessage }
+  return {
+    states: [totals, ...distinct.states],
+    onMessage,
+    needsArrivalOrder: emit
+      ? "use only its table, since each total that it emits covers the rows so far"
+      : orderNeedOf(fold),
+  }
 }
 
 export interface Deduplication {
@@ -51,7 +57,7 @@ export const deduplication = ({ state, within, isTimed, late, emit }: Deduplicat
   const onTimer: Operator["onTimer"] = (call) => {
     if (Number(call.get(passed)?.[0]) + within <= call.trigger) call.set(passed, null)
   }
-  const timing = isTimed && ({ order: "eventTime", late: [late] } as const)
+  const timing = takingInOrder(isTimed, late, "pass the earliest of equal rows", "a window with Aggregate.first")
   return { states: [passed], onMessage, ...timing, ...(within < Infinity && { onTimer }) }
 }
 
@@ -77,7 +83,11 @@ export const latestRows = ({ state, schema, cellsOf, isTimed, late, emit }: Upse
     call.set(table, cells && isCounted ? [...cells, Number(call.get(table)?.at(-1) ?? 0) + 1] : cells)
     emit(call, payload, call.time)
   }
-  return { states: [table], onMessage, ...(isTimed && ({ order: "eventTime", late: [late] } as const)) }
+  return {
+    states: [table],
+    onMessage,
+    ...takingInOrder(isTimed, late, "keep each key's latest row", "`aggregate` with Aggregate.last"),
+  }
 }
 
 /** Looks each row's key up in a read-only state. `found` is `undefined` for a miss, which a null key always is. */

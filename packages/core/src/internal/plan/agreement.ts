@@ -99,10 +99,16 @@ const ofComputation = ({ name, sources }: Pipeline.Any, step: Plan.Step, code: C
   const place = { part: "step", stepId: id } as const
   const atKey = { part: "key", stepId: id } as const
   // In code that is written for a config, `key` only gives types, and may name any of the key's columns.
-  const key = sources && code.key && `(${Object.keys(code.key).join(", ")})`
+  const key = sources && !code.partitioning ? code.key && `(${Object.keys(code.key).join(", ")})` : undefined
   const isHashed = step.key.columns[0]?.expression !== undefined
   return [
     { place: atKey, what: `key of "${id}"`, code: key, config: plainNames(step.key) },
+    {
+      place: atKey,
+      what: `key of "${id}", which keeps the order of its rows,`,
+      code: code.partitioning === "single" ? "()" : undefined,
+      config: plainNames(step.key),
+    },
     { place: atKey, what: `\`hashKey\` of "${id}"`, code: code.hashKey?.toString(), config: String(isHashed) },
     {
       place,

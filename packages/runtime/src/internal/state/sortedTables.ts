@@ -15,9 +15,6 @@ import { rowBytes } from "../commit/rowBytes.ts"
 import { retrying } from "../commit/storeCalls.ts"
 import type { Ownership } from "./Ownership.ts"
 
-/** A table cannot change its key, so where one with a row for each key exists, the entries go into another beside it. */
-const SUFFIX = "_entries"
-
 const expand = Effect.fnUntraced(function* (
   store: Store.Service,
   step: Plan.Step,
@@ -29,7 +26,7 @@ const expand = Effect.fnUntraced(function* (
   const isPacked = Option.exists(found, (schema) => TableSchema.sameColumns(TableSchema.keyOf(schema), table.key))
   return {
     ...table,
-    path: isPacked ? table.path + SUFFIX : table.path,
+    path: isPacked ? Sorted.entriesPath(table.path) : table.path,
     key: TableSchema.make([...table.key.columns, ...layout.position.columns]),
     values: layout.values,
     sorted: { layout, packedPath: isPacked ? table.path : undefined },

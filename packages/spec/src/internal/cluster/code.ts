@@ -12,6 +12,7 @@ import { DISCARDED, type Findings, findings, repeats } from "../plan/Findings.ts
 import { pathOf } from "../plan/places.ts"
 import { planResources } from "../plan/resources.ts"
 import { resolveStreams } from "../plan/streams.ts"
+import { contextLimits } from "./context.ts"
 
 const ENGINE_STATE_CLASSES = [SIMPLE_MANAGER, SIMPLE_JOINER, PROFILE_MANAGER, PROFILE_JOINER]
 
@@ -65,6 +66,11 @@ export const checkForCluster = (
     planStep(pipeline, config, id, streams, isForeign(each) ? DISCARDED : report),
   )
   for (const { place, message } of CodePlan.disagreements(pipeline, steps)) report.error(pathOf(place), message)
+  const checked = { steps: CodePlan.withRowChecks(steps, pipeline.sources) }
+  for (const step of checked.steps) {
+    for (const reason of contextLimits(checked, step))
+      report.error(["spec", "computations", step.id], `A cluster cannot run "${step.id}": ${reason}`)
+  }
   // C++ code can register the schemas of its own outputs.
   const ofOtherCode = Object.values(spec.computations).flatMap((each) =>
     isForeign(each) ? each.output_stream_ids : [],

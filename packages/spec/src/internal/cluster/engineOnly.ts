@@ -10,7 +10,7 @@ import { resolveStreams } from "../plan/streams.ts"
 import { eventTimeOf } from "../plan/time.ts"
 import { quote } from "../wording.ts"
 import { beyondFlow } from "./eventTime.ts"
-import { reportFailurePolicy } from "./failurePolicy.ts"
+import { reportFailurePolicy, reportSetAsideRows } from "./failurePolicy.ts"
 import { optionLimits } from "./options.ts"
 
 /** What a class accepts in its spec and never sends to a companion. What it refuses is an error of `Check`. */
@@ -126,6 +126,7 @@ export const reportEngineOnly = (
     }
     if (code !== undefined) {
       reportFailurePolicy(config.spec, code, report)
+      reportSetAsideRows(spec, code, report)
       for (const reason of optionLimits(code)) report.error([], `A cluster cannot run ${quote(id)}: ${reason}`)
     }
     reportEventTime(spec, streams, report)

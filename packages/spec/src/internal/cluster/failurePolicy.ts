@@ -1,5 +1,6 @@
 // What a failure policy cannot do in a companion.
 import { type Computation, Parameters } from "@weir/core"
+import { SetAsideRows } from "@weir/core/unstable"
 import * as Duration from "effect/Duration"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
@@ -17,6 +18,25 @@ const deadlineOf = ({ resources }: Model.Spec): Duration.Duration => {
   const manager = Object.values(resources).find((each) => each.resource_class_name.endsWith("CompanionManager"))
   const written = Parameters.toPlain(manager?.parameters.get("timeout") ?? null)
   return Option.getOrElse(Schema.decodeUnknownOption(Parameters.Duration)(written), () => DEFAULT_DEADLINE)
+}
+
+/** Without a stream, a late row would fail its batch again and again. */
+export const reportSetAsideRows = (spec: Model.ComputationSpec, code: Computation.Any, report: Findings): void => {
+  const id = SetAsideRows.streamOf(code)?.id
+  if (id === undefined) return
+  if (!spec.output_stream_ids.includes(id)) {
+    report.error(
+      ["output_stream_ids"],
+      `A cluster cannot run ${quote(code.id)}: its late rows have nowhere to go. Add ${quote(id)} to its output_stream_ids, with a sink. Or give it the \`late\` option: a stream, or "drop".`,
+    )
+    return
+  }
+  for (const input of spec.input_stream_ids.filter((each) => !spec.streams_dependency[id].includes(each))) {
+    report.error(
+      ["streams_dependency", id],
+      `A cluster cannot run ${quote(code.id)}: the late rows of ${quote(input)} cannot reach ${quote(id)}. List that input here.`,
+    )
+  }
 }
 
 export const reportFailurePolicy = (spec: Model.Spec, code: Computation.Any, report: Findings): void => {

@@ -1,5 +1,6 @@
 // What a plan can have that a Flow cluster would run differently, or not at all.
 import type { Plan } from "@weir/core/unstable"
+import { contextLimits } from "../cluster/context.ts"
 import { beyondFlow } from "../cluster/eventTime.ts"
 import { optionLimits } from "../cluster/options.ts"
 import { FLOW_PARAMETERS } from "../plan/settings.ts"
@@ -18,7 +19,7 @@ const tableLimits = ({ kind, stateName, messageType, ttl, values }: Plan.Table):
 ]
 
 /** Each reason goes on from "A cluster cannot run STEP: ". */
-export const limitsOf = (step: Plan.Step): Array<string> => {
+export const limitsOf = (plan: Plan.Plan, step: Plan.Step): Array<string> => {
   const { code, source, eventTime, outputs, key, tables, parameters } = step
   const unreadable = eventTime && "path" in eventTime ? beyondFlow(eventTime, [...outputs.values()]) : undefined
   return [
@@ -34,10 +35,12 @@ export const limitsOf = (step: Plan.Step): Array<string> => {
       "Flow's watermarks are whole seconds, so `lateness` must be too.",
     source === undefined &&
       key.columns.length === 0 &&
+      code?.partitioning === undefined &&
       "Flow spreads every computation over its workers by key. Give it a `key`.",
     code?.failurePolicy?.deadLetter === true &&
       "Flow has no store for dead letters. Give its policy a FailurePolicy.deadLetterStream.",
     ...(code ? optionLimits(code) : []),
+    ...contextLimits(plan, step),
     ...tables.flatMap(tableLimits),
     ...[...parameters.keys()].map(
       (name) => FLOW_PARAMETERS.has(name) && `the parameter ${quote(name)} is one of Flow's own. Rename it.`,

@@ -1,6 +1,6 @@
 // Settles each stream's schema, from the spec and from the code.
 import type { FlowStreams, Pipeline, TableSchema } from "@weir/core"
-import { Plan, RowCodec } from "@weir/core/unstable"
+import { Plan, RowCodec, SetAsideRows } from "@weir/core/unstable"
 import * as Classes from "../../unstable/Classes.ts"
 import type * as Model from "../../unstable/Model.ts"
 import type { Findings } from "./Findings.ts"
@@ -17,6 +17,10 @@ const streamsInCode = (pipeline: Code, spec: Model.Spec): ReadonlySet<FlowStream
     ...pipeline.computations.flatMap((code) =>
       code.inputs.filter((stream) => spec.computations[code.id]?.source_streams[stream.id] === undefined),
     ),
+    ...pipeline.computations.flatMap((code) => {
+      const stream = SetAsideRows.streamOf(code)
+      return stream && spec.computations[code.id]?.output_stream_ids.includes(stream.id) ? [stream] : []
+    }),
     ...pipeline.streams,
   ])
 
