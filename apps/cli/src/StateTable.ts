@@ -2,6 +2,7 @@
 import { Cell, Column, Key, LogicalType, TableSchema } from "@weir/core"
 import { Names } from "@weir/core/unstable"
 import { RowFormat, Store, type StoreError } from "@weir/runtime"
+import { ListSerials } from "@weir/runtime/unstable"
 import { ByteString, Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -94,7 +95,7 @@ export const openStateTable: (path: string) => Effect.Effect<StateTable, StoreEr
     const readKey = jsonReader(schema, keyNames, keys.plainSchema)
     const readRow = jsonReader(schema, keyNames, TableSchema.make([...plain, ...values]))
     return {
-      store,
+      store: ListSerials.recording(store, schema),
       keyWidth: keys.schema.columns.length,
       fileSchema: (nullKeys) =>
         TableSchema.make([

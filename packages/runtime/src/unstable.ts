@@ -1,2 +1,3 @@
 /** For Weir's own packages. Anything here may change in any release. */
 export * as Interceptor from "./unstable/Interceptor.ts"
+export * as ListSerials from "./unstable/ListSerials.ts"

@@ -103,6 +103,17 @@ it.effect("lists and maps are seeded and read as arrays", () =>
   }),
 )
 
+it.effect("an append does not replace an item that another program has written under the next serial number", () =>
+  Effect.gen(function* () {
+    const Item = Schema.Struct({ sku: Schema.String, list_serial: Schema.Int, units: Schema.Int })
+    const test = yield* TestPipeline.make(noting)
+    yield* test.send(orders, order("a", 1, 0))
+    yield* test.seedTable("history", Item, [{ sku: "a", list_serial: 2, units: 2 }])
+    yield* test.send(orders, order("a", 3, 0))
+    expect(yield* test.state(History, key)).toEqual(Option.some([{ units: 1 }, { units: 2 }, { units: 3 }]))
+  }),
+)
+
 it.effect("`TestBatch` takes and gives lists and maps in the same form", () =>
   Effect.gen(function* () {
     const outcome = yield* TestBatch.run(noting, "note", {

@@ -1,4 +1,5 @@
 import { Store, type StoreError } from "@weir/runtime"
+import { ListSerials } from "@weir/runtime/unstable"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -58,7 +59,8 @@ const prepare = Effect.fnUntraced(function* (
     const path = pathFor(source)
     // PostgreSQL may adopt a table that has rows, so a new one is checked too.
     if (missing.includes(source)) yield* store.createTable(path, source.schema)
-    const copy = yield* TableCopy.make(source, { store, path, schema: yield* schemaAt(store, path) })
+    const schema = yield* schemaAt(store, path)
+    const copy = yield* TableCopy.make(source, { store: ListSerials.recording(store, schema), path, schema })
     if (!merge && !replace) yield* copy.refuseOtherRows()
     copies.push(copy)
   }
@@ -70,7 +72,10 @@ export const copyTables: (options: Options) => Effect.Effect<void, Failure> = Ef
   if (problem !== undefined) return yield* new CommandError({ message: problem, exitCode: 2 })
   const given = yield* Effect.forEach(Option.toArray(options.pipeline), (dir) => loadPipeline(dir))
   const store = yield* open(options.store, false)
-  const all = options.paths.length > 0 ? [...new Set(options.paths)] : yield* store.listTables
+  const all =
+    options.paths.length > 0
+      ? [...new Set(options.paths)]
+      : (yield* store.listTables).filter((path) => path !== ListSerials.PATH)
   const paths = options.paths.length > 0 ? all : all.filter((path) => !holdsDeadLetters(path))
   if (paths.length === 0) return yield* new CommandError({ message: `${store.name} has no tables to copy.` })
   const sources = yield* Effect.forEach(paths, (path) =>

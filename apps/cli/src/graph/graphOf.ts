@@ -48,7 +48,10 @@ export const graphOf = (config: Config.Config, plan?: Plan.Plan): Graph => {
   ) => {
     const path = Result.getOrUndefined(RichPath.parse(parameters.get("path") ?? null))?.path
     if (path === undefined) return place({ kind: "table", name: state, detail: "no path" }, computationId)
-    const detail = columns(tables.find((table) => table.path === path && table.values !== undefined)?.values)
+    const table = tables.find((each) => each.path === path && each.values !== undefined)
+    const states = plan?.steps.find(({ id }) => id === table?.computationId)?.code?.states
+    const sorted = states?.find(({ name }) => name === table?.stateName)?.sorted
+    const detail = sorted ? `${columns(sorted.position)}, ${columns(sorted.values)}` : columns(table?.values)
     return place({ kind: "table", name: path, detail })
   }
 

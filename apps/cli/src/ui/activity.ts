@@ -51,8 +51,11 @@ const figuresOf = (node: GraphNode, status: Status.Status, history: History): Om
       )
       return { size: timers?.pending }
     }
-    case "table":
-      return { size: status.tables.find(({ path }) => path === node.name)?.rows }
+    case "table": {
+      // Where a table has one row for each key, the engine keeps a sorted state's entries beside it.
+      const at = (wanted: string): Status.Table | undefined => status.tables.find(({ path }) => path === wanted)
+      return { size: (at(node.name) ?? at(`${node.name}_entries`))?.rows }
+    }
     default:
       return {}
   }

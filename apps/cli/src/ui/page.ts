@@ -14,6 +14,7 @@ import { figuresOf, NO_FIGURES } from "./figures.ts"
 import { History } from "./History.ts"
 import type { Live } from "./protocol.ts"
 import { fileRoutes, liveRoute, rowsRoute } from "./routes.ts"
+import type { Table } from "./rows.ts"
 import { withOutputs } from "./withOutputs.ts"
 
 export interface Page extends Monitor {
@@ -34,6 +35,17 @@ export const openPage: (subject: Subject) => Effect.Effect<Page, CommandError> =
   const history = new History()
   let live: Live = { pipeline, store: null, phase: "starting", graph, ...NO_FIGURES }
   let store: Store.Service | undefined
+  let tables: Status.Status["tables"] = []
+
+  const ownTable = (path: string): Table | undefined => {
+    const table = tables.find((each) => each.path === path)
+    if (table === undefined) return undefined
+    const states = plan.steps.find(({ id }) => id === table.computationId)?.code?.states
+    return {
+      path,
+      positionWidth: states?.find(({ name }) => name === table.stateName)?.sorted?.position.columns.length ?? 0,
+    }
+  }
 
   // A slow reader skips to the newest.
   const changes = yield* PubSub.sliding<Live>({ capacity: 1, replay: 1 })
@@ -45,14 +57,12 @@ export const openPage: (subject: Subject) => Effect.Effect<Page, CommandError> =
     routes: Layer.mergeAll(
       yield* fileRoutes,
       liveRoute(Stream.takeUntil(Stream.fromPubSub(changes), hasEnded)),
-      rowsRoute(
-        () => store,
-        (path) => live.tables.some((table) => table.path === path),
-      ),
+      rowsRoute(() => store, ownTable),
     ),
     onStatus: (status) =>
       Effect.suspend(() => {
         history.add(status)
+        tables = status.tables
         return update({ ...figuresOf(graph, status, history), phase: status.ready ? "running" : live.phase })
       }),
     watch: (run) =>

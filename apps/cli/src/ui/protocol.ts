@@ -61,7 +61,8 @@ export interface Live {
 export interface Column {
   readonly name: string
   readonly type: string
-  readonly role: "computed" | "key" | "value"
+  /** In a table with many rows for a key, the `position` columns tell those rows apart. */
+  readonly role: "computed" | "key" | "position" | "value"
 }
 
 /** A value as text, so that no digit is lost on the way. */

@@ -11,7 +11,7 @@ import { CommandError } from "../CommandError.ts"
 import { plainText, type Routes } from "../monitor/server.ts"
 import { withoutOwnPasswords } from "../messages/passwords.ts"
 import type { Live } from "./protocol.ts"
-import { lookUp, readPage } from "./rows.ts"
+import { lookUp, readPage, type Table } from "./rows.ts"
 
 const FILES = [
   ["/", "index.html", "text/html"],
@@ -46,16 +46,21 @@ export const liveRoute = (changes: Stream.Stream<Live>): Routes =>
     }),
   )
 
-/** A store may hold other pipelines' tables too, so only those that `isOwn` are read. */
-export const rowsRoute = (currentStore: () => Store.Service | undefined, isOwn: (path: string) => boolean): Routes => {
+/** A store may hold other pipelines' tables too, so only those that `ownTable` gives are read. */
+export const rowsRoute = (
+  currentStore: () => Store.Service | undefined,
+  ownTable: (path: string) => Table | undefined,
+): Routes => {
   // The run needs the store's connections more than the page does.
   const turns = Semaphore.makeUnsafe(1)
   return HttpRouter.add("GET", "/api/rows", (request: HttpServerRequest) => {
     const query = new URLSearchParams(/\?(.*)/s.exec(request.url)?.[1])
     const [store, path] = [currentStore(), query.get("table") ?? ""]
     if (store === undefined) return Effect.succeed(plainText(503, "The store is not open."))
-    if (!isOwn(path)) return Effect.succeed(plainText(404, `This pipeline has no table ${JSON.stringify(path)}.`))
-    return (query.has("key") ? lookUp(path, query.getAll("key")) : readPage(path, query.get("after"))).pipe(
+    const table = ownTable(path)
+    if (table === undefined)
+      return Effect.succeed(plainText(404, `This pipeline has no table ${JSON.stringify(path)}.`))
+    return (query.has("key") ? lookUp(table, query.getAll("key")) : readPage(table, query.get("after"))).pipe(
       Effect.provideService(Store.Store, store),
       turns.withPermit,
       Effect.match({

@@ -124,6 +124,11 @@ export interface Computation<
   readonly needsArrivalOrder?: string | undefined
   /** Set for a step of a `DataStream` that has no key: whether Flow may spread its rows, or has to keep their order. */
   readonly partitioning?: "spread" | "single" | undefined
+  /**
+   * Set by a step of a `DataStream` whose key does not split state. It has one state for `"all"` rows, or `"none"` of its
+   * own, and then its key only spreads its calls or names a row to look up.
+   */
+  readonly stateByKey?: "all" | "none" | undefined
   readonly timerNeeds?: ReadonlyArray<TimerNeed> | undefined
 }
 

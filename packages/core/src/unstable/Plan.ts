@@ -217,6 +217,15 @@ export const readersOf = <E>({ steps }: Pick<Plan<E>, "steps">, streamId: string
 export const writerOf = <E>({ steps }: Pick<Plan<E>, "steps">, streamId: string): Step<E> | undefined =>
   steps.find((step) => step.outputs.has(streamId))
 
+/**
+ * Whether a shard may handle the step's rows whatever their keys. A lookup in a table that the pipeline writes may not,
+ * since it has to see the earlier rows of its key.
+ */
+export const takesAnyKey = ({ steps }: Plan, { code, tables }: Step): boolean => {
+  const written = steps.flatMap((step) => step.tables).filter(isWritten)
+  return code?.stateByKey === "none" && !tables.some(({ path }) => written.some((table) => table.path === path))
+}
+
 /** Every source of the plan. A step's only source also goes by the names of the step's outputs. */
 export const sourcesOf = ({ steps }: Plan): Array<Source> =>
   steps.flatMap((step) =>

@@ -44,6 +44,11 @@ const refuseRepeats = (what: string, ids: ReadonlyArray<string>, advice: string)
   if (repeated !== undefined) refuse(`Two ${what} are called "${repeated}". ${advice}`)
 }
 
+const stateByKey = ({ parents, spreads, looksUp }: StepNode): Computation.Any["stateByKey"] => {
+  if (spreads || looksUp) return "none"
+  return parents[0].key.some(({ path }) => path.length === 0) ? "all" : undefined
+}
+
 class Compiler {
   readonly #nodes: ReadonlyArray<Node>
   readonly #inputs: ReadonlyArray<InputNode>
@@ -100,7 +105,8 @@ class Compiler {
       const streams = step.parents.map((parent) => [...this.#streams.get(parent)!.values()].map(({ stream }) => stream))
       const placement = { id, inputs: streams.flat(), outputs: [...outputs], key: step.keyColumns }
       const streamIds = streams.map((each) => each.map((stream) => stream.id))
-      const computation = at(`Step "${id}"`, () => step.build({ placement, streamIds, emit }))
+      const built = at(`Step "${id}"`, () => step.build({ placement, streamIds, emit }))
+      const computation = { ...built, stateByKey: stateByKey(step) }
       const isInexact = step.usesTime && step.parents.some(({ node }) => node.timing === "seconds")
       const notOnFlow =
         "it reads the output of a computation, whose event times Flow cuts to whole seconds. Make that computation a DataStream.process"

@@ -78,6 +78,8 @@ export interface StepNode extends Rows {
   readonly spreads?: boolean | undefined
   /** Whether the order of its rows may matter, though not so often that Flow has to refuse it. */
   readonly prefersOrder?: boolean | undefined
+  /** Whether its key only names a row of a table that it reads. */
+  readonly looksUp?: boolean | undefined
   /** Whether its results depend on event times. */
   readonly usesTime: boolean
   readonly build: (wiring: Wiring) => Computation.Any

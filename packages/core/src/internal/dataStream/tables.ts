@@ -138,6 +138,7 @@ export const lookup = <T extends RowType, const O extends Omit<LookupOptions<T>,
       ...keyedBy([parent]),
       id,
       columns: pairColumns(requireColumns(parent), columns, type),
+      looksUp: true,
       usesTime: false,
       build: ({ placement, emit }) => {
         const operator = lookupOperator(

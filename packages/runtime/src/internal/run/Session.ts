@@ -97,6 +97,8 @@ export class Session {
   readonly #log = new SetAsideLog()
   #loaded: Loaded | undefined
   #runsByItself = false
+  /** Set from a commit that has met an outside edit until the next load. */
+  #wasEdited = false
 
   constructor(store: Store.Service, lease: Store.Lease, blueprint: Blueprint, control: RunControl, scope: Scope.Scope) {
     this.#store = store
@@ -137,6 +139,7 @@ export class Session {
         }
         conflicts = tally.commits > commitsBefore ? 1 : conflicts + 1
         if (reason !== "Conflict" || conflicts > MAX_CONFLICTS_IN_A_ROW) return yield* Effect.fail(error)
+        this.#wasEdited = true
         yield* Effect.logWarning(`${error.message} Going back to the last commit, to take the edit in.`)
       }
     })
@@ -224,7 +227,12 @@ export class Session {
       for (const table of plan.steps.flatMap((step) => step.tables).filter(({ sorted }) => sorted)) {
         yield* unpackTable(checkpoints, table, tables.get(table.path)!.schema, ownership, budget)
       }
-      const topology = yield* assemble(checkpoints, { ...this.#blueprint, plan: fitBatches(plan, this.#store, share) })
+      const topology = yield* assemble(
+        checkpoints,
+        { ...this.#blueprint, plan: fitBatches(plan, this.#store, share) },
+        this.#wasEdited,
+      )
+      this.#wasEdited = false
       const observer = yield* observe({
         checkpoints,
         commitMillis,

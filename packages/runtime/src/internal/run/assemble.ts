@@ -46,6 +46,7 @@ export interface Topology extends Stages {
 const openCaches = Effect.fnUntraced(function* (
   checkpoints: CheckpointStore,
   { plan, tables: opened, ownership }: Blueprint,
+  wasEdited: boolean,
 ): Effect.fn.Return<Tables, StoreError> {
   const { store } = checkpoints
   const all = plan.steps.flatMap((step) => step.tables)
@@ -56,7 +57,7 @@ const openCaches = Effect.fnUntraced(function* (
     const { path } = table
     const { schema } = opened.get(path)!
     if (table.sorted === undefined) written.set(path, yield* StateCache.open(store, path, schema, budget))
-    else sorted.set(path, yield* SortedCache.open(checkpoints, table, schema, budget))
+    else sorted.set(path, yield* SortedCache.open(checkpoints, table, schema, budget, wasEdited))
   }
   const ofSources = plan.steps.flatMap(({ source, tables }) => (source ? tables.filter(Plan.isWritten) : []))
   return { store, opened, written, sorted, budget, ownership, byPartition: new Set(ofSources.map(({ path }) => path)) }
@@ -120,6 +121,7 @@ const openSinks = ({
 export const assemble = Effect.fnUntraced(function* (
   checkpoints: CheckpointStore,
   blueprint: Blueprint,
+  wasEdited: boolean,
 ): Effect.fn.Return<Topology, StoreError | InputError | OutputError, Scope.Scope> {
   const { plan, ownership, replay } = blueprint
   const clock = yield* Clock.Clock
@@ -134,7 +136,7 @@ export const assemble = Effect.fnUntraced(function* (
     recordNames.lastDeadLetter,
     () => new DeadLetterWriter(checkpoints, numbers, () => clock.currentTimeMillisUnsafe()),
   )
-  const tables = yield* openCaches(checkpoints, blueprint)
+  const tables = yield* openCaches(checkpoints, blueprint, wasEdited)
   const shared: Shared = { blueprint, checkpoints, layout, waiting, streams, tables, letters }
 
   const sourceSteps = plan.steps.filter(({ source }) => source !== undefined)

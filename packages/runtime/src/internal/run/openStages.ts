@@ -7,6 +7,7 @@ import type { CommitParticipant } from "../commit/CommitDraft.ts"
 import { recordNames } from "../commit/recordNames.ts"
 import { decoding, retrying } from "../commit/storeCalls.ts"
 import type { DeadLetterWriter } from "../deadLetters/DeadLetterWriter.ts"
+import { WHOLE_PIPELINE } from "../state/Ownership.ts"
 import { States, type Tables } from "../state/States.ts"
 import { EventTimeSorter } from "../steps/EventTimeSorter.ts"
 import { HandlerRunner } from "../steps/HandlerRunner.ts"
@@ -70,7 +71,12 @@ const makeTransform = (shared: Shared, position: number, states: States): Transf
     visitors: step.visitors.map((visitor) => new KeyVisitor(checkpoints, step, visitor, ownership)),
     outputs: new StepOutputs(step, streams),
     runner: runnerOf(shared, step, states),
-    guard: KeyGuard.make(step, keys, ownership, setsBadRowsAside ? letters : undefined),
+    guard: KeyGuard.make(
+      step,
+      keys,
+      Plan.takesAnyKey(blueprint.plan, step) ? WHOLE_PIPELINE : ownership,
+      setsBadRowsAside ? letters : undefined,
+    ),
   })
 }
 

@@ -57,8 +57,11 @@ export const fromLayers = Effect.fnUntraced(function* (
   const sources = matchSources(plan, yield* Source.provided, problems)
   const sinks = [...(yield* Sink.provided)].map(([id, sink]) => ({ id, streamId: id, sink }))
   const written = plan.steps.flatMap((step) => [...step.outputs.keys()])
+  // Only the streams that a `DataStream` puts between its steps have a codec, and no user has named those.
+  const edges = plan.steps.flatMap(({ code }) => code?.outputs ?? []).filter(({ codec }) => codec !== undefined)
+  const known = written.filter((id) => !edges.some((edge) => edge.id === id))
   for (const { id } of sinks.filter((each) => !written.includes(each.id))) {
-    const message = `An output is given for ${JSON.stringify(id)}, which no computation writes. ${Names.hint(id, written)}`
+    const message = `An output is given for ${JSON.stringify(id)}, which no computation writes. ${Names.hint(id, known)}`
     problems.push({ place: WHOLE, message })
   }
   return { sources, sinks, problems }

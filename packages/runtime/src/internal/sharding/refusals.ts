@@ -10,7 +10,10 @@ const firstPlainColumn = ({ columns }: TableSchema.TableSchema): string | undefi
   columns.find((column) => column.expression === undefined)?.name
 
 /** The column that decides a key's shard. A source computation is keyed by its partition instead. */
-const shardColumn = ({ source, key }: Plan.Step): string | undefined => (source ? undefined : firstPlainColumn(key))
+const shardColumn = (plan: Plan.Plan, step: Plan.Step): string | undefined =>
+  step.source || step.code?.stateByKey === "all" || Plan.takesAnyKey(plan, step)
+    ? undefined
+    : firstPlainColumn(step.key)
 
 const unsharedSources = (plan: Plan.Plan, { sources }: Wiring): Array<Plan.Problem> =>
   Plan.sourcesOf(plan)
@@ -29,13 +32,13 @@ const unsharedSinks = (plan: Plan.Plan, { sinks }: Wiring): Array<Plan.Problem> 
     }))
 
 /** The nearest keyed computations upstream, each with the stream by which its messages reach `step`. */
-const keyedFeeders = ({ steps }: Plan.Plan, step: Plan.Step): Array<readonly [Plan.Step, string]> =>
+const keyedFeeders = (plan: Plan.Plan, step: Plan.Step): Array<readonly [Plan.Step, string]> =>
   Plan.inputStreamsOf(step).flatMap((input) => {
     const streams = new Set([input])
     const found = new Set<Plan.Step>()
     for (const stream of streams) {
-      for (const feeder of steps.filter(({ outputs }) => outputs.has(stream))) {
-        if (shardColumn(feeder) !== undefined) found.add(feeder)
+      for (const feeder of plan.steps.filter(({ outputs }) => outputs.has(stream))) {
+        if (shardColumn(plan, feeder) !== undefined) found.add(feeder)
         else for (const id of Plan.inputStreamsOf(feeder)) streams.add(id)
       }
     }
@@ -43,23 +46,26 @@ const keyedFeeders = ({ steps }: Plan.Plan, step: Plan.Step): Array<readonly [Pl
   })
 
 const changesOfKey = (plan: Plan.Plan, step: Plan.Step): Array<Plan.Problem> => {
-  const column = shardColumn(step)
+  const column = shardColumn(plan, step)
   if (column === undefined) return []
   return keyedFeeders(plan, step)
-    .filter(([feeder]) => shardColumn(feeder) !== column)
+    .filter(([feeder]) => shardColumn(plan, feeder) !== column)
     .map(([feeder, stream]) => ({
       place: { part: "key", stepId: step.id },
       message:
-        `"${step.id}" is keyed by ${column}, but "${stream}" comes from "${feeder.id}", which is keyed by ${shardColumn(feeder)}. ` +
+        `"${step.id}" is keyed by ${column}, but "${stream}" comes from "${feeder.id}", which is keyed by ${shardColumn(plan, feeder)}. ` +
         `No message passes between shards, so send the stream through a topic: write it with ${column} as its key, and read it back with a source.`,
     }))
 }
 
-const keylessState = (step: Plan.Step): Array<Plan.Problem> => {
+const keylessState = (plan: Plan.Plan, step: Plan.Step): Array<Plan.Problem> => {
   const { source, timers, tables, id } = step
   const isStateful = timers.length > 0 || tables.some(Plan.isWritten)
-  if (source || !isStateful || shardColumn(step) !== undefined) return []
-  const message = `"${id}" has timers or state, but no key column by which instances could share them out. Give its key one that is not computed.`
+  if (source || !isStateful || shardColumn(plan, step) !== undefined) return []
+  const message =
+    step.code?.stateByKey === "all"
+      ? `"${id}" has one state for all rows, which instances cannot share out. Put keyBy before it, or move it to a pipeline that reads this one's output and is not shared.`
+      : `"${id}" has timers or state, but no key column by which instances could share them out. Give its key one that is not computed.`
   return [{ place: { part: "key", stepId: id }, message }]
 }
 
@@ -67,7 +73,7 @@ const keylessState = (step: Plan.Step): Array<Plan.Problem> => {
 const foreignReferenceData = (plan: Plan.Plan, source: Plan.Step): Array<Plan.Problem> =>
   (referenceFlow(plan, source)?.joins ?? []).flatMap(({ writer, reader, table }): Array<Plan.Problem> => {
     const column = firstPlainColumn(table.joinOn?.key ?? reader.key)
-    if (shardColumn(writer) !== undefined && column === shardColumn(reader)) return []
+    if (shardColumn(plan, writer) !== undefined && column === shardColumn(plan, reader)) return []
     const message =
       `"${reader.id}" joins ${table.path} by ${column}, so it needs rows that other shards load from "${source.id}", and would miss them at random. ` +
       `Fill the table beforehand, with a pipeline of its own or "weir table import", or key both computations by ${column}.`
@@ -92,7 +98,7 @@ export const groupOf = (plan: Plan.Plan, wiring: Wiring): Effect.Effect<Group, P
   const problems = [
     ...unsharedSources(plan, wiring),
     ...unsharedSinks(plan, wiring),
-    ...steps.flatMap((step) => [...changesOfKey(plan, step), ...keylessState(step)]),
+    ...steps.flatMap((step) => [...changesOfKey(plan, step), ...keylessState(plan, step)]),
     ...steps.filter((step) => step.source).flatMap((step) => foreignReferenceData(plan, step)),
   ]
   if (sources.length === 0) {

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { StoreError } from "../../Errors.ts"
 import * as RowChanges from "../../RowChanges.ts"
+import * as ListSerials from "../../unstable/ListSerials.ts"
 import type { CheckpointStore } from "../commit/CheckpointStore.ts"
 import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
 import { recordNames } from "../commit/recordNames.ts"
@@ -85,6 +86,7 @@ export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParti
     { path, key, sorted }: Plan.Table,
     schema: TableSchema.TableSchema,
     budget: () => number,
+    wasEdited: boolean,
   ): Effect.fn.Return<SortedCache, StoreError> {
     const { store } = checkpoints
     const { layout } = sorted!
@@ -93,7 +95,9 @@ export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParti
     if (!layout.isList) return cache
     const name = recordNames.serial(path)
     const stored = yield* decoding(name, () => checkpoints.claim(name, Schema.Number))
-    cache.serial.row = [stored ?? (yield* lastSerialIn(table, key.columns.length))]
+    // Rows from outside may have numbers that the counter has yet to reach.
+    const found = stored === undefined || wasEdited ? yield* lastSerialIn(table, key.columns.length) : 0
+    cache.serial.row = [Math.max(stored ?? 0, found, yield* retrying(ListSerials.highest(store, path)))]
     return cache
   })
 

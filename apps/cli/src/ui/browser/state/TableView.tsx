@@ -10,9 +10,12 @@ const describe = (answer: Answer | undefined): string => {
   if (answer === undefined) return "Not read yet."
   const { query, found, error } = answer
   if (error !== undefined) return ""
-  const isEmpty = found?.rows.length === 0
-  if ("key" in query) return isEmpty ? "No row has that key." : "One row has that key."
-  if (isEmpty) return query.cursors.length === 0 ? "The table is empty." : "There are no more rows."
+  const size = found?.rows.length ?? 0
+  if ("key" in query) {
+    if (size <= 1) return size === 0 ? "No row has that key." : "One row has that key."
+    return found!.next === null ? `${size} rows have that key.` : `The first ${size} rows of that key.`
+  }
+  if (size === 0) return query.cursors.length === 0 ? "The table is empty." : "There are no more rows."
   return `Page ${query.cursors.length + 1}, in key order.`
 }
 
