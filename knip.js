@@ -37,7 +37,7 @@ export default {
       entry: [
         "src/{main,report,restart,ytsaurus}.ts",
         "src/**/pipeline.ts",
-        "src/measurements/effectsRun.ts",
+        "src/measurements/{effects,operators}Run.ts",
         "src/peers/nodeLoop/*.ts",
         "src/restart/{firstRecord,reportMemory}.ts",
         "test/**/*.test.ts",

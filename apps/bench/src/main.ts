@@ -7,8 +7,10 @@ import { compareCompanions } from "./measurements/companion.ts"
 import { measureEffects } from "./measurements/effects.ts"
 import { compareEngines } from "./measurements/engines.ts"
 import { measureLatency } from "./measurements/latency.ts"
+import { measureOperators } from "./measurements/operators.ts"
 import { measureScale } from "./measurements/scale.ts"
 import { measureStart } from "./measurements/start.ts"
+import { measureUnsorted } from "./measurements/unsorted.ts"
 import type { Options } from "./options.ts"
 import { inRepository } from "./paths.ts"
 import { markdownOf } from "./report/tables.ts"
@@ -27,11 +29,11 @@ import { ENGINE_WORKLOADS } from "./workloads.ts"
 const USAGE = `npm run bench -- [FLAG]...
 
   --workload NAME   click-join, counter, sessions, enrich, postgres-join, kafka-join and companion, which are the
-                    default; latency, scale, start, effects
+                    default; latency, scale, start, effects, operators, unsorted
   --system NAME     weir, flink, flink-heap, bytewax, node-loop, weir-postgres, kafka-streams, flow-python. By default
                     all. Both flags may be repeated
   --events N        By default 10 million; 2 million for postgres-join, kafka-join and companion, 1 million for latency,
-                    2 million for effects, and 5 million rows for start
+                    2 million for effects, 5 million rows for start, 100,000 for operators, and 2.7 million for unsorted
   --runs N          By default 3. With 0, it only installs the peers and makes the inputs
   --parallelism N   Of Flink and Kafka Streams. By default the first run tries 1 and 2, and later runs use the better
   --baseline DIR    Also runs Weir from the built checkout in DIR, on click-join, counter, sessions and enrich. Those
@@ -46,8 +48,15 @@ const EVENTS_ON_SERVERS = 2_000_000
 const PEERS = [...ENGINES, ...Object.values(ON_SERVERS).flat(), ...COMPANIONS]
 const SYSTEMS = [...new Set(PEERS.map(({ name }) => name)), ...Object.keys(NOT_AVAILABLE)]
 const USUAL_WORKLOADS = [...ENGINE_WORKLOADS, "postgres-join", "kafka-join", "companion"] as const
-const WEIR_ONLY = { latency: measureLatency, scale: measureScale, start: measureStart, effects: measureEffects }
-const WORKLOADS = [...USUAL_WORKLOADS, "latency", "scale", "start", "effects"] as const
+const WEIR_ONLY = {
+  latency: measureLatency,
+  scale: measureScale,
+  start: measureStart,
+  effects: measureEffects,
+  operators: measureOperators,
+  unsorted: measureUnsorted,
+}
+const WORKLOADS = [...USUAL_WORKLOADS, "latency", "scale", "start", "effects", "operators", "unsorted"] as const
 
 const { values: flags } = parseFlags(USAGE, {
   options: {
@@ -137,6 +146,8 @@ const measureWorkload = (workload: (typeof WORKLOADS)[number]): Promise<void> =>
     case "scale":
     case "start":
     case "effects":
+    case "operators":
+    case "unsorted":
       return measureWith([weir], () => WEIR_ONLY[workload](options))
     default:
       return measureWith([...ENGINES, ...baselines], (systems) => compareEngines(workload, systems, options))

@@ -1,0 +1,49 @@
+// Runs one case on SQLite, and prints the times of a small input and of ten times its rows. Arguments: CASE ROWS FOLDER.
+import { mkdtempSync, rmSync, statSync } from "node:fs"
+import { join } from "node:path"
+import { DataStream, Pipeline } from "@weir/core"
+import { Engine, FileSink, FileSource } from "@weir/runtime"
+import { SqliteStore } from "@weir/store-sqlite"
+import * as Effect from "effect/Effect"
+import * as References from "effect/References"
+import { writeLines } from "../inputs/lines.ts"
+import { CASES, STEP_MILLIS } from "./operatorCases.ts"
+
+/** In milliseconds. CPU time is that of all threads. */
+export interface Times {
+  readonly wall: number
+  readonly cpu: number
+}
+
+const START = Date.parse("2024-05-01T00:00:00Z")
+
+/** A run on so few rows does little but open and close the store. */
+const START_UP_ROWS = 10
+
+const [name, events, scratch] = process.argv.slice(2)
+
+const timeOf = async (rows: number): Promise<Times> => {
+  const folder = mkdtempSync(join(scratch, "operators-"))
+  const [input, output, file] = ["row.jsonl", "result.jsonl", "state.db"].map((each) => join(folder, each))
+  writeLines(input, rows, (value) => JSON.stringify({ key: "hot", value, at: START + value * STEP_MILLIS }))
+  const pipeline = Pipeline.make("operators", { outputs: [CASES[name](rows).pipe(DataStream.output("result"))] })
+  const [began, usage] = [performance.now(), process.cpuUsage()]
+  const { lateMessages } = await Engine.run(pipeline, { createTables: true }).pipe(
+    Effect.provide([SqliteStore.layer({ file }), FileSource.layer("row", input), FileSink.layer("result", output)]),
+    Effect.provideService(References.MinimumLogLevel, "Error"),
+    Effect.runPromise,
+  )
+  const { user, system } = process.cpuUsage(usage)
+  const wall = performance.now() - began
+  if (lateMessages > 0 || (rows > START_UP_ROWS && statSync(output).size === 0))
+    throw new Error(`"${name}" has late rows, or no results`)
+  rmSync(folder, { recursive: true })
+  return { wall, cpu: (user + system) / 1000 }
+}
+
+const small = Math.ceil(Number(events) / 10)
+// Compiling the hot functions would otherwise count toward the small input, and flatter the ratio.
+await timeOf(small)
+const startUp = await timeOf(START_UP_ROWS)
+const net = ({ wall, cpu }: Times): Times => ({ wall: wall - startUp.wall, cpu: cpu - startUp.cpu })
+console.log(JSON.stringify([net(await timeOf(small)), net(await timeOf(10 * small))]))
