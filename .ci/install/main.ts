@@ -2,10 +2,10 @@
 import { Engine, FileSink, FileSource } from "@weir/runtime"
 import { SqliteStore } from "@weir/store-sqlite"
 import { Effect } from "effect"
-import pipeline, { Spent } from "./pipeline.ts"
+import pipeline, { alerts } from "./pipeline.ts"
 
 // @ts-expect-error Were the types missing, every import would be `any`, and this would pass.
-export const wrong: number = Spent
+export const wrong: number = alerts
 
 await Engine.run(pipeline, { createTables: true }).pipe(
   Effect.provide([

@@ -13,6 +13,13 @@ import { blocksOf } from "./docs/pages.ts"
 import { lines, workspace } from "./weir.ts"
 
 const CODE = blocksOf("README.md").find(({ file }) => file === "spending/pipeline.ts").text
+const withComputation = (options: string, sources: string): string => `
+  import { Column, Computation, FlowStreams, OutputCollector, Pipeline } from "@weir/core"
+  const key = { user: Column.String }
+  const [Payment, Alert] = [FlowStreams.typed("payment", key), FlowStreams.typed("alert", key)]
+  const pass = ({ payload }) => OutputCollector.addMessage(Alert, payload)
+  const watch = Computation.make("watch", { inputs: [Payment], outputs: [Alert], key, onMessage: pass, ${options} })
+  export default Pipeline.make("spending", { computations: [watch], ${sources} })`
 const PAYMENTS = `user,amount\n${Array.from({ length: 300 }, (_, index) => `u${(index * 7) % 40},${index % 31}\n`).join("")}`
 const FILES = { "app/pipeline.ts": CODE, "payments.csv": PAYMENTS }
 
@@ -43,7 +50,7 @@ describe("weir deploy with no config", () => {
     expect(JSON.stringify(computations["payment-source"].source_streams)).toMatch(
       /"cluster":"c".*\/\/payments.*\/\/consumer/,
     )
-    expect(computations.watch.sinks["alert-sink"].parameters).toEqual({ queue_path: "<cluster=d>//alerts" })
+    expect(computations.spent.sinks["alert-sink"].parameters).toEqual({ queue_path: "<cluster=d>//alerts" })
 
     const jobs = []
     const serve = () => serveInChild([path("weir-deploy/weir-companion.mjs")])
@@ -77,7 +84,7 @@ describe("weir deploy with no config", () => {
   })
 
   it("refuses what Flow cannot do, by its step, where a check only warns", async () => {
-    const { ok, weir } = workspace({ "app/pipeline.ts": CODE.replace("states: [Spent],", "$& namedTimers: true,") })
+    const { ok, weir } = workspace({ "app/pipeline.ts": withComputation("namedTimers: true", "sources: [Payment]") })
     const problem = 'A cluster cannot run "watch": Flow cannot move or cancel a timer'
     expect(await weir("deploy", "app", "--dry-run", ...WHERE, ...QUEUES)).toMatchObject({
       code: 1,
@@ -111,7 +118,7 @@ describe("the other commands", () => {
   })
 
   it("ask for sources or a config where there is neither", async () => {
-    const { weir } = workspace({ "app/pipeline.ts": CODE.replace("sources: [Payment], ", "") })
+    const { weir } = workspace({ "app/pipeline.ts": withComputation("", "") })
     expect((await weir("run", "app")).stderr).toContain("Without a config, the pipeline must list its `sources`")
   })
 })

@@ -18,6 +18,9 @@ describe("weir init", () => {
     const [, command] = /Run it now:\n(.*\n.*)\n/.exec(await ok("init", "new/it's mine"))
     expect(await shell(command)).toMatchObject({ code: 0 })
     expect(read("new/it's mine/alerts.jsonl")).toBe('{"user":"u1","total":115}\n{"user":"u3","total":250}\n')
+    expect(await ok("table", "get", "//shop/spent", '{"user": "u2"}', "--store", "new/it's mine/weir.db")).toBe(
+      '{"user":"u2","total":50}\n',
+    )
     expect(readdirSync(path("new/it's mine"))).toEqual(expect.arrayContaining([".gitignore", "package.json"]))
   })
 

@@ -88,9 +88,7 @@ describe.concurrent("the docs' commands", () => {
     await shell("weir table create spending --store state.db")
     write(
       "spending/pipeline.ts",
-      read("spending/pipeline.ts")
-        .replace("withDefault(0n)", "$&, last_amount: Column.Int64")
-        .replace("amount })\n    if", "amount, last_amount: amount })\n    if"),
+      read("spending/pipeline.ts").replace('sum("amount")', '$&, largest: Aggregate.max("amount")'),
     )
     const printed = await run("docs/upgrading.md", "migrate", { replacing: { "--dry-run": "--dry-run 2>&1" } })
     context.expect(blocksOf("docs/upgrading.md")[0].text).toContain(`# ${printed.split("\n")[0]}\n`)
