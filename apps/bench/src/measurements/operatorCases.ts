@@ -53,6 +53,11 @@ const joined = (
 ): ReturnType<Case> =>
   input.pipe(DataStream.join("step", input.pipe(DataStream.filter(({ value }) => value % nth === 0)), options))
 
+/** These get more rows, or their small input would take too little time to measure. */
+export const QUICK_CASES: ReadonlyArray<string> = ["tumbling", "hopping", "calendar", "session", "count"].map(
+  (kind) => `A ${kind} window`,
+)
+
 export const CASES: Readonly<Record<string, Case>> = {
   ...Object.fromEntries(windowCases),
   "An open tumbling window for each row": (rows) => summed(heldOpen(rows), { tumbling: STEP_MILLIS }),

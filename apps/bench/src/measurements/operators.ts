@@ -10,10 +10,11 @@ const DEFAULT_ROWS = 100_000
 
 export const measureOperators = async (options: Options): Promise<Array<Figure>> => {
   if (options.runs === 0) return []
-  const { CASES } = await import("./operatorCases.ts")
-  const rows = options.events ?? DEFAULT_ROWS
+  const { CASES, QUICK_CASES } = await import("./operatorCases.ts")
+
   const figures: Array<Figure> = []
   for (const name of Object.keys(CASES)) {
+    const rows = (options.events ?? DEFAULT_ROWS) * (QUICK_CASES.includes(name) ? 5 : 1)
     const command = engineProgram(inBench("dist/measurements/operatorsRun.js"), name, `${rows}`, options.scratch)
     const taken: Array<readonly [small: Times, large: Times]> = []
     while (taken.length < options.runs) taken.push(JSON.parse((await run(command)).stdout))

@@ -42,8 +42,10 @@ const timeOf = async (rows: number): Promise<Times> => {
 }
 
 const small = Math.ceil(Number(events) / 10)
-// Compiling the hot functions would otherwise count toward the small input, and flatter the ratio.
+// The small input is timed last. Compiling the hot functions would otherwise count toward it, and flatter the ratio.
 await timeOf(small)
+const taken = [await timeOf(10 * small), await timeOf(small)].reverse()
 const startUp = await timeOf(START_UP_ROWS)
-const net = ({ wall, cpu }: Times): Times => ({ wall: wall - startUp.wall, cpu: cpu - startUp.cpu })
-console.log(JSON.stringify([net(await timeOf(small)), net(await timeOf(10 * small))]))
+console.log(
+  JSON.stringify(taken.map(({ wall, cpu }): Times => ({ wall: wall - startUp.wall, cpu: cpu - startUp.cpu }))),
+)
