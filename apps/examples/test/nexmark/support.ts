@@ -13,7 +13,7 @@ import { type Row, SIDE_INPUT } from "./sql.ts"
 export const MAIN_QUERIES = ["q3", "q5", "q7", "q8", "q11", "q20"]
 
 /** A busy start, then so few bids that auctions tie in q5, and then over a day with minutes between events. */
-export const TRAFFIC = { count: 3000, perSecond: (index: number) => (index < 2000 ? 50 : index < 2600 ? 1 : 0.004) }
+const TRAFFIC = { count: 3000, perSecond: (index: number) => (index < 2000 ? 50 : index < 2600 ? 1 : 0.004) }
 
 const toWholeSecond = (time: string): string => time.replace(/\.\d+/, ".000")
 
