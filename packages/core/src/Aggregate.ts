@@ -9,6 +9,7 @@ import * as Column from "./Column.ts"
 import { type Accumulator, accumulatorOf, type Aggregate, makeAggregate } from "./internal/dataStream/aggregateModel.ts"
 import { orderOf, summingOf } from "./internal/dataStream/arithmetic.ts"
 import {
+  comparableOf,
   type Field,
   fieldOf,
   type FieldValue,
@@ -78,14 +79,18 @@ export const mean = <A, const F extends Field<A, Numeric>>(
   })
 
 const extreme = <A, B>(field: string, sign: 1 | -1): Aggregate<A, B> =>
-  ofField(field, (column) => {
-    const order = orderOf(column)
-    return {
-      result: column,
-      single: (cell) => [cell],
-      merge: (one, other) => (sign * order(other[0], one[0]) > 0 ? other : one),
-    }
-  })
+  ofField(
+    field,
+    (column) => {
+      const order = orderOf(column)
+      return {
+        result: column,
+        single: (cell) => [cell],
+        merge: (one, other) => (sign * order(other[0], one[0]) > 0 ? other : one),
+      }
+    },
+    comparableOf,
+  )
 
 /** The least value. */
 export const min = <A, const F extends Field<A, Scalar>>(field: F): Aggregate<A, FieldValue<A, F>> => extreme(field, -1)
@@ -138,7 +143,7 @@ export const top = <A, const F extends Field<A, Scalar>>(
 ): Aggregate<A, ReadonlyArray<NonNullable<FieldValue<A, F>>>, never> =>
   makeAggregate((columns) => {
     if (!(Number.isInteger(size) && size >= 1)) expected("a size of 1 or more", size)
-    const { path, column } = measureOf(columns, field)
+    const { path, column } = comparableOf(columns, field)
     const order = orderOf(column)
     const cellList = Column.List({
       ...column,

@@ -136,7 +136,7 @@ export function externalReadOnly(name: string, type?: RowType): Joined {
 
 /**
  * A list for each key, with one row of the table for each item. Items stay in the order of appending, or with `sortBy`
- * in that of a field, by which ranges can then be read.
+ * in that of a field, by which ranges can then be read. A field that the key has too is in the column `row_FIELD`.
  *
  * @example
  * const Payments = StateDescriptors.list("/payments", Payment, { sortBy: "at" })

@@ -107,15 +107,18 @@ const inTumbling = (rows: ReadonlyArray<Event>, show: (rows: Array<Event>) => st
     line(group[0].user, startOf(group[0]), startOf(group[0]) + SIZE, show(group)),
   )
 
-const inSessions = (rows: ReadonlyArray<Event>): Array<string> =>
+const sessionsOf = (rows: ReadonlyArray<Event>): Array<Array<Event>> =>
   groups(rows, (row) => row.user).flatMap((own) => {
     const sessions: Array<Array<Event>> = []
     for (const row of own.sort((left, right) => left.time - right.time)) {
       if (row.time < (sessions.at(-1)?.at(-1)?.time ?? -Infinity) + SIZE) sessions.at(-1)!.push(row)
       else sessions.push([row])
     }
-    return sessions.map((each) => line(each[0].user, each[0].time, each.at(-1)!.time + SIZE, ascending(valuesOf(each))))
+    return sessions
   })
+const endOf = (rows: ReadonlyArray<Event>): number => rows.at(-1)!.time + SIZE
+const inSessions = (rows: ReadonlyArray<Event>): Array<string> =>
+  sessionsOf(rows).map((each) => line(each[0].user, each[0].time, endOf(each), ascending(valuesOf(each))))
 
 const isRight = (row: Event): boolean => row.value % 3 === 0
 
@@ -129,7 +132,9 @@ const KINDS = [
   {
     name: "Windows.session",
     job: () => session,
-    isLate: (row: Event, watermark: number) => row.time < watermark,
+    isLate: ({ user, time }: Event, watermark: number, kept: ReadonlyArray<Event>) =>
+      time < watermark &&
+      !sessionsOf(kept).some((each) => each[0].user === user && each[0].time <= time && watermark < endOf(each)),
     model: inSessions,
   },
   {
@@ -185,10 +190,10 @@ describe.each(KINDS)("$name", ({ job, isLate, model }) => {
       Effect.gen(function* () {
         const test = yield* open(job(), { batchSize })
         const { sent, counted } = yield* play(test, script)
-        const rowsThatAre = (late: boolean) =>
-          sent.filter(({ row, watermark }) => isLate(row, watermark) === late).map(({ row }) => row)
-        expect(texts(yield* test.output(Checked)).sort()).toEqual(model(rowsThatAre(false)).sort())
-        expect(new Set(yield* test.output(Late))).toEqual(new Set(rowsThatAre(true)))
+        const [kept, late]: Array<Array<Event>> = [[], []]
+        for (const { row, watermark } of sent) (isLate(row, watermark, kept) ? late : kept).push(row)
+        expect(texts(yield* test.output(Checked)).sort()).toEqual(model(kept).sort())
+        expect(new Set(yield* test.output(Late))).toEqual(new Set(late))
         expect(counted).toBe(sent.filter(({ row, watermark }) => row.time < watermark).length)
       }),
     ))

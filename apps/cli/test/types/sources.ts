@@ -1,5 +1,5 @@
 // A run of a pipeline that lists its sources compiles only with a layer for each of them.
-import { Column, FlowStreams, Pipeline } from "@weir/core"
+import { Column, DataStream, FlowStreams, Pipeline } from "@weir/core"
 import { KafkaSource } from "@weir/kafka"
 import { Engine, FileSource, MemoryStore, Source } from "@weir/runtime"
 import type { Config } from "@weir/spec"
@@ -30,6 +30,12 @@ Effect.runPromise(Effect.provide(run, [orders, KafkaSource.layer("refnud", topic
 Effect.runPromise(Effect.provide(Effect.scoped(Engine.start(pipeline)), [MemoryStore.layer, orders]))
 
 export const needsRefunds: Effect.Effect<unknown, unknown, Source.Provided<"refund">> = Effect.provide(run, orders)
+
+const refunds = DataStream.input("refund", { id: Column.String }).pipe(DataStream.output("copy"))
+const copying = Effect.provide(Engine.run(Pipeline.make("copies", { outputs: [refunds] })), MemoryStore.layer)
+Effect.runPromise(Effect.provide(copying, Source.layer("refund", source)))
+// @ts-expect-error Nothing feeds the input of the DataStream.
+Effect.runPromise(Effect.provide(copying, orders))
 
 // A config may name the connectors itself.
 Effect.runPromise(Effect.provide(Engine.run(pipeline, config, { leaveOpen: true }), MemoryStore.layer))

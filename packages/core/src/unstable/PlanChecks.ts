@@ -48,14 +48,10 @@ const isOnCycle = (steps: ReadonlyArray<Plan.Step>, step: Plan.Step): boolean =>
   return reached.has(step)
 }
 
-const sortedStateProblems = ({ id, code, key, visitors }: Plan.Step): Array<string> =>
+const sortedStateProblems = ({ id, code, visitors }: Plan.Step): Array<string> =>
   (code?.states ?? []).flatMap(({ name, sorted }) => {
     if (sorted === undefined) return []
     const subject = `The state "${name}" of "${id}"`
-    const taken = [...sorted.position.columns, ...sorted.values.columns].find(
-      (each) => TableSchema.indexOf(key, each.name) >= 0,
-    )
-    if (taken !== undefined) return [`${subject} has a column "${taken.name}", and so has the key. Rename one.`]
     if (code!.concurrency > 1) return [`${subject} has many rows for a key, so \`concurrency\` must be 1.`]
     const isVisited = visitors.some(({ stateNames }) => stateNames.includes(name))
     return isVisited ? [`${subject} has many rows for a key, so it cannot be visited. Name the visitor's states.`] : []

@@ -39,6 +39,21 @@ export interface Layout {
 /** A table cannot change its key, so where a packed one exists, the engine keeps the entries in another beside it. */
 export const entriesPath = (packedPath: string): string => `${packedPath}_entries`
 
+/** The layout in a table with this key. A column whose name the key has taken gets `row_` in front. */
+export const besideKey = (layout: Layout, key: TableSchema.TableSchema): Layout => {
+  const taken = new Set([key, layout.position, layout.values].flatMap(TableSchema.names))
+  const freeName = (name: string): string => {
+    if (taken.has(name)) return freeName(`row_${name}`)
+    taken.add(name)
+    return name
+  }
+  const renamed = ({ columns }: TableSchema.TableSchema): TableSchema.TableSchema =>
+    TableSchema.make(
+      columns.map((each) => (TableSchema.indexOf(key, each.name) < 0 ? each : { ...each, name: freeName(each.name) })),
+    )
+  return { ...layout, position: renamed(layout.position), values: renamed(layout.values) }
+}
+
 /** As the last cell of a bound, it stands after every position that starts with the cells before it. */
 export const AFTER: unique symbol = Symbol("after")
 

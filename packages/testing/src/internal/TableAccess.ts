@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import { checked, keyFrom, type KeyValues, keyValues } from "./arguments.ts"
-import { entriesCodec, rowCodec, type Stored } from "./stateValues.ts"
+import { entriesCodec, packedCodec, rowCodec, type Stored } from "./stateValues.ts"
 
 type Failure = StoreError | IllegalArgument
 
@@ -81,7 +81,7 @@ const entriesAccess = <D extends StateDescriptors.Any>(
   values: TableSchema.TableSchema,
 ): TableAccess<Stored<D>> => {
   const { layout } = table.sorted!
-  const codec = entriesCodec(descriptor)
+  const codec = descriptor.sorted ? entriesCodec(descriptor) : packedCodec(descriptor, layout.packing)
   const columns = Sorted.mapping(layout.values, values)
   const end = table.key.columns.length
   const width = end - layout.position.columns.length

@@ -47,6 +47,15 @@ export const entriesCodec = <D extends StateDescriptors.Any>(descriptor: D): Ent
   }
 }
 
+/** For a plain descriptor of the state of `Windows` or `Joins`, which sees a key's entries as the one row that Flow has. */
+export const packedCodec = <D extends StateDescriptors.Any>(
+  descriptor: D,
+  { schema, pack, unpack }: Sorted.Packing,
+): EntriesCodec<Stored<D>> => {
+  const { decode, encode } = StateCodec.make(descriptor, schema) as StateCodec.StateCodec<Stored<D>>
+  return { decode: (entries) => decode(pack(entries)), encode: (value) => unpack(encode(value, null)!) }
+}
+
 /** For a table with one row for each key, in which a list or a map is packed. `schema` has its value columns. */
 export const rowCodec = <D extends StateDescriptors.Any>(
   descriptor: D,

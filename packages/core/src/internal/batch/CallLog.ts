@@ -50,6 +50,8 @@ export class CallLog implements Group {
   declare cause: Cause.Cause<unknown> | undefined
   /** Set if the handler has set its message aside. */
   declare aside: SetAside | undefined
+  /** How many of its reads of sorted state the store has not answered. */
+  declare unansweredReads: number
   declare private ended: boolean
   declare private live: Map<Slot, LiveValue> | undefined
 
@@ -57,6 +59,7 @@ export class CallLog implements Group {
     this.kind = kind
     this.parents = parents
     this.messages = this.timers = this.laterGroups = NOTHING
+    this.unansweredReads = 0
     this.ended = false
     this.lastWrite = this.cause = this.aside = this.live = undefined
   }

@@ -44,7 +44,7 @@ export class SortedState {
     const found = this.entries.read(range)
     return Array.isArray(found)
       ? immediate(identity, this.toEntries(found))
-      : Effect.map(found, (slots) => this.toEntries(slots))
+      : Effect.map(this.fromStore(found), (slots) => this.toEntries(slots))
   }
 
   /** As `read`, followed by `use`. While the entries are in memory, that takes no Effect at all. */
@@ -53,7 +53,7 @@ export class SortedState {
     const found = this.entries.read(range)
     return Array.isArray(found)
       ? use(this.toEntries(found))
-      : Effect.flatMap(found, (slots) => use(this.toEntries(slots)) ?? Effect.void)
+      : Effect.flatMap(this.fromStore(found), (slots) => use(this.toEntries(slots)) ?? Effect.void)
   }
 
   /** Visits a range in order, a page at a time. `visit` may change the entry that it is given. */
@@ -72,7 +72,7 @@ export class SortedState {
     const loading = this.entries.load(position)
     return loading === undefined
       ? immediate(identity, this.valuesAt(position))
-      : Effect.map(loading, () => this.valuesAt(position))
+      : Effect.map(this.fromStore(loading), () => this.valuesAt(position))
   }
 
   /** Sets an entry, or with `null` removes it. This call must have read the position. */
@@ -94,6 +94,11 @@ export class SortedState {
 
   remove(range: Sorted.Range): Effect.Effect<void> {
     return this.forEach(range, ({ position }) => this.put(position, null))
+  }
+
+  private fromStore<A>(read: Effect.Effect<A>): Effect.Effect<A> {
+    this.call.unansweredReads++
+    return Effect.tap(read, () => Effect.sync(() => this.call.unansweredReads--))
   }
 
   private valuesAt(position: Cell.Row): Cell.Row | null {

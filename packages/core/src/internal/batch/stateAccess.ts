@@ -73,7 +73,8 @@ const openSortedView = (scope: BatchScope, descriptor: StateDescriptors.Any): So
   checkDeclared(scope.bindings.setup, place, descriptor)
   const own = scope.sorted?.get(name)
   if (own !== undefined) {
-    const columns = at(place, () => Sorted.mapping(layout.values, own.schema))
+    const { values } = Sorted.besideKey(layout, scope.bindings.setup.keySchema)
+    const columns = at(place, () => Sorted.mapping(values, own.schema))
     return { place, columns, entriesOf: (_, key) => own.entriesOf(key) }
   }
   const slots = scope.states.get(name) ?? illegalState(`${place}: it is declared, but was not loaded for this batch`)

@@ -213,4 +213,4 @@ export const process = <
   E | Exclude<Effect.Error<OnMessage | OnTimer>, Computation.UsageError>,
   R | Computation.OwnServices<Effect.Services<OnMessage | OnTimer>>,
   In
->) => operator("process", id, (parent) => processAfter(parent, id, options as unknown as AnyOptions))
+>) => operator("process", id, (parent) => processAfter(parent, id, (options ?? {}) as unknown as AnyOptions))

@@ -3,6 +3,7 @@ import type * as BigDecimal from "effect/BigDecimal"
 import type * as DateTime from "effect/DateTime"
 import type * as Option from "effect/Option"
 import type * as Column from "../../Column.ts"
+import * as LogicalType from "../../LogicalType.ts"
 import { expected, refuse } from "../failures.ts"
 import type { KeyField } from "../operators/KeyedRows.ts"
 import { fieldsOfRow } from "../rowForm.ts"
@@ -46,7 +47,7 @@ export type FieldValue<A, F> = unknown extends A ? unknown : OrNull<ValueAt<A, F
 type LastName<F> = F extends `${string}.${infer Rest}` ? LastName<Rest> : F
 
 /** A path, which is then called by its last name, or an object that gives paths other names. */
-export type Pick<A, V = unknown> = Field<A, V> | Readonly<Record<string, Field<A, V>>>
+export type Pick<Path = string> = Path | Readonly<Record<string, Path>>
 
 type NamesOf<P> = P extends string ? LastName<P> : keyof P
 
@@ -72,7 +73,14 @@ export const measureOf = (columns: Column.Columns, field: string): KeyField => {
   return { ...found, column: plainColumn(found.column) }
 }
 
-export const pickFields = (columns: Column.Columns, picks: ReadonlyArray<Pick<unknown>>): Array<KeyField> => {
+/** As `measureOf`, but it refuses a list or a struct. */
+export const comparableOf = (columns: Column.Columns, field: string): KeyField => {
+  const found = measureOf(columns, field)
+  if (LogicalType.wireType(found.column.type) !== "composite") return found
+  return refuse(`"${field}" has no order. Use a number, a string, a boolean or a time`)
+}
+
+export const pickFields = (columns: Column.Columns, picks: ReadonlyArray<Pick>): Array<KeyField> => {
   const fields = picks.flatMap((pick) =>
     typeof pick === "object" && pick !== null
       ? Object.entries(pick).map(([name, field]) => fieldOf(columns, field, name))

@@ -22,12 +22,10 @@ import { type Periods, periodsOf } from "./windows.ts"
 /** Which side's rows are emitted even if they match nothing: neither, the left, the right, or both. */
 export type JoinType = "inner" | "left" | "right" | "full"
 
-type TypeOf<O> = O extends { readonly type: infer Type } ? Type : "inner"
-
 /** A match. A side that an outer join has not found is null. */
-export type Joined<L, R, O = object> = {
-  readonly left: L | (TypeOf<O> extends "right" | "full" ? null : never)
-  readonly right: R | (TypeOf<O> extends "left" | "full" ? null : never)
+export type Joined<L, R, Type extends JoinType = "inner"> = {
+  readonly left: L | (Type extends "right" | "full" ? null : never)
+  readonly right: R | (Type extends "left" | "full" ? null : never)
 } & {}
 
 interface SharedOptions<L, R, Type> extends TableOption {
@@ -37,7 +35,7 @@ interface SharedOptions<L, R, Type> extends TableOption {
 }
 
 /** With neither `window` nor `within`, all rows of a key match, and are kept for good. */
-export interface JoinOptions<L, R> extends SharedOptions<L, R, JoinType> {
+export interface JoinOptions<L, R, Type = JoinType> extends SharedOptions<L, R, Type> {
   /** Rows match if they are in the same window. */
   readonly window?: Periods | undefined
   /**
@@ -48,9 +46,9 @@ export interface JoinOptions<L, R> extends SharedOptions<L, R, JoinType> {
 }
 
 /** The key of the left stream has to have the values of the right one's, in order. */
-type Joins<L, R, O, E2, R2, In2 extends string> = <E, R1, In extends string>(
+type Joins<L, R, Type extends JoinType, E2, R2, In2 extends string> = <E, R1, In extends string>(
   self: DataStream<L, object, E, R1, In>,
-) => DataStream<Joined<L, R, O>, undefined, E | E2, R1 | R2, In | In2>
+) => DataStream<Joined<L, R, Type>, undefined, E | E2, R1 | R2, In | In2>
 
 export const pairColumns = (left: Column.Columns, right: Column.Columns, type: JoinType): Column.Columns => ({
   left: type === "right" || type === "full" ? Column.Struct(left) : Column.Struct(left).required,
@@ -64,6 +62,8 @@ const joinStep = (
   make: (joining: Joining) => Operator,
 ): StepNode => {
   const { type = "inner", late } = options
+  if (late !== undefined && late !== "drop" && (typeof late !== "object" || "id" in late))
+    refuse('it takes "drop" or { left, right } in `late`, with a stream for each side')
   if (late !== "drop") requireKnown("option of `late`", Object.keys(late ?? {}), ["left", "right"])
   const step = keyedBy(nodes, nodes.map(requireKey))
   return {
@@ -99,11 +99,11 @@ const intervalOf = (within: NonNullable<JoinOptions<unknown, unknown>["within"]>
  * @example
  * payments.pipe(DataStream.keyBy("id"), DataStream.join("refunded", refundsByPayment, { within: { after: "30 days" } }))
  */
-export const join = <L, R, E2, R2, In2 extends string, const O extends JoinOptions<L, R> = object>(
+export const join = <L, R, E2, R2, In2 extends string, Type extends JoinType = "inner">(
   id: string,
   right: DataStream<R, object, E2, R2, In2>,
-  options?: O,
-): Joins<L, R, O, E2, R2, In2> =>
+  options?: JoinOptions<NoInfer<L>, NoInfer<R>, Type>,
+): Joins<L, R, NoInfer<Type>, E2, R2, In2> =>
   operator("join", id, (parent) => {
     const nodes = [parent, parentOf(right as Any)] as const
     const given: JoinOptions<unknown, unknown> = options ?? {}
@@ -132,18 +132,11 @@ export const join = <L, R, E2, R2, In2 extends string, const O extends JoinOptio
  * @example
  * payments.pipe(DataStream.keyBy("currency"), DataStream.joinAsOf("converted", ratesByCurrency))
  */
-export const joinAsOf = <
-  L,
-  R,
-  E2,
-  R2,
-  In2 extends string,
-  const O extends SharedOptions<L, R, "inner" | "left"> = object,
->(
+export const joinAsOf = <L, R, E2, R2, In2 extends string, Type extends "inner" | "left" = "inner">(
   id: string,
   versions: DataStream<R, object, E2, R2, In2>,
-  options?: O,
-): Joins<L, R, O, E2, R2, In2> =>
+  options?: SharedOptions<NoInfer<L>, NoInfer<R>, Type>,
+): Joins<L, R, NoInfer<Type>, E2, R2, In2> =>
   operator("joinAsOf", id, (parent) => {
     const nodes = [parent, parentOf(versions as Any)] as const
     requireKnown("option", Object.keys(options ?? {}), ["type", "late", "table"])

@@ -5,7 +5,7 @@ import { at, expected, refuse, requireFunctions } from "../failures.ts"
 import { valueAt } from "../operators/KeyedRows.ts"
 import type { Emit } from "../operators/Operator.ts"
 import { columnsOf, type RowOf, type RowType } from "../rows/rowTypes.ts"
-import { columnsOfFields, type Pick, type Picked, pickFields, type Scalar } from "./fields.ts"
+import { columnsOfFields, type Field, type Pick, type Picked, pickFields, type Scalar } from "./fields.ts"
 import {
   type Any,
   type DataStream,
@@ -116,7 +116,9 @@ export const branch =
  * @example
  * joined.pipe(DataStream.select("left.price", { seller_name: "right.name" }))
  */
-export const select = <A, const P extends ReadonlyArray<Pick<A>>>(...picks: P): Transform<A, Picked<A, P[number]>> =>
+export const select = <A, const P extends ReadonlyArray<Pick<Field<A>>>>(
+  ...picks: P
+): Transform<A, Picked<A, P[number]>> =>
   operator("select", undefined, (parent) => {
     const fields = pickFields(requireColumns(parent), picks)
     const pick = (row: unknown): object => {
@@ -134,7 +136,7 @@ export const select = <A, const P extends ReadonlyArray<Pick<A>>>(...picks: P): 
  * @example
  * payments.pipe(DataStream.keyBy("card", "merchant.country"))
  */
-export const keyBy = <A, const P extends ReadonlyArray<Pick<A, Scalar>>>(
+export const keyBy = <A, const P extends ReadonlyArray<Pick<Field<A, Scalar>>>>(
   ...picks: P
 ): (<E, R, In extends string>(
   self: DataStream<A, unknown, E, R, In>,

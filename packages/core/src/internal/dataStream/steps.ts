@@ -2,7 +2,7 @@
 import * as Column from "../../Column.ts"
 import type * as Computation from "../../Computation.ts"
 import * as LogicalType from "../../LogicalType.ts"
-import { refuse } from "../failures.ts"
+import { expected, refuse } from "../failures.ts"
 import { KeyedRows, type KeyField } from "../operators/KeyedRows.ts"
 import { type Emit, type Operator, toComputation } from "../operators/Operator.ts"
 import { nullableOf } from "../rows/rowTypes.ts"
@@ -51,12 +51,17 @@ export const keyedBy = (
   return { kind: "step", parents, keyColumns, timing: leastTiming(nodes), key: undefined }
 }
 
+export const checkTable = (table: unknown): void => {
+  if (table !== undefined && typeof table !== "string") expected("a path in `table`", table)
+}
+
 const NOWHERE: Emit = () => undefined
 
 /** The `build` of a built-in operator, whose states are all named after the step. */
 export const building =
   (id: string, { table }: TableOption, make: (emit: Emit, wiring: Wiring) => Operator) =>
   (wiring: Wiring): Computation.Any => {
+    checkTable(table)
     const operator = make(wiring.emit ?? NOWHERE, wiring)
     const paths = operator.states.map(({ name }) => [name, table && table + name.slice(`/${id}`.length)] as const)
     return toComputation(operator, { ...wiring.placement, tables: Object.fromEntries(paths) })

@@ -14,17 +14,17 @@ import { requireKnown } from "../plan/options.ts"
 import { fieldsOfRow } from "../rowForm.ts"
 import { columnsOf, type RowOf, type RowType } from "../rows/rowTypes.ts"
 import { nullableSchema } from "../sortedStates.ts"
-import { fieldOf, type Pick as Picking, pickFields, type Scalar } from "./fields.ts"
+import { type Field, fieldOf, type Pick as Picking, pickFields, type Scalar } from "./fields.ts"
 import { type DataStream, operator, requireColumns, requireTime } from "./graph.ts"
 import { type Joined, pairColumns } from "./joins.ts"
 import type { Selection } from "./stateless.ts"
-import { building, keyedBy, requireKey, type TableOption } from "./steps.ts"
+import { building, checkTable, keyedBy, requireKey, type TableOption } from "./steps.ts"
 import type { LateOption } from "./windows.ts"
 
 /** What makes rows the same, and for how long. */
-export interface DedupeOptions<A> extends LateOption<A>, TableOption {
+export interface DedupeOptions<A, By = Field<A, Scalar>> extends LateOption<A>, TableOption {
   /** By default, the stream's key. */
-  readonly by?: Picking<A, Scalar> | ReadonlyArray<Picking<A, Scalar>> | undefined
+  readonly by?: Picking<By> | ReadonlyArray<Picking<By>> | undefined
   /** A row passes again once it is this long after the last one that has. By default, never. */
   readonly within?: Duration.Input | undefined
 }
@@ -42,7 +42,7 @@ export const dedupe = <A>(id: string, options: NoInfer<DedupeOptions<A>> = {}): 
     requireKnown("option", Object.keys(options), ["by", "within", "late", "table"])
     if (options.within !== undefined) requireTime(parent)
     const columns = requireColumns(parent)
-    const key = by === undefined ? requireKey(parent) : pickFields(columns, [by].flat() as Array<Picking<unknown>>)
+    const key = by === undefined ? requireKey(parent) : pickFields(columns, [by].flat() as Array<Picking>)
     const within = options.within === undefined ? Infinity : positiveMillisOf("`within`", options.within)
     const settings = { state: `/${id}`, within, isTimed: parent.timing !== "none", late }
     const build = building(id, options, (emit) => deduplication({ ...settings, emit }))
@@ -82,7 +82,7 @@ export const toTable = <A, T extends RowType = never>(
   operator("toTable", id, (parent) => {
     const { schema, row, late } = options
     requireKnown("option", Object.keys(options), ["schema", "row", "late", "table"])
-    if (schema !== undefined) requireFunctions({ row })
+    if (schema !== undefined || row !== undefined) requireFunctions({ row })
     const key = requireKey(parent)
     const step = keyedBy([parent])
     const rows = schema === undefined ? step.parents[0].rows : tableRows(columnsOf(schema), key)
@@ -104,13 +104,16 @@ const LOOKUP_ON_FLOW =
   "it reads the table of another step, and Flow does not make it wait for that step's earlier rows. Use joinAsOf"
 
 /** Which table `lookup` reads, and how. */
-export interface LookupOptions<T> extends Pick<Computation.JoinedTable, "cluster" | "cache" | "cacheMisses"> {
+export interface LookupOptions<T, Type = "inner" | "left"> extends Pick<
+  Computation.JoinedTable,
+  "cluster" | "cache" | "cacheMisses"
+> {
   /** The table's rows. Its key columns must have the names of the stream's key, and may be among these fields. */
   readonly schema: T
   /** A path, or the id of the step that keeps the table. By default `//PIPELINE/ID`. */
   readonly table?: string | undefined
   /** With `"left"`, a row whose key the table lacks is emitted too. */
-  readonly type?: "inner" | "left" | undefined
+  readonly type?: Type | undefined
 }
 
 /**
@@ -119,17 +122,18 @@ export interface LookupOptions<T> extends Pick<Computation.JoinedTable, "cluster
  * @example
  * orders.pipe(DataStream.keyBy({ id: "product" }), DataStream.lookup("priced", { table: "//shop/products", schema: Product }))
  */
-export const lookup = <T extends RowType, const O extends Omit<LookupOptions<T>, "schema">>(
+export const lookup = <T extends RowType, Type extends "inner" | "left" = "inner">(
   id: string,
-  options: O & { readonly schema: T },
+  options: LookupOptions<T, Type>,
 ): (<A, E, R, In extends string>(
   self: DataStream<A, object, E, R, In>,
-) => DataStream<Joined<A, RowOf<T>, O>, undefined, E, R, In>) =>
+) => DataStream<Joined<A, RowOf<T>, NoInfer<Type>>, undefined, E, R, In>) =>
   operator("lookup", id, (parent) => {
-    const { schema, table = id, type = "inner", ...settings }: LookupOptions<T> = options
+    const { schema, table = id, type = "inner", ...settings }: LookupOptions<T> = options ?? {}
+    const columns = columnsOf(schema)
+    checkTable(table)
     requireKnown("option", Object.keys(options), ["schema", "table", "type", "cluster", "cache", "cacheMisses"])
     requireKnown("type", [type], ["inner", "left"])
-    const columns = columnsOf(schema)
     const rows = tableRows(columns, requireKey(parent))
     const isPath = table.startsWith("/")
     const name = `/${isPath ? id : table}`

@@ -19,7 +19,7 @@ import { requireKnown } from "../plan/options.ts"
 import { fieldsOfRow } from "../rowForm.ts"
 import { fieldColumn } from "../rows/rowTypes.ts"
 import { type Aggregates, bindAggregates, type Results } from "./aggregateModel.ts"
-import { columnsOfFields, type Field, measureOf, type Flat, joinColumns, type Scalar } from "./fields.ts"
+import { columnsOfFields, comparableOf, type Field, type Flat, joinColumns, type Scalar } from "./fields.ts"
 import { type DataStream, type Node, operator, requireColumns, requireTime } from "./graph.ts"
 import { building, keyedBy, type TableOption } from "./steps.ts"
 
@@ -61,8 +61,16 @@ export interface WindowBounds {
 
 type KeyPart<K> = K extends object ? K : unknown
 
-type WindowPart<W> = (W extends { readonly count: number } ? unknown : WindowBounds) &
-  (W extends { readonly allowedLateness: Duration.Input } ? { readonly is_correction: boolean } : unknown)
+/** `Count` and `Allowed` are what it has in those options, on which the fields of a result depend. */
+interface WindowOptions<A, Count, Allowed> extends LateOption<A>, TableOption {
+  readonly count?: Count
+  readonly allowedLateness?: Allowed
+}
+
+type Unless<Option, Absent, Present> = [Option] extends [undefined] ? Absent : Present
+
+type WindowPart<Count, Allowed> = Unless<Count, WindowBounds, unknown> &
+  Unless<Allowed, unknown, { readonly is_correction: boolean }>
 
 const BOUNDS = { window_start: Column.DateTime.required, window_end: Column.DateTime.required }
 
@@ -142,13 +150,13 @@ const keyReader = ({ key }: Node): ((call: OperatorCall) => Record<string, unkno
  * @example
  * DataStream.window("hourly", { tumbling: "1 hour" }, { count: Aggregate.count, total: Aggregate.sum("amount") })
  */
-export const window = <A, const W extends WindowSpec & LateOption<A> & TableOption, Given extends Aggregates<A>>(
+export const window = <A, Given extends Aggregates<A>, Count = undefined, Allowed = undefined>(
   id: string,
-  spec: W,
+  spec: NoInfer<WindowSpec> & WindowOptions<NoInfer<A>, Count, Allowed>,
   aggregates: Given,
 ): (<K, E, R, In extends string>(
   self: DataStream<A, K, E, R, In>,
-) => DataStream<Flat<KeyPart<K> & WindowPart<W> & Results<Given>>, undefined, E, R, In>) =>
+) => DataStream<Flat<KeyPart<K> & WindowPart<Count, Allowed> & Results<Given>>, undefined, E, R, In>) =>
   operator("window", id, (parent) => {
     const hasBounds = kindOf(spec, KINDS, ["late", "table"]) !== "count"
     const { allowedLateness, clock }: Clocked & Correctable = spec as object
@@ -213,19 +221,17 @@ export const aggregate = <A, Given extends Aggregates<A>>(
   })
 
 /** Which rows `top` keeps. */
-export interface TopOptions<A, By> extends LateOption<A>, TableOption {
+export interface TopOptions<A, By, Window = Periods | undefined> extends LateOption<A>, TableOption {
   readonly count: number
   readonly by: By
   /** By default the greatest values are the best. A null is less than any value. */
   readonly order?: "descending" | "ascending" | undefined
   /** Also keeps the rows that tie with the last one, and gives tied rows one rank. Otherwise the earliest wins. */
   readonly ties?: boolean | undefined
-  readonly window?: Periods | undefined
+  readonly window?: Window
 }
 
-type Ranked<A, O> = Flat<
-  A & (O extends { readonly window: object } ? Omit<WindowBounds, keyof A> : unknown) & { readonly rank: number }
->
+type Ranked<A, Window> = Flat<A & Unless<Window, unknown, Omit<WindowBounds, keyof A>> & { readonly rank: number }>
 
 /**
  * Keeps the best rows of each key, or of all rows if the stream has no key, and gives each its `rank`. With a `window`
@@ -234,14 +240,16 @@ type Ranked<A, O> = Flat<
  * @example
  * DataStream.top("busiest", { count: 10, by: "total", window: { tumbling: "1 minute" } })
  */
-export const top = <A, const O extends TopOptions<A, Field<A, Scalar>>>(
+export const top = <A, Window extends Periods | undefined = undefined>(
   id: string,
-  options: O,
+  options: TopOptions<NoInfer<A>, NoInfer<Field<A, Scalar>>, Window>,
 ): (<E, R, In extends string>(
   self: DataStream<A, unknown, E, R, In>,
-) => DataStream<Ranked<A, O>, undefined, E, R, In>) =>
+) => DataStream<Ranked<A, Window>, undefined, E, R, In>) =>
   operator("top", id, (parent) => {
+    if (options === undefined) refuse("it needs `count` and `by`")
     const { order = "descending", ties = false, late } = options
+    if (typeof ties !== "boolean") expected("true or false in `ties`", ties)
     requireKnown("option", Object.keys(options), ["count", "by", "order", "ties", "window", "late", "table"])
     requireKnown("order", [order], ["descending", "ascending"])
     const grid = options.window && periodsOf(options.window)
@@ -253,7 +261,7 @@ export const top = <A, const O extends TopOptions<A, Field<A, Scalar>>>(
     const ranking: Omit<Ranking, "emit"> = {
       state: `/${id}`,
       rows: new KeyedRows(columns, step.parents[0].key, Object.keys(step.keyColumns), true),
-      by: measureOf(columns, options.by),
+      by: comparableOf(columns, options.by),
       count: requireCount("count", options.count),
       isAscending: order === "ascending",
       keepsTies: ties,

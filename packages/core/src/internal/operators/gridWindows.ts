@@ -21,12 +21,12 @@ export const gridWindows = (grid: Grid, windowing: Windowing, clock: Operator["c
   const panes = foldState(windowing, { window_start: MILLIS }, { window_end: MILLIS })
   const distinct = new DistinctValues(windowing.state, fold)
 
-  /** Gives the window's panes. */
+  /** Gives the window's panes. `emittedFrom` is how many it must have for an earlier result to exist. */
   function* emitWindow(
     call: OperatorCall,
     state: SortedState,
     end: number,
-    isCorrection: boolean,
+    emittedFrom: number,
   ): Effect.gen.Return<Array<Sorted.Entry>> {
     if (grid.hop < Infinity && (end - grid.size) % grid.hop !== 0) return []
     const found = yield* state.read(
@@ -35,7 +35,7 @@ export const gridWindows = (grid: Grid, windowing: Windowing, clock: Operator["c
     if (found.length === 0 || (grid.hop === Infinity && spanOf(found[0]).end !== end)) return []
     const start = grid.hop === Infinity ? spanOf(found[0]).start : end - grid.size
     const merged = found.map(cellsOf).reduce((earlier, later) => fold.merge(earlier, later))
-    emit(call, yield* distinct.count(call, merged, start, end), { start, end }, end - 1, isCorrection)
+    emit(call, yield* distinct.count(call, merged, start, end), { start, end }, end - 1, found.length >= emittedFrom)
     return found
   }
 
@@ -63,7 +63,8 @@ export const gridWindows = (grid: Grid, windowing: Windowing, clock: Operator["c
     if (fold.distinct.length > 0) yield* distinct.add(call, pane.start, message.payload)
     const lastEnd = grid.lastEnd(pane)
     if (allowedLateness > 0) {
-      for (; end <= lastEnd && end <= call.watermark; end += grid.hop) yield* emitWindow(call, state, end, true)
+      for (; end <= lastEnd && end <= call.watermark; end += grid.hop)
+        yield* emitWindow(call, state, end, old === null ? 2 : 1)
       if (old === null) call.setTimer(lastEnd + allowedLateness)
     }
     if (old !== null || end > lastEnd) return
@@ -74,7 +75,7 @@ export const gridWindows = (grid: Grid, windowing: Windowing, clock: Operator["c
   const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
     const { trigger } = call
     const state = call.sorted(panes)
-    const last = (yield* emitWindow(call, state, trigger, false)).at(-1)
+    const last = (yield* emitWindow(call, state, trigger, Infinity)).at(-1)
     if (!call.isOnFlow && last !== undefined && grid.lastEnd(spanOf(last)) > trigger) call.setTimer(trigger + grid.hop)
     while (true) {
       const [first] = yield* state.read({ limit: 1 })

@@ -29,11 +29,22 @@ export interface Ranking {
   readonly emit: (call: OperatorCall, row: unknown, rank: number, window: Span | undefined, time: number) => void
 }
 
+/** Added to an exponent, it makes that positive, and gives all the same width. */
+const EXPONENT_BIAS = 5e15
+
+/** A text that sorts as the number does: its sign, its exponent, and its digits, all complemented if it is negative. */
+const sortableText = (number: BigDecimal.BigDecimal): string => {
+  const { value, scale } = BigDecimal.normalize(number)
+  if (value === 0n) return "1"
+  const digits = String(value < 0n ? -value : value)
+  const size = `${EXPONENT_BIAS + digits.length - scale}${digits}`
+  return value > 0n ? `2${size}` : `0${size.replace(/\d/g, (digit) => String(9 - Number(digit)))}~`
+}
+
 export const topRows = (ranking: Ranking): Operator => {
   const { rows, by, count, isAscending, keepsTies, isTimed, grid, late, emit } = ranking
-  // The text of a BigDecimal does not sort as its number does, so the list has it as a double, and ties are looked into.
-  const isInexact = TaggedTypes.tagOf(by.column.type) === "weir.decimal"
-  const scoreColumn = isInexact ? Column.Double : by.column
+  const isDecimal = TaggedTypes.tagOf(by.column.type) === "weir.decimal"
+  const scoreColumn = isDecimal ? Column.String : by.column
   const position = Column.toSchema({
     ...(grid && { top_window_end: MILLIS }),
     top_score: scoreColumn,
@@ -46,21 +57,17 @@ export const topRows = (ranking: Ranking): Operator => {
 
   const scoreOf = (row: unknown): Cell.Cell => {
     const cell = by.column.encode(valueAt(row, by.path))
-    return isInexact && cell !== null ? Number(cell) : cell
+    return isDecimal && cell !== null ? sortableText(BigDecimal.fromStringUnsafe(String(cell))) : cell
   }
   const rowOf = (call: OperatorCall, { values }: Sorted.Entry): unknown => rows.join(call.input.key.plain, values)
-  const exactOf = (call: OperatorCall, entry: Sorted.Entry): BigDecimal.BigDecimal =>
-    BigDecimal.fromStringUnsafe(String(by.column.encode(valueAt(rowOf(call, entry), by.path)) ?? 0))
-  const byScore = (call: OperatorCall, one: Sorted.Entry, other: Sorted.Entry): number =>
-    sign *
-    (orderCells(one.position[at], other.position[at]) ||
-      (isInexact ? BigDecimal.Order(exactOf(call, one), exactOf(call, other)) : 0))
+  const byScore = (one: Sorted.Entry, other: Sorted.Entry): number =>
+    sign * orderCells(one.position[at], other.position[at])
   const byArrival = ({ position: one }: Sorted.Entry, { position: other }: Sorted.Entry): number =>
     Number(one[at + 1]) - Number(other[at + 1]) || Number(one[at + 2]) - Number(other[at + 2])
 
   /** The best first, and of equal ones the earliest. */
-  const ranked = (call: OperatorCall, entries: Array<Sorted.Entry>): Array<Sorted.Entry> =>
-    entries.sort((one, other) => byScore(call, one, other) || byArrival(one, other))
+  const ranked = (entries: Array<Sorted.Entry>): Array<Sorted.Entry> =>
+    entries.sort((one, other) => byScore(one, other) || byArrival(one, other))
   const readBest = (state: SortedState, prefix: Cell.Row, limit?: number): Effect.Effect<Array<Sorted.Entry>> =>
     state.read({ from: prefix, to: [...prefix, Sorted.AFTER], reverse: !isAscending, limit })
 
@@ -75,7 +82,7 @@ export const topRows = (ranking: Ranking): Operator => {
     if (end !== undefined && best.length === 0) call.setTimer(end)
     const values = rows.restOf(payload)
     const added = { position: state.append([...prefix, score, isTimed ? call.time : 0], values), values }
-    const all = ranked(call, [...best, added])
+    const all = ranked([...best, added])
     if (all.length > count && !keepsTies) state.put(all[count].position, null)
     else if (all.length > count) {
       const least = [...prefix, all[count - 1].position[at]]
@@ -84,17 +91,17 @@ export const topRows = (ranking: Ranking): Operator => {
         : { from: prefix, to: least }
       yield* state.remove(worse as Sorted.Range)
     }
-    const rank = 1 + (keepsTies ? all.findIndex((each) => byScore(call, each, added) === 0) : all.indexOf(added))
+    const rank = 1 + (keepsTies ? all.findIndex((each) => byScore(each, added) === 0) : all.indexOf(added))
     if (end === undefined && rank <= count) emit(call, payload, rank, undefined, call.time)
   })
 
   const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
     const state = call.sorted(kept)
     const window = grid!.paneOf(call.trigger - 1)
-    const all = ranked(call, yield* readBest(state, [window.end]))
+    const all = ranked(yield* readBest(state, [window.end]))
     let rank = 0
     all.forEach((entry, index) => {
-      if (!keepsTies || index === 0 || byScore(call, all[index - 1], entry) !== 0) rank = index + 1
+      if (!keepsTies || index === 0 || byScore(all[index - 1], entry) !== 0) rank = index + 1
       if (rank <= count) emit(call, rowOf(call, entry), rank, window, window.end - 1)
       state.put(entry.position, null)
     })

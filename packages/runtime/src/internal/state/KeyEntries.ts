@@ -106,7 +106,7 @@ export class KeyEntries implements Batch.Entries {
 
   /** Takes in a row from the store, unless memory knows better. */
   restore(position: Cell.Row, row: Cell.Row): void {
-    if (this.#find(position) !== undefined) return
+    if (this.isComplete || this.#find(position) !== undefined) return
     const entry = new CachedEntry(this, position, row)
     this.#present.add(entry)
     this.#count(entry.bytesWith(row))

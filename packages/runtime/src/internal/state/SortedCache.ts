@@ -2,7 +2,7 @@ import { Cell, Key, TableSchema } from "@weir/core"
 import { type Batch, KeyMap, type Plan, Sorted } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { StoreError } from "../../Errors.ts"
+import type { StoreError } from "../../Errors.ts"
 import * as RowChanges from "../../RowChanges.ts"
 import * as ListSerials from "../../unstable/ListSerials.ts"
 import type { CheckpointStore } from "../commit/CheckpointStore.ts"
@@ -63,7 +63,6 @@ export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParti
   /** The inputs of the batch, until the first read has loaded all their keys. */
   #expected: ReadonlyArray<{ readonly key: Key.Key }> = []
   #failure: StoreError | undefined
-  #readsUnderWay = 0
 
   private constructor(
     table: EntryTable,
@@ -131,26 +130,15 @@ export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParti
   /** A handler cannot recover from the store's failure, so it gets a defect, and `check` reports the cause. */
   fetch(entries: KeyEntries, range: Sorted.Range): Effect.Effect<Array<CachedEntry>> {
     return Effect.gen({ self: this }, function* () {
-      this.#readsUnderWay++
       if (entries.floor === undefined && !entries.isLarge) yield* readFirstPages(this.#table, this.#unread(entries))
       yield* readRest(this.#table, entries, LARGE_SHARE * this.#budget())
-      const found = entries.isComplete ? entries.inMemory(range) : yield* readThrough(this.#table, entries, range)
-      this.#readsUnderWay--
-      return found
+      return entries.isComplete ? entries.inMemory(range) : yield* readThrough(this.#table, entries, range)
     }).pipe(Effect.catch((error) => Effect.die((this.#failure = error))))
   }
 
-  /** After each call: throws a `StoreError` if the store has failed it, or has made it run out of time. */
-  check(hasFailed: boolean): void {
-    const wasWaiting = this.#readsUnderWay > 0
-    this.#readsUnderWay = 0
+  /** After each call: throws a `StoreError` if the store has failed a read. */
+  check(): void {
     if (this.#failure !== undefined) throw this.#failure
-    if (!hasFailed || !wasWaiting) return
-    const { store, path } = this.#table
-    throw new StoreError({
-      reason: "Unavailable",
-      message: `${store.name} has not answered a read of ${path} in time.`,
-    })
   }
 
   noteChange(entry: CachedEntry, growth: number): void {

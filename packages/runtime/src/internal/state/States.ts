@@ -1,8 +1,9 @@
-import { type Cell, Key, TableSchema } from "@weir/core"
+import { type Cell, HandlerTimeout, Key, TableSchema } from "@weir/core"
 import { Batch, Plan } from "@weir/core/unstable"
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
-import type { StoreError } from "../../Errors.ts"
+import { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
 import { retrying } from "../commit/storeCalls.ts"
 import { type Joined, JoinerCache, type JoinerOptions } from "./JoinerCache.ts"
@@ -185,8 +186,12 @@ export class States {
   }
 
   /** After each call: throws a `StoreError` if a read that its handler waited for has gone wrong. */
-  check({ cause }: Batch.Call): void {
-    if (this.sorted.size > 0) for (const cache of this.sorted.values()) cache.check(cause !== undefined)
+  check({ cause, unansweredReads, bindings }: Batch.Call): void {
+    if (this.sorted.size === 0) return
+    for (const cache of this.sorted.values()) cache.check()
+    if (cause === undefined || unansweredReads === 0 || !(Cause.squash(cause) instanceof HandlerTimeout)) return
+    const message = `${bindings.place}: the store has not answered a read within the handler's timeout.`
+    throw new StoreError({ reason: "Unavailable", message })
   }
 
   /** Ends a batch. */

@@ -15,19 +15,31 @@ import { rowBytes } from "../commit/rowBytes.ts"
 import { retrying } from "../commit/storeCalls.ts"
 import type { Ownership } from "./Ownership.ts"
 
+const hasKey = (found: Option.Option<TableSchema.TableSchema>, key: TableSchema.TableSchema): boolean =>
+  Option.exists(found, (schema) => TableSchema.sameColumns(TableSchema.keyOf(schema), key))
+
 const expand = Effect.fnUntraced(function* (
   store: Store.Service,
+  { steps }: Plan.Plan<unknown>,
   step: Plan.Step,
   table: Plan.Table,
 ): Effect.fn.Return<Plan.Table, StoreError> {
-  const layout = step.code?.states.find(({ name }) => name === table.stateName)?.sorted
-  if (layout === undefined) return table
+  const own = step.code?.states.find(({ name }) => name === table.stateName)?.sorted
+  if (own === undefined) return table
+  const layout = Sorted.besideKey(own, table.key)
   const found = yield* retrying(store.tableSchema(table.path))
-  const isPacked = Option.exists(found, (schema) => TableSchema.sameColumns(TableSchema.keyOf(schema), table.key))
+  const isPacked = hasKey(found, table.key)
+  const key = TableSchema.make([...table.key.columns, ...layout.position.columns])
+  const entriesPath = Sorted.entriesPath(table.path)
+  // The packed table is empty after the move, so its owner may well have dropped it.
+  const hasMoved =
+    Option.isNone(found) &&
+    !steps.some(({ tables }) => tables.some(({ path }) => path === entriesPath)) &&
+    hasKey(yield* retrying(store.tableSchema(entriesPath)), key)
   return {
     ...table,
-    path: isPacked ? Sorted.entriesPath(table.path) : table.path,
-    key: TableSchema.make([...table.key.columns, ...layout.position.columns]),
+    path: isPacked || hasMoved ? entriesPath : table.path,
+    key,
     values: layout.values,
     sorted: { layout, packedPath: isPacked ? table.path : undefined },
   }
@@ -40,7 +52,7 @@ export const withSortedTables = <E>(
   Effect.map(
     Effect.forEach(plan.steps, (step) =>
       Effect.map(
-        Effect.forEach(step.tables, (table) => expand(store, step, table)),
+        Effect.forEach(step.tables, (table) => expand(store, plan, step, table)),
         (tables) => ({ ...step, tables }),
       ),
     ),

@@ -9,7 +9,7 @@ import {
   type StateDescriptors,
   TableSchema,
 } from "@weir/core"
-import { Plan } from "@weir/core/unstable"
+import { Plan, Sorted } from "@weir/core/unstable"
 import { Engine, type InputError, MemoryStore, type Source, Store, type StoreError } from "@weir/runtime"
 import type { Config, SpecError } from "@weir/spec"
 import { Planner } from "@weir/spec/unstable"
@@ -84,8 +84,9 @@ const readFeeds = Effect.fnUntraced(function* (sources: ReadonlyArray<Plan.Sourc
 
 /** A plan has a sorted state as Flow does. This gives its table the engine's form, with a row for each entry. */
 const asStored = (step: Plan.Step, table: Plan.Table): Plan.Table => {
-  const layout = step.code?.states.find(({ name }) => name === table.stateName)?.sorted
-  if (layout === undefined) return table
+  const own = step.code?.states.find(({ name }) => name === table.stateName)?.sorted
+  if (own === undefined) return table
+  const layout = Sorted.besideKey(own, table.key)
   const key = TableSchema.make([...table.key.columns, ...layout.position.columns])
   return { ...table, key, values: layout.values, sorted: { layout, packedPath: undefined } }
 }

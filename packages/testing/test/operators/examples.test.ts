@@ -1,0 +1,162 @@
+import { describe, expect, it } from "@effect/vitest"
+import { Aggregate, DataStream, OutputCollector, Pipeline } from "@weir/core"
+import { Clock, DateTime, Effect, Option, Schema } from "effect"
+import fc from "fast-check"
+import { TestPipeline } from "../../src/index.ts"
+import { forAll } from "../events.ts"
+import { Row, valuesOf } from "./aggregates.ts"
+import * as Model from "./models.ts"
+import { check, LateRows, runs, scripts } from "./scripts.ts"
+
+const rows = DataStream.input("row", Row, { time: "at", lateness: 0 })
+const byKey = rows.pipe(DataStream.keyBy("key"))
+const counting = { count: Aggregate.count }
+const rowAt = (time: number): Row => ({ id: 0, key: "a", at: DateTime.makeUnsafe(time), ...valuesOf(1) })
+const open = (output: DataStream.DataStream<unknown>) => TestPipeline.make(Pipeline.make("test", { outputs: [output] }))
+
+describe("a calendar window", () => {
+  it.effect.each([
+    ["day", "Europe/Berlin", "2024-03-30T23:00Z", 23],
+    ["day", "Europe/Berlin", "2024-10-26T22:00Z", 25],
+    // These days have no midnight, two midnights, and a second last hour.
+    ["day", "America/Santiago", "2024-09-08T04:00Z", 23],
+    ["day", "America/Havana", "2024-11-03T04:00Z", 25],
+    ["day", "America/Santiago", "2024-04-06T03:00Z", 25],
+    ["day", "Australia/Lord_Howe", "2024-10-05T13:30Z", 23.5],
+    ["week", "Europe/Berlin", "2024-03-24T23:00Z", 7 * 24 - 1],
+    ["month", "Europe/Berlin", "2024-01-31T23:00Z", 29 * 24],
+    ["month", "Europe/Berlin", "2024-09-30T22:00Z", 31 * 24 + 1],
+    ["year", "Asia/Kathmandu", "2023-12-31T18:15Z", 366 * 24],
+  ] as const)("of a %s in %s from %s has %s hours", ([calendar, timeZone, from, hours]) =>
+    Effect.gen(function* () {
+      const [start, end] = [Date.parse(from), Date.parse(from) + hours * 3_600_000]
+      const counts = rows.pipe(DataStream.window("it", { calendar, timeZone }, counting), DataStream.output("counts"))
+      const test = yield* open(counts)
+      yield* test.send(rows, [start - 1, start, start + 3_600_000, end - 1, end].map(rowAt))
+      yield* test.finish
+      const [before, during, after] = yield* test.output(counts)
+      const [window_start, window_end] = [start, end].map((time) => DateTime.makeUnsafe(time))
+      expect([before.window_end, during, after.window_start]).toEqual([
+        window_start,
+        { window_start, window_end, count: 3 },
+        window_end,
+      ])
+    }),
+  )
+})
+
+it("a window on the wall clock counts each row under the time at which it is handled", () =>
+  forAll(
+    fc.tuple(fc.constantFrom(1000, 1500, 3000), fc.array(fc.tuple(fc.nat(2500), fc.boolean()), { maxLength: 8 })),
+    runs(8),
+    ([every, steps]) =>
+      Effect.gen(function* () {
+        const counts = byKey.pipe(
+          DataStream.window("it", { hopping: 3000, every, clock: "wall" }, counting),
+          DataStream.output("counts"),
+        )
+        const test = yield* open(counts)
+        const arrivals: Array<Model.Arrival<Row>> = []
+        for (const [pause, restarts] of steps) {
+          yield* test.advanceWallTime(pause)
+          arrivals.push({ row: rowAt(9000 - pause), time: yield* Clock.currentTimeMillis, watermark: 0 })
+          yield* test.send(rows, arrivals.at(-1)!.row)
+          if (restarts) yield* test.restart()
+        }
+        yield* test.finish
+        const { results } = Model.fixedWindows(arrivals, Model.hopping(3000, every))
+        expect(
+          (yield* test.output(counts)).map(({ window_end, count }) => [window_end.epochMilliseconds, count]),
+        ).toEqual(results.map(({ row }) => [row.span!.end, row.rows.length]))
+      }),
+  ))
+
+it("the late rows of one step can be the input of another", () =>
+  forAll(scripts, runs(8), (script) =>
+    check(
+      { ...script, late: "stream" },
+      {
+        build: ({ left }) =>
+          left.pipe(
+            DataStream.keyBy("id"),
+            DataStream.toTable("it", { late: LateRows }),
+            DataStream.merge(DataStream.from(LateRows)),
+          ),
+        model: (arrivals) => ({ results: arrivals, late: arrivals.filter(Model.isBehind) }),
+        keepsState: true,
+      },
+    ),
+  ))
+
+it("`process` in event-time order sees each timer after the rows before it", () =>
+  forAll(fc.tuple(scripts, fc.constantFrom(1, 3)), runs(8), ([script, concurrency]) => {
+    const Count = Schema.Struct({ count: Schema.Int })
+    const delay = 3 * script.unit
+    return check(
+      { ...script, lateness: script.lateness === undefined ? undefined : 20 },
+      {
+        build: ({ left }) =>
+          left.pipe(
+            DataStream.keyBy("key"),
+            DataStream.process("it", {
+              order: "eventTime",
+              concurrency,
+              state: Count,
+              output: Count,
+              onMessage: Effect.fnUntraced(function* ({ eventMillis }, { state }) {
+                yield* state.set({ count: 1 + (Option.getOrUndefined(yield* state.get)?.count ?? 0) })
+                yield* OutputCollector.addTimer({ triggerMillis: eventMillis + delay })
+              }),
+              onTimer: (_, { state, emit }) => Effect.flatMap(state.get, (found) => emit(Option.getOrThrow(found))),
+            }),
+          ),
+        model: (arrivals) => ({
+          results: Model.byKey(arrivals).flatMap((own) =>
+            [...new Set(own.map(({ time }) => time + delay))].map((time) => ({
+              row: { count: own.filter((each) => each.time < time).length },
+              time,
+            })),
+          ),
+          late: [],
+        }),
+        keepsState: true,
+      },
+    )
+  }))
+
+describe("a bad argument is refused with the name of the step", () => {
+  const untyped = DataStream as any
+  const minute = { tumbling: "1 minute" }
+  it.each([
+    ["window", [{ tumbing: 1 }, counting], 'no option "tumbing"'],
+    ["window", [{ tumbling: "1 minut" }, counting], "`tumbling` must be"],
+    ["window", [{ hopping: 5 }, counting], "`every` must be"],
+    ["window", [{ sliding: 5, allowedLateness: 1 }, counting], 'no option "allowedLateness"'],
+    ["window", [{ calendar: "day", timeZone: "Berlin" }, counting], "the name of a time zone"],
+    ["window", [{ ...minute, late: "ignore" }, counting], '"drop" in `late`'],
+    ["window", [{ ...minute, table: 5 }, counting], "`table`"],
+    ["window", [minute], "at least one aggregate"],
+    ["window", [minute, { total: Aggregate.sum }], "an aggregate"],
+    ["window", [minute, { total: Aggregate.sum("itn") }], 'no field "itn"'],
+    ["window", [minute, { total: Aggregate.sum("key") }], '"key" is not a number'],
+    ["window", [minute, { most: Aggregate.max("shop") }], '"shop" has no order'],
+    ["window", [minute, { key: Aggregate.count }], 'two fields called "key"'],
+    ["top", [], "`count`"],
+    ["top", [{ count: 0, by: "int" }], "`count`"],
+    ["top", [{ count: 1, by: "shop" }], '"shop" has no order'],
+    ["top", [{ count: 1, by: "int", ties: "no" }], "`ties`"],
+    ["dedupe", [{ by: "idd" }], 'no field "idd"'],
+    ["join", [rows], "needs a key"],
+    ["join", [rows.pipe(DataStream.keyBy("id"))], "keys of the same types"],
+    ["join", [byKey, { within: -1 }], "`within` must be"],
+    ["join", [byKey, { late: LateRows }], "{ left, right } in `late`"],
+    ["lookup", [], "a Schema"],
+    ["lookup", [{ schema: Row, table: 5 }], "`table`"],
+    ["toTable", [{ row: 5 }], "`row`"],
+    ["process", [], "`onMessage`"],
+  ])("%s, case %#", (name, given, message) => {
+    const make = () => Pipeline.make("test", { outputs: [untyped[name]("it", ...given)(byKey)] })
+    expect(make).toThrow(message)
+    expect(make).toThrow(/"it"/)
+  })
+})
