@@ -2,7 +2,7 @@ import { describe, expect, it } from "@effect/vitest"
 import { UnixTime } from "@weir/core"
 import { TestPipeline } from "@weir/testing"
 import * as Effect from "effect/Effect"
-import { stores } from "../test/support.ts"
+import { engineStores } from "../test/support.ts"
 import pipeline, { LateView, Session, View } from "./pipeline.ts"
 
 const config = new URL("pipeline.yson", import.meta.url)
@@ -10,7 +10,7 @@ const config = new URL("pipeline.yson", import.meta.url)
 const at = (clock: string) => UnixTime.parse(`2024-05-01 ${clock}`)
 const view = (user: string, clock: string) => ({ user, time: at(clock), page: "/" })
 
-describe.each(stores)("sessions on $name", ({ store }) => {
+describe.each(engineStores)("sessions on $name", ({ store }) => {
   it.effect("ends a session half an hour after its last view", () =>
     Effect.gen(function* () {
       const test = yield* TestPipeline.make(pipeline, config)

@@ -3,7 +3,7 @@ import { describe, expect, it } from "@effect/vitest"
 import { UnixTime } from "@weir/core"
 import { TestPipeline } from "@weir/testing"
 import * as Effect from "effect/Effect"
-import { example, noSharedData, sharedData, sortedRows, stores, workspace } from "../test/support.ts"
+import { engineStores, example, noSharedData, sharedData, sortedRows, workspace } from "../test/support.ts"
 import { Action, Hit, JoinedAction } from "../wait-click-join/pipeline.ts"
 import pipeline from "./pipeline.ts"
 
@@ -19,7 +19,7 @@ const action = (is_click: boolean) => (hit_id: string, time: number) => ({
 })
 const [show, click] = [action(false), action(true)]
 
-describe.each(stores)("short-click-join on $name", ({ store }) => {
+describe.each(engineStores)("short-click-join on $name", ({ store }) => {
   it.effect("emits each hit that was shown when its window closes, with a click that came in time", () =>
     Effect.gen(function* () {
       const test = yield* TestPipeline.make(pipeline, config)

@@ -16,11 +16,8 @@ export { lines, sortedRows, workspace } from "../../cli/test/weir.ts"
 
 const throughCompanion = (options?: TestWorker.Options) => Layer.merge(MemoryStore.layer, TestWorker.layer(options))
 
-/**
- * For `describe.each`. Each test that provides one of these layers gets an empty store. With the last two, every batch
- * goes over gRPC to a companion, as it would from a Flow worker. PostgreSQL is among them while its server runs.
- */
-export const stores = [
+/** For `describe.each`. Each test that provides one of these layers gets an empty store. PostgreSQL is among them while its server runs. */
+export const engineStores = [
   { name: "memory", store: MemoryStore.layer },
   { name: "SQLite", store: Layer.suspend(() => SqliteStore.layer({ file: join(scratchFolder(), "s.db") })) },
   ...(noPostgres
@@ -32,6 +29,14 @@ export const stores = [
       Effect.map(YtStandIn.make({ proxies: 2 }), ({ address }) => YtStore.layer({ proxy: address, token: null })),
     ),
   },
+]
+
+/**
+ * With the two that this adds, every batch also goes over gRPC to a companion, whose reply must equal the engine's. That
+ * cannot hold for windows and joins, whose state has another form on Flow, so `runOnFlow` tests those.
+ */
+export const stores = [
+  ...engineStores,
   { name: "a companion", store: throughCompanion() },
   {
     name: "a companion that restarts and gets each batch twice",

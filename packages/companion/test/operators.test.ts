@@ -331,6 +331,14 @@ describe("on a cluster, a late row", () => {
     ])
   })
 
+  it("goes there too when the engine runs the generated config", async () => {
+    const pipeline = flowing(
+      rest.pipe(DataStream.merge(large), window(TWO_SECONDS, { n: Aggregate.count, id: Aggregate.last("id") })),
+    )
+    const { outputs } = await runOnEngine(pipeline, inputs, await deployedConfig(pipeline))
+    expect([counted(outputs), outputs["step-dead-letters"].length]).toEqual([100, 1])
+  })
+
   it("must have somewhere to go in a config that was written by hand", async () => {
     await expect(withoutStream(computing(tumbling))).rejects.toThrow(
       'A cluster cannot run "step": its late rows have nowhere to go. Add "step-dead-letters" to its output_stream_ids',

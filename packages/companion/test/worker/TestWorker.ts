@@ -1,5 +1,6 @@
 // Makes Weir's engine act as a Flow worker: the calls of each batch also go over gRPC to a companion, and every reply is
-// checked against Flow's rules, and against what the engine's own calls have done.
+// checked against Flow's rules, and against what the engine's own calls have done. Sorted state has another form
+// on Flow, so a pipeline that has any needs FlowCluster.ts.
 import type { Pipeline } from "@weir/core"
 import { Batch, Plan } from "@weir/core/unstable"
 import { Interceptor } from "@weir/runtime/unstable"

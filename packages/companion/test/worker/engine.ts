@@ -4,6 +4,7 @@ import { join } from "node:path"
 import type { Pipeline } from "@weir/core"
 import { Plan } from "@weir/core/unstable"
 import { Engine, FileSink, FileSource, MemoryStore, RowFormat, Store } from "@weir/runtime"
+import type { Config } from "@weir/spec"
 import { Planner } from "@weir/spec/unstable"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -12,9 +13,9 @@ import { scratchFolder } from "../../../../test-support/files.ts"
 import type { Lines, Results } from "./FlowCluster.ts"
 
 /** Its tables have the engine's form, so only those with one row for each key can be compared. */
-export const runOnEngine = (pipeline: Pipeline.Any, inputs: Lines): Promise<Results> =>
+export const runOnEngine = (pipeline: Pipeline.Any, inputs: Lines, config?: Config.Config): Promise<Results> =>
   Effect.gen(function* () {
-    const plan = yield* Planner.preview(pipeline, undefined)
+    const plan = yield* Planner.preview(pipeline, config)
     const folder = scratchFolder()
     const fileOf = (id: string): string => join(folder, `${id}.jsonl`)
     const sources = Plan.sourcesOf(plan).map(({ names }) => names[0])
@@ -23,7 +24,7 @@ export const runOnEngine = (pipeline: Pipeline.Any, inputs: Lines): Promise<Resu
       ...sources.map((id) => FileSource.layer(id, fileOf(id))),
       ...plan.outputs.map((id) => FileSink.layer(id, fileOf(id))),
     ]
-    yield* Effect.provide(Engine.run(pipeline, { createTables: true }), files)
+    yield* Effect.provide(Engine.run(pipeline, config, { createTables: true }), files)
     const store = yield* Store.Store
     const tables: Record<string, Array<string>> = {}
     for (const path of yield* store.listTables) {
