@@ -40,7 +40,7 @@ export const scripts = fc.record({
 export type Script = (typeof scripts extends fc.Arbitrary<infer A> ? A : never) & { readonly isUntimed?: boolean }
 
 /** A text that is the same for equal values. */
-export const show = (value: unknown): string => {
+const show = (value: unknown): string => {
   if (BigDecimal.isBigDecimal(value)) return `${BigDecimal.format(BigDecimal.normalize(value))}d`
   if (DateTime.isDateTime(value)) return `@${value.epochMilliseconds}`
   if (value instanceof Date) return value.toISOString()
@@ -70,7 +70,7 @@ const observe = (stream: DataStream.DataStream<unknown, unknown>) =>
 
 export const LateRows = FlowStreams.typed("late_rows", Row)
 
-export interface Given {
+interface Given {
   readonly left: DataStream.DataStream<Row>
   readonly right: DataStream.DataStream<Row>
   readonly late: typeof LateRows | "drop" | undefined
@@ -109,7 +109,7 @@ const roundsOf = ({ rounds, unit, start, lateness, isUntimed }: Script, readsRig
 }
 
 /** The rows of all tables of the pipeline "model", by path. Empty tables are left out. */
-export const storedRows = Effect.fnUntraced(function* (store: Store.Service) {
+const storedRows = Effect.fnUntraced(function* (store: Store.Service) {
   const paths = (yield* store.listTables).filter((path) => path.startsWith("//model/"))
   const tables = yield* Effect.forEach(paths, (path) => store.scan(path, { limit: 10_000 }))
   return Object.fromEntries(paths.map((path, at) => [path, tables[at]] as const).filter(([, rows]) => rows.length > 0))
