@@ -32,6 +32,7 @@ import { Instance } from "./internal/sharding/Instance.ts"
 import { checkShards, checkSplit, recordCount } from "./internal/sharding/marks.ts"
 import { groupOf, sharingWarnings } from "./internal/sharding/refusals.ts"
 import { Monitor } from "./internal/status/Monitor.ts"
+import { givingUpAfter, withOwnWaits } from "./internal/waits.ts"
 import { Interceptor, Tuner } from "./unstable/Interceptor.ts"
 
 export type { Migration, NeededLateness, Progress, Replay, Report, CatchUpResult, StoredTimer, WaitingTimers }
@@ -54,7 +55,10 @@ export interface Options {
   /** A source's row whose event time is further ahead of the clock than this is a bad row. By default, one day. */
   readonly futureLimit?: Duration.Input | undefined
   readonly replay?: Replay | undefined
-  /** When this ends, the run finishes its epoch, commits and returns. Interrupting a run is safe too, as a crash is. */
+  /**
+   * When this ends, the run finishes its epoch, commits and returns. If an outside system still holds it up five seconds
+   * later, `run` fails with the cause. Interrupting a run is safe too, as a crash is.
+   */
   readonly stop?: Effect.Effect<unknown> | undefined
   /** Called after each commit. */
   readonly onProgress?: ((progress: Progress) => Effect.Effect<void>) | undefined
@@ -243,7 +247,7 @@ export function start(
   first?: Config.Config | Options,
   second?: Options,
 ): Effect.Effect<Running<unknown>, unknown, unknown> {
-  return startAlone(pipeline, ...splitArguments(first, second))
+  return withOwnWaits(startAlone(pipeline, ...splitArguments(first, second)))
 }
 
 /**
@@ -270,11 +274,11 @@ export function run(
   second?: RunOptions,
 ): Effect.Effect<Report, unknown, unknown> {
   const [config, options] = splitArguments(first, second)
-  return Effect.scoped(
+  const runUntil = (stop: Options["stop"]): Effect.Effect<Report, unknown, unknown> =>
     options.share
-      ? runShared(pipeline, config, options)
-      : Effect.flatMap(startAlone(pipeline, config, options), (running) => running.runToEnd),
-  )
+      ? runShared(pipeline, config, { ...options, stop })
+      : Effect.flatMap(startAlone(pipeline, config, { ...options, stop }), (running) => running.runToEnd)
+  return withOwnWaits(Effect.scoped(options.stop ? givingUpAfter(options.stop, runUntil) : runUntil(undefined)))
 }
 
 /** Creates the tables of the pipeline's states, and checks those that exist. Gives each one's path. */

@@ -19,11 +19,12 @@ import type {
   Stream,
   Table,
   Timers,
+  Wait,
 } from "./internal/status/model.ts"
 import * as Sentences from "./internal/status/sentences.ts"
 import { readStatus } from "./internal/status/stored.ts"
 
-export type { Computation, Count, Hold, Partition, Shard, State, Status, Stream, Table, Timers }
+export type { Computation, Count, Hold, Partition, Shard, State, Status, Stream, Table, Timers, Wait }
 
 /** The options of `read`. */
 export interface ReadOptions {

@@ -131,6 +131,8 @@ export interface Service {
   readonly name: string
   /** The most rows, timers and pages that one commit may change. The engine sizes its commits by it. */
   readonly maxRowsInCommit?: number | undefined
+  /** Why the store could not keep a row or a timer with these plain key cells, if so. It is asked for each message. */
+  readonly keyFault?: ((key: Cell.Row) => string | undefined) | undefined
   /** The path by which this store reads a table that a spec places on `cluster`. Unset if it knows no clusters. */
   readonly pathOn?: ((cluster: string, path: string) => Effect.Effect<string, StoreError>) | undefined
 
@@ -170,11 +172,17 @@ export interface Service {
   ) => Effect.Effect<ReadonlyArray<Cell.Row>, StoreError>
   /** Counts a table's rows, and stops at `limit`, which may be `Infinity`. */
   readonly countRows: (path: string, limit: number) => Effect.Effect<number, StoreError>
+  /** For a store that can have read-only tables: fails with `Invalid`, and says why, if this is one. */
+  readonly checkWritable?: ((path: string) => Effect.Effect<void, StoreError>) | undefined
   /** Writes rows from outside any pipeline, in order, all or none. A running pipeline takes it for an outside edit. */
   readonly write: (path: string, rows: ReadonlyArray<RowWrite>) => Effect.Effect<void, StoreError>
 
   /** Takes the lease at once, whoever holds it. After that, no commit under an earlier lease succeeds. */
   readonly acquire: (shard: Shard) => Effect.Effect<Lease, StoreError>
+  /** For `weir status`: what holds up the commits that any process is making for the pipeline, if the store can tell. */
+  readonly waits?:
+    | ((pipeline: string) => Effect.Effect<Array<{ readonly cause: string; readonly startedAt: number }>, StoreError>)
+    | undefined
   readonly readCheckpoint: (shard: Shard) => Effect.Effect<Checkpoint, StoreError>
   /** By trigger, and then by the bytes of the key. */
   readonly readTimers: (

@@ -45,6 +45,7 @@ const heading = (status: Status.Status): Array<string> => {
       ? `The pipeline "${pipeline}" has ${shardCount} shards; ${states.map(shardsThatAre).join("; ")}.`
       : `The pipeline "${pipeline}"${shardCount === null ? "" : `, of ${plural(shardCount, "shard")},`} ${STATES[state]}.`,
     ...(observedAt === null ? [] : [`Watermarks and counters are from ${ago(status, observedAt)}.${lastCommit}`]),
+    ...status.waits.map(({ cause, startedAt }) => `It began to wait ${ago(status, startedAt)}. ${cause}`),
   ].map(escapeControls)
 }
 

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import { StoreError } from "../../Errors.ts"
+import * as Waits from "../../Waits.ts"
 
 /** Long enough for a cluster to move a tablet or to elect a leader. */
 const RETRY_MILLIS = 60_000
@@ -16,7 +17,12 @@ const retrySchedule = Schedule.min([Schedule.exponential("100 millis"), Schedule
 
 /** Repeats a call to the store while that is `Unavailable`, for about a minute. */
 export const retrying = <A>(call: Effect.Effect<A, StoreError>): Effect.Effect<A, StoreError> =>
-  Effect.retry(call, { while: (error) => error.isRetryable, schedule: retrySchedule })
+  Waits.track((waiting) =>
+    call.pipe(
+      Effect.tapError((error) => (error.isRetryable ? waiting(error) : Effect.void)),
+      Effect.retry({ while: (error) => error.isRetryable, schedule: retrySchedule }),
+    ),
+  )
 
 export const damaged = (name: string, cause: unknown): StoreError =>
   cause instanceof StoreError

@@ -76,6 +76,7 @@ const makeTransform = (shared: Shared, position: number, states: States): Transf
       keys,
       Plan.takesAnyKey(blueprint.plan, step) ? WHOLE_PIPELINE : ownership,
       setsBadRowsAside ? letters : undefined,
+      checkpoints.store,
     ),
   })
 }

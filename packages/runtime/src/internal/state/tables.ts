@@ -157,6 +157,7 @@ export const openTables: (
       const schema = toCreate === undefined ? found : Option.getOrUndefined(yield* retrying(store.tableSchema(path)))
       if (schema === undefined) missing.push(table)
       else opened.set(path, { schema, created })
+      if (schema && store.checkWritable && Plan.isWritten(table)) yield* retrying(store.checkWritable(path))
     }
     // Another process may have created a table in the meantime.
     const late = problemsOf(plan, (path) => opened.get(path)?.schema)

@@ -22,6 +22,7 @@ const GAUGES = {
   weir_unread_bytes: "What is left of a source computation's files",
   weir_unread_rows: "What is left of a source computation's topics",
   weir_timers_pending: "Committed timers, counted up to a bound",
+  weir_wait_seconds: "How long an outside system has been holding the run up, or 0",
   weir_table_rows: "A state table's rows, counted up to a bound",
 }
 
@@ -69,7 +70,8 @@ export class Meters {
     this.#commitSeconds.updateUnsafe(millis / 1000, this.#context)
   }
 
-  show({ streams, computations, partitions, timers, tables }: Status): void {
+  show({ streams, computations, partitions, timers, tables, waits, takenAt }: Status): void {
+    this.#set("weir_wait_seconds", {}, Math.max(0, ...waits.map(({ startedAt }) => takenAt - startedAt)) / 1000)
     for (const { id: stream, watermark, lagSeconds } of streams) {
       this.#set("weir_watermark_seconds", { stream }, watermark)
       this.#set("weir_watermark_lag_seconds", { stream }, lagSeconds)

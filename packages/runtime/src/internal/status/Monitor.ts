@@ -1,9 +1,10 @@
 import type { Plan } from "@weir/core/unstable"
 import * as Clock from "effect/Clock"
-import type * as Context from "effect/Context"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type * as Store from "../../Store.ts"
+import { CurrentWaits, type OpenWait } from "../waits.ts"
 import { type Census, takeCensus } from "./census.ts"
 import { compose } from "./compose.ts"
 import { type Counters, type Facts, sumCounters } from "./facts.ts"
@@ -44,6 +45,7 @@ export class Monitor {
   readonly #pipeline: string
   readonly #plan: Plan.Plan
   readonly #meters: Meters
+  readonly #waits: ReadonlyMap<object, OpenWait>
   readonly #loaded = new Map<number, Watched>()
   readonly #ended = new Map<number, Facts>()
   #counters: Counters = {}
@@ -56,6 +58,7 @@ export class Monitor {
     this.#pipeline = pipeline
     this.#plan = plan
     this.#meters = new Meters(pipeline, plan, context)
+    this.#waits = Context.get(context, CurrentWaits) ?? new Map()
   }
 
   attach(shard: number, watched: Watched): void {
@@ -96,7 +99,8 @@ export class Monitor {
       yield* Effect.forkScoped(Effect.forever(Effect.andThen(tell, Effect.sleep(SNAPSHOT_MILLIS))), {
         startImmediately: true,
       })
-      yield* Effect.forkScoped(counting)
+      // A slow count does not hold the run up.
+      yield* Effect.forkScoped(Effect.provideService(counting, CurrentWaits, undefined))
     })
   }
 
@@ -119,6 +123,7 @@ export class Monitor {
       shards: new Map([...this.#ended, ...loaded.map(([shard, each]) => [shard, each.facts(nowMillis)] as const)]),
       counters: sumCounters([this.#counters, ...loaded.map(([, { fresh }]) => fresh)]),
       census: this.#census,
+      waits: Array.from(this.#waits.values(), ({ cause, startedAt }) => ({ cause: cause.message, startedAt })),
     })
     // An instance with no work of its own stands by for the others.
     const standsBy = this.shardCount !== null && loaded.length === 0

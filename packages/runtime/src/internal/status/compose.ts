@@ -3,7 +3,7 @@ import { Plan } from "@weir/core/unstable"
 import type { Census } from "./census.ts"
 import { type Counters, type Facts, findLocal, lowestBy } from "./facts.ts"
 import { Holds, partitionOf } from "./holds.ts"
-import type { Computation, State, Status, Stream, Timers } from "./model.ts"
+import type { Computation, State, Status, Stream, Timers, Wait } from "./model.ts"
 
 export interface Findings {
   readonly pipeline: string
@@ -13,6 +13,7 @@ export interface Findings {
   readonly shards: ReadonlyMap<number, Facts>
   readonly counters: Counters
   readonly census: Census | undefined
+  readonly waits: ReadonlyArray<Wait>
 }
 
 interface Seen {
@@ -140,6 +141,7 @@ export const compose = (findings: Findings): Status => {
     epochs: counters.epochs ?? 0,
     shardCount,
     shards,
+    waits: findings.waits,
     partitions: seen.flatMap(({ shard, facts }) => facts.partitions.map((each) => partitionOf(shard, each))),
     computations: plan.steps.map((step) => computationOf(findings, seen, step)),
     streams: plan.steps.flatMap((step) => [...step.outputs.keys()].map((id) => streamOf(findings, seen, step.id, id))),

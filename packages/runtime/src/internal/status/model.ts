@@ -113,6 +113,13 @@ export interface Table {
   readonly rows: Count | null
 }
 
+/** A call to an outside system that is held up. */
+export interface Wait {
+  /** Names the system, and what holds it up. */
+  readonly cause: string
+  readonly startedAt: number
+}
+
 /**
  * How a pipeline stands. From `read`, it covers all shards, and the counters cover all runs. From `onStatus`, it covers
  * the shards of this process, and the counters are this run's: they never fall, and include what is not committed yet.
@@ -137,6 +144,8 @@ export interface Status {
   /** The number of shards of a shared pipeline. */
   readonly shardCount: number | null
   readonly shards: ReadonlyArray<Shard>
+  /** `onStatus` knows all of this process. `read` knows those that the store itself can see. */
+  readonly waits: ReadonlyArray<Wait>
   readonly partitions: ReadonlyArray<Partition>
   /** Producers come before their consumers, here and in `streams` and `timers`. */
   readonly computations: ReadonlyArray<Computation>

@@ -36,5 +36,6 @@ export const readStatus = Effect.fnUntraced(function* (
     Effect.logWarning(`Cannot count the rows of ${path}. ${message}`)
   const census = yield* retrying(takeCensus({ store, pipeline, plan, shards: [...shards.keys()], limit, onFailure }))
   const counters = sumCounters([...shards.values()].map((facts) => facts.counters))
-  return compose({ pipeline, plan, nowMillis, shardCount, shards, counters, census })
+  const waits = store.waits === undefined ? [] : yield* retrying(store.waits(pipeline))
+  return compose({ pipeline, plan, nowMillis, shardCount, shards, counters, census, waits })
 })
