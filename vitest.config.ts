@@ -10,6 +10,8 @@ const interop = "**/*.interop.test.ts"
 const kafka = [`packages/kafka/${interop}`, `apps/*/test/kafka/${interop}`]
 // These need Java and Maven, and are slow, so only `npm run test:flink` runs them.
 const flink = [`apps/bench/test/flink/${interop}`]
+// These wait out real timeouts, and need PgBouncer and PostgreSQL 17, so `npm run test:failover` runs them apart.
+const failover = [`{packages,apps}/*/test/failover/${interop}`]
 
 const generated = ["**/node_modules/**", "**/.cache/**"]
 
@@ -32,11 +34,12 @@ export default defineConfig({
           ...common,
           name: "interop",
           include: [`{packages,apps}/${interop}`],
-          exclude: [...kafka, ...flink, ...generated],
+          exclude: [...kafka, ...flink, ...failover, ...generated],
         },
       },
       { test: { ...common, name: "kafka", include: kafka } },
       { test: { ...common, name: "flink", include: flink, hookTimeout: 900_000 } },
+      { test: { ...common, name: "failover", include: failover } },
     ],
   },
 })

@@ -23,7 +23,7 @@ const mistakeIn = (store: string): string | undefined => {
 export const isSqliteFile = (store: string): boolean =>
   store !== MEMORY && !isYtUrl(store) && !isPostgresUrl(store) && mistakeIn(store) === undefined
 
-/** The layer for the value of `--store`. Without `create`, a missing file is an error. `stop` ends a wait for a locked one. */
+/** The layer for the value of `--store`. Without `create`, a missing file is an error. `stop` ends a wait for the store to open. */
 export const storeLayer = (
   store: string,
   create: boolean,
@@ -33,7 +33,7 @@ export const storeLayer = (
   if (isYtUrl(store)) return ytLayer(store)
   if (isPostgresUrl(store)) {
     const postgres = Effect.promise(() => import("@weir/store-postgres"))
-    return Layer.unwrap(Effect.map(postgres, ({ PostgresStore }) => PostgresStore.layer({ url: store, create })))
+    return Layer.unwrap(Effect.map(postgres, ({ PostgresStore }) => PostgresStore.layer({ url: store, create, stop })))
   }
   const mistake = mistakeIn(store)
   if (mistake !== undefined) {

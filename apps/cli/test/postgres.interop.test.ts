@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto"
 import { readFileSync } from "node:fs"
 import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { COMMIT, loseReply, startProxy } from "../../../packages/store-postgres/test/proxy.ts"
@@ -136,6 +137,28 @@ describe.skipIf(noPostgres)("--store postgres://", () => {
     await vi.waitUntil(() => counted("n_tup_upd") > 0 && counted("seq_tup_read") > 0, { timeout: 30_000 })
     expect(counted("seq_tup_read")).toBeLessThan(10)
     expect(psql(url, `SELECT total FROM shop.spent WHERE "user" = 'ann'`)).toBe("120")
+  })
+
+  it("names a key that is too long to index, and can set its row aside", async () => {
+    const noise = createHash("shake256", { outputLength: 2048 }).digest("hex")
+    const repeats = "x".repeat(9000)
+    const input = `user,amount\nann,70\n${noise},1\n${repeats},2\n`
+    const [url, { weir, ok }] = [emptyDatabase(), workspace({ ...totalsFiles(), "in.csv": input })]
+    const { stderr } = await weir(...runTotals(url))
+    expect(stderr).toMatch(new RegExp(`too long: .*user="${noise.slice(0, 20)}.*--bad-rows dead-letter`, "s"))
+    await ok(...runTotals(url), "--bad-rows", "dead-letter")
+    expect(psql(url, SPENT)).toBe(`ann|70\n${repeats}|2`)
+    expect(await ok("dead-letters", "list", "app", "--store", url)).toContain("cannot be stored")
+  })
+
+  it("refuses to start on a generated column that the pipeline would write", async () => {
+    const [url, { weir }] = [emptyDatabase(), workspace(totalsFiles())]
+    psql(
+      url,
+      `CREATE SCHEMA shop; CREATE TABLE shop.spent ("user" text PRIMARY KEY, total bigint GENERATED ALWAYS AS IDENTITY)`,
+    )
+    expect((await weir(...runTotals(url))).stderr).toContain('"total" is GENERATED ALWAYS')
+    expect(psql(url, "TABLE weir_store.shards")).toBe("")
   })
 
   it("never prints the password", async () => {

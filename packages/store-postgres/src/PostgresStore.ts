@@ -1,5 +1,5 @@
 /** A store in a PostgreSQL database, whose state tables are ordinary SQL tables. */
-import { Store, type StoreError } from "@weir/runtime"
+import { Store, type StoreError, Waits } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Redacted from "effect/Redacted"
@@ -7,7 +7,7 @@ import * as Schedule from "effect/Schedule"
 import type * as Scope from "effect/Scope"
 import { parseAddress } from "./internal/Address.ts"
 import { connect } from "./internal/Database.ts"
-import { explained } from "./internal/failures.ts"
+import { explained, failure } from "./internal/failures.ts"
 import { openFormat } from "./internal/format.ts"
 import { inRealTime } from "./internal/realTime.ts"
 import { makeService } from "./internal/service.ts"
@@ -20,6 +20,8 @@ export interface Options {
   readonly create?: boolean | undefined
   /** The most connections that are open at once. The default is 10. */
   readonly maxConnections?: number | undefined
+  /** When this ends, a store that is still opening gives up within five seconds, and fails with `Unavailable`. */
+  readonly stop?: Effect.Effect<unknown> | undefined
 }
 
 /** Long enough for a server to restart, and short enough for someone who mistyped its port. */
@@ -35,12 +37,17 @@ export const make = Effect.fnUntraced(function* (
     Effect.sync(() => parseAddress(url, process.env)),
   )
   const opening = Effect.flatMap(connect(address, options.maxConnections ?? 10), (database) =>
-    Effect.map(openFormat(database, options.create ?? true), (format) => makeService(address.name, database, format)),
+    Effect.map(openFormat(database, options.create ?? true), (format) => makeService(database, format)),
   )
-  return yield* Effect.retry(explained(address.name, opening), {
-    ...whileStarting,
-    while: (error) => error.isRetryable,
-  })
+  const trying = Waits.track((waiting) =>
+    explained(address.name, opening).pipe(
+      Effect.tapError((error) => (error.isRetryable ? waiting(error) : Effect.void)),
+      Effect.retry({ ...whileStarting, while: (error) => error.isRetryable }),
+    ),
+  )
+  const stopped = failure("Unavailable", `${address.name}: stopped while waiting for the server`)
+  const givingUp = Effect.andThen(options.stop ?? Effect.never, Effect.delay(Effect.fail(stopped), "5 seconds"))
+  return yield* Effect.raceFirst(trying, givingUp)
 }, inRealTime)
 
 /** Connects as it is built, and tries for a few seconds if the server is out of reach. */

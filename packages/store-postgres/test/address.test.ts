@@ -8,17 +8,47 @@ import { nameOf } from "../src/internal/names.ts"
 
 describe("a connection URL", () => {
   it("gives its parts, and a name without the password", () => {
-    const { name, config } = parseAddress("postgresql://a%40b:p%2F+:?#@[::1]:6543/my%20db?sslmode=disable", {})
+    const { name, config, ...address } = parseAddress(
+      "postgresql://a%40b:p%2F+:?#@[::1]:6543/my%20db?sslmode=disable",
+      {},
+    )
     expect(name).toBe("postgres://a%40b@[::1]:6543/my%20db")
-    expect(config).toMatchObject({ host: "::1", port: 6543, username: "a@b", database: "my db", ssl: false })
+    expect(address).toMatchObject({ host: "::1", port: 6543, tls: undefined })
+    expect(config).toMatchObject({ username: "a@b", database: "my db" })
     expect(Redacted.value(config.password)).toBe("p/+:?#")
   })
 
   it("takes what it leaves out from the environment", () => {
     const environment = { PGHOST: "db", PGUSER: "ann", PGPASSWORD: "x", PGSSLMODE: "verify-full", PGPORT: "1" }
-    const { name, config, tlsIsOptional } = parseAddress("postgres://?port=2", environment)
+    const { name, config, tls, tlsIsOptional } = parseAddress("postgres://?port=2", environment)
     expect([name, Redacted.value(config.password), tlsIsOptional]).toEqual(["postgres://ann@db:2/ann", "x", false])
-    expect(config.ssl).toMatchObject({ rejectUnauthorized: true })
+    expect(tls).toMatchObject({ rejectUnauthorized: true })
+  })
+
+  it.each([
+    ["postgres://ann@/a%40b?host=/run/pg&password=1+2#3", "postgres://ann@%2Frun%2Fpg:5432/a%40b", "1+2#3"],
+    ["postgres://ann:x y@:6543", "postgres://ann@localhost:6543/ann", "x y"],
+    ["postgres://ann:x@%2Frun%2Fpg/db", "postgres://ann@%2Frun%2Fpg:5432/db", "x"],
+    ["postgres://ann:x@db/db?sslmode=require&channel_binding=require", "postgres://ann@db:5432/db", "x"],
+    [
+      "postgres://ann:x@db/db?ssl=true&keepalives=1&gssencmode=disable&pgbouncer=true",
+      "postgres://ann@db:5432/db",
+      "x",
+    ],
+  ])("%s is read as libpq reads it", (url, name, password) => {
+    const address = parseAddress(url, {})
+    expect([address.name, Redacted.value(address.password)]).toEqual([name, password])
+  })
+
+  it("heeds each variable that asks for security, or refuses it", () => {
+    const under = (environment) => parseAddress("postgres://localhost/db", environment)
+    expect(under({ PGCHANNELBINDING: "require" }).channelBinding).toBe("require")
+    expect(under({ PGREQUIRESSL: "1" }).tlsIsOptional).toBe(false)
+    expect(under({ PGSSLMINPROTOCOLVERSION: "TLSv1.3" }).tls.minVersion).toBe("TLSv1.3")
+    expect(under({ PGREQUIREAUTH: "!password,!md5" }).authMethods).not.toContain("md5")
+    for (const variable of ["PGGSSENCMODE", "PGSSLCERTMODE", "PGSSLCRLDIR", "PGREQUIREPEER", "PGSERVICE"]) {
+      expect(() => under({ [variable]: "require" })).toThrow(variable)
+    }
   })
 
   it.each([

@@ -136,6 +136,43 @@ describe.skipIf(noPostgres)("connecting", () => {
     }),
   )
 
+  it.live("binds the login to the server's certificate if it is told to", () =>
+    Effect.gen(function* () {
+      const url = emptyDatabase()
+      const search = "sslmode=require&channel_binding=require"
+      expect(yield* (yield* open(url, { search })).listTables).toEqual([])
+      yield* expectFailure(open(url, { search, password: "wrong" }), "Failed", /authentication failed/)
+      const plain = "sslmode=disable&channel_binding=require"
+      yield* expectFailure(open(url, { search: plain }), "Failed", /does not offer SCRAM with channel binding/)
+    }),
+  )
+
+  it.live("logs in only in a way that require_auth allows", () =>
+    Effect.gen(function* () {
+      const url = emptyDatabase()
+      expect(yield* (yield* open(url, { search: "require_auth=scram-sha-256" })).listTables).toEqual([])
+      yield* expectFailure(open(url, { search: "require_auth=md5" }), "Failed", /"scram-sha-256", which require_auth/)
+    }),
+  )
+
+  it.live("anew replaces all sessions that have become read-only", () =>
+    Effect.gen(function* () {
+      const url = emptyDatabase()
+      const lease = yield* Effect.tap(open(url, {}), (first) => first.createTable(PATH, SCHEMA)).pipe(
+        Effect.flatMap((first) => first.acquire(SHARD)),
+      )
+      const alter = (change) =>
+        psql(env.WEIR_POSTGRES_URL, `ALTER DATABASE ${new URL(url).pathname.slice(1)} ${change}`)
+      alter("SET default_transaction_read_only = on")
+      const store = yield* open(url, {})
+      yield* Effect.forEach(range(4), () => store.listTables, { concurrency: 4 })
+      alter("RESET default_transaction_read_only")
+      yield* expectFailure(store.commit(lease, adding("first")), "Unavailable", /read-only/)
+      yield* store.commit(lease, adding("first"))
+      expect(psql(url, "TABLE counts")).toBe("a|1")
+    }),
+  )
+
   it.live("with a wrong password says so, and holds the password nowhere in the error", () =>
     Effect.gen(function* () {
       const error = yield* Effect.flip(open(env.WEIR_POSTGRES_URL, { password: "s3cret" }))

@@ -11,7 +11,7 @@ export interface Link {
 /** Takes over a chunk that the client has sent, and its link. */
 type Fault = (link: Link, chunk: Buffer) => void
 
-export const COMMIT = "\0COMMIT\0"
+export const COMMIT = "COMMIT\0"
 
 /** The server commits, and the client's connection breaks in place of the reply. */
 export const loseReply: Fault = ({ client, server }, chunk) => {
@@ -23,14 +23,16 @@ export const loseReply: Fault = ({ client, server }, chunk) => {
 export const startProxy = async (url: string) => {
   const sockets: Array<Socket> = []
   let armed: { texts: Array<string>; fault: Fault; struck: (held: Link & { chunk: Buffer }) => void } | undefined
+  let isSilent = false
   const listener = createServer((client) => {
+    if (isSilent) return void sockets.push(client.on("error", () => {}))
     const server = connect(Number(new URL(url).port), "127.0.0.1")
     for (const socket of [client, server]) sockets.push(socket.on("error", () => {}).setNoDelay())
     server.pipe(client)
     let isCut = false
     client.on("close", () => isCut || server.destroy())
     client.on("data", (chunk) => {
-      if (isCut) return
+      if (isCut || isSilent) return
       while (armed?.texts.length && chunk.includes(armed.texts[0])) armed.texts.shift()
       if (armed === undefined || armed.texts.length > 0) return void server.write(chunk)
       const { fault, struck } = armed
@@ -46,6 +48,8 @@ export const startProxy = async (url: string) => {
   })
   return {
     url: withParts(url, { port: String(listener.address().port), search: "sslmode=disable" }),
+    /** From now on nothing reaches the server, and no connection closes. */
+    silence: () => void (isSilent = true),
     /** Once clients have sent these texts in turn, the last one's chunk goes to `fault`, and no more of its link passes. */
     after: (texts: Array<string>, fault: Fault) =>
       new Promise<Link & { chunk: Buffer }>((struck) => (armed = { texts: [...texts], fault, struck })),

@@ -1,14 +1,15 @@
 import { describe, expect, it } from "@effect/vitest"
-import { Key, TableSchema } from "@weir/core"
+import { Key, LogicalType, TableSchema } from "@weir/core"
 import { ByteString } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import { randomBytes } from "node:crypto"
 import { readFileSync } from "node:fs"
+import { onTestFinished } from "vitest"
 import { PostgresStore } from "../src/index.ts"
 import { column, commitOf, expectFailure, PATH, SCHEMA, SHARD } from "./rows.ts"
-import { emptyDatabase, noPostgres, psql } from "./support.ts"
+import { emptyDatabase, noPostgres, psql, withParts } from "./support.ts"
 
 const test = (title, body) =>
   it.live(title, () =>
@@ -118,8 +119,33 @@ describe.skipIf(noPostgres)("a table that Weir creates", () => {
     yield* store.createTable(PATH, SCHEMA)
     yield* expectFailure(store.createTable("counts", SCHEMA), "Invalid", /holds "\/\/public\/counts" already/)
     const key = [randomBytes(3000).toString("base64")]
-    yield* expectFailure(commit({ key, before: null, values: [1] }), "Invalid", /counts": a key is too long/)
+    const rows = [["x".repeat(9000)], key, ["a"]].map((each) => ({ key: each, before: null, values: [1] }))
+    const start = key[0].slice(0, 40).replaceAll("+", "\\+")
+    yield* expectFailure(commit(...rows), "Invalid", new RegExp(`counts": a key is too long: .*id="${start}`))
+    const timers = new Map([["q", { fired: [], set: [{ trigger: 1, key: key[0], eventTime: 0 }] }]])
+    const setting = store.commit(yield* store.acquire(SHARD), { ...commitOf("t"), timers })
+    yield* expectFailure(setting, "Invalid", new RegExp(`"q": a key is too long: ${start}`))
   })
+
+  it.live("does not change what plain names mean to a role with the name of its schema", () =>
+    Effect.gen(function* () {
+      const [owner, role] = [emptyDatabase(), `app_${randomBytes(6).toString("hex")}`]
+      psql(
+        owner,
+        `CREATE ROLE ${role} LOGIN PASSWORD 'x'; GRANT ALL ON SCHEMA public TO ${role};
+        GRANT ALL ON DATABASE ${new URL(owner).pathname.slice(1)} TO ${role}`,
+      )
+      onTestFinished(() => void psql(owner, `DROP OWNED BY ${role} CASCADE; DROP ROLE ${role}`))
+      const url = withParts(owner, { username: role, password: "x" })
+      psql(url, "CREATE TABLE users AS SELECT 'ann' AS name")
+      const store = yield* PostgresStore.make({ url })
+      yield* expectFailure(store.createTable(`//${role}/users`, SCHEMA), "Invalid", /would hide "public"."users"/)
+      yield* store.createTable(`//${role}/internal/counts`, SCHEMA)
+      const migration =
+        "CREATE TABLE IF NOT EXISTS users (name text); CREATE TABLE orders (); TABLE users; TABLE public.orders"
+      expect(psql(url, migration)).toBe("ann")
+    }),
+  )
 })
 
 describe.skipIf(noPostgres)("a table that exists already", () => {
@@ -166,6 +192,61 @@ describe.skipIf(noPostgres)("a table that exists already", () => {
     yield* expectFailure(add(null, 2), "Invalid", /has a null/)
     expect(sql("TABLE counts")).toBe("first|1")
   })
+
+  const DECIMAL = LogicalType.optional({ kind: "decimal", precision: 20, scale: 4 })
+  for (const [sqlType, value, fits, misfit] of [
+    ["numeric(10,2)", { name: "v", type: DECIMAL }, "1.2500", "1.2550"],
+    ["numeric(3,-1)", column("v", "int64"), 1230, 1234],
+    ["numeric(3)", column("v", "int64"), -999, 1000],
+    ["timestamp(3)", column("v", "timestamp"), 1_700_000_000_001_000, 1_700_000_000_001_500],
+    ["timestamptz(0)", column("v", "timestamp"), 1_700_000_000_000_000, 1_700_000_000_600_000],
+    ["varchar(3)", column("v", "string"), "я😀 ", "abc "],
+  ]) {
+    test(`never rounds a value or a key to fit ${sqlType}`, function* ({ store, commit, sql }) {
+      sql(`CREATE DOMAIN narrow AS ${sqlType}; CREATE TABLE counts (id text PRIMARY KEY, v ${sqlType});
+        CREATE TABLE keyed (v narrow PRIMARY KEY, count bigint)`)
+      yield* store.createTable(PATH, TableSchema.sorted([column("id", "string")], [value]))
+      yield* commit({ key: ["a"], before: null, values: [fits] })
+      const change = commit({ key: ["a"], before: [fits], values: [misfit] })
+      yield* expectFailure(change, "Invalid", /id="a".*column "v": the SQL type .* cannot hold/)
+      expect(yield* store.lookup(PATH, [["a"]])).toEqual([[fits]])
+
+      yield* store.createTable("keyed", TableSchema.sorted([value], [column("count", "int64")]))
+      yield* store.write("keyed", [{ key: [fits], values: [1] }])
+      yield* expectFailure(store.write("keyed", [{ key: [misfit], values: [2] }]), "Invalid", /cannot hold/)
+      expect(yield* store.lookup("keyed", [[fits], [misfit]])).toEqual([[1], null])
+    })
+  }
+
+  test("keeps keys apart that its collation takes for equal", function* ({ store, commit, sql }) {
+    sql(`CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+      CREATE TABLE counts (id text COLLATE any_case PRIMARY KEY, count bigint); INSERT INTO counts VALUES ('ann', 1)`)
+    yield* store.createTable(PATH, SCHEMA)
+    expect(yield* store.lookup(PATH, [["ann"], ["Ann"]])).toEqual([[1], null])
+    const ranges = ["ann", "Ann"].map((id) => ({ prefix: [id], limit: 9 }))
+    expect(yield* store.readRanges(PATH, ranges)).toEqual([[["ann", 1]], []])
+    yield* expectFailure(store.write(PATH, [{ key: ["Ann"], values: [5] }]), "Invalid", /\(id\)=\(Ann\) already exists/)
+    yield* store.write(PATH, [{ key: ["ANN"], values: null }])
+    yield* commit({ key: ["ann"], before: [1], values: [2] })
+    expect(sql("TABLE counts")).toBe("ann|2")
+  })
+
+  test("takes new rows though its key is an identity", function* ({ store, commit, sql }) {
+    sql("CREATE TABLE counts (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, count bigint)")
+    yield* store.createTable(PATH, TableSchema.sorted([column("id", "int64")], [column("count", "int64")]))
+    yield* commit({ key: [7], before: null, values: [1] })
+    expect(sql("TABLE counts")).toBe("7|1")
+  })
+
+  for (const generated of ["IDENTITY", "(length(id)) STORED"]) {
+    test(`can only be read if a value is GENERATED ALWAYS AS ${generated}`, function* ({ store, sql }) {
+      sql(`CREATE TABLE counts (id text PRIMARY KEY, count bigint GENERATED ALWAYS AS ${generated});
+        INSERT INTO counts VALUES ('a')`)
+      yield* store.createTable(PATH, SCHEMA)
+      expect(yield* store.lookup(PATH, [["a"]])).toEqual([[1]])
+      yield* expectFailure(store.checkWritable(PATH), "Invalid", /can only be read.*"count" is GENERATED ALWAYS/)
+    })
+  }
 
   test("may respell what it stores without causing a conflict", function* ({ store, commit, sql }) {
     sql("CREATE TABLE counts (id uuid PRIMARY KEY, data jsonb)")

@@ -4,7 +4,7 @@ export const isPostgresUrl = (store: string): boolean => /^postgres(ql)?:\/\//i.
 export const withoutPassword = (word: string): string =>
   isPostgresUrl(word)
     ? word
-        .replaceAll(/(?<=[?&])password=[^&]*&?/g, "")
+        .replaceAll(/(?<=[?&])(?:ssl)?password=[^&]*&?/g, "")
         .replace(/[?&]$/, "")
         .replace(/^([^/]*\/\/[^:@]*):.*@/s, "$1@")
     : word

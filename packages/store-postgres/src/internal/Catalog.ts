@@ -4,11 +4,13 @@ import { Yson } from "@weir/yson"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import { declaredType } from "./codecs.ts"
-import type { Database, Session, Statement } from "./Database.ts"
+import type { Database } from "./Database.ts"
+import type { Session, Statement } from "./Session.ts"
 import { aboutTable, type Failure, failure, tableLabel } from "./failures.ts"
 import { LOCK_DEFINITIONS } from "./format.ts"
 import { isName, isValidText, nameOf, qualified, type TableName } from "./names.ts"
 import { findRelation, isNamed } from "./Relation.ts"
+import { avoidShadowing } from "./searchPath.ts"
 import { quote } from "./sql.ts"
 import { type Entry, Table } from "./Table.ts"
 
@@ -126,6 +128,7 @@ export class Catalog {
         }
         const adopted = (yield* findRelation(session, name)) !== undefined
         const entry = { path, name, adopted, schema, schemaText: checkedText(path, schema) }
+        if (!adopted) yield* avoidShadowing(session, path, name, hasSchema === true)
         const definitions = [
           ...(hasSchema ? [] : [`CREATE SCHEMA ${quote(name.schema)}`]),
           ...(adopted ? [] : tableDefinition(name, schema)),

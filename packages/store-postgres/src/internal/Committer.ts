@@ -1,14 +1,17 @@
-import type { Store } from "@weir/runtime"
+import { type Store, Waits } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import { shardLabel } from "./acquire.ts"
 import { type Catalog, isCurrent } from "./Catalog.ts"
-import type { Database, Session, Statement } from "./Database.ts"
+import type { Database } from "./Database.ts"
+import type { Session, Statement } from "./Session.ts"
 import { describe, type Failure, failure, reasonOf, sqlState } from "./failures.ts"
 import { FENCED } from "./format.ts"
-import { logStatements, markStatements } from "./shards.ts"
-import { BY_INDEX } from "./sql.ts"
+import { namingLongKey } from "./longKeys.ts"
+import { isShard, logStatements, markStatements, readCheckpoint } from "./shards.ts"
+import { BY_INDEX, statement } from "./sql.ts"
 import { runSteps, type Step } from "./steps.ts"
 import { timerStatements } from "./timers.ts"
+import { FOR_STANDBY } from "./watchdog.ts"
 import { optimisticSteps, writeChecked } from "./writes.ts"
 
 /** Identifies a transaction on the server. Its number alone could be given out again after a crash. */
@@ -63,18 +66,38 @@ export class Committer {
     )
   }
 
-  /** A `COMMIT` may still be on its way. Until its transaction has ended, the checkpoint cannot tell its outcome. */
-  settle(shard: Store.Shard): Effect.Effect<void, Failure> {
+  /**
+   * After a lost reply the checkpoint must be final. So the transaction must have ended, and what it wrote must be on the
+   * synchronous standbys: a commit whose wait for them was cut short is visible, and yet a failover would lose it.
+   */
+  readCheckpoint(shard: Store.Shard): Effect.Effect<Store.Checkpoint, Failure> {
     return Effect.gen({ self: this }, function* () {
       const open = this.#unsettled.get(shardLabel(shard))
-      if (open === undefined) return
-      const [ended] = yield* this.#database.rows({
-        sql: "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE pid = $1 AND backend_xid = $2::xid",
-        params: [open.pid, open.xid],
-      })
-      if (ended?.[0] === false) return yield* failure("Unavailable", `a commit of ${shardLabel(shard)} has not ended`)
-      this.#unsettled.delete(shardLabel(shard))
+      if (open === undefined) return yield* readCheckpoint(this.#database, shard)
+      yield* this.#end(open)
+      // The update waits for the old transaction's lock. Its commit waits until the standbys have all the log before it.
+      const touch = statement((p) => `UPDATE weir_store.shards SET fence = fence WHERE ${isShard(p, shard)}`)
+      const checkpoint = yield* this.#database.transaction((session) =>
+        Effect.andThen(session.batch([touch]), readCheckpoint(session, shard)),
+      )
+      if (this.#unsettled.get(shardLabel(shard)) === open) this.#unsettled.delete(shardLabel(shard))
+      return checkpoint
     })
+  }
+
+  /** Ending a session that waits for a standby would show its rows to other readers too early, so that one is awaited. */
+  #end({ pid, xid }: Transaction): Effect.Effect<void, Failure> {
+    const isReplicating = this.#database.rows({
+      sql: `SELECT CASE wait_event WHEN 'SyncRep' THEN true ELSE pg_terminate_backend(pid, 1000) IS NULL END
+        FROM pg_stat_activity WHERE pid = $1 AND backend_xid = $2::xid`,
+      params: [pid, xid],
+    })
+    const cause = failure("Unavailable", `${this.#database.name}: ${FOR_STANDBY}`)
+    return Waits.track(
+      Effect.fnUntraced(function* (waiting) {
+        while ((yield* isReplicating)[0]?.[0]) yield* Effect.andThen(waiting(cause), Effect.sleep("250 millis"))
+      }),
+    )
   }
 
   #optimistic(lease: Store.Lease, commit: Store.Commit): Effect.Effect<unknown, Failure> {
@@ -100,7 +123,11 @@ export class Committer {
         for (const [path, changes] of commit.tables) {
           yield* writeChecked(session, yield* this.#catalog.current(path, session), changes)
         }
-        yield* runSteps(session, shardSteps(lease, commit))
+        yield* namingLongKey(runSteps(session, shardSteps(lease, commit)), () =>
+          [...commit.timers].flatMap(([queue, { set }]) =>
+            Array.from(set, ({ key }) => ({ owner: `The timers ${JSON.stringify(queue)}`, key: [key] })),
+          ),
+        )
         return begun.rows[0]
       }),
     )

@@ -1,28 +1,18 @@
-// The only module that calls the driver. It keeps nothing in a session: no setting, lock or prepared statement.
-import type { PgConnection } from "@effect/sql-pg"
+// The only module that runs statements through the driver. It keeps nothing in a session: no setting, lock or prepared statement.
+import * as PgConnection from "@effect/sql-pg/PgConnection"
 import * as PgPool from "@effect/sql-pg/PgPool"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { Address } from "./Address.ts"
-import { arrayTypes, type BinaryArray } from "./arrays.ts"
-import { describe, type Failure, failure, reasonOf } from "./failures.ts"
-
-export interface Statement {
-  readonly sql: string
-  /** A string is the text of a value, whose type the statement gives. */
-  readonly params?: ReadonlyArray<string | BinaryArray | null> | undefined
-}
-
-/** Select only what no setting of the session can change the form of: text, booleans, `integer` and `float8`. */
-export type Row = ReadonlyArray<unknown>
-
-export interface Session {
-  readonly rows: (statement: Statement) => Effect.Effect<ReadonlyArray<Row>, Failure>
-  /** Sends the statements at once, and stops at the first that fails. */
-  readonly batch: (statements: ReadonlyArray<Statement>) => Effect.Effect<ReadonlyArray<PgConnection.Result>, Failure>
-}
+import { arrayTypes } from "./arrays.ts"
+import { type Failure, failure, READ_ONLY, reasonOf, sqlState } from "./failures.ts"
+import type { Session, Statement } from "./Session.ts"
+import { Transport } from "./Transport.ts"
+import { diagnosis, type Probe, reporting } from "./watchdog.ts"
 
 export interface Database {
+  /** The URL without its password and parameters. */
+  readonly name: string
   readonly rows: Session["rows"]
   /** `onLostReply` makes the error for a `COMMIT` that may or may not have happened. */
   readonly transaction: <A>(
@@ -35,78 +25,151 @@ const BEGIN: ReadonlyArray<Statement> = [
   { sql: "BEGIN ISOLATION LEVEL READ COMMITTED" },
   {
     sql: `SELECT set_config('lock_timeout', '10s', true), set_config('idle_in_transaction_session_timeout', '30s', true),
-      set_config('jit', 'off', true),
-      CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`,
+      set_config('jit', 'off', true), set_config('client_min_messages', 'warning', true),
+      CASE WHEN current_setting('transaction_timeout', true) <> '0' THEN set_config('transaction_timeout', '0', true) END,
+      CASE WHEN current_setting('synchronous_commit') IN ('off', 'local') THEN set_config('synchronous_commit', 'on', true) END`,
   },
 ]
 
-const MAX_WAIT = "5 minutes"
-
-/** A server that has vanished closes no connection. */
-const bounded = <A>(call: Effect.Effect<A, Failure>): Effect.Effect<A, Failure> =>
-  Effect.timeoutOrElse(call, {
-    duration: MAX_WAIT,
-    orElse: () => Effect.fail(failure("Unavailable", `the server did not answer in ${MAX_WAIT}`)),
-  })
-
-const rowsOn = (connection: PgConnection.PgConnection, { sql, params }: Statement): ReturnType<Session["rows"]> =>
-  bounded(connection.queryValues(sql, params, false))
-
 /** `BEGIN` travels with the first batch, since each round trip waits for a turn of a busy event loop. */
-const beginOn = (connection: PgConnection.PgConnection): Session => {
+const beginOn = (link: Session): Session => {
   let pending = BEGIN
   const batch: Session["batch"] = (statements) =>
     Effect.suspend(() => {
       const first = pending
       pending = []
-      return Effect.map(bounded(connection.batch([...first, ...statements])), (results) => results.slice(first.length))
+      return Effect.map(link.batch([...first, ...statements]), (results) => results.slice(first.length))
     })
-  return { batch, rows: (statement) => Effect.andThen(batch([]), rowsOn(connection, statement)) }
+  return { batch, rows: (statement) => Effect.andThen(batch([]), link.rows(statement)) }
 }
 
-const fromPool = (pool: PgPool.PgPool): Database => ({
-  rows: (statement) => pool.use((connection) => rowsOn(connection, statement)),
-  transaction: (body, onLostReply) =>
-    pool.use((connection) => {
-      const rollBack = connection.query("ROLLBACK", [], false).pipe(
-        Effect.interruptible,
-        Effect.timeout("5 seconds"),
-        Effect.catchCause(() => pool.invalidate(connection)),
-      )
-      const committed = Effect.tap(
-        Effect.suspend(() => body(beginOn(connection))),
-        (result) =>
-          Effect.mapError(rowsOn(connection, { sql: "COMMIT" }), (error) =>
-            // A deferred constraint is the one certain refusal.
-            onLostReply === undefined || reasonOf(error) === "Invalid" ? error : onLostReply(result, error),
-          ),
-      )
-      return Effect.onError(committed, () => rollBack)
-    }),
-})
+/** A connection that is taken from the pool. */
+interface Link extends Session {
+  readonly transport: Transport
+}
+
+/** The server's function that warns when the wait for a standby is cancelled. A warning names it in any language. */
+const STANDBY_WAIT = "SyncRepWaitForLSN"
+
+/** A `COMMIT` whose wait for a standby is cancelled reports success, with only a warning. */
+const commit = ({ rows, transport }: Link): Effect.Effect<void, Failure> =>
+  Effect.suspend(() => {
+    const reply: Array<Buffer> = []
+    transport.onReply = (chunk) => reply.push(chunk)
+    return rows({ sql: "COMMIT" }).pipe(
+      Effect.ensuring(Effect.sync(() => (transport.onReply = undefined))),
+      Effect.flatMap(() =>
+        Buffer.concat(reply).includes(STANDBY_WAIT)
+          ? Effect.fail(failure("Unavailable", "the wait for a synchronous standby was cancelled"))
+          : Effect.void,
+      ),
+    )
+  })
+
+/** Closing the connection rolls back too. */
+const rollBack = ({ rows, transport }: Link): Effect.Effect<void> =>
+  rows({ sql: "ROLLBACK" }).pipe(
+    Effect.interruptible,
+    Effect.timeout("5 seconds"),
+    Effect.asVoid,
+    Effect.catchCause(() => Effect.sync(() => void transport.destroy())),
+  )
 
 /** The longest message of PostgreSQL's. */
 const MAX_MESSAGE_BYTES = 2 ** 30
 
-const open = (config: PgPool.Config): Effect.Effect<Database, Failure, Scope.Scope> =>
-  PgPool.make({
-    ...config,
+/** Connections that are lost are replaced by the next call. */
+export const connect = Effect.fnUntraced(function* (
+  address: Address,
+  maxConnections: number,
+): Effect.fn.Return<Database, Failure, Scope.Scope> {
+  const { name } = address
+  const config: PgConnection.Config = {
+    ...address.config,
+    stream: () => new Transport(address),
     types: arrayTypes(),
-    keepAlive: "10 seconds",
     maxMessageSize: MAX_MESSAGE_BYTES,
     startupParameters: { client_encoding: "UTF8" },
-  }).pipe(
-    Effect.tap((pool) => pool.use(() => Effect.void)),
-    Effect.map(fromPool),
-  )
+  }
+  const pooled = new Set<Transport>()
+  const stream = (): Transport => {
+    const transport = new Transport(address)
+    pooled.add(transport.once("close", () => pooled.delete(transport)))
+    return transport
+  }
+  const pool = yield* PgPool.make({ ...config, stream, maxConnections })
 
-/** Connections that are lost are replaced by the next call. */
-export const connect = (
-  { config, tlsIsOptional }: Address,
-  maxConnections: number,
-): Effect.Effect<Database, Failure, Scope.Scope> =>
-  Effect.catchIf(
-    open({ ...config, maxConnections }),
-    (error) => tlsIsOptional && describe(error).includes("does not support TLS"),
-    () => open({ ...config, maxConnections, ssl: false }),
-  )
+  const probe: Probe = ({ sql, params }) =>
+    Effect.scoped(Effect.flatMap(PgConnection.make(config), (connection) => connection.queryValues(sql, params, false)))
+
+  /** The idle connections lead to the same server, so they would only fail in turn. */
+  const drop = (transport: Transport, reason?: Error): void => {
+    for (const other of pooled) if (!other.isInUse && other.processId !== undefined) other.destroy()
+    transport.destroy(reason)
+  }
+
+  const linkOf = (connection: PgConnection.PgConnection, transport: Transport): Link => {
+    const watched = <A>(call: Effect.Effect<A, Failure>): Effect.Effect<A, Failure> =>
+      Effect.suspend(() =>
+        reporting(
+          name,
+          call,
+          diagnosis(probe, transport, (reason) => drop(transport, reason)),
+        ),
+      ).pipe(
+        // After a failover the same address may lead to the new primary, but only on a new connection.
+        Effect.tapError((error) => (sqlState(error) === READ_ONLY ? Effect.sync(() => drop(transport)) : Effect.void)),
+      )
+    const tagged = ({ sql, params }: Statement): Statement => ({ sql: transport.tag + sql, params })
+    return {
+      transport,
+      rows: ({ sql, params }) => watched(connection.queryValues(transport.tag + sql, params, false)),
+      batch: (statements) =>
+        statements.length === 0 ? Effect.succeed([]) : watched(connection.batch(statements.map(tagged))),
+    }
+  }
+
+  const transports = new WeakMap<PgConnection.PgConnection, Transport>()
+  const claimed = new WeakSet<Transport>()
+  /** The driver does not say which stream a connection has, but both know the session's id. */
+  const transportOf = (connection: PgConnection.PgConnection): Transport | undefined => {
+    const transport =
+      transports.get(connection) ??
+      [...pooled].find((each) => each.processId === connection.processId && !claimed.has(each))
+    if (transport === undefined || transport.destroyed) return undefined
+    transports.set(connection, transport)
+    claimed.add(transport)
+    return transport
+  }
+
+  const use = <A>(body: (link: Link) => Effect.Effect<A, Failure>): Effect.Effect<A, Failure> =>
+    Effect.gen(function* () {
+      const connection = yield* reporting(name, pool.get, Effect.succeed("no connection has opened or come free"))
+      const transport = transportOf(connection)
+      // It has closed, and the driver has yet to hear of that.
+      if (transport === undefined) return yield* Effect.as(pool.invalidate(connection), undefined)
+      transport.isInUse = true
+      yield* Effect.addFinalizer(() => Effect.sync(() => (transport.isInUse = false)))
+      return { result: yield* body(linkOf(connection, transport)) }
+    }).pipe(
+      Effect.scoped,
+      Effect.flatMap((done) => (done === undefined ? use(body) : Effect.succeed(done.result))),
+    )
+
+  return {
+    name,
+    rows: (statement) => use((link) => link.rows(statement)),
+    transaction: (body, onLostReply) =>
+      use((link) =>
+        Effect.suspend(() => body(beginOn(link))).pipe(
+          Effect.tap((result) =>
+            Effect.mapError(commit(link), (error) =>
+              // A deferred constraint is the one certain refusal.
+              onLostReply === undefined || reasonOf(error) === "Invalid" ? error : onLostReply(result, error),
+            ),
+          ),
+          Effect.onError(() => rollBack(link)),
+        ),
+      ),
+  }
+})

@@ -1,14 +1,20 @@
 // What PostgreSQL's own catalog says of a table or a view.
 import * as Effect from "effect/Effect"
-import type { Session } from "./Database.ts"
+import type { Session } from "./Session.ts"
 import type { Failure } from "./failures.ts"
 import type { TableName } from "./names.ts"
 
-interface Attribute {
+export interface Attribute {
   readonly name: string
   /** Without a length or a precision. For a domain, the type under it. */
   readonly type: string
+  /** The same with them, such as `numeric(10,2)`. */
+  readonly fullType: string
   readonly notNull: boolean
+  /** Whether its collation, such as one that ignores case, takes different strings for equal. */
+  readonly comparesLoosely: boolean
+  /** `expression` for a generated column, and `identity` for one that is `GENERATED ALWAYS AS IDENTITY`. */
+  readonly generated: "expression" | "identity" | null
 }
 
 export interface UniqueIndex {
@@ -32,7 +38,10 @@ const DESCRIBE = `SELECT json_build_object(
   'isTable', c.relkind IN ('r', 'p'),
   'attributes', ARRAY(
     SELECT json_build_object('name', a.attname, 'notNull', a.attnotnull,
-      'type', format_type(CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.oid END, NULL))
+      'type', format_type(CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.oid END, NULL),
+      'fullType', CASE t.typtype WHEN 'd' THEN format_type(t.typbasetype, t.typtypmod) ELSE format_type(t.oid, a.atttypmod) END,
+      'comparesLoosely', EXISTS (SELECT FROM pg_collation WHERE oid = a.attcollation AND NOT collisdeterministic),
+      'generated', CASE WHEN a.attgenerated <> '' THEN 'expression' WHEN a.attidentity = 'a' THEN 'identity' END)
     FROM pg_attribute AS a JOIN pg_type AS t ON t.oid = a.atttypid
     WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum),
   'uniqueIndexes', ARRAY(

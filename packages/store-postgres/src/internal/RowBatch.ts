@@ -46,7 +46,8 @@ export class RowBatch {
   #sql(rows: string): string {
     const table = this.#table
     if (this.kind === "insert") {
-      return `INSERT INTO ${table.sql} (${[...table.keys, ...table.values].map(nameOf).join(", ")}) ${rows}`
+      const columns = [...table.keys, ...table.values].map(nameOf).join(", ")
+      return `INSERT INTO ${table.sql} (${columns}) OVERRIDING SYSTEM VALUE ${rows}`
     }
     const assignments = table.values.map((column) => `${nameOf(column)} = u.v${column.index}`).join(", ")
     const head =

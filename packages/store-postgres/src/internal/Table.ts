@@ -3,9 +3,10 @@ import { Names } from "@weir/core/unstable"
 import { RowRules } from "@weir/runtime"
 import * as Result from "effect/Result"
 import { type Codec, codecsOf, decoderOf } from "./codecs.ts"
-import type { Row } from "./Database.ts"
+import type { Row } from "./Session.ts"
 import { qualified, type TableName } from "./names.ts"
-import type { Relation, UniqueIndex } from "./Relation.ts"
+import { type Check, precisionCheck } from "./precision.ts"
+import type { Attribute, Relation, UniqueIndex } from "./Relation.ts"
 import { quote } from "./sql.ts"
 
 /** A row of `weir_store.tables`. */
@@ -25,6 +26,10 @@ export interface Column {
   /** Its name in a statement that calls the table `t`. */
   readonly sql: string
   readonly notNull: boolean
+  readonly comparesLoosely: boolean
+  readonly generated: Attribute["generated"]
+  /** Set if the SQL type has a length or a precision that not every cell fits. */
+  readonly checkPrecision: Check | undefined
   readonly codec: Codec
   readonly decode: (stored: unknown) => Cell.Cell
 }
@@ -40,7 +45,10 @@ export class Table {
   readonly values: ReadonlyArray<Column>
   /** The index that gives each key at most one row. */
   readonly index: UniqueIndex | undefined
-  readonly isWritable: boolean
+  /** Why it can only be read, if so. */
+  readonly readOnlyBecause: string | undefined
+  readonly #narrowKeys: ReadonlyArray<Column>
+  readonly #narrowValues: ReadonlyArray<Column>
   readonly #completeKey: (stored: Cell.Row) => Cell.Row
 
   constructor(entry: Entry, relation: Relation) {
@@ -58,7 +66,9 @@ export class Table {
     this.index = relation.uniqueIndexes.find(({ columns }) =>
       columns.every((name) => this.keys.some(({ schema }) => schema.name === name)),
     )
-    this.isWritable = relation.isTable && this.index !== undefined
+    this.readOnlyBecause = this.#obstacleToWriting(relation)
+    this.#narrowKeys = this.keys.filter(({ checkPrecision }) => checkPrecision)
+    this.#narrowValues = this.values.filter(({ checkPrecision }) => checkPrecision)
     const layout = computes
       ? Result.getOrThrowWith(Key.layout(this.keySchema), ([{ message }]) => this.rules.invalid(message))
       : undefined
@@ -74,6 +84,12 @@ export class Table {
     } catch {
       return false
     }
+  }
+
+  /** Refuses a row that PostgreSQL would round or cut as it stores it. */
+  checkPrecision(key: Cell.Row, values: Cell.Row): void {
+    for (const column of this.#narrowKeys) this.#checkCell(key, column, key[column.index])
+    for (const column of this.#narrowValues) this.#checkCell(key, column, values[column.index])
   }
 
   /** Reads the value cells from `stored[start]` on. */
@@ -109,6 +125,25 @@ export class Table {
     return this.rules.invalid(`key ${key}, column ${JSON.stringify(name)}: ${(error as Error).message}`)
   }
 
+  #checkCell(key: Cell.Row, { checkPrecision, codec, schema }: Column, cell: Cell.Cell): void {
+    try {
+      if (cell !== null) checkPrecision!(String(codec.encode(cell)))
+    } catch (error) {
+      throw this.misfit(this.rules.formatKey(key), schema, error)
+    }
+  }
+
+  #obstacleToWriting({ isTable }: Relation): string | undefined {
+    if (!isTable || this.index === undefined) return "To be written, it must be a table with a unique index on the key"
+    // An insert can override an identity, but an update cannot, and a key is never updated.
+    const column =
+      this.keys.find(({ generated }) => generated === "expression") ?? this.values.find(({ generated }) => generated)
+    return (
+      column &&
+      `Its column ${JSON.stringify(column.schema.name)} is GENERATED ALWAYS. Leave that out of the state, or alter it`
+    )
+  }
+
   #bind(schema: TableSchema.ColumnSchema, index: number, { attributes }: Relation): Column {
     const shown = JSON.stringify(schema.name)
     const found = attributes.find(({ name }) => name === schema.name)
@@ -123,7 +158,19 @@ export class Table {
     }
     const codec = codecs[found.type]
     const sql = `t.${quote(schema.name)}`
-    return { schema, index, sql, notNull: found.notNull, codec, decode: decoderOf(schema, codec) }
+    const { notNull, comparesLoosely, generated } = found
+    const checkPrecision = precisionCheck(found.fullType, codec)
+    return {
+      schema,
+      index,
+      sql,
+      notNull,
+      comparesLoosely,
+      generated,
+      checkPrecision,
+      codec,
+      decode: decoderOf(schema, codec),
+    }
   }
 }
 

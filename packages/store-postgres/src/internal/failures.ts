@@ -14,11 +14,16 @@ export const UNIQUE_VIOLATION = "23505"
 export const LOCK_NOT_AVAILABLE = "55P03"
 export const NOT_PERMITTED = "42501"
 const UNDEFINED_TABLE = "42P01"
+export const READ_ONLY = "25006"
 const PROGRAM_LIMIT = "54000"
+
+/** The code of an error by which Weir refuses a server that does not meet the URL's security settings. */
+export const INSECURE = "WEIR_INSECURE"
 
 interface Report {
   readonly message?: string
   readonly code?: string
+  readonly detail?: string
   /** Only the server's own errors have one. */
   readonly severity?: string
 }
@@ -29,15 +34,15 @@ const reportOf = (error: SqlError): Report => (error.reason.cause ?? {}) as Repo
 export const sqlState = (error: Failure): string | undefined =>
   error._tag === "SqlError" && reportOf(error).severity !== undefined ? reportOf(error).code : undefined
 
-/** Lost connections, rolled-back transactions, a lack of connections, a server that stops or has become a standby. */
-const TRANSIENT = /^(08|40|53300|55P03|57|25P03|25006)/
+/** Lost connections, rolled-back transactions, a lack of connections, timeouts, a server that stops or is read-only. */
+const TRANSIENT = /^(08|40|53300|55P03|57|25P0[34]|25006)/
 
 /** Bad data, constraints, definitions that do not fit, limits, and exceptions of triggers. */
 const INVALID = /^(22|23|42|44|54|P0)/
 
-/** Node's codes for a certificate that it does not trust, and the driver's words for a server without TLS. */
-const isTlsRefusal = ({ code = "", message = "" }: Report): boolean =>
-  /CERT|SIGNATURE|ERR_SSL|ERR_OSSL|INVALID_CA/.test(code) || message.includes("does not support TLS")
+/** Node's codes for a certificate that it does not trust, and Weir's own. */
+const isTlsRefusal = ({ code = "" }: Report): boolean =>
+  /CERT|CRL|SIGNATURE|ERR_SSL|ERR_OSSL|INVALID_CA/.test(code) || code === INSECURE
 
 export const reasonOf = (error: Failure): StoreErrorReason => {
   if (error._tag === "StoreError") return error.reason
@@ -49,13 +54,17 @@ export const reasonOf = (error: Failure): StoreErrorReason => {
   return INVALID.test(state) && state !== NOT_PERMITTED ? "Invalid" : "Failed"
 }
 
+export const isTooLongToIndex = (error: Failure): boolean =>
+  error._tag === "SqlError" && sqlState(error) === PROGRAM_LIMIT && /index row/.test(reportOf(error).message ?? "")
+
+const MAX_DETAIL = 300
+
 export const describe = (error: Failure): string => {
   if (error._tag === "StoreError") return error.message
-  const { message, code } = reportOf(error)
+  const { message, code, detail } = reportOf(error)
   const text = message || code || error.message
-  if (sqlState(error) === PROGRAM_LIMIT && text.includes("index row")) {
-    return `a key is too long. PostgreSQL indexes about 2,700 bytes of it (${text})`
-  }
+  // The detail of a broken constraint shows the row.
+  if (sqlState(error)?.startsWith("23") && detail) return `${text}. ${detail.slice(0, MAX_DETAIL)}`
   if (error.reason._tag === "AuthenticationError") return `${text}. The password comes from the URL or PGPASSWORD`
   return sqlState(error) === undefined && error.reason.operation === "connect" ? `cannot connect: ${text}` : text
 }

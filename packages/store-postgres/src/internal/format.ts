@@ -1,6 +1,7 @@
 // The store's own tables. A change to them, to `codecs.ts` or to `escapes.ts` needs a new version and a migration.
 import * as Effect from "effect/Effect"
-import type { Database, Session, Statement } from "./Database.ts"
+import type { Database } from "./Database.ts"
+import type { Session, Statement } from "./Session.ts"
 import { type Failure, failure } from "./failures.ts"
 
 const VERSION = 2

@@ -1,6 +1,6 @@
 import type { Cell } from "@weir/core"
 import * as Effect from "effect/Effect"
-import type { Row, Session, Statement } from "./Database.ts"
+import type { Row, Session, Statement } from "./Session.ts"
 import type { Failure } from "./failures.ts"
 import { byNulls, sameKey, unchanged } from "./matching.ts"
 import { statement, vector, type Vector } from "./sql.ts"

@@ -1,7 +1,7 @@
 // Conditions that join the table `t` to the rows `u` of a statement's vectors.
 import type { Cell } from "@weir/core"
 import { probes } from "./sql.ts"
-import type { Table } from "./Table.ts"
+import type { Column, Table } from "./Table.ts"
 
 /** An index cannot search by "equal or both null", so keys with nulls in the same places get their own statement. */
 export const byNulls = <A extends { readonly key: Cell.Row }>(rows: ReadonlyArray<A>): Array<Array<A>> => {
@@ -15,12 +15,18 @@ export const byNulls = <A extends { readonly key: Cell.Row }>(rows: ReadonlyArra
   return [...groups.values()]
 }
 
+/** The first comparison can use the column's index. The second keeps a collation from merging keys. */
+export const equalsKey = ({ sql, index, comparesLoosely, codec }: Column, probing = false): string => {
+  const search = probing ? probes(sql, `u.k${index}`) : `${sql} = u.k${index}`
+  return comparesLoosely ? `${search} AND ${sql}${codec.compared} = u.k${index}` : search
+}
+
 /** For the vectors `k`, of keys that have their nulls where `sample` has. */
 export const sameKey = ({ keys, index: unique }: Table, sample: Cell.Row, { probing } = { probing: false }): string =>
   keys
-    .map(({ sql, index, schema }) => {
-      if (sample[index] === null) return `${sql} IS NULL`
-      return probing && schema.name === unique?.columns[0] ? probes(sql, `u.k${index}`) : `${sql} = u.k${index}`
+    .map((column) => {
+      if (sample[column.index] === null) return `${column.sql} IS NULL`
+      return equalsKey(column, probing && column.schema.name === unique?.columns[0])
     })
     .join(" AND ")
 

@@ -4,8 +4,10 @@ import { RowRanges, type Store } from "@weir/runtime"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import { sortsInSql } from "./codecs.ts"
-import type { Database, Statement } from "./Database.ts"
+import type { Database } from "./Database.ts"
+import type { Statement } from "./Session.ts"
 import type { Failure } from "./failures.ts"
+import { equalsKey } from "./matching.ts"
 import { ordering } from "./scan.ts"
 import { BY_INDEX, type Parameters, statement, vector } from "./sql.ts"
 import { type Column, selected, type Table } from "./Table.ts"
@@ -53,7 +55,7 @@ const queryOf = (table: Table, group: ReadonlyArray<Search>, parameters: Paramet
     vector("size", "bigint", limits),
     ...columnVectors(table, "k", fixed, group, (search) => search.key),
   ]
-  const conditions = fixed.map(({ sql, index }) => (key[index] === null ? `${sql} IS NULL` : `${sql} = u.k${index}`))
+  const conditions = fixed.map((column) => (key[column.index] === null ? `${column.sql} IS NULL` : equalsKey(column)))
   let tail = ""
   if (sorted.length > 0) {
     const [{ sql, index, codec }] = sorted

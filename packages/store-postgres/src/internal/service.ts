@@ -8,16 +8,19 @@ import { countRows } from "./counts.ts"
 import type { Database } from "./Database.ts"
 import { aboutTable, explained, type Failure } from "./failures.ts"
 import type { Format } from "./format.ts"
+import { keyFault } from "./longKeys.ts"
 import { lookup } from "./lookup.ts"
 import { readRanges } from "./ranges.ts"
 import { inRealTime } from "./realTime.ts"
 import { scan } from "./scan.ts"
-import { readCheckpoint, readLog } from "./shards.ts"
+import { readLog } from "./shards.ts"
 import type { Table } from "./Table.ts"
 import { countTimers, readTimers } from "./timers.ts"
-import { overwrite } from "./writes.ts"
+import { commitWaits } from "./watchdog.ts"
+import { checkWritable, overwrite } from "./writes.ts"
 
-export const makeService = (name: string, database: Database, format: Format): Store.Service => {
+export const makeService = (database: Database, format: Format): Store.Service => {
+  const { name } = database
   const catalog = new Catalog(database)
   const committer = new Committer(database, catalog)
   const call = <A>(effect: Effect.Effect<A, Failure>): Effect.Effect<A, StoreError> =>
@@ -27,6 +30,7 @@ export const makeService = (name: string, database: Database, format: Format): S
 
   return {
     name,
+    keyFault,
     createTable: (path, schema) => call(catalog.create(path, schema)),
     addColumns: (path, columns) => call(catalog.addColumns(path, columns)),
     tableSchema: (path) => call(Effect.map(catalog.find(path), (table) => Option.fromUndefinedOr(table?.entry.schema))),
@@ -35,6 +39,7 @@ export const makeService = (name: string, database: Database, format: Format): S
     readRanges: (path, ranges) => reading(path, (table) => readRanges(database, table, ranges)),
     scan: (path, options) => reading(path, (table) => scan(database, table, options)),
     countRows: (path, limit) => reading(path, (table) => countRows(database, table, limit)),
+    checkWritable: (path) => reading(path, (table) => Effect.sync(() => checkWritable(table))),
     write: (path, rows) =>
       call(
         database.transaction(
@@ -43,7 +48,8 @@ export const makeService = (name: string, database: Database, format: Format): S
         ),
       ),
     acquire: (shard) => call(Effect.andThen(format.migrate(), acquire(database, shard))),
-    readCheckpoint: (shard) => call(Effect.andThen(committer.settle(shard), readCheckpoint(database, shard))),
+    readCheckpoint: (shard) => call(committer.readCheckpoint(shard)),
+    waits: (pipeline) => call(commitWaits(database, pipeline)),
     readTimers: (shard, queue, range) =>
       call(Effect.flatMap(format.isCurrent(), (hasPayloads) => readTimers(database, shard, queue, range, hasPayloads))),
     countTimers: (shard, queue, limit) => call(countTimers(database, shard, queue, limit)),

@@ -2,7 +2,8 @@
 import type { Store } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import type { Database, Statement } from "./Database.ts"
+import type { Database } from "./Database.ts"
+import type { Session, Statement } from "./Session.ts"
 import type { Failure } from "./failures.ts"
 import { bound, type Parameters, statement, vector } from "./sql.ts"
 
@@ -42,12 +43,15 @@ export const markStatements = (shard: Store.Shard, marks: Store.Commit["marks"])
   return marks.size === 0 ? [] : [statement(change)]
 }
 
-export const readCheckpoint = (database: Database, shard: Store.Shard): Effect.Effect<Store.Checkpoint, Failure> => {
+export const readCheckpoint = (
+  reader: Pick<Session, "rows">,
+  shard: Store.Shard,
+): Effect.Effect<Store.Checkpoint, Failure> => {
   const query = statement(
     (p) => `SELECT s.commit_id, m.name, m.value
       FROM weir_store.shards AS s LEFT JOIN weir_store.marks AS m ON m.shard_id = s.id WHERE ${isShard(p, shard)}`,
   )
-  return Effect.map(database.rows(query), (rows) => ({
+  return Effect.map(reader.rows(query), (rows) => ({
     commitId: Option.fromNullishOr(rows[0]?.[0] as string | null | undefined),
     marks: new Map(
       rows.filter(([, name]) => name !== null).map(([, name, value]) => [name as string, value as string]),

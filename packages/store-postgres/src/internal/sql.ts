@@ -1,6 +1,6 @@
 // The two ways for a user's text into a statement: as a quoted name, or as a parameter.
 import { type BinaryArray, binaryArray, type Element, type Wire } from "./arrays.ts"
-import type { Statement } from "./Database.ts"
+import type { Statement } from "./Session.ts"
 
 export const quote = (name: string): string => `"${name.replaceAll('"', '""')}"`
 

@@ -2,7 +2,7 @@
 import type { PgConnection } from "@effect/sql-pg"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
-import type { Session, Statement } from "./Database.ts"
+import type { Session, Statement } from "./Session.ts"
 import type { Failure } from "./failures.ts"
 
 /** A statement, and how many rows it must affect if that is known. */

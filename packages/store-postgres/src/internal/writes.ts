@@ -2,8 +2,9 @@
 import { Cell } from "@weir/core"
 import { RowRules, type Store } from "@weir/runtime"
 import * as Effect from "effect/Effect"
-import type { Session } from "./Database.ts"
-import { aboutTable, type Failure, sqlState, UNIQUE_VIOLATION } from "./failures.ts"
+import type { Session } from "./Session.ts"
+import { aboutTable, type Failure, sqlState, tableLabel, UNIQUE_VIOLATION } from "./failures.ts"
+import { namingLongKey } from "./longKeys.ts"
 import { type Locked, lockRows } from "./lookup.ts"
 import { type RowBatch, RowSorter } from "./RowBatch.ts"
 import { BY_INDEX } from "./sql.ts"
@@ -12,13 +13,14 @@ import type { Table } from "./Table.ts"
 
 type Write = Store.RowWrite & { readonly before?: Cell.Row | null }
 
-const checkWritable = ({ isWritable, rules, sql }: Table): void => {
-  if (isWritable) return
-  throw rules.invalid(`${sql} can only be read. To be written, it must be a table with a unique index on the key`)
+export const checkWritable = ({ readOnlyBecause, rules, sql }: Table): void => {
+  if (readOnlyBecause !== undefined) throw rules.invalid(`${sql} can only be read. ${readOnlyBecause}`)
 }
 
-const checkWrite = ({ rules, values, index }: Table, row: Write): void => {
+const checkWrite = (table: Table, row: Write): void => {
+  const { rules, values, index } = table
   rules.checkWrite(row)
+  if (row.values !== null) table.checkPrecision(row.key, row.values)
   if (row.before && row.before.length !== values.length) {
     throw rules.invalid(
       `expected ${values.length} value cells, got ${row.before.length}. If it was migrated, run again`,
@@ -84,7 +86,11 @@ const writeLocked = <Row extends Write>(
   const undone = Effect.tapError(attempt, (error) =>
     lostRace(error) ? session.batch([{ sql: "ROLLBACK TO locked" }]) : Effect.void,
   )
-  return aboutTable(table.entry.path, Effect.retry(undone, { while: lostRace, times: MAX_RACES }))
+  const { path } = table.entry
+  const writing = namingLongKey(Effect.retry(undone, { while: lostRace, times: MAX_RACES }), () =>
+    rows.flatMap(({ key, values }) => (values ? { owner: tableLabel(path), key, format: table.rules.formatKey } : [])),
+  )
+  return aboutTable(path, writing)
 }
 
 /** Fails with a `Conflict` that names the first row which is not as its `before` says. */
