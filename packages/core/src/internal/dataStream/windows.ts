@@ -8,6 +8,7 @@ import { countWindows } from "../operators/countWindows.ts"
 import { orderNeedOf, type Windowing } from "../operators/Fold.ts"
 import { calendarGrid, type CalendarUnit, fixedGrid, type Grid, type Span } from "../operators/grids.ts"
 import { gridWindows } from "../operators/gridWindows.ts"
+import { hoppingWindows } from "../operators/hoppingWindows.ts"
 import { KeyedRows } from "../operators/KeyedRows.ts"
 import { runningAggregate } from "../operators/keyedTables.ts"
 import type { Late, Operator } from "../operators/Operator.ts"
@@ -136,7 +137,8 @@ const windowsOf = (parent: Node, spec: WindowSpec): ((windowing: Windowing) => O
     refuseGaps(size, every)
     grid = fixedGrid(size, every)
   } else grid = gridOf(spec)
-  return (windowing) => gridWindows(grid, windowing, clock)
+  return (windowing) =>
+    (grid.hop < Infinity && windowing.allowedLateness === 0 ? hoppingWindows : gridWindows)(grid, windowing, clock)
 }
 
 /** Makes the function that starts a result with the fields of its key. */

@@ -5,8 +5,8 @@ import { type SortedDescriptor, sortedState } from "../sortedStates.ts"
 import { type Distinct, type Fold, MILLIS } from "./Fold.ts"
 import type { OperatorCall } from "./OperatorCall.ts"
 
-/** The pane of the values that count toward a running total. No row has this time. */
-const TOTAL = 0
+/** The pane of the values that count toward a running total. It is before all real ones. */
+const TOTAL = -1
 
 /** The values behind a fold's distinct counts: one entry for each value in each pane, so that no set is ever rewritten. */
 export class DistinctValues {

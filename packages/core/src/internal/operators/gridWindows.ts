@@ -1,4 +1,5 @@
-// Tumbling, hopping and calendar windows: an entry for each pane, and a timer at the end of each window that has rows.
+// Tumbling and calendar windows, and hopping ones that take corrections and so must keep their panes as they are. There
+// is an entry for each pane, and a timer at the end of each window that has rows.
 import * as Effect from "effect/Effect"
 import type * as Cell from "../../Cell.ts"
 import type * as Sorted from "../../unstable/Sorted.ts"
@@ -39,18 +40,6 @@ export const gridWindows = (grid: Grid, windowing: Windowing, clock: Operator["c
     return found
   }
 
-  /**
-   * Flow takes all due timers at once, so one that a timer sets could fire after later ones, or twice. There, a new pane
-   * sets those of all its windows, but for the ones that its neighbours have set.
-   */
-  function* setAllTimers(call: OperatorCall, state: SortedState, pane: Span): Effect.gen.Return<void> {
-    const [before] = yield* state.read({ to: [pane.start], reverse: true, limit: 1 })
-    const [after] = yield* state.read({ from: [pane.end], limit: 1 })
-    const first = Math.max(grid.firstEnd(pane), before ? grid.lastEnd(spanOf(before)) + grid.hop : 0)
-    const last = Math.min(grid.lastEnd(pane), after ? grid.firstEnd(spanOf(after)) - grid.hop : Infinity)
-    for (let end = first; end <= last; end += grid.hop) call.setTimer(end)
-  }
-
   const onMessage: Operator["onMessage"] = Effect.fnUntraced(function* (call, message) {
     const pane = grid.paneOf(call.time)
     let end = grid.firstEnd(pane)
@@ -67,16 +56,14 @@ export const gridWindows = (grid: Grid, windowing: Windowing, clock: Operator["c
         yield* emitWindow(call, state, end, old === null ? 2 : 1)
       if (old === null) call.setTimer(lastEnd + allowedLateness)
     }
-    if (old !== null || end > lastEnd) return
-    if (call.isOnFlow && end < lastEnd) yield* setAllTimers(call, state, pane)
-    else call.setTimer(end)
+    if (old === null && end <= lastEnd) call.setTimer(end)
   })
 
   const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
     const { trigger } = call
     const state = call.sorted(panes)
     const last = (yield* emitWindow(call, state, trigger, Infinity)).at(-1)
-    if (!call.isOnFlow && last !== undefined && grid.lastEnd(spanOf(last)) > trigger) call.setTimer(trigger + grid.hop)
+    if (last !== undefined && grid.lastEnd(spanOf(last)) > trigger) call.setTimer(trigger + grid.hop)
     while (true) {
       const [first] = yield* state.read({ limit: 1 })
       const pane = first && spanOf(first)
@@ -86,15 +73,12 @@ export const gridWindows = (grid: Grid, windowing: Windowing, clock: Operator["c
     }
   })
 
-  const notOnFlow = !grid.isInSeconds
-    ? "its windows do not end on whole seconds, as Flow's timers do. Give them lengths in whole seconds"
-    : undefined
   return {
     states: [panes, ...distinct.states],
     onMessage,
     onTimer,
     clock,
     late: clock === "event" ? [late] : [],
-    notOnFlow: allowedLateness > 0 ? CORRECTIONS_ON_FLOW : notOnFlow,
+    notOnFlow: allowedLateness > 0 ? CORRECTIONS_ON_FLOW : grid.notOnFlow,
   }
 }

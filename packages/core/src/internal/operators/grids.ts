@@ -20,8 +20,8 @@ export interface Grid {
   readonly hop: number
   /** The length of a window, where they overlap. */
   readonly size: number
-  /** Whether all bounds are whole seconds. */
-  readonly isInSeconds: boolean
+  /** Set unless all bounds are whole seconds. See `Operator.notOnFlow`. */
+  readonly notOnFlow: string | undefined
 }
 
 const floorTo = (time: number, step: number): number => Math.floor(time / step) * step
@@ -41,7 +41,10 @@ export const fixedGrid = (size: number, hop: number = size): Grid => {
     lastEnd: ({ start }) => floorTo(start, hop) + size,
     hop: hop < size ? hop : Infinity,
     size,
-    isInSeconds: paneSize % 1000 === 0,
+    notOnFlow:
+      paneSize % 1000 === 0
+        ? undefined
+        : "its windows do not end on whole seconds, as Flow's timers do. Give them lengths in whole seconds",
   }
 }
 
@@ -92,6 +95,6 @@ export const calendarGrid = (unit: CalendarUnit, timeZone: string): Grid => {
     lastEnd: ({ end }) => end,
     hop: Infinity,
     size: Infinity,
-    isInSeconds: true,
+    notOnFlow: undefined,
   }
 }

@@ -107,10 +107,7 @@ export const topRows = (ranking: Ranking): Operator => {
     })
   })
 
-  const notOnFlow =
-    grid?.isInSeconds === false
-      ? "its windows do not end on whole seconds, as Flow's timers do. Give them lengths in whole seconds"
-      : undefined
+  const notOnFlow = grid?.notOnFlow
   const needsArrivalOrder =
     grid === undefined ? "give it a `window` and `ties: true`" : keepsTies ? undefined : "give it `ties: true`"
   return { states: [kept], onMessage, ...(grid && { onTimer, late: [late] }), notOnFlow, needsArrivalOrder }

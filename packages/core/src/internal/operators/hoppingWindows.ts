@@ -1,0 +1,41 @@
+// Overlapping windows that take no corrections. A key with panes has a timer at the end of its next window.
+import * as Effect from "effect/Effect"
+import type { Windowing } from "./Fold.ts"
+import type { Grid } from "./grids.ts"
+import { MovingFold } from "./MovingFold.ts"
+import { isRefusedAsLate, type Operator } from "./Operator.ts"
+
+export const hoppingWindows = (grid: Grid, windowing: Windowing, clock: Operator["clock"]): Operator => {
+  const { late, emit } = windowing
+  const { size, hop } = grid
+  const moving = new MovingFold(size, windowing, "pane_start")
+
+  const onMessage: Operator["onMessage"] = Effect.fnUntraced(function* (call, message) {
+    // A wall clock that is set back must not reach into a window that has been emitted.
+    const pane = grid.paneOf(clock === "wall" ? Math.max(call.time, moving.emittedUntil(call)) : call.time)
+    // A row that only some of its windows took would be missing from the others in silence.
+    if (clock === "event" && isRefusedAsLate(call, late, grid.firstEnd(pane))) return
+    if (yield* moving.add(call, pane.start, message)) call.setTimer(grid.firstEnd(pane))
+  })
+
+  // Flow takes all due timers at once, so one that a timer has set may come after later ones, and find its work done.
+  const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
+    while (true) {
+      const [until, first] = [moving.emittedUntil(call), yield* moving.firstPane(call, 0)]
+      if (first === Infinity) return
+      const end = until > 0 ? until + hop : grid.firstEnd(grid.paneOf(first))
+      if (end > call.trigger) return until > 0 ? call.setTimer(end) : undefined
+      emit(call, yield* moving.advance(call, end), { start: end - size, end }, end - 1, false)
+      yield* moving.expire(call, end + hop - size)
+    }
+  })
+
+  return {
+    states: moving.states,
+    onMessage,
+    onTimer,
+    clock,
+    late: clock === "event" ? [late] : [],
+    notOnFlow: grid.notOnFlow,
+  }
+}
