@@ -8,11 +8,10 @@ export interface Records {
 export class Bucket {
   readonly trigger: number
   size = 0
-  /** Some may be gone. */
+  /** The highest key comes first, so that records leave, and those due soon arrive, at the cheap end. Some may be gone. */
   #offsets: Array<number> = []
-  #isSorted = false
-  /** All records before this one are gone. */
-  #start = 0
+  /** How many offsets are in order. The rest were added since. */
+  #sorted = 0
 
   constructor(trigger: number) {
     this.trigger = trigger
@@ -20,16 +19,17 @@ export class Bucket {
 
   /** The record with the lowest key. There must be one. */
   first(records: Records): number {
-    const sorted = this.#sort(records)
-    while (records.isGone(sorted[this.#start])) this.#start++
-    return sorted[this.#start]
+    const offsets = this.#sort(records)
+    while (records.isGone(offsets[offsets.length - 1])) offsets.pop()
+    this.#sorted = offsets.length
+    return offsets[offsets.length - 1]
   }
 
   /** Visits the records by key, for as long as `visit` gives `true`. Gives whether it has visited them all. */
   every(records: Records, visit: (at: number) => boolean): boolean {
-    const sorted = this.#sort(records)
-    for (let index = this.#start; index < sorted.length; index++) {
-      if (!records.isGone(sorted[index]) && !visit(sorted[index])) return false
+    const offsets = this.#sort(records)
+    for (let index = offsets.length - 1; index >= 0; index--) {
+      if (!records.isGone(offsets[index]) && !visit(offsets[index])) return false
     }
     return true
   }
@@ -39,35 +39,42 @@ export class Bucket {
     return this.#offsets.filter((at) => !records.isGone(at))
   }
 
-  add(records: Records, at: number): void {
-    const offsets = this.#offsets
+  add(at: number): void {
     this.size++
     // Pushing to an empty array would reserve room for 17.
-    if (offsets.length === 0) return void (this.#offsets = [at])
-    if (!this.#isSorted) return void offsets.push(at)
-    let [low, high] = [this.#start, offsets.length]
-    while (low < high) {
-      const middle = (low + high) >>> 1
-      if (records.compareKeys(offsets[middle], at) < 0) low = middle + 1
-      else high = middle
-    }
-    offsets.splice(low, 0, at)
+    if (this.#offsets.length === 0) this.#offsets = [at]
+    else this.#offsets.push(at)
   }
 
   /** Forgets the records that are gone, and takes the new offset of each other one. */
   move(records: Records, moved: (at: number) => number): void {
     const offsets = this.#offsets
-    let count = 0
-    for (let index = this.#start; index < offsets.length; index++) {
-      if (!records.isGone(offsets[index])) offsets[count++] = moved(offsets[index])
+    let [count, sorted] = [0, 0]
+    for (let index = 0; index < offsets.length; index++) {
+      if (records.isGone(offsets[index])) continue
+      offsets[count++] = moved(offsets[index])
+      if (index < this.#sorted) sorted = count
     }
     offsets.length = count
-    this.#start = 0
+    this.#sorted = sorted
   }
 
+  /** Sorts the new records in. Those with a higher key than all the new ones stay where they are. */
   #sort(records: Records): Array<number> {
-    if (!this.#isSorted) this.#offsets.sort((left, right) => records.compareKeys(left, right))
-    this.#isSorted = true
+    const offsets = this.#offsets
+    if (this.#sorted === offsets.length) return offsets
+    const descending = (left: number, right: number): number => records.compareKeys(right, left)
+    const added = offsets.splice(this.#sorted).sort(descending)
+    let [low, high] = [0, offsets.length]
+    while (low < high) {
+      const middle = (low + high) >>> 1
+      if (descending(offsets[middle], added[0]) < 0) low = middle + 1
+      else high = middle
+    }
+    const tail = low === offsets.length ? added : offsets.splice(low).concat(added).sort(descending)
+    if (low === 0) this.#offsets = tail
+    else for (const at of tail) offsets.push(at)
+    this.#sorted = this.#offsets.length
     return this.#offsets
   }
 }

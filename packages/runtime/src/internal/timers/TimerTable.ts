@@ -151,7 +151,7 @@ export class TimerTable<A> implements Records {
     this.#setWord(at + BYTES_AT, size + extraBytes)
     if (known === FREE) this.#index.add(this.#word(at + HASH_AT), at)
     else this.#index.replace(this.#word(at + HASH_AT), known, at)
-    this.#bucketFor(trigger).add(this, at)
+    this.#bucketFor(trigger).add(at)
     return at
   }
 
