@@ -38,6 +38,11 @@ export interface Chunk {
   /** Where reading goes on after these rows. The engine commits it together with their effects. */
   readonly position: string
   /**
+   * The position after one of these rows. If the engine refuses a row, such as for its event time, this lets it commit
+   * the rows before that one. Otherwise it commits only the earlier chunks.
+   */
+  readonly positionAfter?: ((index: number) => string) | undefined
+  /**
    * What comes after these rows: `more` may be ready now; `waiting` means caught up with a live source; `end` is the
    * end of finite input.
    */

@@ -14,6 +14,8 @@ interface Span {
   readonly page: Page
   readonly from: number
   readonly index: number
+  /** The files as they stand after a row of the page. */
+  readonly filesAfter: (row: number) => ReadonlyArray<Progress>
 }
 
 /** A chunk in the making. */
@@ -53,6 +55,11 @@ class FileChunk implements Chunk {
 
   get position(): string {
     return encodePosition(this.files())
+  }
+
+  readonly positionAfter = (index: number): string => {
+    const span = this.spans.findLast((each) => each.index <= index)!
+    return encodePosition(span.filesAfter(span.from + index - span.index))
   }
 
   readonly locate = (index: number): string => {
@@ -148,8 +155,10 @@ export class FilePartition {
       const length = page.badRow === undefined ? page.rows.length : 1
       const rowBytes = page.bytes / length
       const count = Math.min(length - from, limit.rows - given, Math.max(1, Math.ceil(room / rowBytes)))
+      const { progressAfter } = page
+      const filesAfter: Span["filesAfter"] = (row) => withProgress(files, queued, progressAfter(row))
       if (page.badRow === undefined) {
-        spans.push({ page, from, index: rows.length })
+        spans.push({ page, from, index: rows.length, filesAfter })
         for (let index = from; index < from + count; index++) rows.push(page.rows[index])
       } else {
         badRows.push(page.badRow)
@@ -157,8 +166,7 @@ export class FilePartition {
       gathered.bytes += count * rowBytes
       this.taken += count
       if (this.taken === length) this.page = undefined
-      const { progressAfter } = page
-      this.mark = () => withProgress(files, queued, progressAfter(from + count - 1))
+      this.mark = () => filesAfter(from + count - 1)
     }
   }
 

@@ -44,6 +44,8 @@ export interface CursorParts {
 export class PartitionCursor {
   readonly parts: CursorParts
   readonly ready: EventQueue<Message>
+  /** Set if the row after the waiting ones was refused. The partition is not read again. */
+  refusal: InputError | undefined
   #status: Source.Chunk["status"] = "more"
   #position: string | undefined
   #announced: string | undefined
@@ -159,8 +161,13 @@ export class PartitionCursor {
     this.#turn = 0
   }
 
-  /** Notes a chunk before its rows are queued. Gives how many rows the partition had given before it. */
-  noteChunk(chunk: Source.Chunk, nowMillis: number, leaveOpen: boolean): number {
+  /** How many rows the partition has given, in all runs. */
+  get rowsGiven(): number {
+    return this.#rows
+  }
+
+  /** Notes a chunk whose rows are queued. */
+  noteChunk(chunk: Source.Chunk, nowMillis: number, leaveOpen: boolean): void {
     const { rows, status, watermarkMillis, idleWatermarkMillis = 0 } = chunk
     this.#position = chunk.position
     this.#status = status
@@ -175,7 +182,20 @@ export class PartitionCursor {
     if (rows.length > 0 || watermarkMillis !== undefined) this.#waitingSince = undefined
     if (status === "waiting") this.#waitingSince ??= nowMillis
     this.#rows += rows.length
-    return this.#rows - rows.length
+  }
+
+  /** Notes the rows of a chunk that come before a refused one. If they have no position, they are dropped. */
+  noteRefusal(chunk: Source.Chunk, index: number, refusal: InputError, nowMillis: number): void {
+    const { rows, systemMillis, eventMillis, locate } = chunk
+    const position = index === 0 ? undefined : chunk.positionAfter?.(index - 1)
+    this.refusal = refusal
+    this.#status = "more"
+    if (position === undefined) {
+      for (const queue of [this.ready, this.parts.unhandled]) while (queue.size > 0) queue.shift()
+      return
+    }
+    const before = { rows: rows.slice(0, index), systemMillis, eventMillis, locate, position }
+    this.noteChunk({ ...before, status: "more" }, nowMillis, false)
   }
 
   /** Removes its next message. Call `lookAhead` afterwards. */

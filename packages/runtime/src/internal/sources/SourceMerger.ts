@@ -128,6 +128,7 @@ export class SourceMerger {
     function* ({ source, cursor }: Reader, turn: Turn): Effect.fn.Return<void, StepError> {
       const rowsRead = source.rowsRead
       if (!cursor.hasRows && this.inputError === undefined) {
+        if (cursor.refusal !== undefined) return void (this.inputError = cursor.refusal)
         const chunk = yield* Effect.result(cursor.parts.partition.read(this.#chunkLimit(source)))
         if (Result.isFailure(chunk)) return void (this.inputError = chunk.failure)
         source.takeChunk(cursor, chunk.success, turn.nowMillis)

@@ -42,7 +42,10 @@ export class SourceStep {
     return this.parts.step
   }
 
-  /** Queues the rows of a chunk. Throws an `InputError` at a bad row that cannot be set aside. */
+  /**
+   * Queues the rows of a chunk, for a cursor that has none waiting. Without dead letters, a bad row ends the chunk and
+   * becomes the cursor's `refusal`. With them, one that cannot be set aside throws an `InputError`.
+   */
   takeChunk(cursor: PartitionCursor, chunk: Source.Chunk, nowMillis: number): void {
     const { step, runner, letters, leaveOpen } = this.parts
     const { route, key, unhandled } = cursor.parts
@@ -51,7 +54,7 @@ export class SourceStep {
       if (letters?.addBadRow(step, { streamId: route.streamId, key }, row)) continue
       throw new InputError({ message: `${row.place}: ${row.reason} It is too large for a dead letter.` })
     }
-    const before = cursor.noteChunk(chunk, nowMillis, leaveOpen)
+    const before = cursor.rowsGiven
     const readAt = wholeSecond(nowMillis)
     const projections = this.parts.outputs.projectionsOf(route.streamId)
     const only = runner === undefined && projections.length === 1 ? projections[0] : undefined
@@ -67,9 +70,17 @@ export class SourceStep {
       const row = new Message(route, rows[index], time, written, chunk, index)
       row.key = key
       row.number = before + index + 1
-      if (runner === undefined) for (const message of this.#copiesOf(row, nowMillis)) cursor.ready.push(message)
-      else if (this.#passesCheck(row)) unhandled.push(row)
+      try {
+        if (runner === undefined) for (const message of this.#copiesOf(row, nowMillis)) cursor.ready.push(message)
+        else if (this.#passesCheck(row)) unhandled.push(row)
+      } catch (error) {
+        // The letters of the chunk's later rows are in the next commit already, so that must not take place.
+        if (!(error instanceof InputError) || letters !== undefined) throw error
+        this.rowsRead += chunk.positionAfter === undefined ? 0 : index
+        return cursor.noteRefusal(chunk, index, error, nowMillis)
+      }
     }
+    cursor.noteChunk(chunk, nowMillis, leaveOpen)
     this.rowsRead += rows.length + badRows.length
   }
 
