@@ -1,4 +1,5 @@
 import { describe, expect } from "@effect/vitest"
+import { OutputCollector } from "@weir/core"
 import { Effect } from "effect"
 import { TestClock } from "effect/testing"
 import { alarm, emit, forward, job, range, reader, setTimer, step } from "../engine/jobs.ts"
@@ -45,6 +46,16 @@ describe("what holds the timers", () => {
     const partition = { id: "q", state: "waiting", watermark: 30, movedAt: (NOW + 5) * 1000 + 251 }
     expect(timers[0]).toMatchObject({ dueThrough: 30, heldBy: { partition } })
     expect(streams[0]).toMatchObject({ id: "in", watermark: 900, lagSeconds: NOW + 71 - 900 })
+  })
+
+  scenario("is the input, for a timer later in the watermark's own second", function* () {
+    const world = new World({ in: { p: live(["a", 100, 0]) } })
+    const soon = alarm("", { onMessage: () => OutputCollector.addTimer({ triggerMillis: 100_500 }) })
+    const waiting = job([reader("in"), soon])
+    yield* world.start(waiting)
+    const status = yield* statusOf(world.store, waiting)
+    expect(status.timers).toMatchObject([{ nextTrigger: 100, dueThrough: 99 }])
+    expect(explained(status)).toContain('it is held by p (stream "in")')
   })
 
   scenario("is the input that is furthest behind once its delay is taken off", function* () {

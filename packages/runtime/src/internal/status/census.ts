@@ -17,6 +17,7 @@ export interface StoredTimers {
   readonly computationId: string
   readonly streamId: string
   readonly pending: Count
+  /** In seconds, with their fraction. */
   readonly nextTrigger: number | null
 }
 
@@ -74,7 +75,7 @@ const countTimers = Effect.fnUntraced(function* (
     const [first] = yield* store.readTimers(place, queue, { from: 0, limit: 1 })
     if (first === undefined) continue
     found += yield* store.countTimers(place, queue, most + 1)
-    nextTrigger ??= Math.floor(first.trigger / perSecond)
+    nextTrigger ??= first.trigger / perSecond
   }
   return { shard, computationId, streamId, pending: upTo(most, found), nextTrigger }
 })

@@ -94,6 +94,13 @@ const timersOf = ({ census }: Findings, seen: ReadonlyArray<Seen>, step: Plan.St
   const withTimers = seen.filter(({ shard }) => stored.some((each) => each.shard === shard && each.pending.count > 0))
   const slowest = lowestBy(withTimers.length > 0 ? withTimers : seen, dueIn)
   const counts = stored.map(({ pending }) => pending)
+  const next = extreme(
+    Math.min,
+    stored.map(({ nextTrigger }) => nextTrigger),
+  )
+  const due = slowest === undefined ? 0 : dueIn(slowest)
+  // The status has whole seconds, and must not show a timer later in the watermark's own second as due.
+  const wholeDue = Math.min(Math.floor(due), next !== null && next > due ? Math.floor(next) - 1 : Infinity)
   return {
     computationId: step.id,
     streamId,
@@ -102,11 +109,8 @@ const timersOf = ({ census }: Findings, seen: ReadonlyArray<Seen>, step: Plan.St
       census === undefined || stored.length < seen.length
         ? null
         : { count: sum(counts.map(({ count }) => count)), atLeast: counts.some(({ atLeast }) => atLeast) },
-    nextTrigger: extreme(
-      Math.min,
-      stored.map(({ nextTrigger }) => nextTrigger),
-    ),
-    dueThrough: (slowest && dueIn(slowest)) || null,
+    nextTrigger: next === null ? null : Math.floor(next),
+    dueThrough: wholeDue > 0 ? wholeDue : null,
     heldBy: slowest?.holds.ofTimers(step, streamId) ?? null,
   }
 }

@@ -31,6 +31,7 @@ const Facts = Schema.Struct({
   partitions: Schema.Array(PartitionFacts),
   streams: Schema.Array(Schema.Struct({ id: Schema.String, watermark: Schema.Number })),
   inputs: Schema.Array(Schema.Struct({ ...local, waiting: Schema.Number })),
+  /** Unlike a watermark, `dueThrough` keeps the fraction of its second. */
   timers: Schema.Array(Schema.Struct({ ...local, dueThrough: Schema.Number })),
   /** Over all runs. */
   counters: Schema.Record(Schema.String, Schema.Number),
@@ -88,7 +89,7 @@ export const positionsOf = (
     })),
     streams: streams.map(({ id, watermark }) => ({ id, watermark: seconds(watermark) })),
     inputs: inputs.map((input) => ({ ...localOf(input), waiting: input.waiting })),
-    timers: timers.map((timer) => ({ ...localOf(timer), dueThrough: seconds(timer.dueThrough) })),
+    timers: timers.map((timer) => ({ ...localOf(timer), dueThrough: Math.max(0, timer.dueThrough / 1000) })),
   }
 }
 
