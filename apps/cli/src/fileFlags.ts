@@ -41,9 +41,10 @@ const clash = (inputs: ReadonlyArray<FileFlag>, outputs: ReadonlyArray<FileFlag>
   for (const [index, { stream, file }] of outputs.entries()) {
     const earlier = outputs.slice(0, index)
     const sameFile = (other: FileFlag): boolean => identity(other.file) === identity(file)
-    if (earlier.some((other) => other.stream === stream)) return `--output is given twice for "${stream}".`
+    if (earlier.some((other) => other.stream === stream && other.file === file))
+      return `--output is given twice for "${stream}" with the same value.`
     if (isKafkaUrl(file)) continue
-    if (earlier.some(sameFile)) return `Two streams cannot both be written to ${file}.`
+    if (earlier.some(sameFile)) return `Two outputs cannot both be written to ${file}.`
     if (inputs.some(sameFile)) return `${file} cannot be both an input and an output.`
   }
   return undefined

@@ -1,5 +1,6 @@
 /** Writes rows to a JSON Lines, CSV, TSV or YSON file, each exactly once, whenever the process is killed. */
 import { Buffer } from "node:buffer"
+import { resolve } from "node:path"
 import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
@@ -12,6 +13,7 @@ import * as Sink from "./Sink.ts"
 
 /** The format follows the file's extension: `.jsonl`, `.ndjson`, `.csv`, `.tsv` or `.yson`. */
 export const make = (file: string): Sink.Sink => ({
+  target: resolve(file),
   open: Effect.fnUntraced(function* ({ schema, position, pending }: Sink.OpenOptions) {
     const open = yield* descriptors
     const logs = new LogBuffer()

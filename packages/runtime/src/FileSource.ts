@@ -2,8 +2,7 @@
 import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
 import { InputError } from "./Errors.ts"
-import { FilePartition } from "./internal/files/FilePartition.ts"
-import type { ReaderOptions } from "./internal/files/FileReader.ts"
+import { FilePartition, type PartitionOptions } from "./internal/files/FilePartition.ts"
 import type { Input } from "./internal/files/Input.ts"
 import { InputFile, type Opening } from "./internal/files/InputFile.ts"
 import { attempt, descriptors, failWith, LogBuffer } from "./internal/files/io.ts"
@@ -16,7 +15,7 @@ import * as Source from "./Source.ts"
 
 export type { Settings as Options }
 
-const makePartition = (plan: Plan, options: ReaderOptions): Source.Partition => {
+const makePartition = (plan: Plan, options: PartitionOptions): Source.Partition => {
   const partition = new FilePartition(plan, options)
   const read: Source.Partition["read"] = (limit) =>
     Effect.flatMap(
@@ -34,36 +33,59 @@ const makePartition = (plan: Plan, options: ReaderOptions): Source.Partition => 
   }
 }
 
-/**
- * Each file is a partition, and `-` is standard input. The format follows the extension: `.jsonl`, `.ndjson`, `.json`,
- * `.csv`, `.tsv`, `.yson`, `.txt` or `.log`, with or without `.gz`, or `.parquet`.
- */
-export const make = (files: string | ReadonlyArray<string>, settings: Settings = {}): Source.Source => {
-  const names = typeof files === "string" ? [files] : files
+/** A file, and how to read it. */
+interface Given {
+  readonly name: string
+  readonly settings: Settings
+}
+
+const filesOf = new WeakMap<Source.Source, ReadonlyArray<Given>>()
+
+/** `settings` says whether all are followed, and serves an earlier file whose rest is read though it is not given. */
+const sourceOf = (given: ReadonlyArray<Given>, settings: Settings): Source.Source => {
   const logs = new LogBuffer()
   // The engine may open a source again, and what was taken from a pipe must still be there then.
   let piped: StandardInput | undefined
   const inputOf = (name: string, opening: Opening): Input =>
     isStandardInput(name) ? (piped ??= new StandardInput(opening)) : new InputFile(name, opening)
-  return {
+  const source: Source.Source = {
+    name: settings.follow ? "followed files" : "files",
     isLive: settings.follow,
+    // As one source, files are matched to their positions by content, whichever layer gives them.
+    merge: (other) =>
+      filesOf.has(other) && other.name === source.name
+        ? sourceOf([...given, ...filesOf.get(other)!], settings)
+        : undefined,
     open: Effect.fnUntraced(function* ({ schema, positions, passesBadRows = false, ...rest }: Source.OpenOptions) {
       const leaveOpen = rest.leaveOpen || settings.follow === true
       const opening = { open: yield* descriptors, logs, settings, leaveOpen }
+      const ownSettings = new Map<Input, Settings>()
+      const openFile = (file: Given): Input => {
+        const input = inputOf(file.name, { ...opening, settings: file.settings })
+        ownSettings.set(input, file.settings)
+        return input
+      }
       const plans = yield* Effect.tryPromise({
-        try: async (signal) =>
-          planPartitions(
-            names.map((name) => inputOf(name, opening)),
-            positions,
-            { ...opening, signal },
-          ),
+        try: async (signal) => planPartitions(given.map(openFile), positions, { ...opening, signal }),
         catch: (error) => error,
       }).pipe(Effect.catch((error) => failWith(InputError, error)))
-      const options = { schema, leaveOpen, passesBadRows, settings, logs }
+      const options = { schema, leaveOpen, passesBadRows, settings, logs, ownSettings }
       return yield* logs.before(Effect.succeed(plans.map((plan) => makePartition(plan, options))))
     }),
   }
+  filesOf.set(source, given)
+  return source
 }
+
+/**
+ * Each file is a partition, and `-` is standard input. The format follows the extension: `.jsonl`, `.ndjson`, `.json`,
+ * `.csv`, `.tsv`, `.yson`, `.txt` or `.log`, with or without `.gz`, or `.parquet`.
+ */
+export const make = (files: string | ReadonlyArray<string>, settings: Settings = {}): Source.Source =>
+  sourceOf(
+    [files].flat().map((name) => ({ name, settings })),
+    settings,
+  )
 
 /** Reads `stream` from the files, in place of the source that the spec names. */
 export const layer = <const Stream extends string>(

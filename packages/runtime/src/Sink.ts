@@ -9,7 +9,7 @@ import type * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import type { OutputError } from "./Errors.ts"
 import type { TransactionalWrite } from "./Store.ts"
-import { makeBindings } from "./internal/bindings.ts"
+import { makeListBindings } from "./internal/bindings.ts"
 
 /** Committed rows of one stream, in order. */
 export interface Batch {
@@ -62,6 +62,8 @@ export interface Opened {
 
 /** A run may open it again, after going back to its last commit. */
 export interface Sink {
+  /** What it writes to, if no other sink may write there too, such as a file's absolute path. */
+  readonly target?: string | undefined
   /** Whether it can be opened for many shards at once, in many processes. */
   readonly takesShards?: boolean | undefined
   readonly open: (options: OpenOptions) => Effect.Effect<Opened, OutputError, Scope.Scope>
@@ -85,10 +87,13 @@ export interface Transactional {
   readonly openInCommit: Effect.Effect<TransactionalWriter, OutputError>
 }
 
-const bindings = makeBindings<Sink>("@weir/runtime/Sink/")
+const bindings = makeListBindings<Sink>("@weir/runtime/Sink/")
 
-/** Sends an output stream to `sink`, in place of the sinks that the spec names for it. */
+/**
+ * Sends an output stream to `sink`, in place of the sinks that the spec names for it. If a stream has several, each gets
+ * every row. The store knows them by their order, so add a new one last.
+ */
 export const layer: (stream: string, sink: Sink) => Layer.Layer<never> = bindings.layer
 
 /** @internal */
-export const provided: Effect.Effect<ReadonlyMap<string, Sink>> = bindings.all
+export const provided: Effect.Effect<ReadonlyMap<string, ReadonlyArray<Sink>>> = bindings.all

@@ -6,7 +6,7 @@ import type * as Scope from "effect/Scope"
 import type { InputError } from "./Errors.ts"
 import type { Group } from "./Sharing.ts"
 import type { TransactionalWrite } from "./Store.ts"
-import { makeBindings } from "./internal/bindings.ts"
+import { makeListBindings } from "./internal/bindings.ts"
 
 /** A row that does not parse, or does not fit its stream. */
 export interface BadRow {
@@ -103,6 +103,10 @@ export interface OpenOptions {
 
 /** From one position it must always give the same rows. A run may open it more than once. */
 export interface Source {
+  /** Tells it from a stream's other sources, such as by its topic. It is the same in every run. */
+  readonly name?: string | undefined
+  /** Gives one source that reads for both, if it can. Their order then does not matter. */
+  readonly merge?: ((other: Source) => Source | undefined) | undefined
   /** Whether it never ends. The engine then refuses it for an input that states no lateness, which waits for the end. */
   readonly isLive?: boolean | undefined
   /** Whether its chunks can have a `watermarkMillis`. Otherwise `use_source_watermark` is passed over. */
@@ -115,7 +119,7 @@ export interface Source {
   readonly open: (options: OpenOptions) => Effect.Effect<ReadonlyArray<Partition>, InputError, Scope.Scope>
 }
 
-const bindings = makeBindings<Source>("@weir/runtime/Source/")
+const bindings = makeListBindings<Source>("@weir/runtime/Source/")
 
 /** What `layer` provides. `Engine.run` requires it for each source that a pipeline's code declares. */
 export interface Provided<out Stream extends string> {
@@ -125,10 +129,10 @@ export interface Provided<out Stream extends string> {
 /**
  * Feeds a source of the pipeline, in place of any that a config names. `stream` is one of the pipeline's `sources`.
  * With a config it is the output of a source computation, or the id of an entry in `source_streams`, alone or as
- * `computation/id`.
+ * `computation/id`. If a stream has several sources, all are read. Keep the first one first from run to run.
  */
 export const layer = <const Stream extends string>(stream: Stream, source: Source): Layer.Layer<Provided<Stream>> =>
   bindings.layer(stream, source) as Layer.Layer<Provided<Stream>>
 
 /** @internal */
-export const provided: Effect.Effect<ReadonlyMap<string, Source>> = bindings.all
+export const provided: Effect.Effect<ReadonlyMap<string, ReadonlyArray<Source>>> = bindings.all

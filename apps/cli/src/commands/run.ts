@@ -85,8 +85,12 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
     // Opening the store creates its file, which a pipeline that cannot run should not leave behind.
     const plan = yield* Planner.preview(pipeline, config)
     const reading = { flags: options, follow: options.follow, plan }
-    const files = yield* fileLayers(inputs.filter(isFile), outputs.filter(isFile), reading)
-    const topics = yield* kafkaLayers(pipeline.name, config, inputs, outputs)
+    const files = yield* fileLayers(inputs.filter(isFile), [], reading)
+    // The store knows a stream's sinks by their order, so that is the order of the flags.
+    const sinks = yield* Effect.forEach(outputs, (flag) =>
+      isFile(flag) ? fileLayers([], [flag]) : kafkaLayers(pipeline.name, undefined, [], [flag]),
+    )
+    const topics = yield* kafkaLayers(pipeline.name, config, inputs, [])
     const monitor = yield* openMonitor(options, { pipeline: pipeline.name, config, plan, outputs })
     const stop = yield* stopSignal
 
@@ -106,7 +110,7 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
       onStatus: monitor.onStatus,
     }).pipe(
       monitor.watch,
-      Effect.provide([storeLayer(options.store, true, Deferred.await(stop)), files, topics]),
+      Effect.provide([storeLayer(options.store, true, Deferred.await(stop)), files, topics, ...sinks]),
       Effect.mapError((error) => withAdvice(error, options)),
     )
     yield* say(summary(report, outputs, seconds(), config !== undefined))

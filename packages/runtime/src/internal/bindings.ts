@@ -16,3 +16,23 @@ export const makeBindings = <A>(prefix: string): Bindings<A> => ({
     return new Map(provided.map(([key, value]) => [key.slice(prefix.length), value as A]))
   }),
 })
+
+export interface ListBindings<A> {
+  readonly layer: (name: string, value: A) => Layer.Layer<never>
+  /** By name, in the order in which they are provided. */
+  readonly all: Effect.Effect<ReadonlyMap<string, ReadonlyArray<A>>>
+}
+
+/** As `makeBindings`, but a later layer for a name adds to the earlier ones. */
+export const makeListBindings = <A>(prefix: string): ListBindings<A> => {
+  const bindings = makeBindings<readonly [name: string, value: A]>(prefix)
+  let serial = 0
+  return {
+    layer: (name, value) => bindings.layer(`${++serial}/${name}`, [name, value]),
+    all: Effect.map(bindings.all, (provided) => {
+      const lists = new Map<string, ReadonlyArray<A>>()
+      for (const [name, value] of provided.values()) lists.set(name, [...new Set([...(lists.get(name) ?? []), value])])
+      return lists
+    }),
+  }
+}

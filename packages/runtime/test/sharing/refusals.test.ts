@@ -104,7 +104,7 @@ describe("what cannot be shared is refused by name, before the group or the stor
     const open = () => Effect.die("It is opened.")
     const message = yield* refusal(sum, Layer.merge(Source.layer("in", { open }), Sink.layer("out", { open })))
     expect(message).toContain('Instances cannot share the source "in_reader/queue"')
-    expect(message).toContain('Instances cannot share the sink "out"')
+    expect(message).toContain('Instances cannot share the sink "out#2"')
   })
 
   scenario("a sink that writes in the commit, unless it says that it can", function* () {

@@ -81,6 +81,7 @@ const open = Effect.fnUntraced(function* (
 export const makeSource = (options: Options): Source.Source => {
   const sharer: GroupSource = { options, membership: () => undefined }
   const source: Source.Source = {
+    name: `the topic ${options.topic}`,
     isLive: !options.finite,
     group: (sources) => groupOf(options, sources),
     open: (opening) =>

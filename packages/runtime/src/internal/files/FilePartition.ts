@@ -87,8 +87,13 @@ const openReader = (file: Input, progress: Progress, options: ReaderOptions): Re
     ? new ParquetReader(file, progress, options)
     : new FileReader(file, file.format, progress, options)
 
+export interface PartitionOptions extends ReaderOptions {
+  /** For a file that is here, these replace `settings`. */
+  readonly ownSettings?: ReadonlyMap<Input, ReaderOptions["settings"]>
+}
+
 export class FilePartition {
-  private readonly options: ReaderOptions
+  private readonly options: PartitionOptions
   private readonly isRetired: boolean
   private readonly queue: Array<Queued>
   /** The files that have left the queue with a last row that waits for its end. */
@@ -103,7 +108,7 @@ export class FilePartition {
   private gathered = nothingGathered()
   private failure: FileProblem | undefined
 
-  constructor({ files, queue, isRetired = false }: Plan, options: ReaderOptions) {
+  constructor({ files, queue, isRetired = false }: Plan, options: PartitionOptions) {
     this.options = options
     this.isRetired = isRetired
     this.queue = [...queue]
@@ -177,7 +182,12 @@ export class FilePartition {
       try {
         // Nothing more is written to a file once it has a successor.
         const leaveOpen = this.options.leaveOpen && followedBy === undefined
-        this.reader ??= openReader(file, this.files[slot] ?? unread(file.path), { ...this.options, leaveOpen })
+        const settings = this.options.ownSettings?.get(file) ?? this.options.settings
+        this.reader ??= openReader(file, this.files[slot] ?? unread(file.path), {
+          ...this.options,
+          leaveOpen,
+          settings,
+        })
         this.page = this.reader.next()
         this.taken = 0
         if (this.page !== undefined || file.isPaused) break

@@ -3,6 +3,7 @@ import { Names, Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import * as Sink from "../../Sink.ts"
 import * as Source from "../../Source.ts"
+import { combineSources } from "../sources/combinedSource.ts"
 
 export interface WiredSink {
   /** The name of its records in the store. */
@@ -28,13 +29,13 @@ const WHOLE: Plan.Place = { part: "pipeline" }
 
 const matchSources = (
   plan: Plan.Plan,
-  provided: ReadonlyMap<string, Source.Source>,
+  provided: ReadonlyMap<string, ReadonlyArray<Source.Source>>,
   problems: Array<Plan.Problem>,
 ): Connections["sources"] => {
   const all = Plan.sourcesOf(plan)
   const known = all.map(({ names }) => names[0])
   const matched = new Map<string, Source.Source>()
-  for (const [name, source] of provided) {
+  for (const [name, sources] of provided) {
     const named = all.filter(({ names }) => names.includes(name))
     // A stream's id is unique in the pipeline, so it takes precedence over the local id of a source.
     const byStream = named.filter(({ step }) => step.outputs.has(name))
@@ -44,7 +45,7 @@ const matchSources = (
     if (first === undefined) refuse(`which no source feeds. ${Names.hint(name, known)}`)
     else if (second !== undefined) refuse(`which is the id of several sources. Use one of: ${known.join(", ")}.`)
     else if (matched.has(first.id)) refuse("whose source has another input already.")
-    else matched.set(first.id, source)
+    else matched.set(first.id, combineSources(name, sources))
   }
   return matched
 }
@@ -55,12 +56,20 @@ export const fromLayers = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Connections & { readonly problems: ReadonlyArray<Plan.Problem> }> {
   const problems: Array<Plan.Problem> = []
   const sources = matchSources(plan, yield* Source.provided, problems)
-  const sinks = [...(yield* Sink.provided)].map(([id, sink]) => ({ id, streamId: id, sink }))
+  const provided = yield* Sink.provided
+  // The first sink's records have the stream's name, so that a second can be added to a pipeline that has run.
+  const sinks = [...provided].flatMap(([streamId, all]) =>
+    all.map((sink, index) => ({ id: index === 0 ? streamId : `${streamId}#${index + 1}`, streamId, sink })),
+  )
+  const targets = sinks.flatMap(({ sink }) => sink.target ?? [])
+  for (const target of new Set(targets.filter((each, index) => targets.indexOf(each) < index))) {
+    problems.push({ place: WHOLE, message: `Two outputs cannot both be written to ${target}.` })
+  }
   const written = plan.steps.flatMap((step) => [...step.outputs.keys()])
   // Only the streams that a `DataStream` puts between its steps have a codec, and no user has named those.
   const edges = plan.steps.flatMap(({ code }) => code?.outputs ?? []).filter(({ codec }) => codec !== undefined)
   const known = written.filter((id) => !edges.some((edge) => edge.id === id))
-  for (const { id } of sinks.filter((each) => !written.includes(each.id))) {
+  for (const id of [...provided.keys()].filter((each) => !written.includes(each))) {
     const message = `An output is given for ${JSON.stringify(id)}, which no computation writes. ${Names.hint(id, known)}`
     problems.push({ place: WHOLE, message })
   }

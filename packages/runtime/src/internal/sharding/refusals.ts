@@ -3,6 +3,7 @@ import type { TableSchema } from "@weir/core"
 import { Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import type { Group } from "../../Sharing.ts"
+import { partsOf } from "../sources/combinedSource.ts"
 import { referenceFlow } from "../sources/referenceData.ts"
 import type { Wiring } from "../run/wiring.ts"
 
@@ -94,7 +95,7 @@ export const sharingWarnings = ({ steps }: Plan.Plan): Array<Plan.Problem> =>
 /** Fails with all that keeps the pipeline from being shared. */
 export const groupOf = (plan: Plan.Plan, wiring: Wiring): Effect.Effect<Group, Plan.PlanError> => {
   const { steps } = plan
-  const sources = [...wiring.sources.values()].flatMap((own) => [...own.values()])
+  const sources = [...wiring.sources.values()].flatMap((own) => [...own.values()].flatMap(partsOf))
   const problems = [
     ...unsharedSources(plan, wiring),
     ...unsharedSinks(plan, wiring),
