@@ -51,6 +51,7 @@ const sourceOf = (given: ReadonlyArray<Given>, settings: Settings): Source.Sourc
   const source: Source.Source = {
     name: settings.follow ? "followed files" : "files",
     isLive: settings.follow,
+    isTimeless: !settings.follow && !given.every(({ name }) => isStandardInput(name)),
     // As one source, files are matched to their positions by content, whichever layer gives them.
     merge: (other) =>
       filesOf.has(other) && other.name === source.name

@@ -109,6 +109,11 @@ export interface Source {
   readonly merge?: ((other: Source) => Source | undefined) | undefined
   /** Whether it never ends. The engine then refuses it for an input that states no lateness, which waits for the end. */
   readonly isLive?: boolean | undefined
+  /**
+   * Whether its rows were written at some unknown time before the run, as those of a file. The engine then refuses it for
+   * a window, unless the pipeline takes the event time from the rows.
+   */
+  readonly isTimeless?: boolean | undefined
   /** Whether its chunks can have a `watermarkMillis`. Otherwise `use_source_watermark` is passed over. */
   readonly givesWatermarks?: boolean | undefined
   /**

@@ -6,6 +6,7 @@ import { Planner } from "@weir/spec/unstable"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import { Store } from "../../Store.ts"
+import { missingEventTimes } from "../run/missingEventTimes.ts"
 import { endlessWaits, fromLayers, missingSources, wire, type Wiring } from "../run/wiring.ts"
 import { placeTables } from "../state/tables.ts"
 import { connectDeclared } from "./connectors.ts"
@@ -43,9 +44,20 @@ export const planTables = Effect.fnUntraced(function* (
   return yield* placeTables(yield* Store, yield* Planner.preview(pipeline, config))
 })
 
+const timeAdviceForCode = (): string =>
+  'Name the column that has the time, as in `Pipeline.source(stream, { time: "at" })`, or use the "wall" clock.'
+
+const timeAdviceForConfig = ({ id }: Plan.Step): string =>
+  `Name the column that has the time: give "${id}" \`watermark_strategy = {event_timestamp_assigner = {column = …}}\`.`
+
 const connectLayers = Effect.fnUntraced(function* (plan: Plan.Plan): Effect.fn.Return<Wiring, SpecError> {
   const given = yield* fromLayers(plan)
-  const problems = [...given.problems, ...missingSources(plan, given), ...endlessWaits(plan, given)]
+  const problems = [
+    ...given.problems,
+    ...missingSources(plan, given),
+    ...endlessWaits(plan, given),
+    ...missingEventTimes(plan, given, timeAdviceForCode),
+  ]
   return yield* problems.length > 0 ? Planner.toSpecError(undefined, { problems }) : wire(plan, given)
 })
 
@@ -57,13 +69,18 @@ export const connect = Effect.fnUntraced(function* (
   if (config === undefined) return yield* connectLayers(plan)
   const given = yield* fromLayers(plan)
   const declared = yield* connectDeclared(plan, config, yield* Store, given)
+  // Flow allows a handler's timers over the time of reading, and those that only clean up do no harm.
+  const timeless = missingEventTimes(plan, declared, timeAdviceForConfig)
   const errors = [
-    ...given.problems.map((problem) => Planner.locate(config, problem)),
+    ...[...given.problems, ...timeless.filter(({ isOperator }) => isOperator)].map((problem) =>
+      Planner.locate(config, problem),
+    ),
     ...declared.problems.filter(({ severity }) => severity === "error"),
   ]
   if (errors.length > 0) return yield* new SpecError({ problems: errors })
   const wiring = yield* wire(plan, declared)
 
+  yield* logWarnings(config, timeless)
   for (const warning of warnings) yield* Effect.logWarning(Problem.format(warning))
   const unread = [...ignored.filter(({ path }) => !declared.hasRead(path)), ...declared.problems]
   const names = unread.map(({ path, line }) => `${path.at(-1)} (line ${line})`)

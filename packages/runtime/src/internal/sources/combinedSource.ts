@@ -49,6 +49,7 @@ export const combineSources = (stream: string, sources: ReadonlyArray<Source>): 
   const prefixes = ["", ...later.map((part, index) => prefixOf(part, repeatAt(index)))]
   const source: Source = {
     isLive: parts.some(({ isLive }) => isLive),
+    isTimeless: parts.some(({ isTimeless }) => isTimeless),
     givesWatermarks: parts.every(({ givesWatermarks }) => givesWatermarks),
     group: parts.every(({ group }) => group !== undefined) ? first.group?.bind(first) : undefined,
     open: (options) => {
