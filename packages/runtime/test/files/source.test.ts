@@ -110,7 +110,7 @@ describe("a last line without a newline", () => {
   })
 
   it.each([
-    ["a.jsonl", '{"id":1}'],
+    ["a.jsonl", '{"id":1,"name":null}'],
     ["a.yson", "{id=1}"],
   ])("is taken from an open %s when it is complete", async (name, content) => {
     expect(await read(folder()(name, content), { leaveOpen: true })).toMatchObject({ rows: [[1, null]], logs: [] })

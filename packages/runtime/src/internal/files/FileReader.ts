@@ -20,6 +20,7 @@ import { checksum, fail, lastBytes, type LogBuffer } from "./io.ts"
 import { MAX_HEADER_BYTES, MAX_ROW_BYTES } from "../formats/limits.ts"
 import { endsLinesWithCr, withNewlines } from "../formats/lineEnds.ts"
 import { extentOf, requireUtf8 } from "../formats/originals.ts"
+import { MissingFields } from "./MissingFields.ts"
 import { type Progress, unread } from "./positions.ts"
 import type { Settings } from "./Settings.ts"
 
@@ -92,6 +93,7 @@ export class FileReader implements Reader {
   private readonly file: Input
   private readonly options: ReaderOptions
   private readonly layoutOf: InputFormat["layoutOf"]
+  private readonly missingFields: MissingFields
   private format: InputFormat
   private decoder: Decoder
   /** Where to go on, until the cursor is there. */
@@ -110,6 +112,7 @@ export class FileReader implements Reader {
     this.layoutOf = format.layoutOf
     this.format = format
     this.decoder = this.makeDecoder()
+    this.missingFields = new MissingFields(options.schema, file.name, (message) => options.logs.warn(message))
     this.hasRows = progress.offset > 0
     if (this.hasRows) this.stored = progress
   }
@@ -124,6 +127,7 @@ export class FileReader implements Reader {
       if (rows.length > 0 || failure !== undefined) return this.takePage(step)
       if (next.offset === 0) {
         if (this.file.isReplaced) failChanged(this.file.name)
+        this.missingFields.report()
         this.rest = { bytes: step.bytes.length, isUnfinished: unfinished }
         return undefined
       }
@@ -210,6 +214,9 @@ export class FileReader implements Reader {
     const original = (index: number): Uint8Array =>
       new Uint8Array(bytes.subarray(skipped).subarray(...extentOf(block, decoded, index, format.hasLines)))
     const page = { rows, locate, bytes: next.offset, progressAfter, original }
+    const { fieldsOf } = format
+    if (bad === undefined && fieldsOf !== undefined)
+      this.missingFields.note({ rows, locate, fieldsAt: (index) => fieldsOf(original(index)) })
     if (bad === undefined) return page
     return { ...page, badRow: { place: locate(0), bytes: original(0), reason: bad.reason } }
   }

@@ -75,6 +75,8 @@ export interface InputFormat {
   readonly isBinary?: boolean
   /** Whether messages give a row's element number too, since one line may hold every row. */
   readonly hasElements?: boolean
+  /** For a format whose rows name their own fields: the names in the bytes of a row that has been decoded. */
+  readonly fieldsOf?: (row: Uint8Array) => ReadonlyArray<string>
   /** For a format with several layouts, the one that a file's first bytes show. */
   readonly layoutOf?: (start: Buffer) => InputFormat
   /** Throws `IllegalArgument` for a schema that the format cannot fill. */

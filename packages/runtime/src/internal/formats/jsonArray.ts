@@ -8,7 +8,7 @@ import { quote } from "./columns.ts"
 import { findDoubtfulNumbers } from "./doubtfulNumbers.ts"
 import { parseBounded } from "./exactJson.ts"
 import { type Block, BLOCK_BYTES, CR, type Decoded, type InputFormat, LF, type Place, reasonOf } from "./Format.ts"
-import { jsonAdvice, jsonLines } from "./jsonLines.ts"
+import { jsonAdvice, jsonFieldsOf, jsonLines } from "./jsonLines.ts"
 import { type JsonReader, makeJsonReader } from "./jsonRows.ts"
 
 const [TAB, SPACE, QUOTE, COMMA, OPEN_BRACKET, BACKSLASH, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] = [
@@ -141,6 +141,7 @@ const decode = (reader: JsonReader, findRow: FindRow, { bytes, line, follows, un
 const layout = (findRow: FindRow): InputFormat => ({
   hasLines: false,
   hasElements: true,
+  fieldsOf: jsonFieldsOf,
   decoder: (schema, _warn, settings) => {
     const reader = makeJsonReader(schema, settings)
     return { needsHeader: false, decode: (block) => decode(reader, findRow, block) }

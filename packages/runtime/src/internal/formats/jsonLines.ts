@@ -162,7 +162,10 @@ export const parsingDecoder = (schema: TableSchema.TableSchema): Decoder => {
   return { needsHeader: false, decode: (block) => decode((bytes, into) => parseLines(reader, bytes, into), block) }
 }
 
+export const jsonFieldsOf = (row: Uint8Array): Array<string> => Object.keys(JSON.parse(ByteString.fromBytes(row)))
+
 export const jsonLines: Format = {
+  fieldsOf: jsonFieldsOf,
   hasLines: true,
   decoder: (schema, _warn, settings) => {
     const read = preferScanning(schema, settings)
