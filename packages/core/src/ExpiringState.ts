@@ -9,6 +9,7 @@ import * as OutputCollector from "./OutputCollector.ts"
 import * as RuntimeContext from "./RuntimeContext.ts"
 import * as StateDescriptors from "./StateDescriptors.ts"
 import * as UnixTime from "./UnixTime.ts"
+import { mustRun, runningCall } from "./internal/batch/writes.ts"
 import { secondsOf } from "./internal/durations.ts"
 import { refuse } from "./internal/failures.ts"
 
@@ -97,12 +98,32 @@ export const getState: <Name extends string, A>(
     yield* OutputCollector.addTimer({ trigger, eventTime: trigger, streamId: options.timerStream, parents: input })
   })
   const get = Effect.tap(value.get, (found) => (Option.isSome(found) ? renew : Effect.void))
+  const call = runningCall(OutputCollector.OutputCollector)
   return {
     get,
     getOrDefault: Effect.andThen(get, value.getOrDefault),
-    set: (next: A) => Effect.andThen(value.set(next), renew),
-    update: (change: (current: A) => A) => Effect.tap(value.update(change), renew),
-    clear: value.clear,
+    set: (next: A) =>
+      mustRun(
+        call,
+        "set",
+        self.name,
+        Effect.suspend(() => Effect.andThen(value.set(next), renew)),
+      ),
+    update: (change: (current: A) => A) =>
+      mustRun(
+        call,
+        "update",
+        self.name,
+        Effect.suspend(() => Effect.tap(value.update(change), renew)),
+      ),
+    get clear() {
+      return mustRun(
+        call,
+        "clear",
+        self.name,
+        Effect.suspend(() => value.clear),
+      )
+    },
   }
 })
 

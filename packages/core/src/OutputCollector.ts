@@ -6,6 +6,7 @@ import type { FlowStream } from "./FlowStreams.ts"
 import type { Keyed } from "./Input.ts"
 import type { UnixTime } from "./UnixTime.ts"
 import { using } from "./internal/batch/effects.ts"
+import { mustRun, runningCall } from "./internal/batch/writes.ts"
 
 declare const EmitsTo: unique symbol
 
@@ -92,14 +93,24 @@ export const addMessage = <Id extends string, A>(
   payload: NoInfer<A>,
   options?: MessageOptions,
 ): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector | Emits<Id>> =>
-  using(OutputCollector, callAddMessage<Id, A>, stream, payload, options)
+  mustRun(
+    runningCall(OutputCollector),
+    "addMessage",
+    stream?.id,
+    using(OutputCollector, callAddMessage<Id, A>, stream, payload, options),
+  )
 
 /** Has `onTimer` called for the input's key. By default, timers with one key and trigger collapse into one. */
 export const addTimer: {
   (trigger: UnixTime, eventTime?: UnixTime): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector>
   (timer: NewTimer): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector>
 } = (timer: NewTimer | UnixTime, eventTime?: UnixTime) =>
-  using(OutputCollector, callAddTimer, typeof timer === "object" ? timer : { trigger: timer, eventTime })
+  mustRun(
+    runningCall(OutputCollector),
+    "addTimer",
+    "",
+    using(OutputCollector, callAddTimer, typeof timer === "object" ? timer : { trigger: timer, eventTime }),
+  )
 
 /**
  * Removes the timer that the input's key has set under this name, if it still waits. A batch handler names an input in
@@ -109,4 +120,9 @@ export const cancelTimer = (
   name: string,
   options?: Pick<TimerOptions, "parents">,
 ): Effect.Effect<void, IllegalArgument | IllegalState, OutputCollector> =>
-  using(OutputCollector, (collector) => collector.cancelTimer(name, options))
+  mustRun(
+    runningCall(OutputCollector),
+    "cancelTimer",
+    "",
+    using(OutputCollector, (collector) => collector.cancelTimer(name, options)),
+  )

@@ -13,6 +13,7 @@ import { at, refuse } from "../failures.ts"
 import { decodeSettings } from "../settings.ts"
 import type { Input, Kind, Message, Setup } from "./data.ts"
 import { joinKey } from "./joinKeys.ts"
+import { WriteCheck } from "./writes.ts"
 
 type Codec = RowCodec.RowCodec<unknown>
 
@@ -43,6 +44,7 @@ export class Bindings {
   readonly decodeKey: (key: Key.Key) => unknown
   readonly settings: Computation.Settings
   readonly timeoutMillis: number
+  readonly writeCheck = new WriteCheck()
   readonly #handlers: Readonly<Record<Kind, Handler>>
   readonly #inputs: ReadonlyMap<string, Codec>
   readonly #exactTimes = new Map<string, (row: Cell.Row) => number>()

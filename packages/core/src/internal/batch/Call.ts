@@ -22,6 +22,7 @@ import { KeyedInput } from "./inputs.ts"
 import { addMessage, addTimer, cancelTimer, type Emitter, type Lineage, lineageOf } from "./outputs.ts"
 import { accessorFor } from "./stateAccess.ts"
 import type { Watermarks } from "./Watermarks.ts"
+import { mustRun } from "./writes.ts"
 
 const HANDLER_ADVICE = "Write it as Effect.fnUntraced(function* (input) { … }), with yield* in place of await"
 
@@ -43,7 +44,8 @@ export class Call extends CallLog implements Emitter, RuntimeContext.Service, Ou
 
   /** A row handler has one parent, and a batch handler has its whole list. */
   constructor(scope: BatchScope, kind: Kind, parents: ReadonlyArray<Input>, watermarks: Watermarks) {
-    super(kind, parents)
+    // A test tool counts attempts, so under one no call may have to be made again.
+    super(kind, parents, scope.start !== undefined || scope.bindings.writeCheck.takeTurn())
     this.scope = scope
     this.bindings = scope.bindings
     this.watermarks = watermarks
@@ -171,17 +173,17 @@ export class Call extends CallLog implements Emitter, RuntimeContext.Service, Ou
     payload: A,
     options?: OutputCollector.MessageOptions,
   ): Effect.Effect<void, IllegalArgument | IllegalState> {
-    return immediate(addMessage, this, stream, payload, options)
+    return mustRun(this, "addMessage", stream?.id, immediate(addMessage, this, stream, payload, options))
   }
 
   addTimer(timer: OutputCollector.NewTimer): Effect.Effect<void, IllegalArgument | IllegalState> {
-    return immediate(addTimer, this, timer)
+    return mustRun(this, "addTimer", "", immediate(addTimer, this, timer))
   }
 
   cancelTimer(
     name: string,
     options?: Pick<OutputCollector.TimerOptions, "parents">,
   ): Effect.Effect<void, IllegalArgument | IllegalState> {
-    return immediate(cancelTimer, this, name, options)
+    return mustRun(this, "cancelTimer", "", immediate(cancelTimer, this, name, options))
   }
 }

@@ -2,6 +2,7 @@ import type * as Cause from "effect/Cause"
 import type * as Cell from "../../Cell.ts"
 import type { Group, Input, Kind, OutputMessage, SetAside, Slot } from "./data.ts"
 import { illegalState } from "./effects.ts"
+import type { WriteOwner } from "./writes.ts"
 
 /** A change to a slot, linked to the call's earlier ones. */
 export interface Write {
@@ -37,7 +38,7 @@ const appended = <A>(list: ReadonlyArray<A>, item: A): ReadonlyArray<A> => {
 }
 
 /** What one call of a handler has given out and written, and the way to take all of it back. */
-export class CallLog implements Group {
+export class CallLog implements Group, WriteOwner {
   declare readonly kind: Kind
   declare readonly parents: ReadonlyArray<Input>
   /** The first group of outputs. Most calls have no other, and so need no object for one. */
@@ -52,16 +53,21 @@ export class CallLog implements Group {
   declare aside: SetAside | undefined
   /** How many of its reads of sorted state the store has not answered. */
   declare unansweredReads: number
+  declare unrun: WriteOwner["unrun"]
+  declare writesMade: number
+  declare readonly isTraced: boolean
   declare private ended: boolean
   declare private live: Map<Slot, LiveValue> | undefined
 
-  constructor(kind: Kind, parents: ReadonlyArray<Input>) {
+  constructor(kind: Kind, parents: ReadonlyArray<Input>, isTraced: boolean) {
     this.kind = kind
     this.parents = parents
     this.messages = this.timers = this.laterGroups = NOTHING
     this.unansweredReads = 0
     this.ended = false
-    this.lastWrite = this.cause = this.aside = this.live = undefined
+    this.lastWrite = this.cause = this.aside = this.live = this.unrun = undefined
+    this.writesMade = 0
+    this.isTraced = isTraced
   }
 
   /** The groups that hold anything. */

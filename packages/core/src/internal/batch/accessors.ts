@@ -6,6 +6,7 @@ import { immediate } from "./effects.ts"
 import type { CallLog } from "./CallLog.ts"
 import type { Slot } from "./data.ts"
 import { ABSENT, type StateView } from "./StateView.ts"
+import { mustRun } from "./writes.ts"
 
 type Any = Accessor<any>
 
@@ -54,15 +55,15 @@ export class Accessor<A> implements InternalStateAccessor<A> {
   }
 
   set(value: A): Effect.Effect<void, IllegalArgument | IllegalState> {
-    return immediate(set, this, value)
+    return mustRun(this.call, "set", this.view.parts.place, immediate(set, this, value))
   }
 
   update(change: (value: A) => A): Effect.Effect<A, IllegalArgument | IllegalState | UnsupportedOperation> {
-    return immediate(update, this, change)
+    return mustRun(this.call, "update", this.view.parts.place, immediate(update, this, change))
   }
 
   get clear(): Effect.Effect<void, IllegalState> {
-    return immediate(clear, this)
+    return mustRun(this.call, "clear", this.view.parts.place, immediate(clear, this))
   }
 
   get readOnly(): Accessor<A> {

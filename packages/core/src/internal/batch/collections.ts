@@ -12,6 +12,7 @@ import { at, expected } from "../failures.ts"
 import { requireKnown } from "../plan/options.ts"
 import { immediate } from "./effects.ts"
 import type { SortedState } from "./SortedState.ts"
+import { mustRun, type WriteOwner } from "./writes.ts"
 
 type Failure = IllegalArgument | IllegalState
 
@@ -34,6 +35,8 @@ const rangeOf = ({ index }: Collection, given: Range<unknown>): Sorted.Range => 
 
 /** Gives a `ListAccessor` or a `MapAccessor`. `place` starts the messages of its errors. */
 export const collectionAccessor = (
+  call: WriteOwner,
+  name: string,
   state: SortedState,
   collection: Collection,
   isList: boolean,
@@ -60,29 +63,50 @@ export const collectionAccessor = (
     range.limit === undefined
       ? waiting(() => state.remove(rangeOf(collection, range)))
       : Effect.asVoid(read(range, ({ position }) => state.put(position, null)))
-  const shared = { removeRange, clear: removeRange({}) }
+  const shared = {
+    removeRange: (range: Range<unknown>) => mustRun(call, "removeRange", name, removeRange(range)),
+    get clear() {
+      return mustRun(call, "clear", name, removeRange({}))
+    },
+  }
   if (isList) {
     const append = (row: unknown): void => {
       const values = rows.encode(row)
       state.append(index === undefined ? [] : [index.encode(indexOf!(row))], values)
     }
-    return {
-      ...shared,
-      append: (row) => checked(() => append(row)),
+    return Object.assign(shared, {
+      append: (row) =>
+        mustRun(
+          call,
+          "append",
+          name,
+          checked(() => append(row)),
+        ),
       read: (range) => read(range, ({ values }) => rows.decode(values)),
-    }
+    } satisfies Partial<ListAccessor<unknown, unknown>>)
   }
   const atKey = <A>(key: unknown, use: (position: Cell.Row, values: Cell.Row | null) => A): Effect.Effect<A, Failure> =>
     waiting(() => {
       const position = [at("the entry's key", () => index!.encode(key))]
       return Effect.flatMap(state.get(position), (values) => checked(() => use(position, values)))
     })
-  return {
-    ...shared,
+  return Object.assign(shared, {
     get: (key) => atKey(key, (_, values) => (values === null ? Option.none() : Option.some(rows.decode(values)))),
-    set: (key, row) => atKey(key, (position) => state.put(position, rows.encode(row))),
-    remove: (key) => atKey(key, (position) => state.put(position, null)),
+    set: (key, row) =>
+      mustRun(
+        call,
+        "set",
+        name,
+        atKey(key, (position) => state.put(position, rows.encode(row))),
+      ),
+    remove: (key) =>
+      mustRun(
+        call,
+        "remove",
+        name,
+        atKey(key, (position) => state.put(position, null)),
+      ),
     entries: (range) =>
       read(range, ({ position, values }) => [index!.decode(position[0]), rows.decode(values)] as const),
-  }
+  } satisfies Partial<MapAccessor<unknown, unknown>>)
 }

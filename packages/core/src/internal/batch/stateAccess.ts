@@ -98,7 +98,7 @@ export const sortedStateFor = (call: Caller, descriptor: StateDescriptors.Any, k
 const collectionFor = (call: Caller, descriptor: StateDescriptors.Any, { key }: Input): unknown => {
   const place = (): string => `${sortedViewOf(call, descriptor).place}, key ${Key.format(key)}`
   const state = sortedStateFor(call, descriptor, key)
-  return collectionAccessor(state, descriptor.collection!, descriptor.sorted!.isList, place)
+  return collectionAccessor(call, descriptor.name, state, descriptor.collection!, descriptor.sorted!.isList, place)
 }
 
 export const accessorFor = <A>(call: Caller, descriptor: StateDescriptors.Any, keyed: Keyed): A => {

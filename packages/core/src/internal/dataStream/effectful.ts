@@ -8,6 +8,7 @@ import type { Keyed, Message, Timer } from "../../Input.ts"
 import type { StateAccessor } from "../../StateAccessor.ts"
 import * as StateDescriptors from "../../StateDescriptors.ts"
 import { immediate } from "../batch/effects.ts"
+import { mustRun } from "../batch/writes.ts"
 import { refuse, requireFunctions } from "../failures.ts"
 import { checkMillis } from "../millis.ts"
 import { type Emit, toComputation } from "../operators/Operator.ts"
@@ -161,7 +162,7 @@ const processAfter = (parent: Node, id: string, options: AnyOptions): Node => {
           get state() {
             return call.accessor(state ?? refuse(`Step "${id}" uses \`state\`, so it needs that option`))
           },
-          emit: (row, eventMillis) => immediate(send, row, eventMillis),
+          emit: (row, eventMillis) => mustRun(call.call, "emit", "", immediate(send, row, eventMillis)),
         }
       }
       const computation = Computation.make(id, {
