@@ -207,7 +207,10 @@ export const run = Effect.fnUntraced(function* <E, R, LayerE>(
     return requestOf(step, given, tables)
   })
   const process = (yield* Effect.fromResult(Batch.prepare(step.code!, Plan.setupOf(step)))) as Batch.Process<E, never>
-  const { groups, failures, changes } = yield* Effect.provide(process(request), pipeline.layer)
+  const { groups, failures, changes } = yield* process(request).pipe(
+    Effect.provideService(Batch.ChecksCopies, true),
+    Effect.provide(pipeline.layer),
+  )
   if (failures.length > 0) return yield* Effect.failCause(failures[0].cause)
   for (const [name, changed] of changes) for (const change of changed) tables.get(name)?.rows.set(change)
 

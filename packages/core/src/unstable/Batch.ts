@@ -21,6 +21,7 @@ export type { Bindings, Request, Response }
 export { BatchScope as Scope } from "../internal/batch/BatchScope.ts"
 export { runByKey } from "../internal/batch/byKey.ts"
 export { Call } from "../internal/batch/Call.ts"
+export { ChecksCopies } from "../internal/batch/copies.ts"
 export { deadLetterGroup } from "../internal/batch/deadLetters.ts"
 export { describeCause, explain } from "../internal/batch/explain.ts"
 export { joinKey } from "../internal/batch/joinKeys.ts"

@@ -56,6 +56,8 @@ export class CallLog implements Group, WriteOwner {
   declare unrun: WriteOwner["unrun"]
   declare writesMade: number
   declare readonly isTraced: boolean
+  /** Set under `ChecksCopies`: a check for each value that the handler has read. */
+  declare copyChecks: Array<() => void> | undefined
   declare private ended: boolean
   declare private live: Map<Slot, LiveValue> | undefined
 
@@ -65,7 +67,7 @@ export class CallLog implements Group, WriteOwner {
     this.messages = this.timers = this.laterGroups = NOTHING
     this.unansweredReads = 0
     this.ended = false
-    this.lastWrite = this.cause = this.aside = this.live = this.unrun = undefined
+    this.lastWrite = this.cause = this.aside = this.live = this.unrun = this.copyChecks = undefined
     this.writesMade = 0
     this.isTraced = isTraced
   }
@@ -100,8 +102,17 @@ export class CallLog implements Group, WriteOwner {
     slot.row = row
   }
 
-  /** Throws if a tracked value no longer encodes. */
+  /** Whether it has written `slot`, or without one any slot, after the write `since`. */
+  hasWritten(since: Write | undefined, slot?: Slot): boolean {
+    for (let write = this.lastWrite; write !== since && write !== undefined; write = write.earlier) {
+      if (write.slot === (slot ?? write.slot)) return true
+    }
+    return false
+  }
+
+  /** Throws if a tracked value no longer encodes, or a copy was changed in vain. */
   succeed(): void {
+    if (this.copyChecks !== undefined) for (const check of this.copyChecks) check()
     if (this.live !== undefined) for (const live of this.live.values()) live.store()
     this.ended = true
   }

@@ -3,6 +3,7 @@ import { IllegalArgument, IllegalState, UnsupportedOperation } from "../../Error
 import * as Key from "../../Key.ts"
 import type { StateCodec } from "../../unstable/StateCodec.ts"
 import type { CallLog } from "./CallLog.ts"
+import { watchCopy } from "./copies.ts"
 import type { Slot, StateSlots } from "./data.ts"
 
 /** Stands for no value, since a state's value can be anything. */
@@ -42,6 +43,18 @@ export class StateView {
   readOrDefault(call: CallLog, slot: Slot, makeDefault: (() => unknown) | undefined): unknown {
     const value = this.read(call, slot)
     return value === ABSENT ? (makeDefault ?? this.defaultMaker(slot))() : value
+  }
+
+  /** For a value that goes to the handler. */
+  watch(call: CallLog, slot: Slot, value: unknown): void {
+    if (!this.parts.writable) return
+    const since = call.lastWrite
+    const copy = {
+      place: () => `${this.parts.place}, key ${Key.format(slot.key)}`,
+      encode: () => this.parts.codec!.encode(value, null),
+      isWritten: () => call.hasWritten(since, slot),
+    }
+    call.copyChecks?.push(watchCopy(copy))
   }
 
   assertWritable(slot: Slot): void {

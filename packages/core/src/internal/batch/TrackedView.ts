@@ -31,6 +31,9 @@ export class TrackedView extends StateView {
     return value
   }
 
+  /** A change in place is stored here. */
+  override watch(): void {}
+
   override write(call: CallLog, slot: Slot, value: unknown): void {
     super.write(call, slot, value)
     if (value === ABSENT) call.liveValues.delete(slot)

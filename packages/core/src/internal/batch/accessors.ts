@@ -12,11 +12,16 @@ type Any = Accessor<any>
 
 const get = ({ view, slot, call }: Any): Option.Option<unknown> => {
   const value = view.read(call, slot)
-  return value === ABSENT ? Option.none() : Option.some(value)
+  if (value === ABSENT) return Option.none()
+  if (call.copyChecks !== undefined) view.watch(call, slot, value)
+  return Option.some(value)
 }
 
-const getOrElse = ({ view, slot, call }: Any, makeDefault: (() => unknown) | undefined): any =>
-  view.readOrDefault(call, slot, makeDefault)
+const getOrElse = ({ view, slot, call }: Any, makeDefault: (() => unknown) | undefined): any => {
+  const value = view.readOrDefault(call, slot, makeDefault)
+  if (call.copyChecks !== undefined) view.watch(call, slot, value)
+  return value
+}
 
 const set = ({ view, slot, call }: Any, value: unknown): void => view.write(call, slot, value)
 
@@ -27,6 +32,7 @@ const update = (self: Any, change: (value: any) => unknown): any => {
   self.view.assertWritable(self.slot)
   const value = change(getOrElse(self, undefined))
   set(self, value)
+  if (self.call.copyChecks !== undefined) self.view.watch(self.call, self.slot, value)
   return value
 }
 

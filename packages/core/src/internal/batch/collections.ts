@@ -10,9 +10,11 @@ import * as Sorted from "../../unstable/Sorted.ts"
 import type { Collection } from "../collectionStates.ts"
 import { at, expected } from "../failures.ts"
 import { requireKnown } from "../plan/options.ts"
+import type { CallLog } from "./CallLog.ts"
+import { watchCopy } from "./copies.ts"
 import { immediate } from "./effects.ts"
 import type { SortedState } from "./SortedState.ts"
-import { mustRun, type WriteOwner } from "./writes.ts"
+import { mustRun } from "./writes.ts"
 
 type Failure = IllegalArgument | IllegalState
 
@@ -35,7 +37,7 @@ const rangeOf = ({ index }: Collection, given: Range<unknown>): Sorted.Range => 
 
 /** Gives a `ListAccessor` or a `MapAccessor`. `place` starts the messages of its errors. */
 export const collectionAccessor = (
-  call: WriteOwner,
+  call: CallLog,
   name: string,
   state: SortedState,
   collection: Collection,
@@ -52,6 +54,14 @@ export const collectionAccessor = (
         throw new IllegalArgument({ message: `${place()}: ${error.message}` })
       }
     })
+  const copyOf = (values: Cell.Row): unknown => {
+    const value = rows.decode(values)
+    const since = call.lastWrite
+    call.copyChecks?.push(
+      watchCopy({ place, encode: () => rows.encode(value), isWritten: () => call.hasWritten(since) }),
+    )
+    return value
+  }
   const waiting = <A>(start: () => Effect.Effect<A, Failure>): Effect.Effect<A, Failure> =>
     Effect.flatten(checked(start))
   const read = <A>(range: Range<unknown> = {}, decode: (entry: Sorted.Entry) => A): Effect.Effect<Array<A>, Failure> =>
@@ -82,7 +92,7 @@ export const collectionAccessor = (
           name,
           checked(() => append(row)),
         ),
-      read: (range) => read(range, ({ values }) => rows.decode(values)),
+      read: (range) => read(range, ({ values }) => copyOf(values)),
     } satisfies Partial<ListAccessor<unknown, unknown>>)
   }
   const atKey = <A>(key: unknown, use: (position: Cell.Row, values: Cell.Row | null) => A): Effect.Effect<A, Failure> =>
@@ -91,7 +101,7 @@ export const collectionAccessor = (
       return Effect.flatMap(state.get(position), (values) => checked(() => use(position, values)))
     })
   return Object.assign(shared, {
-    get: (key) => atKey(key, (_, values) => (values === null ? Option.none() : Option.some(rows.decode(values)))),
+    get: (key) => atKey(key, (_, values) => (values === null ? Option.none() : Option.some(copyOf(values)))),
     set: (key, row) =>
       mustRun(
         call,
@@ -106,7 +116,6 @@ export const collectionAccessor = (
         name,
         atKey(key, (position) => state.put(position, null)),
       ),
-    entries: (range) =>
-      read(range, ({ position, values }) => [index!.decode(position[0]), rows.decode(values)] as const),
+    entries: (range) => read(range, ({ position, values }) => [index!.decode(position[0]), copyOf(values)] as const),
   } satisfies Partial<MapAccessor<unknown, unknown>>)
 }

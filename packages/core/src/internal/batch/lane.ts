@@ -9,6 +9,7 @@ import { HandlerTimeout } from "../../Errors.ts"
 import { OutputCollector } from "../../OutputCollector.ts"
 import { RuntimeContext } from "../../RuntimeContext.ts"
 import { Call } from "./Call.ts"
+import { ChecksCopies } from "./copies.ts"
 import { isUsageError } from "./effects.ts"
 
 /** Gives calls one at a time, so that each can depend on the results of those before it. */
@@ -91,7 +92,9 @@ export const runLane = Effect.fnUntraced(function* (lane: Lane): Effect.fn.Retur
   const loop = Effect.withFiber((fiber) => {
     // Adding to a context is cheap only while it is flat.
     const flatContext = Context.makeUnsafe(fiber.context.mapUnsafe)
+    const checksCopies = fiber.getRef(ChecksCopies)
     const startWithServices = (): Effect.Effect<unknown, unknown, unknown> => {
+      if (checksCopies) current!.copyChecks = []
       // The fiber is the loop's own, so setting its context is safe, and cheaper than providing services to each call.
       const withState = Context.addUnsafe(flatContext, STATE_KEY, current)
       fiber.setContext(Context.addUnsafe(withState, OUTPUT_KEY, current))

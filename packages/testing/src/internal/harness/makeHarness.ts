@@ -6,7 +6,7 @@ import {
   type TableSchema,
   UnixTime,
 } from "@weir/core"
-import { Plan } from "@weir/core/unstable"
+import { Batch, Plan } from "@weir/core/unstable"
 import { DeadLetters, Engine, MemoryStore, Store, type StoreError } from "@weir/runtime"
 import type { Config } from "@weir/spec"
 import { Planner } from "@weir/spec/unstable"
@@ -93,6 +93,7 @@ export const makeHarness = Effect.fnUntraced(function* <E, R, LayerE>(
       createTables: true,
     }).pipe(
       Effect.provide(layers),
+      Effect.provideService(Batch.ChecksCopies, true),
       Effect.provideService(Store.Store, store),
       Scope.provide(scope),
       Effect.provideContext(context),

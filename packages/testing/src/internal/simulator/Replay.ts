@@ -181,7 +181,10 @@ export class Replay {
       this.#loop.now = startedAt
       const calls = [call]
       const lane = Batch.runLane({ next: () => calls.pop(), done: () => undefined })
-      yield* Effect.provideContext(lane, services) as Effect.Effect<void>
+      yield* Effect.provideContext(
+        Effect.provideService(lane, Batch.ChecksCopies, true),
+        services,
+      ) as Effect.Effect<void>
       const [changes, writes] = [changesOf(call, entry.shownStates), entryLog.writesOf(call)]
       for (const { slot, replaced } of writes.toReversed()) slot.row = replaced
       return { call, entryLog, changes, writes, result: resultText(step, call, changes, writes) }

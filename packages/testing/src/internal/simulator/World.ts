@@ -1,5 +1,5 @@
 // Starts the engine again and again, as a supervisor would, until a run is complete.
-import { Plan } from "@weir/core/unstable"
+import { Batch, Plan } from "@weir/core/unstable"
 import { Engine, Sink, Source, Store } from "@weir/runtime"
 import { Interceptor } from "@weir/runtime/unstable"
 import * as Cause from "effect/Cause"
@@ -166,6 +166,7 @@ export class World implements Environment {
       Effect.provide(Layer.mergeAll(Layer.empty, ...sources, ...[...sinks].map(([id, sink]) => Sink.layer(id, sink)))),
       Effect.provideService(Store.Store, { ...store, commit }),
       Effect.provideService(Interceptor.Interceptor, interceptor),
+      Effect.provideService(Batch.ChecksCopies, true),
       Effect.provideService(Interceptor.Tuner, tune),
     )
   }
