@@ -22,6 +22,9 @@ export const make: Effect.Effect<Service> = Effect.sync(() => {
   const tables = new Map<string, Table>()
   const shards = new Map<string, ShardState>()
 
+  /** The shards for which nobody else has written a row since their lease was taken. */
+  const soleWriters = new Set<ShardState>()
+
   const tableAt = (path: string): Table => {
     const table = tables.get(path)
     if (table !== undefined) return table
@@ -51,6 +54,8 @@ export const make: Effect.Effect<Service> = Effect.sync(() => {
     }
     for (const { table, rows } of changed) for (const row of rows) table.apply(row)
     state.apply(commit)
+    if (changed.some(({ rows }) => rows.length > 0))
+      for (const other of soleWriters) if (other !== state) soleWriters.delete(other)
   }
 
   return {
@@ -81,9 +86,14 @@ export const make: Effect.Effect<Service> = Effect.sync(() => {
         const table = tableAt(path)
         for (const row of rows) table.check(row)
         for (const row of rows) table.apply(row)
+        soleWriters.clear()
       }),
     acquire: (shard) =>
-      Effect.sync(() => ({ pipeline: shard.pipeline, shard: shard.shard, fence: ++stateOf(shard).fence })),
+      Effect.sync(() => {
+        soleWriters.add(stateOf(shard))
+        return { pipeline: shard.pipeline, shard: shard.shard, fence: ++stateOf(shard).fence }
+      }),
+    isSoleWriter: (lease) => Effect.sync(() => stateOf(lease).fence === lease.fence && soleWriters.has(stateOf(lease))),
     readCheckpoint: (shard) => Effect.sync(() => stateOf(shard).checkpoint()),
     readTimers: (shard, queue, range) => Effect.sync(() => stateOf(shard).readTimers(queue, range)),
     countTimers: (shard, queue, limit) => Effect.sync(() => Math.min(stateOf(shard).countTimers(queue), limit)),

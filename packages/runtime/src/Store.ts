@@ -183,6 +183,11 @@ export interface Service {
   readonly waits?:
     | ((pipeline: string) => Effect.Effect<Array<{ readonly cause: string; readonly startedAt: number }>, StoreError>)
     | undefined
+  /**
+   * Whether only this lease's commits have written rows since it was taken. Once `false`, it stays so. While it is `true`
+   * the engine does not look up new keys of a table that was empty. Unset if the store cannot tell cheaply.
+   */
+  readonly isSoleWriter?: ((lease: Lease) => Effect.Effect<boolean, StoreError>) | undefined
   readonly readCheckpoint: (shard: Shard) => Effect.Effect<Checkpoint, StoreError>
   /** By trigger, and then by the bytes of the key. */
   readonly readTimers: (

@@ -69,6 +69,13 @@ export class Writer {
     return this.#retryWhileBusy(this.#turn.withPermit(Effect.andThen(accounted, explained(this.#file, transaction))))
   }
 
+  /** Brings `outsideWrites` up to date. It does not wait for a write under way, which has just done the same. */
+  lookForOutsideWrites(): Effect.Effect<void, StoreError> {
+    const look = explained(this.#file, () => this.#guarded.reading(() => this.#begin()))
+    const accounted = Effect.suspend(() => this.#syncKnownVersion())
+    return Effect.asVoid(this.#retryWhileBusy(this.#turn.withPermitsIfAvailable(1)(Effect.andThen(accounted, look))))
+  }
+
   writeHere(plan: Plan): Effect.Effect<void, StoreError> {
     return this.transact(() => this.#runner.run(plan()))
   }

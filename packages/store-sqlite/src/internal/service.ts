@@ -43,6 +43,7 @@ const serviceOf = (
   const catalog = new Catalog(connection)
   const shards = new Shards(connection)
   const soleWriters = new SoleWriters(writer)
+  const shardIds = new Map<string, bigint>()
 
   const reading = <A>(body: () => A): Effect.Effect<A, StoreError> => writer.read(body)
 
@@ -83,7 +84,13 @@ const serviceOf = (
       writer.transact(() => {
         const { id, fence } = shards.acquire(shard)
         soleWriters.add(id, fence)
+        shardIds.set(`${shard.shard}:${shard.pipeline}`, id)
         return { pipeline: shard.pipeline, shard: shard.shard, fence }
+      }),
+    isSoleWriter: ({ pipeline, shard, fence }) =>
+      Effect.map(writer.lookForOutsideWrites(), () => {
+        const id = shardIds.get(`${shard}:${pipeline}`)
+        return id !== undefined && soleWriters.has(id, fence)
       }),
     readCheckpoint: (shard) => reading(() => shards.readCheckpoint(shard)),
     readTimers: (shard, queue, range) => reading(() => shards.readTimers(shard, queue, range)),

@@ -56,7 +56,7 @@ const openCaches = Effect.fnUntraced(function* (
   for (const table of all.filter(Plan.isWritten)) {
     const { path } = table
     const { schema } = opened.get(path)!
-    if (table.sorted === undefined) written.set(path, yield* StateCache.open(store, path, schema, budget))
+    if (table.sorted === undefined) written.set(path, yield* StateCache.open(checkpoints, path, schema, budget))
     else sorted.set(path, yield* SortedCache.open(checkpoints, table, schema, budget, wasEdited))
   }
   const ofSources = plan.steps.flatMap(({ source, tables }) => (source ? tables.filter(Plan.isWritten) : []))

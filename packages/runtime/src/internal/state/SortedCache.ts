@@ -13,6 +13,7 @@ import { type EntryTable, readFirstPages, readRest, readThrough } from "./entryR
 import { type CachedEntry, type EntriesOwner, KEY_BYTES, KeyEntries } from "./KeyEntries.ts"
 import { KeyFilter } from "./KeyFilter.ts"
 import { RowSize } from "./RowSize.ts"
+import { isSoleWriter } from "./soleWriter.ts"
 
 const SCAN_ROWS = 1000
 
@@ -43,14 +44,18 @@ export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParti
   readonly schema: TableSchema.TableSchema
   readonly order: EntriesOwner["order"]
   readonly serial: Batch.Slot = { key: Key.none, row: [0] }
+  readonly #checkpoints: CheckpointStore
   readonly #table: EntryTable
   readonly #isList: boolean
   readonly #budget: () => number
   readonly #byKey = KeyMap.make<KeyEntries>()
   /** The oldest first. */
   readonly #keys = new Set<KeyEntries>()
-  /** If the table was empty at the start: the keys that have left memory. No other key needs a read. */
-  readonly #evicted: KeyFilter | undefined
+  /**
+   * If the table was empty at the start, and until someone else writes to the store: the keys that have left memory. No
+   * other key needs a read.
+   */
+  #evicted: KeyFilter | undefined
   #bytes = 0
   /** The bytes in memory when the last commit began. */
   #flushedBytes = 0
@@ -65,6 +70,7 @@ export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParti
   #failure: StoreError | undefined
 
   private constructor(
+    checkpoints: CheckpointStore,
     table: EntryTable,
     layout: Sorted.Layout,
     schema: TableSchema.TableSchema,
@@ -74,6 +80,7 @@ export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParti
     this.schema = TableSchema.valuesOf(schema)
 
     this.order = table.order
+    this.#checkpoints = checkpoints
     this.#table = table
     this.#isList = layout.isList
     this.#budget = budget
@@ -90,7 +97,7 @@ export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParti
     const { store } = checkpoints
     const { layout } = sorted!
     const table = { store, path, width: layout.position.columns.length, order: Sorted.orderOf(layout.position) }
-    const cache = new SortedCache(table, layout, schema, budget, yield* RowSize.sample(store, path))
+    const cache = new SortedCache(checkpoints, table, layout, schema, budget, yield* RowSize.sample(store, path))
     if (!layout.isList) return cache
     const name = recordNames.serial(path)
     const stored = yield* decoding(name, () => checkpoints.claim(name, Schema.Number))
@@ -111,9 +118,13 @@ export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParti
   }
 
   /** Begins a batch. */
-  expect(inputs: ReadonlyArray<{ readonly key: Key.Key }>): void {
+  expect(inputs: ReadonlyArray<{ readonly key: Key.Key }>): Effect.Effect<void, StoreError> {
     this.#makeRoom()
     this.#expected = inputs
+    if (this.#evicted === undefined) return Effect.void
+    return Effect.map(isSoleWriter(this.#checkpoints), (isSole) => {
+      if (!isSole) this.#evicted = undefined
+    })
   }
 
   entriesOf(key: Key.Key): KeyEntries {

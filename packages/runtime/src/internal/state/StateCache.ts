@@ -3,7 +3,7 @@ import { type Batch, KeyMap } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import * as RowChanges from "../../RowChanges.ts"
-import type * as Store from "../../Store.ts"
+import type { CheckpointStore } from "../commit/CheckpointStore.ts"
 import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
 import { retrying } from "../commit/storeCalls.ts"
 import { ChangePacker } from "../packed/changes.ts"
@@ -11,6 +11,7 @@ import { CLEAN, DIRTY, DROPPED, type Entry, USED } from "../packed/Entry.ts"
 import { addressOf, MAX_LIVE_BYTES, RowLog } from "../packed/RowLog.ts"
 import { KeyFilter } from "./KeyFilter.ts"
 import { RowSize } from "./RowSize.ts"
+import { isSoleWriter } from "./soleWriter.ts"
 
 /** Dropped entries may take half as much room as the live ones, and this much more. */
 const SLACK_BYTES = 64 * 1024
@@ -41,7 +42,7 @@ export class StateCache implements Batch.StateSlots, CommitParticipant {
   readonly schema: TableSchema.TableSchema
   readonly rowSize: RowSize
   pendingRows = 0
-  readonly #store: Store.Service
+  readonly #checkpoints: CheckpointStore
   readonly #path: string
   readonly #budget: () => number
   readonly #log = new RowLog()
@@ -54,15 +55,18 @@ export class StateCache implements Batch.StateSlots, CommitParticipant {
   #flushedBytes = 0
   /** No entry before this is dirty. */
   #flushed = this.#log.end
-  /** If the table was empty at the start: the keys of the rows that have left memory. No other key needs a lookup. */
-  readonly #evicted: KeyFilter | undefined
+  /**
+   * If the table was empty at the start, and until someone else writes to the store: the keys of the rows that have left
+   * memory. No other key needs a lookup.
+   */
+  #evicted: KeyFilter | undefined
   /** While a commit is on its way, a lookup could give what it replaces, so nothing is evicted. */
   #committing = false
   /** The addresses of the rows that the last commit deleted. Their keys seldom come back, so the misses are not kept. */
   #deleted: Array<number> = []
 
   private constructor(
-    store: Store.Service,
+    checkpoints: CheckpointStore,
     path: string,
     table: TableSchema.TableSchema,
     budget: () => number,
@@ -70,19 +74,22 @@ export class StateCache implements Batch.StateSlots, CommitParticipant {
   ) {
     this.schema = TableSchema.valuesOf(table)
     this.rowSize = rowSize
-    this.#store = store
+    this.#checkpoints = checkpoints
     this.#path = path
     this.#budget = budget
     this.#evicted = !rowSize.isKnown && budget() > 0 ? new KeyFilter() : undefined
   }
 
   static open(
-    store: Store.Service,
+    checkpoints: CheckpointStore,
     path: string,
     table: TableSchema.TableSchema,
     budget: () => number,
   ): Effect.Effect<StateCache, StoreError> {
-    return Effect.map(RowSize.sample(store, path), (rowSize) => new StateCache(store, path, table, budget, rowSize))
+    return Effect.map(
+      RowSize.sample(checkpoints.store, path),
+      (rowSize) => new StateCache(checkpoints, path, table, budget, rowSize),
+    )
   }
 
   /** Rows that were only read count too while they cannot be evicted, so that a stalled commit stops the reading. */
@@ -93,6 +100,14 @@ export class StateCache implements Batch.StateSlots, CommitParticipant {
 
   /** Reads the rows of those keys that are not cached, with at most one call to the store. */
   load(inputs: ReadonlyArray<{ readonly key: Key.Key }>): Effect.Effect<void, StoreError> {
+    if (this.#evicted === undefined) return this.#load(inputs)
+    return Effect.flatMap(isSoleWriter(this.#checkpoints), (isSole) => {
+      if (!isSole) this.#evicted = undefined
+      return this.#load(inputs)
+    })
+  }
+
+  #load(inputs: ReadonlyArray<{ readonly key: Key.Key }>): Effect.Effect<void, StoreError> {
     if (this.#slots.length === 0) this.#makeRoom()
     if (this.#evicted?.isEmpty) return Effect.void
     const missing: Array<CacheSlot> = []
@@ -103,7 +118,7 @@ export class StateCache implements Batch.StateSlots, CommitParticipant {
     }
     if (missing.length === 0) return Effect.void
     const keys = missing.map(({ key }) => key.cells)
-    return Effect.map(retrying(this.#store.lookup(this.#path, keys)), (rows) => {
+    return Effect.map(retrying(this.#checkpoints.store.lookup(this.#path, keys)), (rows) => {
       this.rowSize.note(rows)
       missing.forEach((slot, index) => {
         const row = rows[index]

@@ -165,7 +165,7 @@ export class States {
         )
       }
       for (const cache of this.#own) yield* cache.load(inputs)
-      for (const cache of this.sorted.values()) cache.expect(inputs)
+      for (const cache of this.sorted.values()) yield* cache.expect(inputs)
     },
   )
 
