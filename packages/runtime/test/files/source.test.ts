@@ -184,11 +184,25 @@ describe("another path", () => {
 
   it("goes on in a longer copy, after which the shorter one repeats nothing", async () => {
     const path = folder()
-    const first = await read(path("half.jsonl", jsonLines(1, 2)))
-    const second = await read(path("whole.jsonl", jsonLines(1, 4)), first)
-    expect(second.rows).toEqual(numbered(3, 4))
+    const first = await read(path("half.jsonl", jsonLines(1, 60)))
+    const second = await read(path("whole.jsonl", jsonLines(1, 62)), first)
+    expect(second.rows).toEqual(numbered(61, 62))
     expect((await read(path("half.jsonl"), second)).rows).toEqual([])
-    await expect(read(path("half.jsonl", jsonLines(1, 3)), second)).rejects.toThrow(/its copy .*whole.jsonl/)
+    await expect(read(path("half.jsonl", jsonLines(1, 61)), second)).rejects.toThrow(/its copy .*whole.jsonl/)
+  })
+
+  it("is refused if its first rows may be those of an earlier file by chance, and each way out works", async () => {
+    const path = folder()
+    const monday = path("monday.jsonl", jsonLines(1, 1))
+    const first = await read(monday)
+    const tuesday = path("tuesday.jsonl", jsonLines(1, 2))
+    await expect(read(tuesday, first)).rejects.toThrow(/tuesday.jsonl begins with the 21 bytes.*monday.jsonl.*chance/)
+    expect((await read([monday, tuesday], first)).rows).toEqual(numbered(1, 2))
+    expect((await read(path("blank.jsonl", `\n${jsonLines(1, 2)}`), first)).rows).toEqual(numbered(1, 2))
+    expect((await read(folder()("monday.jsonl", jsonLines(1, 2)), first)).rows).toEqual(numbered(2, 2))
+    renameSync(monday, path("moved.jsonl"))
+    await expect(read(tuesday, first)).rejects.toThrow(/chance/)
+    expect((await read([tuesday, path("moved.jsonl")], first)).rows).toEqual(numbered(1, 2))
   })
 
   it("is the next file, with its own header, after the rest of the previous one", async () => {
@@ -236,8 +250,7 @@ describe("another path", () => {
     const path = folder()
     let last = await read([])
     for (let id = 1; id <= 105; id++) last = await read(path(`${id}.jsonl`, jsonLines(id, id)), last)
-    expect(JSON.parse(last.positions.get("0")!).files).toHaveLength(100)
-    expect((await read(path("6.jsonl"), last)).rows).toEqual([])
+    expect((await read(path("1.jsonl"), last)).rows).toEqual([])
   })
 })
 

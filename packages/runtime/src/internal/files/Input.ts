@@ -43,6 +43,11 @@ export abstract class Input {
     return this.window && this.stats && Number(this.stats.size)
   }
 
+  /** It stays the same when the file is moved. An inode alone may be given to a new file. */
+  get identity(): string | undefined {
+    return this.stats && `${this.stats.ino}:${this.stats.birthtimeNs}`
+  }
+
   /** Lets the next read look for bytes that have come since. */
   wake(): void {
     if (this.window !== undefined) this.window.isCaughtUp = false
@@ -62,7 +67,7 @@ export abstract class Input {
   progress(offset: number, line: number, crc: number): Progress {
     const head = this.head?.subarray(0, offset) ?? new Uint8Array()
     const stamp = offset > CHEAP_CHECK_BYTES || this.stats === undefined ? this.stamp : undefined
-    return { path: this.path, offset, line, crc, head: [head.length, checksum(head)], stamp }
+    return { path: this.path, offset, line, crc, head: [head.length, checksum(head)], stamp, identity: this.identity }
   }
 
   async isLongerThan(length: number, signal: AbortSignal): Promise<boolean> {

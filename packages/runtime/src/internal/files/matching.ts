@@ -1,5 +1,6 @@
 // Decides what each given file is to the stored partitions: one that was read before, perhaps under another name, or
 // the next file of a partition, or the first of a new one.
+import { basename } from "node:path"
 import type { Input } from "./Input.ts"
 import { InputFile, type Opening } from "./InputFile.ts"
 import { fail, FileProblem, isSameFile, onFile, statIfThere } from "./io.ts"
@@ -70,6 +71,30 @@ const failReplaced = (file: Input, { offset, line }: Progress): never => {
   )
 }
 
+/** Two files may well begin with the same few rows by chance. With this many bytes alike, one is a copy of the other. */
+const CHANCE_BYTES = 1024
+
+const nameOf = (path: string): string => basename(path).replace(/\.gz$/i, "")
+
+/** Whether more than its first bytes says that `file` is the one of `progress`, under another path. */
+const isSurelySame = async (file: Input, progress: Progress, context: Context): Promise<boolean> => {
+  const { path, offset, identity } = progress
+  // A position of standard input, or of an earlier release, has no identity.
+  if (offset >= CHANCE_BYTES || identity === undefined || (file.identity ?? identity) === identity) return true
+  if (nameOf(file.path) === nameOf(path)) return true
+  // A log that is rotated by copying or compressing leaves other content at its path.
+  if (sizeOf(path) === undefined) return false
+  const atOldPath = new InputFile(path, { ...context, settings: { ...context.settings, follow: false } })
+  return !(await atOldPath.beginsWith(progress, context.signal))
+}
+
+const failDoubtful = (file: Input, { path, offset }: Progress): never =>
+  fail(
+    `${file.name} begins with the ${offset} bytes that were read from ${path}, which are too few to tell a copy from ` +
+      `chance. If it is a copy that may have grown, name it ${basename(path)}, in any folder. If all its rows are new, ` +
+      "give the earlier file too, or put a blank line at its start",
+  )
+
 /** Marks the known files that were given, and returns the given files that are new. */
 const recognize = async (
   files: ReadonlyArray<Input>,
@@ -77,18 +102,22 @@ const recognize = async (
   context: Context,
 ): Promise<Array<Input>> => {
   const live = known.filter((each) => each.progress.continuedIn === undefined)
+  const doubtful = new Map<Input, Known>()
   const claim = async (some: ReadonlyArray<Input>, samePath: boolean): Promise<Array<Input>> => {
     const rest: Array<Input> = []
     for (const file of some) {
       const candidates = live.filter((each) => !each.given && (each.progress.path === file.path) === samePath)
       const match = await findByContent(file, candidates, context)
       if (match === undefined) rest.push(file)
-      else match.given = file
+      else if (samePath || (await isSurelySame(file, match.progress, context))) match.given = file
+      else doubtful.set(file, match)
     }
     return rest
   }
   const fresh: Array<Input> = []
-  for (const file of await claim(await claim(files, true), false)) {
+  const unknown = await claim(await claim(files, true), false)
+  for (const [file, match] of doubtful) if (match.given === undefined) failDoubtful(file, match.progress)
+  for (const file of files.filter((each) => unknown.includes(each) || doubtful.has(each))) {
     const replaced = live.find((each) => !each.given && each.progress.path === file.path)
     if (replaced !== undefined) failReplaced(file, replaced.progress)
     const others = known.filter((each) => each.given !== undefined || each.progress.continuedIn !== undefined)

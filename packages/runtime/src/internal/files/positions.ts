@@ -20,6 +20,8 @@ const Progress = Schema.Struct({
   head: Checksum,
   /** Size, times and inode from before the bytes were read. While they stay the same, `crc` needs no check. */
   stamp: Schema.optional(Schema.String),
+  /** The inode and the time of creation, which stay the same when the file is moved. */
+  identity: Schema.optional(Schema.String),
   /** The file's size, if no row was left in it. */
   end: Schema.optional(Schema.Int),
   /** With `end`, the size on disk of a file that is compressed or not in UTF-8. All else here is of its content. */
@@ -37,14 +39,19 @@ export type Progress = typeof Progress.Type
 
 const VERSION = 1
 
-/** How many files a partition remembers. */
-const MAX_FILES = 100
-
 export const unread = (path: string): Progress => ({ path, offset: 0, line: 1, crc: 0, head: [0, 0] })
 
-/** `files` are in the order in which they were begun. */
+/** A position is encoded for each chunk, and only its last file has changed. */
+const texts = new WeakMap<Progress, string>()
+
+const textOf = (progress: Progress): string => {
+  if (!texts.has(progress)) texts.set(progress, JSON.stringify(progress))
+  return texts.get(progress)!
+}
+
+/** `files` are in the order in which they were begun. None is ever forgotten, or it could be read a second time. */
 export const encodePosition = (files: ReadonlyArray<Progress>): string =>
-  JSON.stringify({ kind: "file", version: VERSION, files: files.slice(-MAX_FILES) })
+  `{"kind":"file","version":${VERSION},"files":[${files.map(textOf).join()}]}`
 
 const decodeEnvelope = Schema.decodeUnknownOption(
   Schema.fromJsonString(Schema.Struct({ kind: Schema.Literal("file"), version: Schema.Unknown })),
