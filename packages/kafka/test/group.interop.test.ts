@@ -6,11 +6,11 @@ import { opened, range } from "./driving.ts"
 
 const soon = { timeout: 30_000 }
 
-const join = async (group: string, topics: Array<string>, options: Partial<KafkaSource.Options> = {}) => {
+const join = async (group: string, topics: Array<string>, options: Partial<KafkaSource.Options> = {}, store = "a") => {
   const sources = topics.map((topic) => KafkaSource.make({ connection: kafka.connection, topic, group, ...options }))
   const seen = { shards: [] as Array<number>, failure: "" }
   const { value: membership, close } = await opened(
-    Effect.tap(sources[0].group!(sources).join, ({ assignments }) =>
+    Effect.tap(sources[0].group!(sources, { storeId: Effect.succeed(store) }).join, ({ assignments }) =>
       Stream.runForEach(assignments, (shards) => Effect.sync(() => (seen.shards = [...shards]))).pipe(
         Effect.catch(({ message }) => Effect.sync(() => (seen.failure = message))),
         Effect.forkScoped,
@@ -55,6 +55,15 @@ describe.skipIf(noKafka)("a consumer group", () => {
     await vi.waitFor(() => expect(other.seen.failure).toContain("a group of its own"), soon)
     const hasty = await join(unique("group"), [await kafka.topic()], { sessionTimeout: "100 millis" })
     await vi.waitFor(() => expect(hasty.seen.failure).toContain("group.min.session.timeout.ms"), soon)
+  })
+
+  it("refuses a member that has another store, and leaves the others their shards", async () => {
+    const [group, topics] = [unique("group"), [await kafka.topic(6)]]
+    const first = await join(group, topics)
+    await settled([first], 6)
+    const other = await join(group, topics, {}, "b")
+    await vi.waitFor(() => expect(other.seen.failure).toContain("use another store"), soon)
+    await settled([first], 6)
   })
 
   it("stops when a topic gains partitions, since keys would move away from their state", async () => {

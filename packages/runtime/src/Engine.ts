@@ -31,6 +31,7 @@ import { withNamesTables } from "./internal/timers/StepTimers.ts"
 import { Instance } from "./internal/sharding/Instance.ts"
 import { checkShards, checkSplit, recordCount } from "./internal/sharding/marks.ts"
 import { groupOf, sharingWarnings } from "./internal/sharding/refusals.ts"
+import { storeId } from "./internal/sharding/storeId.ts"
 import { Monitor } from "./internal/status/Monitor.ts"
 import { givingUpAfter, withOwnWaits } from "./internal/waits.ts"
 import { Interceptor, Tuner } from "./unstable/Interceptor.ts"
@@ -205,7 +206,7 @@ const runShared: <E, R, LayerE>(
     )
     // Joining disturbs the other instances, so all that can be refused without it comes first.
     const wiring = yield* openWiring
-    const group = yield* groupOf(plan, wiring)
+    const group = yield* groupOf(plan, wiring, { storeId: storeId(store) })
     yield* checkSplit(store, name, "any")
     yield* logWarnings(config, sharingWarnings(plan))
     const control = yield* openControl(options, monitor)

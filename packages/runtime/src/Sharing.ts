@@ -6,7 +6,7 @@ import type { Cell } from "@weir/core"
 import type * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type * as Stream from "effect/Stream"
-import type { InputError } from "./Errors.ts"
+import type { InputError, StoreError } from "./Errors.ts"
 
 /** This instance's place in a group, for as long as the scope of `join` is open. */
 export interface Membership {
@@ -20,6 +20,12 @@ export interface Membership {
   readonly assignments: Stream.Stream<ReadonlySet<number>, InputError>
   /** Asks the group afresh, and gives whether this instance has the shard. It waits while the group is out of reach. */
   readonly confirm: (shard: number) => Effect.Effect<boolean, InputError>
+}
+
+/** What the engine tells a group of this instance. */
+export interface Applicant {
+  /** The same for all instances on one store. A group must refuse one whose id differs from its members'. */
+  readonly storeId: Effect.Effect<string, StoreError>
 }
 
 /** What a source gives the engine so that instances can share it. A run joins it once. */

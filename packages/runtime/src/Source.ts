@@ -4,7 +4,7 @@ import type * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import type { InputError } from "./Errors.ts"
-import type { Group } from "./Sharing.ts"
+import type { Applicant, Group } from "./Sharing.ts"
 import type { TransactionalWrite } from "./Store.ts"
 import { makeListBindings } from "./internal/bindings.ts"
 
@@ -120,7 +120,7 @@ export interface Source {
    * Set if instances can share it. The engine joins the group of the pipeline's first source, and gives it all of them,
    * itself included, so that it can refuse those that are not split alike.
    */
-  readonly group?: ((sources: ReadonlyArray<Source>) => Group) | undefined
+  readonly group?: ((sources: ReadonlyArray<Source>, applicant?: Applicant) => Group) | undefined
   readonly open: (options: OpenOptions) => Effect.Effect<ReadonlyArray<Partition>, InputError, Scope.Scope>
 }
 

@@ -129,6 +129,8 @@ export interface Commit {
 export interface Service {
   /** What messages call this store, such as its file. It never holds a secret. */
   readonly name: string
+  /** For a store that is easily copied, as a file is: the same for all who open this one, and another for a copy. */
+  readonly copyId?: string | undefined
   /** The most rows, timers and pages that one commit may change. The engine sizes its commits by it. */
   readonly maxRowsInCommit?: number | undefined
   /** Why the store could not keep a row or a timer with these plain key cells, if so. It is asked for each message. */

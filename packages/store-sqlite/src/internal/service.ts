@@ -1,3 +1,4 @@
+import { statSync } from "node:fs"
 import type { Store, StoreError } from "@weir/runtime"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -62,6 +63,7 @@ const serviceOf = (
 
   return {
     name,
+    copyId: String(statSync(name, { bigint: true, throwIfNoEntry: false })?.ino ?? ""),
     createTable: (path, schema) =>
       writer.transact(() => {
         if (catalog.has(path)) return false

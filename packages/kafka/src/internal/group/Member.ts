@@ -20,6 +20,7 @@ export interface Terms {
   readonly group: string
   readonly topics: ReadonlyArray<string>
   readonly count: number
+  readonly storeId: string
   readonly sessionMillis: number
 }
 
@@ -35,7 +36,9 @@ const REJOIN = new Set(["REBALANCE_IN_PROGRESS", "ILLEGAL_GENERATION", "UNKNOWN_
 
 const ADVICE: Record<string, string> = {
   INCONSISTENT_GROUP_PROTOCOL:
-    "It has members that are not this pipeline's, or that read other topics. Give each pipeline a group of its own.",
+    "It has members that use another store, read other topics, or are not this pipeline's. All instances need the same " +
+    "store, which `memory:` or a SQLite file in each one's folder is not. Give each deployment a group of its own. " +
+    "An instance that was killed stays a member until its session times out.",
   INVALID_SESSION_TIMEOUT:
     "The broker does not allow this session timeout; see its group.min.session.timeout.ms and group.max.session.timeout.ms.",
 }
@@ -51,7 +54,7 @@ export class Member {
   readonly #terms: Terms
   readonly #assignments: SubscriptionRef.SubscriptionRef<Assignment | undefined>
   readonly #lane: Lane
-  /** The broker admits only members that name the same one, and so read the same partitions. */
+  /** The broker admits only members that name the same one, and so read the same partitions into the same store. */
   readonly #protocol: string
   #isJoined = false
 
@@ -60,7 +63,9 @@ export class Member {
     this.#terms = terms
     this.#assignments = assignments
     this.#lane = { name: `member ${++members}`, holdMillis: 2 * terms.sessionMillis }
-    const digest = createHash("sha256").update(terms.topics.toSorted().join()).digest("hex")
+    const digest = createHash("sha256")
+      .update([terms.storeId, ...terms.topics.toSorted()].join())
+      .digest("hex")
     this.#protocol = `weir-${terms.count}-${digest.slice(0, 12)}`
   }
 

@@ -68,6 +68,7 @@ const sameShards = (left: ReadonlySet<number>, right: ReadonlySet<number>): bool
 const join = Effect.fnUntraced(function* (
   options: Options,
   sources: ReadonlyArray<Source.Source>,
+  applicant: Sharing.Applicant | undefined,
   toError: (fault: Fault) => InputError,
 ): Effect.fn.Return<Sharing.Membership, Fault, Scope.Scope> {
   const stranger = sources.findIndex((source) => !sharers.has(source))
@@ -81,7 +82,8 @@ const join = Effect.fnUntraced(function* (
     all.map((sharer) => sharer.options[name]).find((duration) => duration !== undefined)
   const sessionMillis = millisOf(given("sessionTimeout") ?? "10 seconds")
   const assignments = yield* SubscriptionRef.make<Assignment | undefined>(undefined)
-  const member = new Member(cluster, { group, topics, count, sessionMillis }, assignments)
+  const storeId = yield* Effect.catch(applicant?.storeId ?? Effect.succeed(""), ({ message }) => fail(message))
+  const member = new Member(cluster, { group, topics, count, storeId, sessionMillis }, assignments)
   const inGroup = all.filter((sharer) => sharer.options.group === group)
   if (inGroup.length < all.length) {
     yield* Effect.logInfo(`The sources name several groups. Instances meet in "${group}", that of ${options.topic}.`)
@@ -118,8 +120,12 @@ const join = Effect.fnUntraced(function* (
   }
 })
 
-export const groupOf = (options: Options, sources: ReadonlyArray<Source.Source>): Sharing.Group => {
+export const groupOf = (
+  options: Options,
+  sources: ReadonlyArray<Source.Source>,
+  applicant?: Sharing.Applicant,
+): Sharing.Group => {
   const toError = ({ message }: Fault): InputError =>
     new InputError({ message: `The group "${options.group}" cannot share out this pipeline. ${message}` })
-  return { join: Effect.mapError(join(options, sources, toError), toError) }
+  return { join: Effect.mapError(join(options, sources, applicant, toError), toError) }
 }

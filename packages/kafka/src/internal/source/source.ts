@@ -83,7 +83,7 @@ export const makeSource = (options: Options): Source.Source => {
   const source: Source.Source = {
     name: `the topic ${options.topic}`,
     isLive: !options.finite,
-    group: (sources) => groupOf(options, sources),
+    group: (sources, applicant) => groupOf(options, sources, applicant),
     open: (opening) =>
       Effect.mapError(
         open(sharer, opening),

@@ -2,7 +2,7 @@
 import type { TableSchema } from "@weir/core"
 import { Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
-import type { Group } from "../../Sharing.ts"
+import type { Applicant, Group } from "../../Sharing.ts"
 import { partsOf } from "../sources/combinedSource.ts"
 import { referenceFlow } from "../sources/referenceData.ts"
 import type { Wiring } from "../run/wiring.ts"
@@ -93,7 +93,11 @@ export const sharingWarnings = ({ steps }: Plan.Plan): Array<Plan.Problem> =>
   })
 
 /** Fails with all that keeps the pipeline from being shared. */
-export const groupOf = (plan: Plan.Plan, wiring: Wiring): Effect.Effect<Group, Plan.PlanError> => {
+export const groupOf = (
+  plan: Plan.Plan,
+  wiring: Wiring,
+  applicant: Applicant,
+): Effect.Effect<Group, Plan.PlanError> => {
   const { steps } = plan
   const sources = [...wiring.sources.values()].flatMap((own) => [...own.values()].flatMap(partsOf))
   const problems = [
@@ -110,5 +114,5 @@ export const groupOf = (plan: Plan.Plan, wiring: Wiring): Effect.Effect<Group, P
   }
   return problems.length > 0
     ? Effect.fail(new Plan.PlanError({ problems }))
-    : Effect.sync(() => sources[0].group!(sources))
+    : Effect.sync(() => sources[0].group!(sources, applicant))
 }
