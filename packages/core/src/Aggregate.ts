@@ -17,7 +17,7 @@ import {
   type Numeric,
   type Scalar,
 } from "./internal/dataStream/fields.ts"
-import { expected, requireFunctions } from "./internal/failures.ts"
+import { expected, passes, requireFunctions } from "./internal/failures.ts"
 import { valueAt } from "./internal/operators/KeyedRows.ts"
 import { columnsOf, fieldColumn, nullableOf } from "./internal/rows/rowTypes.ts"
 
@@ -176,8 +176,8 @@ export const where = <A, B, Empty>(
     return {
       ...inner,
       result: empty === undefined ? nullableOf(result) : result,
-      add: (cells, row, time) => (test(row) ? add(cells, row, time) : cells),
-      distinct: distinct && ((row) => (test(row as A) ? distinct(row) : undefined)),
+      add: (cells, row, time) => (passes(test, row) ? add(cells, row, time) : cells),
+      distinct: distinct && ((row) => (passes(test, row as A) ? distinct(row) : undefined)),
     }
   })
 

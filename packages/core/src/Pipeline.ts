@@ -127,7 +127,7 @@ export const make = <C extends Computation.Any = never, S extends Source = never
   if (typeof name !== "string" || name === "") refuse("A pipeline needs a name")
   if (options.outputs === undefined && options.computations === undefined)
     refuse(`Pipeline "${name}" needs \`outputs\` or \`computations\``)
-  const compiled = options.outputs && at(`Pipeline "${name}"`, () => compile(options.outputs!.map(nodeOf)))
+  const compiled = options.outputs && at(`Pipeline "${name}"`, () => compile(name, options.outputs!.map(nodeOf)))
   const computations = [...(compiled?.computations ?? []), ...(options.computations ?? [])]
   const ids = computations.map((computation) => computation.id)
   const repeated = ids.find((id, index) => ids.indexOf(id) !== index)

@@ -146,3 +146,62 @@ it.effect("`process` has a row, lists, maps and timers for each key", () =>
     ])
   }),
 )
+
+it.effect("a computation's output can be read twice, and joined with itself", () =>
+  Effect.gen(function* () {
+    const copied = payments.pipe(
+      DataStream.filter(({ card }) => card === "y"),
+      DataStream.output("copied"),
+    )
+    const byCard = () => DataStream.from(copied).pipe(DataStream.keyBy("card"))
+    const pairs = byCard().pipe(
+      DataStream.join("both", byCard()),
+      DataStream.select("right.id"),
+      DataStream.output("ids"),
+    )
+    const test = yield* TestPipeline.make(Pipeline.make("test", { outputs: [copied, pairs] }))
+    for (const row of ROWS) yield* test.send(payments, row)
+    expect(yield* test.output(pairs)).toEqual([{ id: "d" }])
+  }),
+)
+
+it.effect("a test that gives a promise is an error, in `branch` and in `Aggregate.where` too", () =>
+  Effect.gen(function* () {
+    const promised = (() => Promise.resolve(false)) as unknown as (row: typeof Payment.Type) => boolean
+    const rest = payments.pipe(DataStream.branch({ some: promised })).rest.pipe(DataStream.output("rest"))
+    const counts = payments.pipe(
+      DataStream.aggregate("some", { count: Aggregate.where(promised, Aggregate.count) }),
+      DataStream.output("counts"),
+    )
+    for (const output of [rest, counts]) {
+      expect(String(yield* Effect.flip(resultOf<unknown>(output)))).toContain("to give true or false")
+    }
+  }),
+)
+
+it.effect("an absent field with the name of an inherited method is null", () =>
+  Effect.gen(function* () {
+    const Car = Schema.Struct({ points: Schema.Int, constructor: Schema.optional(Schema.String) })
+    const cars = DataStream.input("car", Car)
+    const best = cars.pipe(
+      DataStream.top("best", { count: 1, by: "points" }),
+      DataStream.select({ team: "constructor" }),
+      DataStream.output("teams"),
+    )
+    const test = yield* TestPipeline.make(Pipeline.make("test", { outputs: [best] }))
+    yield* test.send(cars, { points: 1, constructor: undefined })
+    expect(yield* test.output(best)).toEqual([{ team: null }])
+  }),
+)
+
+it("a key called `event_millis` stays apart from the time that is sent with a row", () => {
+  const counts = payments.pipe(
+    DataStream.keyBy({ event_millis: "card" }),
+    DataStream.window("per_card", { tumbling: "1 minute" }, { count: Aggregate.count }),
+  )
+  const [edge] = Pipeline.make("test", { outputs: [counts] }).computations.at(-1)!.inputs
+  const { columns } = edge.schema!
+  const cells = columns.map((_, index) => index)
+  expect(new Set(columns.map(({ name }) => name)).size).toBe(columns.length)
+  expect(edge.exactTime!(edge.schema!)(cells)).toBe(columns.length - 1)
+})

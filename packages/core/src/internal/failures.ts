@@ -53,3 +53,10 @@ export const requireFunctions = (given: Readonly<Record<string, unknown>>): void
 }
 
 export const expected = (what: string, value: unknown): never => refuse(`expected ${what}, got ${describe(value)}`)
+
+/** Applies a user's test. A promise or an Effect is refused, since it would count as true for every row. */
+export const passes = <A>(test: (row: A) => boolean, row: A): boolean => {
+  const verdict: unknown = test(row)
+  if (typeof verdict === "object" && verdict !== null) expected("a filter to give true or false", verdict)
+  return Boolean(verdict)
+}

@@ -7,7 +7,8 @@ import { type Emit, type Operator, toComputation } from "../operators/Operator.t
 import type { Source } from "../plan/sources.ts"
 import { withArrivalOrder } from "./arrivalOrder.ts"
 import { directInput, makeEdge } from "./edges.ts"
-import { type InputNode, type Node, parentsOf, type StepNode } from "./graph.ts"
+import { type InputNode, type Node, parentsOf, type StepNode, type TableLink } from "./graph.ts"
+import { linkLookups } from "./lookups.ts"
 
 export interface Compiled {
   readonly sources: ReadonlyArray<Source>
@@ -53,24 +54,25 @@ class Compiler {
   readonly #nodes: ReadonlyArray<Node>
   readonly #inputs: ReadonlyArray<InputNode>
   readonly #ids = new Map<StepNode, string>()
+  readonly #links: ReadonlyMap<StepNode, TableLink>
   /** For each parent of each step: the streams that bring its rows, with the function that sends to an edge. */
   readonly #streams = new Map<
     StepNode["parents"][number],
     Map<FlowStream | Producer, { stream: FlowStream; emit?: Emit }>
   >()
 
-  constructor(ends: ReadonlyArray<Node>) {
+  constructor(pipelineName: string, ends: ReadonlyArray<Node>) {
     this.#nodes = inOrder(ends)
     this.#inputs = this.#nodes.filter((node) => node.kind === "input")
     let unnamed = 0
     for (const step of this.#nodes.filter((node) => node.kind === "step")) {
       this.#ids.set(step, step.id ?? `step-${++unnamed}`)
-      const read = new Set<InputNode>()
+      const read = new Set<string>()
       for (const parent of step.parents) {
         const input = directInput(step, parent)
         // A step can read a stream only once, so a join of a stream with itself needs an edge.
-        const isDirect = input !== undefined && !isSorted(input) && !read.has(input)
-        if (isDirect) read.add(input)
+        const isDirect = input !== undefined && !isSorted(input) && !read.has(input.stream.id)
+        if (isDirect) read.add(input.stream.id)
         this.#streams.set(parent, new Map(isDirect ? [[input.stream, { stream: input.stream }]] : []))
       }
     }
@@ -82,6 +84,7 @@ class Compiler {
     )
     const outputIds = this.#nodes.flatMap((node) => (node.kind === "output" ? [node.stream.id] : []))
     refuseRepeats("outputs", outputIds, "Merge their streams first.")
+    this.#links = linkLookups(pipelineName, [...this.#ids.keys()])
   }
 
   compile(): Compiled {
@@ -101,11 +104,15 @@ class Compiler {
       const producer = { id, outputs: new Set<FlowStream>() }
       return { step, producer, emit: this.#emitterOf(step, producer) }
     })
+    for (const [lookup, { writer, waits }] of this.#links) {
+      // Nothing is sent along this edge. It only brings the writer's watermark.
+      if (waits) this.#addEdge(lookup, lookup.parents[0], connected.find(({ step }) => step === writer)!.producer)
+    }
     const steps = connected.map(({ step, producer: { id, outputs }, emit }) => {
       const streams = step.parents.map((parent) => [...this.#streams.get(parent)!.values()].map(({ stream }) => stream))
       const placement = { id, inputs: streams.flat(), outputs: [...outputs], key: step.keyColumns }
       const streamIds = streams.map((each) => each.map((stream) => stream.id))
-      const built = at(`Step "${id}"`, () => step.build({ placement, streamIds, emit }))
+      const built = at(`Step "${id}"`, () => step.build({ placement, streamIds, emit, link: this.#links.get(step) }))
       const computation = { ...built, stateByKey: stateByKey(step) }
       const isInexact = step.usesTime && step.parents.some(({ node }) => node.timing === "seconds")
       const notOnFlow =
@@ -161,22 +168,28 @@ class Compiler {
   #edgeTo(step: StepNode, parent: StepNode["parents"][number], producer: Producer): Array<Emit> {
     const streams = this.#streams.get(parent)!
     if ([...streams.values()].some(({ emit }) => emit === undefined)) return []
+    return [this.#addEdge(step, parent, producer)]
+  }
+
+  /** Gives the function that sends along the edge. */
+  #addEdge(step: StepNode, parent: StepNode["parents"][number], producer: Producer): Emit {
+    const streams = this.#streams.get(parent)!
     if (!streams.has(producer)) {
       const side = step.parents.length === 1 ? "" : parent === step.parents[0] ? "-left" : "-right"
       streams.set(producer, makeEdge(`${producer.id}-to-${this.#ids.get(step)}${side}`, step, parent))
     }
     const { stream, emit } = streams.get(producer)!
     producer.outputs.add(stream)
-    return [emit!]
+    return emit!
   }
 }
 
 /** `ends` are outputs, and steps that are there for their tables. Throws `IllegalArgument`. */
-export const compile = (ends: ReadonlyArray<Node>): Compiled => {
+export const compile = (pipelineName: string, ends: ReadonlyArray<Node>): Compiled => {
   const loose = ends.findIndex((node) => node.kind === "input" || node.kind === "fused")
   if (loose >= 0)
     refuse(
       `The rows of outputs[${loose}] go nowhere. End it with DataStream.output, or with a step that keeps a table.`,
     )
-  return new Compiler(ends).compile()
+  return new Compiler(pipelineName, ends).compile()
 }

@@ -32,7 +32,10 @@ export interface Edge {
 /** Its columns are the step's key, the rest of the row, and the row's time, of which Flow would keep only the seconds. */
 export const makeEdge = (id: string, step: StepNode, { node, rows }: Parent): Edge => {
   const key = Column.toSchema(step.keyColumns).columns
-  const time = Column.toSchema(node.timing === "none" ? {} : { event_millis: MILLIS }).columns
+  const taken = [...key, ...rows.rest.columns].map(({ name }) => name)
+  let timeName = "event_millis"
+  while (taken.includes(timeName)) timeName = `row_${timeName}`
+  const time = Column.toSchema(node.timing === "none" ? {} : { [timeName]: MILLIS }).columns
   const schema = TableSchema.make([...key, ...rows.rest.columns, ...time])
   const codec = (actual: TableSchema.TableSchema): RowCodec<unknown> => {
     const { read, write } = Sorted.mapping(schema, actual)
@@ -45,7 +48,7 @@ export const makeEdge = (id: string, step: StepNode, { node, rows }: Parent): Ed
     }
   }
   const exactTime = (actual: TableSchema.TableSchema): ((row: Cell.Row) => number) => {
-    const at = TableSchema.indexOf(actual, "event_millis")
+    const at = TableSchema.indexOf(actual, timeName)
     return (row) => row[at] as number
   }
   const stream = { id, columns: undefined, schema, codec, exactTime: node.timing === "exact" ? exactTime : undefined }

@@ -150,6 +150,7 @@ const processAfter = (parent: Node, id: string, options: AnyOptions): Node => {
     columns: output && columnsOf(output),
     usesTime: parent.timing !== "none",
     prefersOrder: true,
+    keeps: state && { table },
     build: ({ placement, emit }) => {
       const contextOf = (input: Keyed, isEventTimer: boolean): ProcessContext<unknown, any> => {
         const call = new OperatorCall(input)

@@ -54,6 +54,14 @@ export interface FusedNode extends Rows {
   readonly connect: ((next: Emit) => Emit) | undefined
 }
 
+/** Ties a lookup to the step that keeps its table. */
+export interface TableLink {
+  readonly writer: StepNode
+  readonly path: string
+  /** Whether each row waits for the writer's watermark, since earlier rows may not be in the table until then. */
+  readonly waits: boolean
+}
+
 /** What a step is made of, once its place in the pipeline is known. */
 export interface Wiring {
   readonly placement: Placement
@@ -61,6 +69,8 @@ export interface Wiring {
   readonly streamIds: ReadonlyArray<ReadonlyArray<string>>
   /** Unset if nothing follows the step. */
   readonly emit: Emit | undefined
+  /** Set for a lookup in the table of another step. */
+  readonly link: TableLink | undefined
 }
 
 /** A computation of its own. */
@@ -78,8 +88,10 @@ export interface StepNode extends Rows {
   readonly spreads?: boolean | undefined
   /** Whether the order of its rows may matter, though not so often that Flow has to refuse it. */
   readonly prefersOrder?: boolean | undefined
-  /** Whether its key only names a row of a table that it reads. */
-  readonly looksUp?: boolean | undefined
+  /** Set if its key only names a row of a table that it reads. `table` is that option, a step's id or a path. */
+  readonly looksUp?: { readonly table?: string | undefined } | undefined
+  /** Set if it keeps a table with one row for each key, which a lookup can read. `table` is that option. */
+  readonly keeps?: { readonly table?: string | undefined } | undefined
   /** Whether its results depend on event times. */
   readonly usesTime: boolean
   readonly build: (wiring: Wiring) => Computation.Any
@@ -106,7 +118,7 @@ export const streamOf = (node: Node, more?: object): never =>
 export const nodeOf = (stream: Any): Node =>
   Predicate.hasProperty(stream, TypeId) ? stream[TypeId] : expected("a DataStream", stream)
 
-/** The node that an operator is applied to.  */
+/** The node that an operator is applied to. */
 export const parentOf = (stream: Any): Node => {
   const node = nodeOf(stream)
   if (node.kind !== "output") return node

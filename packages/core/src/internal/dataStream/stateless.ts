@@ -1,7 +1,7 @@
 // The operators that need no state. They take plain functions, and run inside the step that makes their rows.
 import * as Column from "../../Column.ts"
 import * as TableSchema from "../../TableSchema.ts"
-import { at, expected, refuse, requireFunctions } from "../failures.ts"
+import { at, passes, refuse, requireFunctions } from "../failures.ts"
 import { valueAt } from "../operators/KeyedRows.ts"
 import type { Emit } from "../operators/Operator.ts"
 import { columnsOf, type RowOf, type RowType } from "../rows/rowTypes.ts"
@@ -74,10 +74,7 @@ const passing =
   (test: (row: any) => boolean) =>
   (next: Emit): Emit =>
   (call, row, time) => {
-    const verdict: unknown = test(row)
-    // A promise or an Effect would pass for true, and so let every row through.
-    if (typeof verdict === "object" && verdict !== null) expected("a filter to give true or false", verdict)
-    if (verdict) next(call, row, time)
+    if (passes(test, row)) next(call, row, time)
   }
 
 /** Keeps the rows that pass the test. */
@@ -106,7 +103,7 @@ export const branch =
     )
     const all = Object.values<(row: A) => boolean>(tests)
     const names = [...Object.keys(tests), "rest"]
-    const branchOf = (row: A): string => names.at(all.findIndex((test) => test(row)))!
+    const branchOf = (row: A): string => names.at(all.findIndex((test) => passes(test, row)))!
     return Object.fromEntries(names.map((name) => [name, filter((row: A) => branchOf(row) === name)(self)])) as never
   }
 

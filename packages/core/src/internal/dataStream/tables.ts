@@ -1,9 +1,7 @@
 // The operators that write or read one row for each key.
 import type * as Duration from "effect/Duration"
-
 import type * as Column from "../../Column.ts"
 import type * as Computation from "../../Computation.ts"
-
 import { positiveMillisOf } from "../durations.ts"
 import { refuse, requireFunctions } from "../failures.ts"
 import { KeyedRows, type KeyField } from "../operators/KeyedRows.ts"
@@ -46,7 +44,7 @@ export const dedupe = <A>(id: string, options: NoInfer<DedupeOptions<A>> = {}): 
     const within = options.within === undefined ? Infinity : positiveMillisOf("`within`", options.within)
     const settings = { state: `/${id}`, within, isTimed: parent.timing !== "none", late }
     const build = building(id, options, (emit) => deduplication({ ...settings, emit }))
-    return { ...keyedBy([parent], [key]), id, columns, key: parent.key, usesTime: true, build }
+    return { ...keyedBy([parent], [key]), id, columns, key: parent.key, keeps: options, usesTime: true, build }
   })
 
 /** A table's rows, of which those fields that have the names of the key's are its key. */
@@ -97,7 +95,7 @@ export const toTable = <A, T extends RowType = never>(
     }
     const settings = { state: `/${id}`, schema: rows.rest, cellsOf, isTimed: parent.timing !== "none", late }
     const build = building(id, options, (emit) => latestRows({ ...settings, emit }))
-    return { ...step, id, columns: parent.columns, key, usesTime: true, build }
+    return { ...step, id, columns: parent.columns, key, keeps: options, usesTime: true, build }
   })
 
 const LOOKUP_ON_FLOW =
@@ -117,7 +115,8 @@ export interface LookupOptions<T, Type = "inner" | "left"> extends Pick<
 }
 
 /**
- * Joins each row with its key's row of a table, as that is now, and emits `{ left, right }`.
+ * Joins each row with its key's row of a table, as that is now, and emits `{ left, right }`. If another step keeps the
+ * table, and the rows of both have times, each row waits until that step has handled all earlier ones.
  *
  * @example
  * orders.pipe(DataStream.keyBy({ id: "product" }), DataStream.lookup("priced", { table: "//shop/products", schema: Product }))
@@ -129,22 +128,21 @@ export const lookup = <T extends RowType, Type extends "inner" | "left" = "inner
   self: DataStream<A, object, E, R, In>,
 ) => DataStream<Joined<A, RowOf<T>, NoInfer<Type>>, undefined, E, R, In>) =>
   operator("lookup", id, (parent) => {
-    const { schema, table = id, type = "inner", ...settings }: LookupOptions<T> = options ?? {}
+    const { schema, table, type = "inner", ...settings }: LookupOptions<T> = options ?? {}
     const columns = columnsOf(schema)
     checkTable(table)
     requireKnown("option", Object.keys(options), ["schema", "table", "type", "cluster", "cache", "cacheMisses"])
     requireKnown("type", [type], ["inner", "left"])
     const rows = tableRows(columns, requireKey(parent))
-    const isPath = table.startsWith("/")
-    const name = `/${isPath ? id : table}`
+    const name = `/${id}`
     const state = cellState(name, nullableSchema(rows.rest), "joined")
     return {
       ...keyedBy([parent]),
       id,
       columns: pairColumns(requireColumns(parent), columns, type),
-      looksUp: true,
+      looksUp: { table },
       usesTime: false,
-      build: ({ placement, emit }) => {
+      build: ({ placement, emit, link }) => {
         const operator = lookupOperator(
           state,
           (call) => call.get(state) ?? undefined,
@@ -157,12 +155,11 @@ export const lookup = <T extends RowType, Type extends "inner" | "left" = "inner
             )
           },
         )
-        const notOnFlow = isPath || options.table === undefined ? undefined : LOOKUP_ON_FLOW
         return toComputation(
-          { ...operator, notOnFlow },
+          { ...operator, order: link?.waits ? "eventTime" : undefined, notOnFlow: link && LOOKUP_ON_FLOW },
           {
             ...placement,
-            tables: { [name]: { ...settings, path: isPath ? table : undefined } },
+            tables: { [name]: { ...settings, path: link?.path ?? table } },
           },
         )
       },

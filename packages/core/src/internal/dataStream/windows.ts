@@ -9,7 +9,7 @@ import { orderNeedOf, type Windowing } from "../operators/Fold.ts"
 import { calendarGrid, type CalendarUnit, fixedGrid, type Grid, type Span } from "../operators/grids.ts"
 import { gridWindows } from "../operators/gridWindows.ts"
 import { hoppingWindows } from "../operators/hoppingWindows.ts"
-import { KeyedRows } from "../operators/KeyedRows.ts"
+import { KeyedRows, valueAt } from "../operators/KeyedRows.ts"
 import { runningAggregate } from "../operators/keyedTables.ts"
 import type { Late, Operator } from "../operators/Operator.ts"
 import type { OperatorCall } from "../operators/OperatorCall.ts"
@@ -215,6 +215,7 @@ export const aggregate = <A, Given extends Aggregates<A>>(
       ...keyedBy([parent]),
       id,
       columns: joinColumns(columnsOfFields(parent.key ?? []), columns),
+      keeps: options,
       usesTime: true,
       build: building(id, options, (_, { emit }) =>
         runningAggregate(`/${id}`, fold, emit && ((call, cells, time) => emit(call, read(cells, keyOf(call)), time))),
@@ -282,7 +283,7 @@ export const top = <A, Window extends Periods | undefined = undefined>(
           emit: (call, row, rank, span, time) => {
             const ranked: Record<string, unknown> = {}
             if (span !== undefined) addBounds(ranked, span)
-            for (const name in own) ranked[name] = (row as Record<string, unknown>)[name]
+            for (const name in own) ranked[name] = valueAt(row, [name])
             ranked.rank = rank
             emit(call, ranked, time)
           },

@@ -18,7 +18,8 @@ const RESERVED = ["event_millis", "list_serial", "is_matched", "top_window_end",
 
 export const valueAt = (row: any, path: ReadonlyArray<string>): unknown => {
   for (let depth = 0; depth < path.length; depth++) row = row?.[path[depth]]
-  return row
+  // An absent field with a name such as `constructor` reads as the method that every object inherits.
+  return typeof row === "function" ? undefined : row
 }
 
 /** Takes a keyed stream's rows apart into the cells of the key and the rest, so that no field is stored twice. */
