@@ -2,10 +2,8 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Cell from "../../Cell.ts"
-
 import { IllegalArgument, type IllegalState } from "../../Errors.ts"
 import type { ListAccessor, MapAccessor, Range } from "../../StateAccessor.ts"
-
 import * as Sorted from "../../unstable/Sorted.ts"
 import type { Collection } from "../collectionStates.ts"
 import { at, expected } from "../failures.ts"

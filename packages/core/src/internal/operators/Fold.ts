@@ -62,7 +62,7 @@ export const prepend = (first: Cell.Cell, cells: Cell.Row): Cell.Row => {
 }
 
 /** A position of one cell, of the same kind of array as all others. */
-export const cellsOf = (cell: Cell.Cell): Cell.Row => prepend(cell, NO_CELLS)
+export const positionOf = (cell: Cell.Cell): Cell.Row => prepend(cell, NO_CELLS)
 
 /** A sorted state whose entries have `own` cells, and then those of the fold. */
 export const foldState = (

@@ -5,7 +5,6 @@ import * as Column from "../../Column.ts"
 import * as LogicalType from "../../LogicalType.ts"
 import type * as StateDescriptors from "../../StateDescriptors.ts"
 import * as TableSchema from "../../TableSchema.ts"
-
 import { nullableSchema } from "../sortedStates.ts"
 import { DistinctValues } from "./DistinctValues.ts"
 import { type Fold, orderNeedOf } from "./Fold.ts"

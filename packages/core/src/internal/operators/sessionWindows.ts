@@ -4,7 +4,7 @@ import type * as Cell from "../../Cell.ts"
 import * as Column from "../../Column.ts"
 import type * as Sorted from "../../unstable/Sorted.ts"
 import { DistinctValues } from "./DistinctValues.ts"
-import { CORRECTIONS_ON_FLOW, foldState, cellsOf, MILLIS, prepend, type Windowing } from "./Fold.ts"
+import { CORRECTIONS_ON_FLOW, foldState, MILLIS, positionOf, prepend, type Windowing } from "./Fold.ts"
 import type { Span } from "./grids.ts"
 import { type AnyMessage, isRefusedAsLate, type Operator } from "./Operator.ts"
 import { ceilSecond, type OperatorCall } from "./OperatorCall.ts"
@@ -62,13 +62,13 @@ export const sessionWindows = (gap: number, windowing: Windowing): Operator => {
     const state = call.sorted(sessions)
 
     // No session is shorter than the gap, so a row touches at most two.
-    return state.withRange({ to: cellsOf(time + gap), reverse: true, limit: 2 }, (near) => {
+    return state.withRange({ to: positionOf(time + gap), reverse: true, limit: 2 }, (near) => {
       const later = reaching(near, 0, time)
       const session = add(call, message, later, reaching(near, 1, time))
       if (session === undefined) return
       const { start, end } = session
       if (later !== undefined && later.start !== start) state.put(near[0].position, null)
-      state.put(later?.start === start ? near[0].position : cellsOf(start), valuesOf(session))
+      state.put(later?.start === start ? near[0].position : positionOf(start), valuesOf(session))
       const isOver = allowedLateness > 0 && end <= call.watermark
       const hasNewEnd = later?.end !== end || later.isClosed
       if (!isOver && hasNewEnd && (later === undefined || allowedLateness > 0 || !call.mayRearm)) {

@@ -56,6 +56,12 @@ const sidesOf = ({ state, left, right }: Joining): [Side, Side] => {
   ]
 }
 
+/**
+ * A timer releases at most this many rows of a side, and sets itself again for the rest. Otherwise a hot key would fill
+ * the memory, and pass the limit on a call's outputs. On Flow a key's rows are one value, so pages would save nothing.
+ */
+const pageRows = ({ isOnFlow }: OperatorCall): number => (isOnFlow ? Infinity : 1000)
+
 const timeOf = ({ position }: Sorted.Entry): number => position[0] as number
 
 const rowOf = (call: OperatorCall, { rows }: Side, { values }: Sorted.Entry): unknown =>
@@ -101,14 +107,19 @@ const boundedJoin = (
     for (const [index, side] of sides.entries()) {
       const { expiry } = reaches[index]
       const state = call.sorted(side.state)
-      for (let limit = 1, hasMore = true; hasMore; limit = Math.min(8 * limit, 1000)) {
+      // Most timers find one row or none, so the reads start small.
+      for (let limit = 1, left = pageRows(call); ; limit = Math.min(8 * limit, left)) {
         const expired = (yield* state.read({ limit })).filter((entry) => expiry(timeOf(entry)) <= call.trigger)
         for (const entry of expired) {
           if (entry.values[0] === false)
             emit(call, side.pair(rowOf(call, side, entry), null), expiry(timeOf(entry)) - 1)
           state.put(entry.position, null)
         }
-        hasMore = expired.length === limit
+        if (expired.length < limit) break
+        left -= limit
+        if (left > 0) continue
+        call.setTimer(call.trigger, expiry(timeOf(expired[limit - 1])) - 1)
+        break
       }
     }
   })
@@ -195,12 +206,14 @@ export const asOfJoin = (joining: Joining): Operator => {
 
   const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
     const state = call.sorted(waiting.state)
-    for (const entry of yield* state.read({ to: [call.trigger] })) {
+    const due = yield* state.read({ to: [call.trigger], limit: pageRows(call) })
+    for (const entry of due) {
       const [version] = yield* latestBefore(call, timeOf(entry) + 1)
       const found = version === undefined ? null : rowOf(call, versions, version)
       if (found !== null || waiting.isOuter) emit(call, waiting.pair(rowOf(call, waiting, entry), found), timeOf(entry))
       state.put(entry.position, null)
     }
+    if (due.length === pageRows(call)) return call.setTimer(call.trigger, timeOf(due.at(-1)!))
     const [current] = yield* latestBefore(call, call.trigger)
     if (current !== undefined) yield* call.sorted(versions.state).remove({ to: current.position })
   })
