@@ -205,3 +205,12 @@ it("a key called `event_millis` stays apart from the time that is sent with a ro
   expect(new Set(columns.map(({ name }) => name)).size).toBe(columns.length)
   expect(edge.exactTime!(edge.schema!)(cells)).toBe(columns.length - 1)
 })
+
+it("a join of a time with a string is refused, though both are stored as text", () => {
+  const byTime = payments.pipe(DataStream.keyBy("at"))
+  const others = DataStream.input("other", Schema.Struct({ text: Schema.String, date: Schema.NullOr(Schema.Date) }))
+  expect(() => others.pipe(DataStream.keyBy("text"), DataStream.join("both", byTime))).toThrow(
+    "have (text: string) and (at: weir.datetime)",
+  )
+  expect(() => others.pipe(DataStream.keyBy("date"), DataStream.join("both", byTime))).not.toThrow()
+})

@@ -2,6 +2,7 @@
 import * as Column from "../../Column.ts"
 import type * as Computation from "../../Computation.ts"
 import * as LogicalType from "../../LogicalType.ts"
+import * as TaggedTypes from "../../unstable/TaggedTypes.ts"
 import { expected, refuse } from "../failures.ts"
 import { KeyedRows, type KeyField } from "../operators/KeyedRows.ts"
 import { type Emit, type Operator, toComputation } from "../operators/Operator.ts"
@@ -19,13 +20,18 @@ const NO_KEY: ReadonlyArray<KeyField> = [{ name: "all_rows", path: [], column: C
 export const requireKey = ({ key }: Node): ReadonlyArray<KeyField> =>
   key ?? refuse("it needs a key. Put keyBy before it")
 
+/** A time or a decimal is stored as text in one spelling, so it would seldom equal a string that means the same. */
+const typeName = ({ column: { type } }: KeyField): string =>
+  TaggedTypes.tagOf(type) ?? LogicalType.format(LogicalType.base(type))
+
 /** The step's key has the names of the first parent's, and admits null where any parent's does. */
 const keyColumnsOf = ([first, ...others]: ReadonlyArray<ReadonlyArray<KeyField>>): Column.Columns => {
   const format = (key: ReadonlyArray<KeyField>): string =>
-    `(${key.map(({ name, column }) => `${name}: ${LogicalType.format(LogicalType.base(column.type))}`).join(", ")})`
+    `(${key.map((field) => `${field.name}: ${typeName(field)}`).join(", ")})`
   for (const other of others) {
     const fits = (field: KeyField, index: number): boolean =>
-      LogicalType.sameBase(field.column.type, first[index].column.type)
+      LogicalType.sameBase(field.column.type, first[index].column.type) &&
+      TaggedTypes.tagOf(field.column.type) === TaggedTypes.tagOf(first[index].column.type)
     if (other.length === first.length && other.every(fits)) continue
     refuse(`its streams need keys of the same types, but have ${format(first)} and ${format(other)}`)
   }
