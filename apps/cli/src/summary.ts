@@ -33,6 +33,7 @@ export const summary = (
   outputs: ReadonlyArray<FileFlag>,
   seconds: number,
   hasConfig: boolean,
+  deadLetterAdvice: string,
 ): string => {
   if (report.epochs === 0) {
     return ["There was nothing new to read.", ...describeWaiting(report), ENDINGS[report.status]].join("\n")
@@ -50,9 +51,7 @@ export const summary = (
       : []),
     ...describeLateRows(report, hasConfig),
     ...(report.replayed > 0 ? [`Replayed ${plural(report.replayed, "dead letter")}.`] : []),
-    ...(report.deadLetters > 0
-      ? [`Set aside ${plural(report.deadLetters, "dead letter")}; see: weir dead-letters list`]
-      : []),
+    ...(report.deadLetters > 0 ? [`Set aside ${plural(report.deadLetters, "dead letter")}; ${deadLetterAdvice}`] : []),
     ...describeWaiting(report),
     ENDINGS[report.status],
   ].join("\n")

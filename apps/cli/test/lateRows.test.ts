@@ -36,12 +36,19 @@ const LIST = ["dead-letters", "list", "app", "--store", "s.db"]
 const parsed = (text: string) => lines(text).map((line) => JSON.parse(line))
 
 describe("late rows", () => {
+  it("cannot be listed after a run in memory, which says how to keep them", async () => {
+    const { weir } = workspace({ "app/pipeline.js": within("1 minute"), "in.jsonl": VIEWS })
+    const { stderr } = await weir("run", "app", "--store", "memory:", ...flags("s").slice(2))
+    expect(stderr).toContain("Set aside 2 dead letters; to keep dead letters, give --store a file.")
+  })
+
   it("become dead letters, end the run with 3, and are all kept by the least lateness that it names", async () => {
     const { weir, ok, read, write } = workspace({ "app/pipeline.js": within("1 minute"), "in.jsonl": VIEWS })
     const { code: exitCode, stderr } = await weir(...run("s"))
     expect(exitCode, stderr).toBe(3)
     expect(stderr).toContain('warning: Set aside 2 rows as dead letters. The first: in.jsonl, line 3, in "hourly": ')
     expect(stderr).toContain('Too late for "hourly", and missing from its results: 2 rows.')
+    expect(stderr).toContain(` ${LIST.join(" ")}\n`)
     expect(stderr).toContain('the lateness of the source "view" from "1 minute" to "5401 seconds"')
     expect(parsed(await ok(...LIST))).toMatchObject([
       { computation_id: "hourly", kind: "message", position: "in.jsonl, line 3", original: lines(VIEWS)[2] },

@@ -65,6 +65,11 @@ const withAdvice = (error: unknown, { dir, spec, store }: Options): unknown => {
   return error
 }
 
+const deadLetterAdvice = ({ dir, store }: Options): string =>
+  store === MEMORY
+    ? "to keep dead letters, give --store a file."
+    : `see: ${shellCommand(...selfCommand(), "dead-letters", "list", dir, "--store", store)}`
+
 const parseFutureLimit = (text: string): Effect.Effect<Duration.Duration, CommandError> =>
   Effect.mapError(
     Schema.decodeUnknownEffect(Parameters.Duration)(text),
@@ -113,7 +118,7 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
       Effect.provide([storeLayer(options.store, true, Deferred.await(stop)), files, topics, ...sinks]),
       Effect.mapError((error) => withAdvice(error, options)),
     )
-    yield* say(summary(report, outputs, seconds(), config !== undefined))
+    yield* say(summary(report, outputs, seconds(), config !== undefined, deadLetterAdvice(options)))
     if (report.status === "stopped")
       return yield* new CommandError({ message: "", exitCode: yield* Deferred.await(stop) })
     if (report.lateRows.size > 0) return yield* new CommandError({ message: "", exitCode: LATE_ROWS_EXIT_CODE })

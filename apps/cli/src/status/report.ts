@@ -98,7 +98,7 @@ const tables = (status: Status.Status): Array<string> =>
 const deadLetters = ({ deadLetters: stored, deadLettered }: Status.Status): Array<string> => {
   if (deadLettered === 0 && stored?.count === 0) return ["No dead letters."]
   const inAll = deadLettered > (stored?.count ?? 0) ? `, of ${count(deadLettered)} that were set aside` : ""
-  return [`Dead letters in the store: ${bounded(stored)}${inAll}. See: weir dead-letters list`]
+  return [`Dead letters in the store: ${bounded(stored)}${inAll}. See: weir dead-letters list DIR --store STORE`]
 }
 
 export const statusLines = (status: Status.Status): Array<string> => {
