@@ -18,9 +18,9 @@ export const datedBids = bids.pipe(
 const byPrice = <Name extends string>(name: Name, aggregate: Aggregate.Aggregate<DatedBid, number, never>) =>
   ({
     [`total_${name}`]: aggregate,
-    [`rank1_${name}`]: Aggregate.where(({ price }) => price < 10_000, aggregate),
-    [`rank2_${name}`]: Aggregate.where(({ price }) => price >= 10_000 && price < 1_000_000, aggregate),
-    [`rank3_${name}`]: Aggregate.where(({ price }) => price >= 1_000_000, aggregate),
+    [`rank1_${name}`]: Aggregate.where(({ price }: DatedBid) => price < 10_000, aggregate),
+    [`rank2_${name}`]: Aggregate.where(({ price }: DatedBid) => price >= 10_000 && price < 1_000_000, aggregate),
+    [`rank3_${name}`]: Aggregate.where(({ price }: DatedBid) => price >= 1_000_000, aggregate),
   }) as Record<`${"total" | "rank1" | "rank2" | "rank3"}_${Name}`, typeof aggregate>
 
 export const bidCounts = byPrice("bids", Aggregate.count)

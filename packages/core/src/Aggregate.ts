@@ -167,7 +167,8 @@ export const top = <A, const F extends Field<A, Scalar>>(
 /** The aggregate over only the rows that pass a test, as with SQL's `FILTER`. */
 export const where = <A, B, Empty>(
   test: (row: A) => boolean,
-  aggregate: Aggregate<A, B, Empty>,
+  // `count` takes any row, and would make that of `test` unknown.
+  aggregate: Aggregate<NoInfer<A>, B, Empty>,
 ): Aggregate<A, B | Empty, Empty> =>
   makeAggregate((columns) => {
     requireFunctions({ test })

@@ -1,6 +1,7 @@
 // A stream's type shows its row, its errors and its services. Each mistake's directive quotes a part of its error.
 import * as Context from "effect/Context"
 import type * as DateTime from "effect/DateTime"
+import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { Aggregate, DataStream, Pipeline } from "../../src/index.ts"
@@ -48,7 +49,28 @@ exactly<{ readonly left: Payment | null; readonly right: Payment | null }>()(row
 exactly<Payment | null>()(rowOf(byCard.pipe(DataStream.joinAsOf("j", byCard, { type: "left" }))).right)
 exactly<Charge>()(rowOf(byCard.pipe(DataStream.lookup("l", { schema: Charge }))).right)
 exactly<Charge | null>()(rowOf(byCard.pipe(DataStream.lookup("l", { schema: Charge, type: "left" }))).right)
+const filtered = payments.pipe(
+  DataStream.aggregate("a", {
+    tipped: Aggregate.where(({ tip }) => tip !== null, count),
+    large: Aggregate.where((row) => row.amount > 100, Aggregate.sum("amount")),
+  }),
+)
+exactly<{ readonly tipped: number; readonly large: number | null }>()(rowOf(filtered))
+const tipped = Aggregate.where(({ tip }: Payment) => tip !== null, Aggregate.max("amount"))
+exactly<number | null>()(rowOf(payments.pipe(DataStream.aggregate("a", { tipped }))).tipped)
+declare const anyLength: Duration.Input
+byCard.pipe(DataStream.window("w", { hopping: anyLength, every: { minutes: 5 } }, { count }))
 
+// @ts-expect-error '"1h"' is not assignable
+byCard.pipe(DataStream.window("w", { tumbling: "1h" }, { count }))
+// @ts-expect-error '"30 minuts"' is not assignable
+byCard.pipe(DataStream.window("w", { session: "30 minuts" }, { count }))
+// @ts-expect-error 'undefined' is not assignable to type 'KeyFromKeyBy'
+payments.pipe(DataStream.joinAsOf("j", byCard))
+// @ts-expect-error 'undefined' is not assignable to type 'KeyFromKeyBy'
+byCard.pipe(DataStream.join("j", payments))
+// @ts-expect-error 'undefined' is not assignable to type 'KeyFromKeyBy'
+payments.pipe(DataStream.lookup("l", { schema: Charge }))
 // @ts-expect-error '"crad"' is not assignable
 payments.pipe(DataStream.keyBy("crad"))
 // @ts-expect-error '"shop.nam"' is not assignable

@@ -132,6 +132,8 @@ describe("a bad argument is refused with the name of the step", () => {
     ["window", [{ tumbling: "1 minut" }, counting], "`tumbling` must be"],
     ["window", [{ hopping: 5 }, counting], "`every` must be"],
     ["window", [{ sliding: 5, allowedLateness: 1 }, counting], 'no option "allowedLateness"'],
+    ["window", [{ sliding: 5, every: 1 }, counting], "write { hopping: "],
+    ["window", [{ tumbling: "1 day", timeZone: "UTC" }, counting], "write { calendar: "],
     ["window", [{ calendar: "day", timeZone: "Berlin" }, counting], "the name of a time zone"],
     ["window", [{ ...minute, late: "ignore" }, counting], '"drop" in `late`'],
     ["window", [{ ...minute, table: 5 }, counting], "`table`"],

@@ -23,8 +23,13 @@ export interface DataStream<
   out R = never,
   out In extends string = string,
 > extends Pipeable {
-  readonly [TypeId]: Node & { readonly types?: readonly [A, K, E, R, In] }
+  readonly [TypeId]: Node
+  /** Only the compiler sees this. Its errors name the part that does not fit. */
+  readonly "~types"?: { readonly row: A; readonly key: K; readonly error: E; readonly services: R; readonly inputs: In }
 }
+
+/** Any key. The name shows in the compiler's error where a step lacks its `keyBy`. */
+export interface KeyFromKeyBy {}
 
 /** A stream of whatever rows. */
 export type Any = DataStream<unknown, unknown, unknown, unknown>

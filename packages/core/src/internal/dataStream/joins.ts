@@ -9,6 +9,7 @@ import { requireKnown } from "../plan/options.ts"
 import {
   type Any,
   type DataStream,
+  type KeyFromKeyBy,
   type Node,
   operator,
   parentOf,
@@ -47,7 +48,7 @@ export interface JoinOptions<L, R, Type = JoinType> extends SharedOptions<L, R, 
 
 /** The key of the left stream has to have the values of the right one's, in order. */
 type Joins<L, R, Type extends JoinType, E2, R2, In2 extends string> = <E, R1, In extends string>(
-  self: DataStream<L, object, E, R1, In>,
+  self: DataStream<L, KeyFromKeyBy, E, R1, In>,
 ) => DataStream<Joined<L, R, Type>, undefined, E | E2, R1 | R2, In | In2>
 
 export const pairColumns = (left: Column.Columns, right: Column.Columns, type: JoinType): Column.Columns => ({
@@ -101,7 +102,7 @@ const intervalOf = (within: NonNullable<JoinOptions<unknown, unknown>["within"]>
  */
 export const join = <L, R, E2, R2, In2 extends string, Type extends JoinType = "inner">(
   id: string,
-  right: DataStream<R, object, E2, R2, In2>,
+  right: DataStream<R, KeyFromKeyBy, E2, R2, In2>,
   options?: JoinOptions<NoInfer<L>, NoInfer<R>, Type>,
 ): Joins<L, R, NoInfer<Type>, E2, R2, In2> =>
   operator("join", id, (parent) => {
@@ -134,7 +135,7 @@ export const join = <L, R, E2, R2, In2 extends string, Type extends JoinType = "
  */
 export const joinAsOf = <L, R, E2, R2, In2 extends string, Type extends "inner" | "left" = "inner">(
   id: string,
-  versions: DataStream<R, object, E2, R2, In2>,
+  versions: DataStream<R, KeyFromKeyBy, E2, R2, In2>,
   options?: SharedOptions<NoInfer<L>, NoInfer<R>, Type>,
 ): Joins<L, R, NoInfer<Type>, E2, R2, In2> =>
   operator("joinAsOf", id, (parent) => {

@@ -13,7 +13,7 @@ import { fieldsOfRow } from "../rowForm.ts"
 import { columnsOf, type RowOf, type RowType } from "../rows/rowTypes.ts"
 import { nullableSchema } from "../sortedStates.ts"
 import { type Field, fieldOf, type Pick as Picking, pickFields, type Scalar } from "./fields.ts"
-import { type DataStream, operator, requireColumns, requireTime } from "./graph.ts"
+import { type DataStream, type KeyFromKeyBy, operator, requireColumns, requireTime } from "./graph.ts"
 import { type Joined, pairColumns } from "./joins.ts"
 import type { Selection } from "./stateless.ts"
 import { building, checkTable, keyedBy, requireKey, type TableOption } from "./steps.ts"
@@ -76,7 +76,9 @@ export interface ToTableOptions<A, T> extends LateOption<A>, TableOption {
 export const toTable = <A, T extends RowType = never>(
   id: string,
   options: ToTableOptions<A, T> = {},
-): (<K extends object, E, R, In extends string>(self: DataStream<A, K, E, R, In>) => DataStream<A, K, E, R, In>) =>
+): (<K extends KeyFromKeyBy, E, R, In extends string>(
+  self: DataStream<A, K, E, R, In>,
+) => DataStream<A, K, E, R, In>) =>
   operator("toTable", id, (parent) => {
     const { schema, row, late } = options
     requireKnown("option", Object.keys(options), ["schema", "row", "late", "table"])
@@ -125,7 +127,7 @@ export const lookup = <T extends RowType, Type extends "inner" | "left" = "inner
   id: string,
   options: LookupOptions<T, Type>,
 ): (<A, E, R, In extends string>(
-  self: DataStream<A, object, E, R, In>,
+  self: DataStream<A, KeyFromKeyBy, E, R, In>,
 ) => DataStream<Joined<A, RowOf<T>, NoInfer<Type>>, undefined, E, R, In>) =>
   operator("lookup", id, (parent) => {
     const { schema, table, type = "inner", ...settings }: LookupOptions<T> = options ?? {}

@@ -24,14 +24,26 @@ import { columnsOfFields, comparableOf, type Field, type Flat, joinColumns, type
 import { type DataStream, type Node, operator, requireColumns, requireTime } from "./graph.ts"
 import { building, keyedBy, type TableOption } from "./steps.ts"
 
+/**
+ * A `Duration.Input`. All fields of its object form are optional, so inside an intersection that form would let any
+ * string compile, such as "1h".
+ */
+type Length =
+  | `${number} ${Duration.Unit}`
+  | number
+  | bigint
+  | Duration.Duration
+  | readonly [seconds: number, nanos: number]
+  | "Infinity"
+  | "-Infinity"
+  | (Duration.DurationObject & object)
+
 /** Windows that follow each other: of one length and counted from 1970, or the periods of a time zone's calendar. */
-export type Periods =
-  | { readonly tumbling: Duration.Input }
-  | { readonly calendar: CalendarUnit; readonly timeZone: string }
+export type Periods = { readonly tumbling: Length } | { readonly calendar: CalendarUnit; readonly timeZone: string }
 
 interface Correctable {
   /** For how long after its end a window still takes rows. Each of those emits the window's result again. */
-  readonly allowedLateness?: Duration.Input | undefined
+  readonly allowedLateness?: Length | undefined
 }
 
 interface Clocked {
@@ -41,11 +53,11 @@ interface Clocked {
 
 /** Which rows belong together. */
 export type WindowSpec =
-  | ((Periods | { readonly hopping: Duration.Input; readonly every: Duration.Input }) & Correctable & Clocked)
+  | ((Periods | { readonly hopping: Length; readonly every: Length }) & Correctable & Clocked)
   /** A window ends at each row's time. It holds that time, and not the one that is its length earlier. */
-  | { readonly sliding: Duration.Input }
+  | { readonly sliding: Length }
   /** A session ends once this gap has passed with no row. */
-  | ({ readonly session: Duration.Input } & Correctable)
+  | ({ readonly session: Length } & Correctable)
   /** After each `every` rows, by default `count`, the last `count` rows. */
   | { readonly count: number; readonly every?: number | undefined }
 
@@ -94,6 +106,12 @@ const KINDS: Readonly<Record<string, ReadonlyArray<string>>> = {
 const kindOf = (spec: object, kinds: typeof KINDS, more: ReadonlyArray<string>): string => {
   const given = Object.keys(spec ?? {})
   const kind = given.find((name) => Object.hasOwn(kinds, name))
+  if (kind === "sliding" && given.includes("every"))
+    refuse(
+      'a sliding window ends at each row. For one that starts at intervals, write { hopping: "1 hour", every: "5 minutes" }',
+    )
+  if (kind === "tumbling" && given.includes("timeZone"))
+    refuse('tumbling windows count from 1970 in UTC. For the days of a time zone, write { calendar: "day", timeZone }')
   requireKnown("option", given, kind ? [kind, ...kinds[kind], ...more] : [...Object.entries(kinds).flat(2), ...more])
   return kind ?? refuse(`it needs one of ${Object.keys(kinds).join(", ")}, as in { tumbling: "1 minute" }`)
 }
