@@ -214,3 +214,24 @@ it("a join of a time with a string is refused, though both are stored as text", 
   )
   expect(() => others.pipe(DataStream.keyBy("date"), DataStream.join("both", byTime))).not.toThrow()
 })
+
+it.effect("the end of the input closes windows that end after the present, through a chain of steps", () =>
+  Effect.gen(function* () {
+    const unsorted = DataStream.input("payment", Payment, { time: "at" })
+    for (const input of [payments, unsorted]) {
+      const totals = input.pipe(
+        DataStream.keyBy("card"),
+        DataStream.window("visits", { session: "2 days" }, { count: Aggregate.count }),
+        DataStream.window("yearly", { calendar: "year", timeZone: "UTC" }, { count: Aggregate.sum("count") }),
+        DataStream.select("count"),
+        DataStream.output("totals"),
+      )
+      const test = yield* TestPipeline.make(Pipeline.make("test", { outputs: [totals] }))
+      const now = DateTime.toEpochMillis(yield* DateTime.now)
+      yield* test.send(input, [payment("a", "x", 1, now - START), payment("b", "y", 1, now - START + 60_000)])
+      yield* test.finish
+      expect(yield* test.output(totals)).toEqual([{ count: 2 }])
+      expect(yield* test.timers).toEqual([])
+    }
+  }),
+)

@@ -100,6 +100,8 @@ export interface SourceSettings {
   readonly latenessMillis: number
   /** Watermarks are rounded down to a multiple of this. A Flow config asks for whole seconds, as Flow has them. */
   readonly resolutionMillis: number
+  /** Whether the end of the input moves the watermark to the end of time, and not only to the present. */
+  readonly endsTime?: boolean | undefined
   /** Whether a source's own watermark replaces the one from event times, where it has one. */
   readonly usesSourceWatermark: boolean
   /** Up to `maxRatio` of the partitions are passed over once they have been silent for `afterMillis`. */

@@ -72,7 +72,11 @@ export const input = <const Id extends string, T extends InputType>(
   const stream: FlowStreams.FlowStream = FlowStreams.typed(id, type as never)
   return at(`DataStream.input("${id}")`, () =>
     streamOf(
-      sourceNode({ ...stream, timing: options && sourceTiming(stream, options as InputOptions<unknown>) }),
+      sourceNode({
+        ...stream,
+        endsTime: true,
+        timing: options && sourceTiming(stream, options as InputOptions<unknown>),
+      }),
       stream,
     ),
   )

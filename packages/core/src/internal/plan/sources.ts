@@ -38,6 +38,8 @@ export interface SourceTiming extends Omit<SourceOptions, "time" | "lateness"> {
 /** A stream that comes from outside. With no `timing`, a row's event time is the one that its connector gives. */
 export interface Source<out Id extends string = string> extends FlowStream<Id> {
   readonly timing?: SourceTiming | undefined
+  /** Set for a `DataStream` input. See `Plan.SourceSettings`. */
+  readonly endsTime?: boolean | undefined
 }
 
 export interface Timing {
@@ -89,7 +91,10 @@ const PARTITION_KEY = Column.toSchema({ partition: Column.String })
 export const sourceStepId = (streamId: string): string => `${streamId}-source`
 const sourceId = (streamId: string): string => `${streamId}-input`
 
-export const sourceStep = ({ id, timing: given }: Source, schema: TableSchema.TableSchema): Plan.Step<never> => {
+export const sourceStep = (
+  { id, timing: given, endsTime }: Source,
+  schema: TableSchema.TableSchema,
+): Plan.Step<never> => {
   const timing = given && timingOf(given, schema)
   return {
     ...STEP_DEFAULTS,
@@ -101,6 +106,7 @@ export const sourceStep = ({ id, timing: given }: Source, schema: TableSchema.Ta
       usesSourceWatermark: false,
       idle: timing?.idle,
       alignment: undefined,
+      endsTime,
     },
     inputs: new Map([[sourceId(id), schema]]),
     outputs: new Map([[id, schema]]),

@@ -1,5 +1,5 @@
 import { Plan } from "@weir/core/unstable"
-import { justBefore, watermarkAt, wholeSecond } from "../steps/events.ts"
+import { END_OF_TIME, justBefore, watermarkAt, wholeSecond } from "../steps/events.ts"
 import type { OutputStream } from "../steps/OutputStream.ts"
 import type { PartitionCursor } from "./PartitionCursor.ts"
 
@@ -50,7 +50,8 @@ export class SourceWatermarks {
         if (!cursor.isClosed && !cursor.isRetired) systemMillis = Math.min(systemMillis, cursor.systemWatermark)
       }
       const lowest = this.#lowest(cursors, idle)
-      const capped = Math.min(nowMillis, lowest)
+      const capped =
+        lowest === Infinity && this.#settings.endsTime && cursors.length > 0 ? END_OF_TIME : Math.min(nowMillis, lowest)
       const level = capped - (capped % this.#settings.resolutionMillis)
       // A stream that has ended follows the clock. If steps awaited a row each time, the clock would show in results.
       stream.advance(lowest === Infinity ? level : justBefore(level), wholeSecond(systemMillis))

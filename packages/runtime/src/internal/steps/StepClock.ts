@@ -4,7 +4,7 @@ import type { CheckpointStore } from "../commit/CheckpointStore.ts"
 import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
 import { recordNames } from "../commit/recordNames.ts"
 import type { TimerQueue } from "../timers/TimerQueue.ts"
-import { watermarkAt, wholeSecond } from "./events.ts"
+import { END_OF_TIME, watermarkAt, wholeSecond } from "./events.ts"
 import type { OutputStream } from "./OutputStream.ts"
 
 /** The level of each input and timer stream. */
@@ -100,8 +100,9 @@ export class StepClock implements CommitParticipant {
   /** The timers of this queue are due up to the result. */
   dueThrough(queue: number, levels: Levels = this.levels): number {
     const { timeType } = this.#queues[queue].stream
-    let due = this.#nowMillis
-    if (timeType === "current_time") return due
+    if (timeType === "current_time") return this.#nowMillis
+    // A built-in operator closes all its windows when time ends. A handler's timer may set the next one for ever.
+    let due = timeType === "event_time" && this.#step.code!.isOperator ? this.#latestIn(levels) : this.#nowMillis
     const clock = timeType === "event_time" ? levels.event : levels.system
     for (const { index, delay } of this.#watched[queue]) due = Math.min(due, clock[index] - delay)
     return due
@@ -137,6 +138,13 @@ export class StepClock implements CommitParticipant {
     stream.advance(level, wholeSecond(systemMillis))
   }
 
+  /** No watermark passes the present, until all inputs have reached the end of time. */
+  #latestIn({ event }: Levels): number {
+    const { inputs, visitors } = this.#step
+    for (let index = 0; index < inputs.size; index++) if (event[index] < END_OF_TIME) return this.#nowMillis
+    return inputs.size > 0 && visitors.length === 0 ? END_OF_TIME : this.#nowMillis
+  }
+
   #someInputAwaitsRow(): boolean {
     for (let index = 0; index < this.#step.inputs.size; index++) if (this.#awaitsRow(index)) return true
     return false
@@ -158,7 +166,7 @@ export class StepClock implements CommitParticipant {
   }
 
   #lowest(parents: Parents): number {
-    let lowest = this.#nowMillis
+    let lowest = this.#latestIn(this.levels)
     for (const index of parents) lowest = Math.min(lowest, this.#boundOf(index))
     return lowest
   }

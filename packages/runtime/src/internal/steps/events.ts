@@ -1,5 +1,5 @@
 // What moves from stage to stage: messages, and the changes of watermarks between them, in one order.
-import { type Cell, Key, type TableSchema } from "@weir/core"
+import { type Cell, Key, type TableSchema, UnixTime } from "@weir/core"
 import type { Batch } from "@weir/core/unstable"
 import { rowBytes } from "../commit/rowBytes.ts"
 import type { Origin, Traced } from "../deadLetters/Origin.ts"
@@ -95,6 +95,9 @@ export class Watermark {
 }
 
 export type Event = Message | Watermark
+
+/** The level of a `DataStream` input that has ended. No time is later. */
+export const END_OF_TIME = UnixTime.max * 1000
 
 /** The level just before a time. */
 export const justBefore = (millis: number): number => millis - 0.5
