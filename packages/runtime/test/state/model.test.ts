@@ -162,8 +162,15 @@ const perform = Effect.fnUntraced(function* (
       return kind.read(
         yield* (kind.state.kind === "internal" ? state.readOnly : state).getOrElse(() => kind.make(list)),
       )
-    case "edit":
-      return kind.edit(yield* state.getOrDefault)
+    case "edit": {
+      const value = yield* state.getOrDefault
+      const before = kind.read(value)
+      kind.edit(value)
+      if (kind.state.kind === "internal") return
+      // External state gives copies. The harness refuses one that stays changed, so the edit is taken back.
+      expect(kind.read(yield* state.getOrDefault)).toEqual(before)
+      return void Object.assign(value, kind.make(before))
+    }
     case "set":
       return yield* state.set(kind.make(list))
     case "update":

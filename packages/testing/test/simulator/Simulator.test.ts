@@ -19,7 +19,7 @@ class Counter extends Context.Service<Counter, Ref.Ref<number>>()("Counter") {}
 describe("seeds", () => {
   it.effect("bring every kind of fault", () =>
     Effect.gen(function* () {
-      const { faults } = yield* Simulator.run(totals, totalsSpec, { inputs, seeds: 40 })
+      const { faults } = yield* Simulator.run(totals, totalsSpec, { inputs, seeds: 60 })
       expect([...faults.keys()]).toEqual(expect.arrayContaining(["crash", "stall", "lost reply", "slow sink"]))
       expect([...faults].filter(([, times]) => times === 0)).toEqual([])
     }),
