@@ -32,7 +32,7 @@ it.live("an unsorted file that is ten times the cache, with no lateness, gives t
       Effect.tap(store.readTimers(...given), (found) => Effect.sync(() => (readBack += found.length)))
     const options = { createTables: true, cacheBytes: Math.floor(text.length / 10) }
     yield* Engine.run(Pipeline.make("sorting", { outputs: [totals] }), options).pipe(
-      Effect.provideService(Store.Store, { ...store, maxRowsInCommit: 500, readTimers }),
+      Effect.provideService(Store.Store, { ...store, maxRowsInCommit: 100, readTimers }),
       Effect.provide([
         FileSource.layer("row", join(folder, "rows.jsonl")),
         FileSink.layer("total", join(folder, "totals.jsonl")),
