@@ -68,10 +68,10 @@ export class OperatorCall {
     return this.isOnFlow ? 1000 : 1
   }
 
-  /** Whether a timer may set the next one. A config that was written by hand seldom allows that. */
+  /** Whether a timer may set the next one. On Flow the config must allow that, and one written by hand seldom does. */
   get mayRearm(): boolean {
     const { timerStreams, dependencies } = this.call.bindings.setup
-    return dependencies.get(timerStreams[0])!.includes(timerStreams[0])
+    return !this.isOnFlow || dependencies.get(timerStreams[0])!.includes(timerStreams[0])
   }
 
   get hasNullKey(): boolean {
@@ -102,7 +102,7 @@ export class OperatorCall {
     const { isOnFlow, timerStreams } = call.bindings.setup
     // No watermark ever gets there.
     if (trigger > UnixTime.max * 1000) return
-    inheritedTime(call, timerStreams[0], call.parents)
+    if (isOnFlow || call.kind !== "timer") inheritedTime(call, timerStreams[0], call.parents)
     call.keepTimer(call.parents, {
       streamId: timerStreams[0],
       key: this.input.key,
