@@ -21,6 +21,7 @@ import type {
   Visitor,
 } from "./internal/computationModel.ts"
 import { at, refuse } from "./internal/failures.ts"
+import { firstRepeat } from "./internal/repeats.ts"
 import { declarationsOf } from "./internal/plan/declarations.ts"
 import type { Settings } from "./internal/settings.ts"
 
@@ -69,7 +70,7 @@ export type Declares<R, Outputs extends FlowStream, States extends StateDescript
 export type OwnServices<R> = Exclude<R, RuntimeContext | OutputCollector | Emits<string> | Uses<string>>
 
 const refuseRepeats = (what: string, names: ReadonlyArray<string>): void => {
-  const repeated = names.find((name, index) => names.indexOf(name) !== index)
+  const repeated = firstRepeat(names)
   if (repeated !== undefined) refuse(`${what} ${JSON.stringify(repeated)} is listed twice`)
 }
 

@@ -13,6 +13,7 @@ import type * as StateDescriptors from "./StateDescriptors.ts"
 import { compile } from "./internal/dataStream/compile.ts"
 import { type Any as AnyStream, type DataStream, nodeOf } from "./internal/dataStream/graph.ts"
 import { at, refuse } from "./internal/failures.ts"
+import { firstRepeat } from "./internal/repeats.ts"
 import { checkSourceOptions, type Source, type SourceOptions } from "./internal/plan/sources.ts"
 
 export type { Source, SourceOptions }
@@ -130,7 +131,7 @@ export const make = <C extends Computation.Any = never, S extends Source = never
   const compiled = options.outputs && at(`Pipeline "${name}"`, () => compile(name, options.outputs!.map(nodeOf)))
   const computations = [...(compiled?.computations ?? []), ...(options.computations ?? [])]
   const ids = computations.map((computation) => computation.id)
-  const repeated = ids.find((id, index) => ids.indexOf(id) !== index)
+  const repeated = firstRepeat(ids)
   if (repeated !== undefined) refuse(`Pipeline "${name}" has two computations with the id "${repeated}"`)
   return {
     [TypeId]: TypeId,

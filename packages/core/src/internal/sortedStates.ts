@@ -3,6 +3,7 @@ import * as Column from "../Column.ts"
 import * as TableSchema from "../TableSchema.ts"
 import * as Sorted from "../unstable/Sorted.ts"
 import { refuse } from "./failures.ts"
+import { firstRepeat } from "./repeats.ts"
 import { optionalType } from "./rows/nullability.ts"
 
 /** The last column of a list's position. */
@@ -35,7 +36,7 @@ export const sortedState = (name: string, options: SortedOptions): SortedDescrip
   const position = TableSchema.make([...options.position.columns, ...serial])
   const values = nullableSchema(options.values)
   const names = [...TableSchema.names(position), ...TableSchema.names(values)]
-  const repeated = names.find((each, index) => names.indexOf(each) !== index)
+  const repeated = firstRepeat(names)
   if (repeated !== undefined) refuse(`its table would have two columns called "${repeated}". Rename one`)
   if (values.columns.length === 0) refuse(`it needs at least one column besides those that it is sorted by`)
   const { packing = Sorted.listPacking(position, values) } = options

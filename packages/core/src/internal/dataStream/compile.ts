@@ -3,6 +3,7 @@
 import type * as Computation from "../../Computation.ts"
 import type { FlowStream } from "../../FlowStreams.ts"
 import { at, refuse } from "../failures.ts"
+import { firstRepeat } from "../repeats.ts"
 import { type Emit, type Operator, toComputation } from "../operators/Operator.ts"
 import type { Source } from "../plan/sources.ts"
 import { withArrivalOrder } from "./arrivalOrder.ts"
@@ -41,7 +42,7 @@ const toAll = (emits: ReadonlyArray<Emit>): Emit | undefined =>
   emits.length <= 1 ? emits[0] : (call, row, time) => emits.forEach((emit) => emit(call, row, time))
 
 const refuseRepeats = (what: string, ids: ReadonlyArray<string>, advice: string): void => {
-  const repeated = ids.find((id, index) => ids.indexOf(id) !== index)
+  const repeated = firstRepeat(ids)
   if (repeated !== undefined) refuse(`Two ${what} are called "${repeated}". ${advice}`)
 }
 

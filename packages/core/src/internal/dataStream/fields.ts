@@ -5,6 +5,7 @@ import type * as Option from "effect/Option"
 import type * as Column from "../../Column.ts"
 import * as LogicalType from "../../LogicalType.ts"
 import { expected, refuse } from "../failures.ts"
+import { firstRepeat } from "../repeats.ts"
 import type { KeyField } from "../operators/KeyedRows.ts"
 import { fieldsOfRow } from "../rowForm.ts"
 import { fieldColumn, nullableOf, plainColumn } from "../rows/rowTypes.ts"
@@ -87,7 +88,7 @@ export const pickFields = (columns: Column.Columns, picks: ReadonlyArray<Pick>):
       : [fieldOf(columns, pick)],
   )
   if (fields.length === 0) refuse("it needs at least one field")
-  const repeated = fields.find(({ name }, index) => fields.findIndex((other) => other.name === name) !== index)
+  const repeated = firstRepeat(fields, ({ name }) => name)
   if (repeated === undefined) return fields
   return refuse(`two fields are called "${repeated.name}". Rename one, as in { other: "${repeated.path.join(".")}" }`)
 }
@@ -98,7 +99,7 @@ export const columnsOfFields = (fields: ReadonlyArray<KeyField>): Column.Columns
 /** Joins records of columns. Throws `IllegalArgument` if a name is in two of them. */
 export const joinColumns = (...parts: ReadonlyArray<Column.Columns>): Column.Columns => {
   const entries = parts.flatMap((part) => Object.entries(part))
-  const repeated = entries.find(([name], index) => entries.findIndex(([other]) => other === name) !== index)
+  const repeated = firstRepeat(entries, ([name]) => name)
   return repeated
     ? refuse(`its rows would have two fields called "${repeated[0]}". Rename one`)
     : Object.fromEntries(entries)

@@ -8,6 +8,7 @@ import type * as Plan from "../../unstable/Plan.ts"
 import * as PlanChecks from "../../unstable/PlanChecks.ts"
 import * as RowCodec from "../../unstable/RowCodec.ts"
 import { at, refuse } from "../failures.ts"
+import { firstRepeat } from "../repeats.ts"
 import { decodeSettings } from "../settings.ts"
 import { type Declarations, declarationsOf } from "./declarations.ts"
 import { STEP_DEFAULTS } from "./defaults.ts"
@@ -24,7 +25,7 @@ const dependenciesOf = (
   const timerIds = timers.map(({ id }) => id)
   const all = [...arriving, ...timerIds]
   const ids = [...all, ...code.outputs.map(({ id }) => id)]
-  const repeated = ids.find((id, index) => ids.indexOf(id) !== index)
+  const repeated = firstRepeat(ids)
   if (repeated) refuse(`"${repeated}" is the id of two of its streams, timer streams and visitors. Rename one`)
   at("`dependsOn`", () => requireKnown("input, timer stream or visitor", [...dependsOn.values()].flat(), all))
   return new Map([
