@@ -33,7 +33,8 @@ const nodes = [
 ]
 
 const lowest = peerDependencies.effect.replace("^", "")
-const inRange = await shell(repository)("npm", "view", `effect@${peerDependencies.effect}`, "version", "--json")
+// Not by the peer range itself, or an exact one would make the lowest pass for the newest.
+const inRange = await shell(repository)("npm", "view", `effect@^${lowest}`, "version", "--json")
 const newest = [JSON.parse(inRange)]
   .flat()
   .sort((a, b) => a.localeCompare(b, "en", { numeric: true }))
@@ -131,6 +132,14 @@ describe.concurrent("an empty project", () => {
       }
     },
   )
+
+  it("gets a library beside the newest Effect, with no conflict", async () => {
+    const project = projectOn(process.execPath)
+    await project.run("npm", "install", "--save-exact", `effect@${newest}`)
+    await project.run("npm", "install", tarball("core"))
+    expectOneCopyAndNoneFromRegistry(project)
+    expect(JSON.parse(project.read("node_modules/effect/package.json")).version).toBe(newest)
+  })
 
   it("takes a later commit from git over the one that it has", async () => {
     const { read, run } = projectOn(process.execPath)

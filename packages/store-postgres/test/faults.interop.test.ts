@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
 import { inspect } from "node:util"
-import { onTestFinished } from "vitest"
+import { onTestFinished, vi } from "vitest"
 import { ownServer } from "../../../test-support/servers.ts"
 import { PostgresStore } from "../src/index.ts"
 import { COMMIT, loseReply, startProxy } from "./proxy.ts"
@@ -145,6 +145,17 @@ describe.skipIf(noPostgres)("connecting", () => {
       yield* expectFailure(open(url, { search, password: "wrong" }), "Failed", /authentication failed/)
       const plain = "sslmode=disable&channel_binding=require"
       yield* expectFailure(open(url, { search: plain }), "Failed", /does not offer SCRAM with channel binding/)
+    }),
+  )
+
+  it.live("does not log in unbound when PGCHANNELBINDING requires a binding", () =>
+    Effect.gen(function* () {
+      const url = emptyDatabase()
+      vi.stubEnv("PGCHANNELBINDING", "require")
+      onTestFinished(() => void vi.unstubAllEnvs())
+      const unbound = Effect.as(open(url, { search: "sslmode=disable" }), new Error("It logged in."))
+      yield* expectFailure(unbound, "Failed", /does not offer SCRAM with channel binding/)
+      expect(yield* (yield* open(url, { search: "sslmode=require" })).listTables).toEqual([])
     }),
   )
 

@@ -11,6 +11,13 @@ it.effect("SQLite is at least 3.51.3, before which a reset of the log could corr
   }),
 )
 
+it.effect("a text that has a NUL is read whole, and one that is not UTF-8 does not abort the process", () =>
+  Effect.gen(function* () {
+    const user = yield* outsider((yield* filledStore).file)
+    expect(user.rows("SELECT CAST(x'61ff' AS TEXT), CAST(x'610062' AS TEXT)")).toEqual([["a\ufffd", "a\0b"]])
+  }),
+)
+
 it.effect("doubles that are close to an integer, and texts with NUL, are stored whole", () =>
   Effect.gen(function* () {
     const { store } = yield* filledStore
