@@ -17,11 +17,12 @@ export default {
     scripts: { entry: ["*.js"] },
     "packages/*": { entry: library },
     "packages/core": { entry: [...library, "test/types/**/*.ts"] },
+    "packages/runtime": { entry: [...library, "src/internal/startup/threadMain.ts", "test/threads/pipelines.js"] },
     "packages/store-sqlite": { entry: [...library, "src/internal/keeperMain.ts"] },
     "packages/companion": { entry: [...library, "test/interop/pipeline.ts", "test/process/program.js"] },
     "apps/cli": {
       entry: [
-        "src/{main,deploy/entry,loader/hooks}.ts",
+        "src/{main,deploy/entry,loader/hooks,loader/threadPipeline}.ts",
         "src/ui/browser/main.tsx",
         "template/*.{ts,js}",
         "test/types/*.ts",

@@ -14,6 +14,7 @@ const RULES = {
         ["run"],
         ["sources"],
         ["steps"],
+        ["threads"],
         ["state", "timers", "sinks", "deadLetters"],
         ["commit"],
       ],

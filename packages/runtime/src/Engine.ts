@@ -14,7 +14,7 @@ import { type Arguments, locating, planAsRun, planTables, splitArguments } from 
 import type { NeededLateness } from "./internal/run/neededLateness.ts"
 import type { Report, CatchUpResult } from "./internal/run/Session.ts"
 import type { StoredTimer, WaitingTimers } from "./internal/run/timerReports.ts"
-import type { Options, RunError, Running, RunOptions } from "./internal/startup/model.ts"
+import type { Options, RunError, Running, RunOptions, Threads } from "./internal/startup/model.ts"
 import { runAlone, runShared, runStandby, startAlone } from "./internal/startup/modes.ts"
 import { openTables } from "./internal/state/tables.ts"
 import type { Progress } from "./internal/run/progress.ts"
@@ -34,11 +34,15 @@ export type {
   RunOptions,
   CatchUpResult,
   StoredTimer,
+  Threads,
   WaitingTimers,
 }
 
 /** The layers that feed the sources `S`. An id that is only known at run time is checked then. */
 export type Sources<S extends string> = string extends S ? never : S extends unknown ? Source.Provided<S> : never
+
+/** Other threads have only the services that the pipeline provides itself. */
+type ThreadsFor<R> = [Exclude<R, Scope.Scope>] extends [never] ? unknown : { readonly threads?: undefined }
 
 /**
  * Opens the pipeline's layers, and checks the code, the tables and any config against each other. It takes the
@@ -47,11 +51,11 @@ export type Sources<S extends string> = string extends S ? never : S extends unk
 export function start<E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
   config: Config.Config | undefined,
-  options?: Options,
+  options?: Options & NoInfer<ThreadsFor<R>>,
 ): Effect.Effect<Running<E>, SpecError | StoreError | LayerE, R | Store | Scope.Scope>
 export function start<E, R, LayerE, S extends string>(
   pipeline: Pipeline.Pipeline<E, R, LayerE, S>,
-  options?: Options,
+  options?: Options & NoInfer<ThreadsFor<R>>,
 ): Effect.Effect<Running<E>, SpecError | StoreError | LayerE, R | Store | Scope.Scope | Sources<S>>
 export function start(
   pipeline: Pipeline.Any,
@@ -73,11 +77,11 @@ export function start(
 export function run<E, R, LayerE>(
   pipeline: Pipeline.Pipeline<E, R, LayerE>,
   config: Config.Config | undefined,
-  options?: RunOptions,
+  options?: RunOptions & NoInfer<ThreadsFor<R>>,
 ): Effect.Effect<Report, RunError<E> | LayerE, Exclude<R, Scope.Scope> | Store>
 export function run<E, R, LayerE, S extends string>(
   pipeline: Pipeline.Pipeline<E, R, LayerE, S>,
-  options?: RunOptions,
+  options?: RunOptions & NoInfer<ThreadsFor<R>>,
 ): Effect.Effect<Report, RunError<E> | LayerE, Exclude<R, Scope.Scope> | Store | Sources<S>>
 export function run(
   pipeline: Pipeline.Any,

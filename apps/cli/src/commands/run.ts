@@ -1,3 +1,4 @@
+import { resolve } from "node:path"
 import { Parameters } from "@weir/core"
 import { Engine, HandlerDefect, HandlerError, StoreError } from "@weir/runtime"
 import { Planner } from "@weir/spec/unstable"
@@ -39,6 +40,7 @@ export interface Options extends ReadingFlags, MonitorFlags {
   readonly input: ReadonlyArray<string>
   readonly output: ReadonlyArray<string>
   readonly batchSize: Option.Option<number>
+  readonly threads: Option.Option<number>
   readonly badRows: Option.Option<"stop" | "dead-letter">
   readonly futureLimit: Option.Option<string>
 }
@@ -71,6 +73,10 @@ const withAdvice = (error: unknown, { dir, spec, store }: Options): unknown => {
   }
   return error
 }
+
+/** Other threads need the command's loader too, since the pipeline may be TypeScript. */
+const moduleFor = (dir: string): URL =>
+  new URL(`../loader/threadPipeline.js?${new URLSearchParams({ dir: resolve(dir) })}`, import.meta.url)
 
 const deadLetterAdvice = ({ dir, store }: Options): string =>
   store === MEMORY
@@ -140,6 +146,9 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
       createTables: options.createTables || options.store === MEMORY,
       leaveOpen: options.leaveOpen || options.follow,
       batchSize: Option.getOrUndefined(options.batchSize),
+      threads: Option.getOrUndefined(
+        Option.map(options.threads, (count) => ({ count, module: moduleFor(options.dir) })),
+      ),
       stop: Deferred.await(stop),
       onProgress: (progress) => showStatus(progressLine(progress, outputs, seconds())),
       onStatus: monitor.onStatus,

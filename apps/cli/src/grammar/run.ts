@@ -44,6 +44,9 @@ export const runFlags = {
   batchSize: positive("batch-size", "The most rows in a batch (default: 1000, or as the config says)").pipe(
     Flag.optional,
   ),
+  threads: positive("threads", "Divide the calls of slow handlers among this many threads (default: 1)").pipe(
+    Flag.optional,
+  ),
   badRows: Flag.Literals("bad-rows", ["stop", "dead-letter"]).pipe(
     Flag.withDescription(
       "What becomes of a row that cannot be read, or has a bad event time (default: stop; with an inbox, dead-letter)",

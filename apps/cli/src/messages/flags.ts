@@ -9,6 +9,7 @@ export const OPTIONS_WITH_FLAGS: ReadonlyArray<string> = [
   "leaveOpen",
   "share",
   "standby",
+  "threads",
 
   "dateOrder",
   "decimal",

@@ -85,7 +85,7 @@ const recording = (
       }),
     ended: (call, watermarks) => {
       const attempt = started.get(call.parents)!
-      const usesWatermarks = attempt.usesWatermarks || call.sawWatermarks
+      const usesWatermarks = attempt.usesWatermarks || call.watermarksSeen !== undefined
       ended.push({ ...attempt, watermarks, usesWatermarks, after: statesOf(step, call) })
       started.delete(call.parents)
     },

@@ -126,6 +126,8 @@ export interface Computation<
   readonly setsRowsAside?: boolean | undefined
   /** Set by a built-in operator, whose handlers reach their call through their input, and so need no services. */
   readonly isOperator?: boolean | undefined
+  /** Set by a built-in operator that keeps nothing and runs only plain functions, so its calls may run in any order. */
+  readonly isPure?: boolean | undefined
   /** Set by a built-in operator whose timers only go on with long work, and so wait for no time. */
   readonly onlyResumes?: boolean | undefined
   /** Set by a built-in operator whose results would differ on a Flow cluster: why, and what to do, with no full stop. */

@@ -13,6 +13,8 @@ export interface ScopeOptions {
   readonly timeoutMillis?: number | undefined
   /** Whether the host has a table for dead letters, as Weir's engine does. */
   readonly keepsDeadLetters?: boolean | undefined
+  /** Whether a failed call goes back to the host at once, whatever retries its policy has. */
+  readonly triesOnce?: boolean | undefined
   /** Runs after each handler that has succeeded. If it throws, the call fails. */
   readonly verify?: ((call: CallLog) => void) | undefined
   /** For test tools: runs in place of each call's own `start`. */
@@ -28,17 +30,19 @@ export class BatchScope {
   readonly views = new Map<StateDescriptors.Any, StateView>()
   readonly timeoutMillis: number
   readonly keepsDeadLetters: boolean
+  readonly triesOnce: boolean
   readonly verify: ScopeOptions["verify"]
   readonly start: ScopeOptions["start"]
 
   constructor(
     bindings: Bindings,
     states: ReadonlyMap<string, StateSlots>,
-    { timeoutMillis = Infinity, keepsDeadLetters = false, sorted, verify, start }: ScopeOptions,
+    { timeoutMillis = Infinity, keepsDeadLetters = false, triesOnce = false, sorted, verify, start }: ScopeOptions,
   ) {
     this.verify = verify
     this.start = start
     this.keepsDeadLetters = keepsDeadLetters
+    this.triesOnce = triesOnce
     this.bindings = bindings
     this.states = states
     this.sorted = sorted

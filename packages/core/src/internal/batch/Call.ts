@@ -34,10 +34,8 @@ export class Call extends CallLog implements Emitter, RuntimeContext.Service, Ou
   declare readonly scope: BatchScope
   declare readonly bindings: Bindings
   declare readonly watermarks: Watermarks
-  /** Whether the handler has looked at `watermarks`, so that its result may depend on them. */
-  declare sawWatermarks: boolean
-  /** Whether it has seen one in milliseconds, and not only in whole seconds. */
-  declare private sawMillis: boolean
+  /** How closely the handler has looked at `watermarks`, if at all. Its result may depend on that much of them. */
+  declare watermarksSeen: "seconds" | "millis" | undefined
   declare private messageCount: number
   declare private timerCount: number
   declare private ownLineage: Lineage | undefined
@@ -48,7 +46,7 @@ export class Call extends CallLog implements Emitter, RuntimeContext.Service, Ou
     this.scope = scope
     this.bindings = scope.bindings
     this.watermarks = watermarks
-    this.sawWatermarks = this.sawMillis = false
+    this.watermarksSeen = undefined
     this.messageCount = this.timerCount = 0
     this.ownLineage = undefined
   }
@@ -110,25 +108,27 @@ export class Call extends CallLog implements Emitter, RuntimeContext.Service, Ou
 
   /** Whether the handler would have seen the same, had it been called with these watermarks. */
   holdsUnder(watermarks: Watermarks): boolean {
-    if (!this.sawWatermarks) return true
+    if (this.watermarksSeen === undefined) return true
     if (!this.watermarks.looksLike(watermarks)) return false
     const { inputs } = this.bindings.setup
-    return !this.sawMillis || this.watermarks.lowestMillisOf(inputs) === watermarks.lowestMillisOf(inputs)
+    return (
+      this.watermarksSeen === "seconds" || this.watermarks.lowestMillisOf(inputs) === watermarks.lowestMillisOf(inputs)
+    )
   }
 
   /** The lowest event watermark of the input streams. Timer streams do not count. */
   get inputWatermarkMillis(): number {
-    this.sawWatermarks = this.sawMillis = true
+    this.watermarksSeen = "millis"
     return this.watermarks.lowestMillisOf(this.bindings.setup.inputs)
   }
 
   get epochInputEventWatermark(): UnixTime {
-    this.sawWatermarks = true
+    this.watermarksSeen ??= "seconds"
     return this.watermarks.lowest
   }
 
   get epochEventWatermarks(): ReadonlyMap<string, UnixTime> {
-    this.sawWatermarks = true
+    this.watermarksSeen ??= "seconds"
     return this.watermarks.event
   }
 

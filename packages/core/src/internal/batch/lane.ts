@@ -60,7 +60,7 @@ export const runLane = Effect.fnUntraced(function* (lane: Lane): Effect.fn.Retur
   let current = lane.next()
   if (current === undefined) return
   const { scope } = current
-  const { retry, deadLetter } = scope.bindings.computation.failurePolicy ?? {}
+  const { retry, deadLetter } = (scope.triesOnce ? undefined : scope.bindings.computation.failurePolicy) ?? {}
   let retrying: { readonly parents: Call["parents"]; readonly step: RetryStep } | undefined
 
   const hasCall = (): boolean => (current ??= again.pop() ?? lane.next()) !== undefined

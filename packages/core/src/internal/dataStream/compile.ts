@@ -143,6 +143,7 @@ class Compiler {
     if (producer.outputs.size === 0) return []
     const operator: Operator = {
       states: [],
+      isPure: true,
       order,
       notOnFlow: order && "it sorts the inputs that have no `lateness`. Give each input a `lateness`",
       onMessage: (call, { streamId, payload }) => emits.get(streamId)?.(call, payload, call.time),

@@ -78,7 +78,10 @@ const collected = (parent: Node, { id, columns }: FlowStreams.FlowStream): Node 
     columns,
     usesTime: false,
     build: ({ placement, emit }) =>
-      toComputation({ states: [], onMessage: (call, { payload }) => emit!(call, payload, call.time) }, placement),
+      toComputation(
+        { states: [], isPure: true, onMessage: (call, { payload }) => emit!(call, payload, call.time) },
+        placement,
+      ),
   }
 }
 

@@ -24,6 +24,7 @@ export interface Operator {
   readonly onTimer?: ((call: OperatorCall) => Work) | undefined
   /** Set if `onTimer` is there only for `OperatorCall.resume`. */
   readonly onlyResumes?: boolean | undefined
+  readonly isPure?: boolean | undefined
   /** Every policy that it may apply. */
   readonly late?: ReadonlyArray<Late> | undefined
   readonly order?: "eventTime" | undefined
@@ -96,6 +97,7 @@ export const toComputation = (
     onMessage,
     onTimer,
     onlyResumes,
+    isPure,
     late = [],
     order,
     clock = "event",
@@ -128,6 +130,7 @@ export const toComputation = (
     ...computation,
     isOperator: true,
     onlyResumes,
+    isPure,
     timerNeeds: onTimer ? [need] : [],
     setsRowsAside: late.includes(undefined),
     notOnFlow,

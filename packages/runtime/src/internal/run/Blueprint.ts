@@ -7,6 +7,7 @@ import type { ReplayOrder } from "../deadLetters/Replayer.ts"
 import type { Ownership } from "../state/Ownership.ts"
 import type { OpenedTable } from "../state/tables.ts"
 import type { StepCode } from "../steps/HandlerRunner.ts"
+import type { HandlerThread } from "../threads/HandlerThread.ts"
 import type { Wiring } from "./wiring.ts"
 
 /** Records the plan with the next commit. */
@@ -21,6 +22,8 @@ export interface Blueprint {
   readonly wiring: Wiring
   /** By step. A passthrough has none. */
   readonly code: ReadonlyMap<string, StepCode>
+  /** Those besides the main one. */
+  readonly threads: ReadonlyArray<HandlerThread>
   readonly tables: ReadonlyMap<string, OpenedTable>
   readonly ownership: Ownership
   /** Fails if the stored pipeline is split into shards in another way. */

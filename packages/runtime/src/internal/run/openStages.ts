@@ -20,6 +20,7 @@ import { StepClock } from "../steps/StepClock.ts"
 import { StepOutputs } from "../steps/StepOutputs.ts"
 import { TransformStep } from "../steps/TransformStep.ts"
 import type { WaitingEvents } from "../steps/WaitingEvents.ts"
+import { canUseThreads, ThreadedCalls } from "../threads/ThreadedCalls.ts"
 import { NAMES_STATE, StepTimers } from "../timers/StepTimers.ts"
 import { TimerQueue } from "../timers/TimerQueue.ts"
 import { type Blueprint, keepsFailures } from "./Blueprint.ts"
@@ -62,6 +63,8 @@ const makeTransform = (shared: Shared, position: number, states: States): Transf
   const keys = Plan.keysOf(step)
   const limit = memoryLimit(blueprint, step)
   const queues = step.timers.map((stream) => new TimerQueue(checkpoints, { stepId: step.id, stream, keys, limit }))
+  const runner = runnerOf(shared, step, states)
+  const usesThreads = blueprint.threads.length > 0 && canUseThreads(step)
   return new TransformStep({
     step,
     keys,
@@ -73,7 +76,8 @@ const makeTransform = (shared: Shared, position: number, states: States): Transf
     timers: new StepTimers(queues, states.slots.get(NAMES_STATE)),
     visitors: step.visitors.map((visitor) => new KeyVisitor(checkpoints, step, visitor, ownership)),
     outputs: new StepOutputs(step, streams),
-    runner: runnerOf(shared, step, states),
+    runner,
+    threads: usesThreads ? new ThreadedCalls(step, runner!.scope, blueprint.threads) : undefined,
     guard: KeyGuard.make(
       step,
       keys,

@@ -10,6 +10,14 @@ import type { Report, CatchUpResult } from "../run/Session.ts"
 import type { StoredTimer } from "../run/timerReports.ts"
 import type { Progress } from "../run/progress.ts"
 
+/** Each thread imports the pipeline, and opens its layers. Services from anywhere else do not reach it. */
+export interface Threads {
+  /** The main thread is one of them. */
+  readonly count: number
+  /** The URL of a module that exports the pipeline and does not run it, such as `import.meta.resolve("./pipeline.js")`. */
+  readonly module: string | URL
+}
+
 /** For one run. None of them is stored, so the next run may give others. */
 export interface Options {
   /** Creates the state tables that are missing. */
@@ -29,6 +37,8 @@ export interface Options {
   readonly badRows?: "stop" | "deadLetter" | undefined
   /** A source's row whose event time is further ahead of the clock than this is a bad row. By default, one day. */
   readonly futureLimit?: Duration.Input | undefined
+  /** Divides slow handlers' calls among several threads, by key. The results stay the same. */
+  readonly threads?: Threads | undefined
   readonly replay?: Replay | undefined
   /**
    * When this ends, the run finishes its epoch, commits and returns. If an outside system still holds it up five seconds

@@ -36,6 +36,7 @@ import { asStandby } from "../standby/standby.ts"
 import { Monitor } from "../status/Monitor.ts"
 import { Interceptor, Tuner } from "../../unstable/Interceptor.ts"
 import type { Options, RunError, Running, RunOptions } from "./model.ts"
+import { openThreads } from "./threads.ts"
 
 const withFixedBatches = (plan: Plan.Plan, size: number | undefined): Plan.Plan => {
   if (size === undefined) return plan
@@ -67,7 +68,10 @@ const prepare = Effect.fnUntraced(function* <E, R, LayerE>(
     openWiring: Effect.flatMap(Effect.provideContext(connect(planned, config), context), (wiring) =>
       withStoredSinkIds(store, plan.name, wiring),
     ),
-    openHandlers: Effect.provideContext(intercepted, context),
+    openHandlers: Effect.provideContext(
+      Effect.all({ code: intercepted, threads: openThreads(pipeline, config, options.threads) }),
+      context,
+    ),
     reportEnd: ({ status }: Report): Effect.Effect<void> => monitor.reportEnd(status, options.onStatus),
   }
 })
@@ -104,7 +108,7 @@ const hasUneditableSource = ({ sources }: Wiring): boolean =>
 const settingsOf = (
   options: RunOptions,
   wiring: Wiring,
-): Omit<Blueprint, "plan" | "wiring" | "code" | "tables" | "admit"> => ({
+): Omit<Blueprint, "plan" | "wiring" | "code" | "threads" | "tables" | "admit"> => ({
   ownership: WHOLE_PIPELINE,
   checkShards: (checkpoints) => checkShards(checkpoints, "none"),
   hasStandby: options.standby === true,
@@ -115,7 +119,7 @@ const settingsOf = (
 })
 
 const blueprintOf = (
-  parts: Pick<Blueprint, "plan" | "wiring" | "code" | "tables">,
+  parts: Pick<Blueprint, "plan" | "wiring" | "code" | "threads" | "tables">,
   options: RunOptions,
 ): Blueprint => ({
   ...parts,
@@ -145,10 +149,10 @@ export const startAlone: <E, R, LayerE>(
     const tables = found ?? (yield* openTables(store, plan, true))
 
     const control = { ...(yield* openControl(options, monitor)), tally: new Tally() }
-    const code = yield* openHandlers
+    const handlers = yield* openHandlers
     yield* createLetterTable(store, plan, wiring, options)
     const lease = yield* CheckpointStore.acquire(store, { pipeline: pipeline.name, shard: 0 })
-    const blueprint = blueprintOf({ plan, wiring, code, tables }, options)
+    const blueprint = blueprintOf({ plan, wiring, tables, ...handlers }, options)
     const session = new Session(store, lease, blueprint, control, yield* Effect.scope)
     const running: Running<unknown> = {
       plan,
@@ -192,7 +196,7 @@ export const runShared: <E, R, LayerE>(
     yield* warnOfDroppedRows(plan, wiring)
     yield* logWarnings(config, sharingWarnings(plan))
     const control = yield* openControl(options, monitor)
-    const code = yield* openHandlers
+    const handlers = yield* openHandlers
 
     const membership = yield* Effect.raceFirst(Effect.provideContext(group.join, context), control.stopRequested)
     if (!membership) return STOPPED_UNBEGUN
@@ -200,7 +204,7 @@ export const runShared: <E, R, LayerE>(
     const tables = yield* openTables(store, plan, options.createTables === true)
     yield* createLetterTable(store, plan, wiring, options)
     if (!isKnown) yield* recordCount(store, name, membership.count)
-    const blueprint = blueprintOf({ plan, wiring, code, tables }, options)
+    const blueprint = blueprintOf({ plan, wiring, tables, ...handlers }, options)
     monitor.shardCount = membership.count
     const instance = new Instance({ store, pipeline: name, membership, blueprint, control })
     const running = Effect.tap(instance.run(), reportEnd) as Effect.Effect<Report, RunError<never>>

@@ -3,27 +3,18 @@ import { Batch, KeyMap } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import { CachedEntry } from "../state/KeyEntries.ts"
 import type { CacheSlot } from "../state/StateCache.ts"
-import { bytesOf } from "./callSizes.ts"
+import { bytesOf } from "../state/callSizes.ts"
+import type { Expected } from "../threads/Round.ts"
+import { EarlyTimers } from "../timers/EarlyTimers.ts"
 import type { HandlerRunner } from "./HandlerRunner.ts"
 import { kindOf } from "./Schedule.ts"
 import type { Budget } from "./Stage.ts"
-
-/** An input that is expected, with the watermarks that it is expected to see. */
-export interface Expected {
-  readonly input: Batch.Input
-  readonly watermarks: Batch.Watermarks
-  /** By timer stream: the timers up to this trigger may fire before it. */
-  readonly dueThrough: ReadonlyMap<string, number>
-}
 
 /** One key's calls that have ended and not yet taken effect, oldest first. */
 interface Chain {
   readonly key: Key.Key
   readonly calls: Array<Batch.Call>
-  /** By timer stream, the earliest trigger that those calls have set. */
-  readonly triggers: Map<string, number>
-  /** Whether they have set or cancelled a named timer, which may have removed one that is expected. */
-  movesTimers: boolean
+  readonly timers: EarlyTimers
   /** Set once its next input is uncertain, or has not been called. */
   isClosed: boolean
 }
@@ -37,20 +28,6 @@ const writesOf = (call: Batch.Call): Array<Batch.Write> => {
 /** A timer that has left memory comes back from the store as another object. */
 const isFor = (call: Batch.Call | undefined, input: Batch.Input): boolean =>
   call?.parents[0] === input || (call?.kind === "timer" && kindOf(input) === "timer" && call.parents[0].id === input.id)
-
-const noteTimers = (chain: Chain, call: Batch.Call): void => {
-  for (const change of call.groups.flatMap(({ timers }) => timers)) {
-    if (change.name !== undefined) chain.movesTimers = true
-    if (change.triggerMillis === undefined) continue
-    chain.triggers.set(change.streamId, Math.min(change.triggerMillis, chain.triggers.get(change.streamId) ?? Infinity))
-  }
-}
-
-/** Whether the timers of a key's early calls leave it certain that this is the key's next input. */
-const comesNext = ({ triggers, movesTimers }: Chain, { input, dueThrough }: Expected): boolean => {
-  for (const [streamId, trigger] of triggers) if (trigger <= dueThrough.get(streamId)!) return false
-  return !movesTimers || kindOf(input) !== "timer"
-}
 
 /** Puts a call's state into the slots of the present batch. Gives what that has replaced. */
 const redo = (call: Batch.Call): Array<Pick<Batch.Write, "slot" | "replaced">> =>
@@ -111,7 +88,7 @@ export class EarlyCalls {
       for (const call of chain.calls) {
         changes.push(...redo(call))
         bytes += bytesOf(call)
-        noteTimers(chain, call)
+        chain.timers.note(call)
       }
     }
 
@@ -120,20 +97,21 @@ export class EarlyCalls {
     // Each lane makes one call at least, even if loading the state has used up the time.
     const hasTime = (chain: Chain): boolean =>
       !budget.isOverdue || (started.size < this.#concurrency && !started.has(chain))
+    const comesNext = (index: number): boolean =>
+      chains[index].timers.leaveCertain(expected[index].kind, expected[index].dueThrough)
     const mayStart = (index: number): boolean =>
-      index === 0 ||
-      (index < end && bytes < budget.bytesLeft && hasTime(chains[index]) && comesNext(chains[index], expected[index]))
+      index === 0 || (index < end && bytes < budget.bytesLeft && hasTime(chains[index]) && comesNext(index))
     const calls = {
       keys: expected.map(({ input }) => input.key),
       next: (index: number): Batch.Call | undefined => {
         if (isCalled[index] || (chains[index].isClosed ||= !mayStart(index))) return undefined
-        const { input, watermarks } = expected[index]
+        const { kind, input, watermarks } = expected[index]
         started.add(chains[index])
-        return this.#runner.call(kindOf(input), [input], watermarks)
+        return this.#runner.call(kind, [input], watermarks)
       },
       done: (index: number, call: Batch.Call): void => {
         chains[index].calls.push(call)
-        noteTimers(chains[index], call)
+        chains[index].timers.note(call)
         changes.push(...writesOf(call))
         bytes += bytesOf(call)
         if (call.cause !== undefined && !this.#goesOnAfterFailure) end = Math.min(end, index)
@@ -156,7 +134,8 @@ export class EarlyCalls {
       const { key } = input
       let chain = this.#chains.get(key)
       if (chain === undefined || !counts.has(chain)) {
-        chain = { key, calls: chain?.calls ?? [], triggers: new Map(), movesTimers: false, isClosed: false }
+        const timers = new EarlyTimers(this.#runner.scope.bindings.setup.timerStreams)
+        chain = { key, calls: chain?.calls ?? [], timers, isClosed: false }
         this.#chains.set(chain)
       }
       const count = counts.get(chain) ?? 0

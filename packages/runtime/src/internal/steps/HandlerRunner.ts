@@ -40,10 +40,10 @@ export const failThrown = <A>(effect: Effect.Effect<A, StepError>): Effect.Effec
 
 /** Runs a step's handlers through the batch function, and applies its failure policy. */
 export class HandlerRunner {
+  readonly scope: Batch.Scope
   readonly #step: Plan.Step
   readonly #code: StepCode
   readonly #states: States
-  readonly #scope: Batch.Scope
   readonly #letters: DeadLetterWriter
 
   constructor(step: Plan.Step, code: StepCode, states: States, letters: DeadLetterWriter, store: Store.Service) {
@@ -61,7 +61,7 @@ export class HandlerRunner {
       verify: storableKeysCheck(step, store),
       start: code.interceptor?.start,
     }
-    this.#scope = new Batch.Scope(code.bindings, states.slots, options)
+    this.scope = new Batch.Scope(code.bindings, states.slots, options)
     this.#letters = letters
   }
 
@@ -70,7 +70,7 @@ export class HandlerRunner {
   }
 
   call(kind: Batch.Kind, inputs: ReadonlyArray<Batch.Input>, watermarks: Batch.Watermarks): Batch.Call {
-    return new Batch.Call(this.#scope, kind, inputs, watermarks)
+    return new Batch.Call(this.scope, kind, inputs, watermarks)
   }
 
   /** Gives calls their services. The plan has checked that the run provides all the others. */

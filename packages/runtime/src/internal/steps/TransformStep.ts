@@ -4,8 +4,10 @@ import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import type { States } from "../state/States.ts"
 import { DueTimer } from "../timers/TimerQueue.ts"
-import { bytesOf, rowsOf } from "./callSizes.ts"
-import { EarlyCalls, type Expected } from "./EarlyCalls.ts"
+import { bytesOf, rowsOf } from "../state/callSizes.ts"
+import type { Expected } from "../threads/Round.ts"
+import type { ThreadedCalls } from "../threads/ThreadedCalls.ts"
+import { EarlyCalls } from "./EarlyCalls.ts"
 import type { EventQueue } from "./EventQueue.ts"
 import { type Event, justBefore, Message } from "./events.ts"
 import { failThrown, type HandlerRunner } from "./HandlerRunner.ts"
@@ -24,6 +26,8 @@ export interface TransformParts extends ScheduleParts {
   /** Unset for a passthrough. */
   readonly runner: HandlerRunner | undefined
   readonly guard: KeyGuard | undefined
+  /** Set if other threads make some of its calls. */
+  readonly threads: ThreadedCalls | undefined
 }
 
 /** A step that reads streams. A batch loads the state of the coming inputs, handles them one by one, and keeps the state. */
@@ -38,8 +42,8 @@ export class TransformStep implements Stage, Batch.Lane {
   /** A batch has the messages whose state it has loaded, and at most as many event-time timers and visits as it may. */
   #messagesLeft = 0
   #othersLeft = 0
-  /** Set when the next input has no early call yet. */
-  #awaited: Batch.Input | undefined
+  /** Set when the next input's call is still to be made ahead of its turn, or by another thread. */
+  #awaited: Effect.Effect<void> | undefined
   /** The events that have left the inbox for the call under way. They are passed on before its outputs. */
   #taken: Array<Event> = []
   /** Whether there are any, counting the messages that no later stage reads, which need not be kept. */
@@ -68,7 +72,7 @@ export class TransformStep implements Stage, Batch.Lane {
 
   // With `Effect.gen` on each call, V8 would keep every batch until its next full collection.
   readonly #runBatch = Effect.fnUntraced({ self: this }, function* (turn: Turn): Effect.fn.Return<boolean, StoreError> {
-    const { step, states, runner, guard } = this.parts
+    const { step, states, runner, guard, threads } = this.parts
     const before = this.#progress
     const rows = Math.min(step.batchRows, states.maxKeys)
     this.#turn = turn
@@ -83,11 +87,12 @@ export class TransformStep implements Stage, Batch.Lane {
       if (guard === undefined || guard.admits(input.key)) inputs.push(input)
     })
     yield* states.load(inputs, turn.nowMillis)
+    threads?.begin(inputs, () => this.#expected(undefined), turn.budget.bytesLeft)
 
     if (runner === undefined) this.#passThrough()
     else yield* runner.run(Batch.runLane(this))
     while (this.#awaited !== undefined) {
-      yield* this.#runAhead(this.#awaited)
+      yield* this.#awaited
       yield* runner!.run(Batch.runLane(this))
     }
     states.keep()
@@ -96,15 +101,19 @@ export class TransformStep implements Stage, Batch.Lane {
 
   /** Gives the batch function its next call. */
   next(): Batch.Call | undefined {
-    const { runner, clock } = this.parts
+    const { runner, clock, threads } = this.parts
     this.#awaited = undefined
     for (let input = this.#peek(); input !== undefined; input = this.#peek()) {
       const kind = kindOf(input)
       const { watermarks } = clock
       if (runner!.takesList(kind)) return runner!.call(kind, this.#takeList(input), watermarks)
-      if (this.#early === undefined) return runner!.call(kind, [this.#take(input)], watermarks)
+      if ((this.#awaited = threads?.awaiting(input)) !== undefined) return undefined
+      if (this.#early === undefined) {
+        this.#take(input)
+        return threads?.take(kind, input, watermarks) ?? runner!.call(kind, [input], watermarks)
+      }
       const call = this.#early.take(input, watermarks)
-      if (call === undefined) return void (this.#awaited = input)
+      if (call === undefined) return void (this.#awaited = Effect.suspend(() => this.#runAhead(input)))
       this.#take(input)
       this.done(call)
     }
@@ -265,23 +274,28 @@ export class TransformStep implements Stage, Batch.Lane {
 
   /** Starts early calls for `first`, which is certain to come next, and for the inputs that are expected after it. */
   #runAhead(first: Batch.Input): Effect.Effect<void> {
+    return this.#early!.run(this.#expected(first), this.#turn.budget)
+  }
+
+  /** The coming inputs whose state is loaded, up to the first that a batch handler takes. */
+  #expected(first: Batch.Input | undefined): Array<Expected> {
     const { step, clock, timers, states, runner, guard } = this.parts
-    const early = this.#early!
-    const dueAt = (levels: Levels): Expected["dueThrough"] =>
-      new Map(timers.queues.map(({ stream }, index) => [stream.id, clock.dueThrough(index, levels)]))
+    const dueAt = (levels: Levels): Array<number> => timers.queues.map((_, index) => clock.dueThrough(index, levels))
     let [watermarks, dueThrough] = [clock.watermarks, dueAt(clock.levels)]
-    const expected: Array<Expected> = [{ input: first, watermarks, dueThrough }]
+    const expected: Array<Expected> = first ? [{ kind: kindOf(first), input: first, watermarks, dueThrough }] : []
     let [messagesLeft, seenVersion, isOpen] = [this.#messagesLeft, 0, true]
     this.#preview(Math.min(step.batchRows, states.maxKeys), (input, levels, version) => {
-      const isLoaded = input instanceof Message ? messagesLeft-- > 0 : states.has(input)
-      const movesWatermark =
-        version > 0 || (input as Partial<DueTimer>).triggerMillis !== (first as Partial<DueTimer>).triggerMillis
-      isOpen &&= isLoaded && !runner!.takesList(kindOf(input)) && !(early.staysWithinWatermark && movesWatermark)
+      const kind = kindOf(input)
+      const isLoaded = kind === "message" ? messagesLeft-- > 0 : states.has(input)
+      const isPastWatermark =
+        this.#early?.staysWithinWatermark === true &&
+        (version > 0 || (input as Partial<DueTimer>).triggerMillis !== (first as Partial<DueTimer>).triggerMillis)
+      isOpen &&= isLoaded && !runner!.takesList(kind) && !isPastWatermark
       if (!isOpen || input === first || guard?.admits(input.key) === false) return
       if (version > seenVersion)
         [watermarks, dueThrough, seenVersion] = [clock.watermarksAt(levels), dueAt(levels), version]
-      expected.push({ input, watermarks, dueThrough })
+      expected.push({ kind, input, watermarks, dueThrough })
     })
-    return early.run(expected, this.#turn.budget)
+    return expected
   }
 }

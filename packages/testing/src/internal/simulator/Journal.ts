@@ -149,7 +149,7 @@ export class Journal {
       takesList: call.bindings.handler(kind).takesList,
       endedAt,
       watermarks,
-      sawWatermarks: call.sawWatermarks,
+      sawWatermarks: call.watermarksSeen !== undefined,
       hasFailed: call.cause !== undefined,
       timerChanges: call.groups.flatMap(({ timers }) => timers),
       stateChanges,

@@ -1,7 +1,7 @@
 // How much of a budget one call has used.
 import type { Batch } from "@weir/core/unstable"
 import { rowBytes } from "../commit/rowBytes.ts"
-import type { CacheSlot } from "../state/StateCache.ts"
+import type { CacheSlot } from "./StateCache.ts"
 
 const TIMER_BYTES = 128
 
