@@ -1,11 +1,10 @@
 /** Writes rows to a JSON Lines, CSV, TSV or YSON file, each exactly once, whenever the process is killed. */
-import { Buffer } from "node:buffer"
 import { resolve } from "node:path"
 import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import { OutputError } from "./Errors.ts"
-import { attempt, descriptors, LogBuffer } from "./internal/files/io.ts"
+import { attempt, descriptors, failWith, LogBuffer } from "./internal/files/io.ts"
 import { decodeWritten, encodeWritten } from "./internal/files/positions.ts"
 import { recover } from "./internal/files/recovery.ts"
 import { jsonLines } from "./internal/formats/jsonLines.ts"
@@ -21,17 +20,21 @@ export const make = (file: string): Sink.Sink => ({
       const written = Option.isSome(position) ? decodeWritten(position.value) : undefined
       return recover(file, { schema, written, pending: pending.rows, open, logs })
     })
-    const append = (bytes: Buffer): Effect.Effect<string, OutputError> =>
-      attempt(OutputError, logs, () => {
-        if (bytes.length > 0) output.append(bytes)
-        return encodeWritten(output.written)
-      })
+    // The file must stay open until a write that has begun is done.
+    const append = (pieces: ReadonlyArray<Uint8Array>): Effect.Effect<string, OutputError> =>
+      Effect.tryPromise({ try: () => output.append(pieces), catch: (error) => error }).pipe(
+        Effect.matchEffect({
+          onSuccess: () => Effect.succeed(encodeWritten(output.written)),
+          onFailure: (error) => failWith(OutputError, error),
+        }),
+        Effect.uninterruptible,
+      )
     const writer: Sink.Writer = {
-      publish: ({ rows }) => Effect.suspend(() => append(output.encode(rows))),
+      publish: ({ rows }) => Effect.suspend(() => append([output.encode(rows)])),
       asBytes: {
         encode: (rows) => output.encode(rows),
         fromJsonLines: output.format === jsonLines ? (lines) => lines : undefined,
-        publish: (pieces) => append(Buffer.concat(pieces)),
+        publish: append,
       },
     }
     return { writer, position: encodeWritten(output.written) }

@@ -98,6 +98,8 @@ export interface Page {
   readonly last: number
   /** Well-formed text without NUL, which means nothing to the store. */
   readonly messages: string
+  /** The same text in UTF-8, where the engine has it so. A store that takes bytes saves the work of making the text. */
+  readonly utf8?: Uint8Array | undefined
 }
 
 /** What one commit does to one log. */

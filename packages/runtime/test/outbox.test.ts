@@ -144,7 +144,7 @@ describe("committed output", () => {
 })
 
 describe("waiting output", () => {
-  it("counts its page and its bytes, where those are larger than its rows", async () => {
+  it("counts its page, which holds the bytes for the file too, where that is larger than its rows", async () => {
     const { bytes, pages } = await run(
       Effect.gen(function* () {
         const { open, commit } = yield* openStore
@@ -153,7 +153,7 @@ describe("waiting output", () => {
         return { bytes: outbox.pendingBytes, ...(yield* commit((draft) => outbox.flush(draft))) }
       }),
     )
-    expect(bytes / pages.join("").length).toSatisfy((ratio: number) => ratio >= 1.95 && ratio < 3)
+    expect(bytes / pages.join("").length).toSatisfy((ratio: number) => ratio >= 1 && ratio < 1.1)
   })
 
   it("takes bounded memory while 5 million rows pass", async () => {

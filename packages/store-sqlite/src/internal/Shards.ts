@@ -20,8 +20,8 @@ const planLog = (script: Script, log: Name, { append, trimThrough }: Store.LogCh
   const trim = `DELETE FROM weir_log_pages WHERE shard_id = ? AND log = ${TEXT} AND last <= ?`
   script.push(statement(trim, [...log, trimThrough]))
   const insert = `INSERT OR REPLACE INTO weir_log_pages (shard_id, log, last, messages) VALUES (?, ${TEXT}, ?, ${TEXT})`
-  for (const { last, messages } of append)
-    if (last > trimThrough) script.push(statement(insert, [...log, last, text(messages)]))
+  for (const page of append)
+    if (page.last > trimThrough) script.push(statement(insert, [...log, page.last, page.utf8 ?? text(page.messages)]))
 }
 
 const planMark = (script: Script, mark: Name, value: string | null): void => {

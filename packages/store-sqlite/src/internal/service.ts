@@ -38,7 +38,8 @@ const sizeInRows = ({ tables, timers, logs }: Store.Commit): number => {
   for (const { fired, set } of timers.values()) {
     rows += fired.length + set.length + (set.packed?.length ?? 0) / CHARACTERS_PER_ROW
   }
-  for (const { append } of logs.values()) for (const page of append) rows += page.messages.length / CHARACTERS_PER_ROW
+  for (const { append } of logs.values())
+    for (const page of append) rows += (page.utf8 ?? page.messages).length / CHARACTERS_PER_ROW
   return rows
 }
 

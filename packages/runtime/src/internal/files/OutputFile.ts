@@ -3,6 +3,7 @@
 import { Buffer } from "node:buffer"
 import * as Fs from "node:fs"
 import { dirname, resolve } from "node:path"
+import { promisify } from "node:util"
 import type { Cell, TableSchema } from "@weir/core"
 import { ByteString } from "@weir/yson"
 import type { Encoder, Format } from "../formats/Format.ts"
@@ -17,6 +18,7 @@ import {
   readAt,
   requireRegular,
   statIfThere,
+  withFileName,
 } from "./io.ts"
 import type { Written } from "./positions.ts"
 
@@ -29,6 +31,8 @@ const MAX_PADDING = 64 * 1024
 const PIECE_LENGTH = 64 * 1024
 
 const NOTHING = Buffer.alloc(0)
+
+const [writev, fdatasync] = [promisify(Fs.writev), promisify(Fs.fdatasync)]
 
 const toBytes = (text: string): Buffer =>
   text.isWellFormed() ? Buffer.from(text) : Buffer.from(ByteString.toBytes(text))
@@ -134,21 +138,36 @@ export class OutputFile {
     })
   }
 
-  /** Adds `bytes` durably, after `complete`. */
-  append(bytes: Buffer): void {
-    this.io(() => {
+  /** Adds the pieces durably, after `complete`. Node's thread pool does the writing, so that the engine can go on. */
+  async append(pieces: ReadonlyArray<Uint8Array>): Promise<void> {
+    const size = pieces.reduce((sum, piece) => sum + piece.length, 0)
+    if (size === 0) return
+    try {
       const fd = this.fd!
       const now = statIfThere(this.path)
       const isInPlace = now !== undefined && this.is(now)
-      const found = isInPlace && now.size > this.length ? this.read(this.length, bytes.length) : NOTHING
-      if (!isInPlace || now.size < this.length || !isPartOf(found, bytes)) {
+      const fits = isInPlace && (now.size === BigInt(this.length) || this.startsWithPartOf(pieces, size))
+      if (!fits) {
         fail(
           `${this.name} was ${isInPlace ? "changed by something else" : "moved or removed"} during the run. ` +
             "The rows that were not written are kept in the store, for the next run",
         )
       }
-      this.write(fd, bytes, found)
-    })
+      for (let done = 0; done < size;) {
+        const rest = done === 0 ? pieces : [Buffer.concat(pieces).subarray(done)]
+        done += (await writev(fd, rest, this.length + done)).bytesWritten
+      }
+      await fdatasync(fd)
+    } catch (error) {
+      throw withFileName("write", this.name, error)
+    }
+    this.length += size
+    for (const piece of pieces) this.tail = lastBytes(this.tail, piece, TAIL_BYTES)
+  }
+
+  /** Whether what lies after the known content can have come from another run that writes the same rows. */
+  private startsWithPartOf(pieces: ReadonlyArray<Uint8Array>, size: number): boolean {
+    return this.size > this.length && isPartOf(this.read(this.length, size), Buffer.concat(pieces))
   }
 
   /** Syncs even when the bytes are `found` in place, since whoever wrote them may not have got that far. */

@@ -17,15 +17,19 @@ export const fail = (message: string): never => {
   throw new FileProblem(message)
 }
 
+/** Names the file in an error of the file system, and gives any other error as it is. */
+export const withFileName = (verb: "read" | "write", name: string, error: unknown): unknown => {
+  const { errno, code } = error as NodeJS.ErrnoException
+  const reason = errno === undefined ? undefined : (getSystemErrorMap().get(errno)?.[1] ?? code)
+  return reason === undefined ? error : new FileProblem(`Cannot ${verb} ${name}: ${reason}`, { cause: error })
+}
+
 /** Runs calls to the file system, and names the file if one fails. */
 export const onFile = <A>(verb: "read" | "write", name: string, run: () => A): A => {
   try {
     return run()
   } catch (error) {
-    const { errno, code } = error as NodeJS.ErrnoException
-    const reason = errno === undefined ? undefined : (getSystemErrorMap().get(errno)?.[1] ?? code)
-    if (reason === undefined) throw error
-    throw new FileProblem(`Cannot ${verb} ${name}: ${reason}`, { cause: error })
+    throw withFileName(verb, name, error)
   }
 }
 
@@ -63,7 +67,7 @@ export const readAt = (fd: number, offset: number, length: number): Buffer => {
 export const checksum = (bytes: Uint8Array, before = 0): number => (bytes.length === 0 ? before : crc32(bytes, before))
 
 /** The last `length` bytes of `before` followed by `bytes`, as a copy. */
-export const lastBytes = (before: Buffer, bytes: Buffer, length: number): Buffer =>
+export const lastBytes = (before: Buffer, bytes: Uint8Array, length: number): Buffer =>
   Buffer.concat([before, bytes.subarray(-length)]).subarray(-length)
 
 /** Opens files, and closes them all with the scope. */

@@ -9,33 +9,40 @@ import type { CheckpointStore } from "../commit/CheckpointStore.ts"
 import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
 import { rowBytes } from "../commit/rowBytes.ts"
 import { pageToText } from "../commit/rowText.ts"
-import { jsonLinesEncoder, withTimes } from "./pages.ts"
+import { jsonLinesEncoder, pageOfBytes, timesLine } from "./pages.ts"
 import { hasOtherMark, MAX_PAGE_BYTES, MAX_PAGE_ROWS, readUnpublished, type SinkMark } from "./unpublished.ts"
 
 /** The rows of one page, as the sink takes them. */
 type Content = ReadonlyArray<Cell.Row> | Uint8Array
 
+/** `bytes` is the memory of the page and the content, with any rows in that counted as `sizeOfRows`. */
 type Encode = (
+  last: number,
   rows: ReadonlyArray<Cell.Row>,
-  eventMillis?: ReadonlyArray<number>,
-) => { readonly page: string; readonly content: Content }
+  eventMillis: ReadonlyArray<number> | undefined,
+  sizeOfRows: number,
+) => { readonly page: Store.Page; readonly content: Content; readonly bytes: number }
+
+/** V8 keeps a string in one byte for each character, unless one of them needs two. */
+const textBytes = (text: string): number => (/[\u0100-\uffff]/.test(text) ? 2 : 1) * text.length
 
 const encoderFor = (schema: TableSchema.TableSchema, { asBytes }: Sink.Writer): Encode => {
   const toLines = jsonLinesEncoder(schema)
   if (asBytes?.fromJsonLines === undefined || toLines === undefined) {
-    return (rows, eventMillis) => ({
-      page: pageToText(schema, rows),
-      content: asBytes?.encode(rows, eventMillis) ?? rows,
-    })
+    return (last, rows, eventMillis, sizeOfRows) => {
+      const messages = (eventMillis ? timesLine(eventMillis) : "") + pageToText(schema, rows)
+      const content = asBytes?.encode(rows, eventMillis)
+      const bytes = textBytes(messages) + (content?.buffer.byteLength ?? sizeOfRows)
+      return { page: { last, messages }, content: content ?? rows, bytes }
+    }
   }
-  return (rows, eventMillis) => {
-    const { lines, page } = toLines(rows)
-    return { page, content: asBytes.fromJsonLines!(lines, rows, eventMillis) }
+  return (last, rows, eventMillis) => {
+    const { lines, page } = toLines(eventMillis ? timesLine(eventMillis) : "", rows)
+    const content = asBytes.fromJsonLines!(lines, rows, eventMillis)
+    const bytes = page.length + (content.buffer === page.buffer ? 0 : content.buffer.byteLength)
+    return { page: pageOfBytes(last, page), content, bytes }
   }
 }
-
-/** V8 keeps a string in one byte for each character, unless one of them needs two. */
-const textBytes = (text: string): number => (/[\u0100-\uffff]/.test(text) ? 2 : 1) * text.length
 
 /** A stream's rows on their way to a sink: committed first, published next, and trimmed by the commit after that. */
 export class Outbox implements CommitParticipant {
@@ -148,13 +155,10 @@ export class Outbox implements CommitParticipant {
     const rows = this.#rows
     if (rows.length === 0) return
     const eventMillis = this.#eventMillis?.slice(-rows.length)
-    const { page: plain, content } = this.#encode(rows, eventMillis)
-    const page = eventMillis === undefined ? plain : withTimes(plain, eventMillis)
-    this.#last += rows.length
-    this.#pages.push({ last: this.#last, messages: page })
+    const { page, content, bytes } = this.#encode((this.#last += rows.length), rows, eventMillis, this.#rowBytes)
+    this.#pages.push(page)
     this.#uncommitted.push(content)
-    const held = textBytes(page) + (content instanceof Uint8Array ? content.buffer.byteLength : this.#rowBytes)
-    this.pendingBytes += Math.max(0, held - this.#rowBytes)
+    this.pendingBytes += Math.max(0, bytes - this.#rowBytes)
     this.#rows = []
     this.#rowBytes = 0
   }

@@ -6,8 +6,9 @@ import { type Cell, LogicalType, TableSchema } from "@weir/core"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as RowFormat from "../../RowFormat.ts"
+import type * as Store from "../../Store.ts"
 import { bindColumns, pageFromText } from "../commit/rowText.ts"
-import { compileJsonWriter } from "../formats/jsonRows.ts"
+import { JsonLinesWriter } from "../formats/JsonLinesWriter.ts"
 
 /** JSON gives back every value of these exactly. It cannot tell apart all the values inside an `any`. */
 const ExactType = Schema.Literals(["null", "int64", "uint64", "double", "boolean", "string"])
@@ -16,30 +17,42 @@ const Columns = Schema.NonEmptyArray(Schema.Struct({ name: Schema.String, type: 
 
 const decodeHeader = Schema.decodeUnknownSync(Schema.fromJsonString(Schema.Struct({ columns: Columns })))
 
+/** `start` is what `timesLine` gives, or empty. `lines` is the end of `page`. */
+type JsonLinesEncoder = (
+  start: string,
+  rows: ReadonlyArray<Cell.Row>,
+) => { readonly lines: Buffer; readonly page: Buffer }
+
 /** Makes the function that encodes rows once, for the sink and for the log, unless JSON could change one of them. */
-export const jsonLinesEncoder = (
-  schema: TableSchema.TableSchema,
-): ((rows: ReadonlyArray<Cell.Row>) => { readonly lines: Buffer; readonly page: string }) | undefined => {
+export const jsonLinesEncoder = (schema: TableSchema.TableSchema): JsonLinesEncoder | undefined => {
   const columns = schema.columns.map(({ name, type }) => ({ name, type: LogicalType.wireType(type) }))
   if (!Schema.is(Columns)(columns)) return undefined
   const header = `${JSON.stringify({ columns })}\n`
-  const write = compileJsonWriter(schema, "\n")
-  return (rows) => {
-    let text = ""
-    for (const row of rows) text += write(row)
-    return { lines: Buffer.from(text), page: header + text }
+  const writer = new JsonLinesWriter(schema)
+  return (start, rows) => {
+    const page = writer.write(start + header, rows)
+    return { page, lines: page.subarray(Buffer.byteLength(start + header)) }
   }
 }
+
+/** A page whose text is made only if a store asks for it. */
+export const pageOfBytes = (last: number, utf8: Buffer): Store.Page => ({
+  last,
+  utf8,
+  get messages() {
+    return utf8.toString()
+  },
+})
 
 const TIMES_PREFIX = "times "
 
 const decodeSteps = Schema.decodeUnknownSync(Schema.fromJsonString(Schema.Array(Schema.Number)))
 
 /** Each time is written as its distance from the one before, which is short. */
-export const withTimes = (page: string, eventMillis: ReadonlyArray<number>): string =>
-  `${TIMES_PREFIX}[${eventMillis.map((millis, index) => millis - (eventMillis[index - 1] ?? 0))}]\n${page}`
+export const timesLine = (eventMillis: ReadonlyArray<number>): string =>
+  `${TIMES_PREFIX}[${eventMillis.map((millis, index) => millis - (eventMillis[index - 1] ?? 0))}]\n`
 
-/** Undoes `withTimes`. A page without times gives none. */
+/** Takes a `timesLine` off a page. A page without times gives none. */
 export const splitTimes = (text: string): { readonly page: string; readonly eventMillis: Array<number> } => {
   if (!text.startsWith(TIMES_PREFIX)) return { page: text, eventMillis: [] }
   const end = text.indexOf("\n")
