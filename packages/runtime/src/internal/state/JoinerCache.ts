@@ -9,7 +9,7 @@ import { rowBytes } from "../commit/rowBytes.ts"
 /** A table that a step only reads. */
 export interface Joined extends Batch.StateSlots {
   readonly rowSize: RowSize
-  /** Begins a batch: makes `slot` right for these keys, with at most one call to the store. */
+  /** Makes `slot` right for these keys, with at most one call to the store. */
   load(keys: ReadonlyArray<Key.Key>, nowMillis: number): Effect.Effect<void, StoreError>
   has(key: Key.Key): boolean
   /** Ends the batch. */
@@ -73,6 +73,7 @@ export class JoinerCache implements Joined {
   #bytes = 0
   /** The rows of the batch, which stay whatever expires or is evicted. */
   #batch = KeyMap.make<Entry>()
+  #nowMillis = 0
 
   constructor(options: JoinerOptions) {
     this.schema = options.schema
@@ -83,10 +84,10 @@ export class JoinerCache implements Joined {
   load(keys: ReadonlyArray<Key.Key>, nowMillis: number): Effect.Effect<void, StoreError> {
     const { lookup, ttl } = this.#options
     const missing: Array<Entry> = []
+    this.#nowMillis = nowMillis
     for (const key of keys) {
-      if (this.has(key)) continue
-      let entry = this.#cached.get(key)
-      if (entry === undefined || entry.expires <= nowMillis) {
+      let entry = this.#find(key)
+      if (entry === undefined) {
         entry = { key, row: null, loaded: nowMillis, expires: 0, bytes: 0 }
         // No row can have a key that cannot be computed.
         if (faultOf(key) === undefined) missing.push(entry)
@@ -113,16 +114,23 @@ export class JoinerCache implements Joined {
   }
 
   has(key: Key.Key): boolean {
-    return this.#batch.get(key) !== undefined
+    return this.#find(key) !== undefined
   }
 
   slot(key: Key.Key): Batch.Slot {
-    return this.#batch.get(key) ?? { key, row: null }
+    return this.#find(key) ?? { key, row: null }
   }
 
   keep(): void {
     this.#batch = KeyMap.make(this.#batch.size)
     this.#options.keep()
+  }
+
+  #find(key: Key.Key): Entry | undefined {
+    const loaded = this.#batch.get(key)
+    if (loaded !== undefined) return loaded
+    const cached = this.#cached.get(key)
+    return cached !== undefined && cached.expires > this.#nowMillis ? cached : undefined
   }
 
   #remember(entry: Entry): void {

@@ -121,7 +121,7 @@ export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParti
     return Math.max(this.#dirtyBytes, excess)
   }
 
-  /** Begins a batch. */
+  /** Notes the inputs that are to come. No call may be under way. */
   expect(inputs: ReadonlyArray<Batch.Input>): Effect.Effect<void, StoreError> {
     this.#makeRoom()
     this.#expected = this.#coming = inputs
@@ -129,6 +129,11 @@ export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParti
     return Effect.map(isSoleWriter(this.#checkpoints), (isSole) => {
       if (!isSole) this.#evicted = undefined
     })
+  }
+
+  /** Whether no read of this key's entries has to ask the store. */
+  has(key: Key.Key): boolean {
+    return this.#evicted?.keys.mayHave(key.hashCode) === false || this.#byKey.get(key)?.isComplete === true
   }
 
   entriesOf(key: Key.Key): KeyEntries {

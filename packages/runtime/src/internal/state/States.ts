@@ -109,6 +109,7 @@ export class States {
   /** By the name of each state. */
   readonly slots: ReadonlyMap<string, Batch.StateSlots>
   readonly sorted: ReadonlyMap<string, SortedCache>
+  readonly #sorted: ReadonlyArray<SortedCache>
   readonly #own: ReadonlyArray<StateCache>
   readonly #joins: ReadonlyArray<Join>
 
@@ -118,6 +119,7 @@ export class States {
     joins: ReadonlyMap<string, Join>,
   ) {
     this.sorted = sorted
+    this.#sorted = [...sorted.values()]
     this.#own = [...own.values()]
     this.#joins = [...joins.values()]
     this.slots = new Map<string, Batch.StateSlots>([
@@ -165,7 +167,7 @@ export class States {
         )
       }
       for (const cache of this.#own) yield* cache.load(inputs)
-      for (const cache of this.sorted.values()) yield* cache.expect(inputs)
+      for (const cache of this.#sorted) yield* cache.expect(inputs)
     },
   )
 
@@ -179,6 +181,12 @@ export class States {
     return true
   }
 
+  /** Whether an input's call cannot ask the store for anything, sorted state included. */
+  hasAll(input: Batch.Input): boolean {
+    for (const cache of this.#sorted) if (!cache.has(input.key)) return false
+    return this.has(input)
+  }
+
   /** Brings these keys' own state into the cache, for batches to come. */
   prefetch(keys: ReadonlyArray<Key.Key>): Effect.Effect<void, StoreError> {
     const inputs = keys.map((key) => ({ key }))
@@ -187,14 +195,13 @@ export class States {
 
   /** After each call: throws a `StoreError` if a read that its handler waited for has gone wrong. */
   check({ cause, unansweredReads, bindings }: Batch.Call): void {
-    if (this.sorted.size === 0) return
-    for (const cache of this.sorted.values()) cache.check()
+    for (const cache of this.#sorted) cache.check()
     if (cause === undefined || unansweredReads === 0 || !(Cause.squash(cause) instanceof HandlerTimeout)) return
     const message = `${bindings.place}: the store has not answered a read within the handler's timeout.`
     throw new StoreError({ reason: "Unavailable", message })
   }
 
-  /** Ends a batch. */
+  /** Takes the rows that calls have changed into the caches. What was loaded may be evicted from then on. */
   keep(): void {
     for (const cache of this.#own) cache.keep()
     for (const { state } of this.#joins) state.keep()

@@ -65,6 +65,10 @@ export class HandlerRunner {
     this.#letters = letters
   }
 
+  get takesLists(): boolean {
+    return this.takesList("message") || this.takesList("timer") || this.takesList("visit")
+  }
+
   takesList(kind: Batch.Kind): boolean {
     return this.#code.bindings.handler(kind).takesList
   }

@@ -12,7 +12,7 @@ import type { EventQueue } from "./EventQueue.ts"
 import { type Event, justBefore, Message } from "./events.ts"
 import { failThrown, type HandlerRunner } from "./HandlerRunner.ts"
 import type { KeyGuard } from "./KeyGuard.ts"
-import { preview, type PreviewOptions } from "./preview.ts"
+import { prepare, preview, type PreviewOptions } from "./preview.ts"
 import { kindOf, Schedule, type ScheduleParts } from "./Schedule.ts"
 import type { Stage, StepError, Turn } from "./Stage.ts"
 import type { Levels } from "./StepClock.ts"
@@ -30,7 +30,13 @@ export interface TransformParts extends ScheduleParts {
   readonly threads: ThreadedCalls | undefined
 }
 
-/** A step that reads streams. A batch loads the state of the coming inputs, handles them one by one, and keeps the state. */
+/** While nothing is loaded, changed rows go to the cache after this many calls, while the processor's cache has them. */
+const CALLS_BETWEEN_KEEPS = 64
+
+/**
+ * A step that reads streams. A batch handles inputs one by one. At the first whose state is not in memory, it loads that
+ * of all the coming inputs with one call to the store.
+ */
 export class TransformStep implements Stage, Batch.Lane {
   readonly parts: TransformParts
   /** What it has handled since it was loaded. */
@@ -38,12 +44,16 @@ export class TransformStep implements Stage, Batch.Lane {
   readonly #schedule: Schedule
   readonly #keyOf: ReadonlyArray<(row: Cell.Row) => Key.Key>
   readonly #early: EarlyCalls | undefined
+  /** Whether it always loads first, since it needs to know its coming inputs. */
+  readonly #looksAhead: boolean
   #turn!: Turn
-  /** A batch has the messages whose state it has loaded, and at most as many event-time timers and visits as it may. */
+  #isLoaded = false
+  #calls = 0
+  /** How many more messages the batch may take, and how many event-time timers and visits. */
   #messagesLeft = 0
   #othersLeft = 0
-  /** Set when the next input's call is still to be made ahead of its turn, or by another thread. */
-  #awaited: Effect.Effect<void> | undefined
+  /** What the next input has to wait for: its state, or a call that is made ahead of its turn. */
+  #awaited: Effect.Effect<void, StoreError> | undefined
   /** The events that have left the inbox for the call under way. They are passed on before its outputs. */
   #taken: Array<Event> = []
   /** Whether there are any, counting the messages that no later stage reads, which need not be kept. */
@@ -56,6 +66,7 @@ export class TransformStep implements Stage, Batch.Lane {
     this.#schedule = new Schedule(parts)
     this.#keyOf = [...step.inputs.values()].map((schema) => Key.extractor(keys, schema))
     this.#early = concurrency > 1 ? new EarlyCalls(runner!, concurrency, Boolean(failurePolicy?.deadLetter)) : undefined
+    this.#looksAhead = concurrency > 1 || parts.threads !== undefined || runner?.takesLists === true
   }
 
   get step(): Plan.Step {
@@ -72,22 +83,13 @@ export class TransformStep implements Stage, Batch.Lane {
 
   // With `Effect.gen` on each call, V8 would keep every batch until its next full collection.
   readonly #runBatch = Effect.fnUntraced({ self: this }, function* (turn: Turn): Effect.fn.Return<boolean, StoreError> {
-    const { step, states, runner, guard, threads } = this.parts
+    const { states, runner } = this.parts
     const before = this.#progress
-    const rows = Math.min(step.batchRows, states.maxKeys)
     this.#turn = turn
-    yield* this.#schedule.begin(turn.nowMillis, rows)
-
-    // Looking ahead also gives each message its key.
-    const inputs: Array<Batch.Input> = []
-    this.#messagesLeft = 0
-    this.#othersLeft = rows
-    this.#preview(rows, (input) => {
-      if (input instanceof Message) this.#messagesLeft++
-      if (guard === undefined || guard.admits(input.key)) inputs.push(input)
-    })
-    yield* states.load(inputs, turn.nowMillis)
-    threads?.begin(inputs, () => this.#expected(undefined), turn.budget.bytesLeft)
+    this.#messagesLeft = this.#othersLeft = this.#batchRows
+    this.#isLoaded = false
+    yield* this.#schedule.begin(turn.nowMillis, this.#batchRows)
+    yield* this.#looksAhead ? this.#load() : states.load([], turn.nowMillis)
 
     if (runner === undefined) this.#passThrough()
     else yield* runner.run(Batch.runLane(this))
@@ -97,6 +99,21 @@ export class TransformStep implements Stage, Batch.Lane {
     }
     states.keep()
     return this.#progress > before
+  })
+
+  /** Loads the state of the rest of the batch. */
+  readonly #load = Effect.fnUntraced({ self: this }, function* (): Effect.fn.Return<void, StoreError> {
+    const { states, guard, threads } = this.parts
+    const inputs: Array<Batch.Input> = []
+    let messages = 0
+    this.#preview((input) => {
+      if (input instanceof Message) messages++
+      if (guard === undefined || guard.admits(input.key)) inputs.push(input)
+    })
+    this.#messagesLeft = Math.min(this.#messagesLeft, messages)
+    this.#isLoaded = true
+    yield* states.load(inputs, this.#turn.nowMillis)
+    threads?.begin(inputs, () => this.#expected(undefined), this.#turn.budget.bytesLeft)
   })
 
   /** Gives the batch function its next call. */
@@ -134,13 +151,15 @@ export class TransformStep implements Stage, Batch.Lane {
     }
     this.#send(messages)
     this.#turn.budget.spend(bytesOf(call), rowsOf(call))
+    if (!this.#isLoaded && ++this.#calls % CALLS_BETWEEN_KEEPS === 0) this.parts.states.keep()
   }
 
   /** For a step in a loop, whose batches are single rows: brings the state of these messages into the cache. */
   prefetch(queue: EventQueue): Effect.Effect<void, StoreError> {
-    const { step, position, clock, states, guard } = this.parts
+    const { position, clock, states, guard } = this.parts
     const keys: Array<Key.Key> = []
-    for (let at = 0; at < queue.size && keys.length < Math.min(step.batchRows, states.maxKeys); at++) {
+    const most = this.#batchRows
+    for (let at = 0; at < queue.size && keys.length < most; at++) {
       const event = queue.at(at)
       if (!(event instanceof Message) || event.route.readers[position] === undefined) continue
       const key = this.#keyOf[clock.streamIds.indexOf(event.streamId)](event.row)
@@ -170,20 +189,28 @@ export class TransformStep implements Stage, Batch.Lane {
     return messages + timers + visits + this.#schedule.passed
   }
 
-  #preview(rows: number, visit: PreviewOptions["visit"]): void {
-    const { batchBytes: bytes } = this.parts.step
+  get #batchRows(): number {
+    return Math.min(this.step.batchRows, this.parts.states.maxKeys)
+  }
+
+  #preview(visit: PreviewOptions["visit"]): void {
+    const [rows, bytes] = [this.#batchRows, this.step.batchBytes]
     preview(this.parts, { rows, bytes, nowMillis: this.#turn.nowMillis, keyOf: this.#keyOf, visit })
   }
 
-  /** The next input, if it belongs to this batch. */
+  /** The next input, if it belongs to this batch and its state is in memory. */
   #peek(): Batch.Input | undefined {
-    const { states, guard } = this.parts
+    const { states, guard, clock } = this.parts
     while (true) {
       const input = this.#schedule.peek()
       if (input === undefined || (this.#turn.budget.isSpent && !this.#early?.has(input))) return undefined
-      if (!(input instanceof Message)) return this.#othersLeft > 0 && states.has(input) ? input : undefined
-      if (this.#messagesLeft === 0) return undefined
-      if (guard === undefined || guard.admits(input.key)) return input
+      const isMessage = input instanceof Message
+      if ((isMessage ? this.#messagesLeft : this.#othersLeft) <= 0) return undefined
+      if (isMessage && !this.#isLoaded) prepare(input, clock.streamIds, this.#keyOf, clock.levels)
+      if (!isMessage || guard === undefined || guard.admits(input.key)) {
+        if (this.#isLoaded) return isMessage || states.has(input) ? input : undefined
+        return states.hasAll(input) ? input : void (this.#awaited = this.#load())
+      }
       guard.reject(input)
       this.#take(input)
       this.#send([])
@@ -279,12 +306,12 @@ export class TransformStep implements Stage, Batch.Lane {
 
   /** The coming inputs whose state is loaded, up to the first that a batch handler takes. */
   #expected(first: Batch.Input | undefined): Array<Expected> {
-    const { step, clock, timers, states, runner, guard } = this.parts
+    const { clock, timers, states, runner, guard } = this.parts
     const dueAt = (levels: Levels): Array<number> => timers.queues.map((_, index) => clock.dueThrough(index, levels))
     let [watermarks, dueThrough] = [clock.watermarks, dueAt(clock.levels)]
     const expected: Array<Expected> = first ? [{ kind: kindOf(first), input: first, watermarks, dueThrough }] : []
     let [messagesLeft, seenVersion, isOpen] = [this.#messagesLeft, 0, true]
-    this.#preview(Math.min(step.batchRows, states.maxKeys), (input, levels, version) => {
+    this.#preview((input, levels, version) => {
       const kind = kindOf(input)
       const isLoaded = kind === "message" ? messagesLeft-- > 0 : states.has(input)
       const isPastWatermark =

@@ -17,6 +17,18 @@ export interface PreviewOptions {
   readonly visit: (input: Batch.Input, levels: Levels, version: number) => void
 }
 
+/** Gives a message its key in the step, and marks it if it is late under these watermarks. */
+export const prepare = (
+  message: Message,
+  streamIds: ReadonlyArray<string>,
+  keyOf: PreviewOptions["keyOf"],
+  { event }: Levels,
+): void => {
+  const index = streamIds.indexOf(message.streamId)
+  message.key = keyOf[index](message.row)
+  message.isLate = message.eventMillis < watermarkAt(event[index])
+}
+
 /** The watermarks after the messages of the batch, and how many events those are. */
 const lookAhead = ({ position, inbox, clock }: ScheduleParts, limit: PreviewOptions): [Levels, number] => {
   const levels = { event: clock.levels.event.slice(), system: clock.levels.system.slice() }
@@ -78,12 +90,11 @@ export const preview = (parts: ScheduleParts, options: PreviewOptions): void => 
   for (let at = 0; at < count; at++) {
     const event = inbox.at(at)!
     if (event.route.readers[position] === undefined) continue
-    const index = clock.streamIds.indexOf(event.route.streamId)
     if (event instanceof Message) {
-      event.key = keyOf[index](event.row)
-      event.isLate = event.eventMillis < watermarkAt(levels.event[index])
+      prepare(event, clock.streamIds, keyOf, levels)
       visit(event, levels, version)
     } else {
+      const index = clock.streamIds.indexOf(event.route.streamId)
       levels.event[index] = Math.max(levels.event[index], event.level)
       levels.system[index] = Math.max(levels.system[index], event.systemMillis)
       version++

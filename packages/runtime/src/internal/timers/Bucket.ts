@@ -19,7 +19,7 @@ export class Bucket {
 
   /** The record with the lowest key. There must be one. */
   first(records: Records): number {
-    const offsets = this.#sort(records)
+    const offsets = this.#inOrder(records)
     while (records.isGone(offsets[offsets.length - 1])) offsets.pop()
     this.#sorted = offsets.length
     return offsets[offsets.length - 1]
@@ -27,7 +27,7 @@ export class Bucket {
 
   /** Visits the records by key, for as long as `visit` gives `true`. Gives whether it has visited them all. */
   every(records: Records, visit: (at: number) => boolean): boolean {
-    const offsets = this.#sort(records)
+    const offsets = this.#inOrder(records)
     for (let index = offsets.length - 1; index >= 0; index--) {
       if (!records.isGone(offsets[index]) && !visit(offsets[index])) return false
     }
@@ -59,10 +59,13 @@ export class Bucket {
     this.#sorted = sorted
   }
 
+  #inOrder(records: Records): Array<number> {
+    return this.#sorted === this.#offsets.length ? this.#offsets : this.#sort(records)
+  }
+
   /** Sorts the new records in. Those with a higher key than all the new ones stay where they are. */
   #sort(records: Records): Array<number> {
     const offsets = this.#offsets
-    if (this.#sorted === offsets.length) return offsets
     const descending = (left: number, right: number): number => records.compareKeys(right, left)
     const added = offsets.splice(this.#sorted).sort(descending)
     let [low, high] = [0, offsets.length]
