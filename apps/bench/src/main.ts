@@ -2,29 +2,17 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { availableParallelism, constants, cpus, totalmem, type } from "node:os"
 import { join, resolve } from "node:path"
+import { type Benchmark, catalogOf } from "./catalog.ts"
 import { namesAmong, parseFlags, refuse, wholeNumber } from "./flags.ts"
-import { compareCompanions } from "./measurements/companion.ts"
-import { measureEffects } from "./measurements/effects.ts"
-import { compareEngines } from "./measurements/engines.ts"
-import { measureFormats } from "./measurements/formats.ts"
-import { measureLatency } from "./measurements/latency.ts"
-import { measureOperators } from "./measurements/operators.ts"
-import { measureScale } from "./measurements/scale.ts"
-import { measureStart } from "./measurements/start.ts"
-import { measureUnsorted } from "./measurements/unsorted.ts"
 import type { Options } from "./options.ts"
 import { inRepository } from "./paths.ts"
 import { markdownOf } from "./report/tables.ts"
-import type { Figure, Rate, Result } from "./results.ts"
+import type { Result } from "./results.ts"
 import { stopServers } from "./servers.ts"
-import { bytewax } from "./systems/bytewax.ts"
-import { flowPython, NOT_AVAILABLE, weirCompanion } from "./systems/companions.ts"
-import { flink, flinkHeap } from "./systems/flink.ts"
-import { kafkaStreams } from "./systems/kafkaStreams.ts"
-import { nodeLoop } from "./systems/nodeLoop.ts"
-import type { Peer, System } from "./systems/System.ts"
-import { isBuiltCheckout, weir, weirBaseline } from "./systems/weir.ts"
-import { weirKafka, weirPostgres } from "./systems/weirOnServers.ts"
+import { NOT_AVAILABLE } from "./systems/companions.ts"
+import type { Peer } from "./systems/System.ts"
+import { BASELINE, isBuiltCheckout, weir } from "./systems/weir.ts"
+import { weirKafka } from "./systems/weirOnServers.ts"
 import { ENGINE_WORKLOADS } from "./workloads.ts"
 
 const USAGE = `npm run bench -- [FLAG]...
@@ -40,37 +28,13 @@ const USAGE = `npm run bench -- [FLAG]...
   --parallelism N   Of Flink and Kafka Streams. By default the first run tries 1 and 2, and later runs use the better
   --baseline DIR    Also runs Weir from the built checkout in DIR, on click-join, counter, sessions and enrich. Those
                     workloads and the two Weirs are then the default
+  --quick           With --baseline: 750,000 events a run, which compares two commits in about three minutes
   --json FILE       Writes the results there, after each workload
   --keep DIR        Keeps the generated inputs there, for later runs`
 
-const ENGINES = [weir, flink, flinkHeap, bytewax, nodeLoop]
-const COMPANIONS = [weirCompanion, flowPython]
-const ON_SERVERS = { "postgres-join": [weir, weirPostgres], "kafka-join": [weirKafka, kafkaStreams] }
-const EVENTS_ON_SERVERS = 2_000_000
-const PEERS = [...ENGINES, ...Object.values(ON_SERVERS).flat(), ...COMPANIONS]
-const SYSTEMS = [...new Set(PEERS.map(({ name }) => name)), ...Object.keys(NOT_AVAILABLE)]
-const USUAL_WORKLOADS = [...ENGINE_WORKLOADS, "postgres-join", "kafka-join", "companion"] as const
-const WEIR_ONLY = {
-  latency: measureLatency,
-  scale: measureScale,
-  start: measureStart,
-  effects: measureEffects,
-  operators: measureOperators("operators"),
-  "operators-default": measureOperators("operators-default"),
-  unsorted: measureUnsorted,
-  formats: measureFormats,
-}
-const WORKLOADS = [
-  ...USUAL_WORKLOADS,
-  "latency",
-  "scale",
-  "start",
-  "effects",
-  "operators",
-  "operators-default",
-  "unsorted",
-  "formats",
-] as const
+const USUAL_WORKLOADS = [...ENGINE_WORKLOADS, "postgres-join", "kafka-join", "companion"]
+/** Three shorter runs stand a noisy machine better than one long run. */
+const QUICK_EVENTS = 750_000
 
 const { values: flags } = parseFlags(USAGE, {
   options: {
@@ -80,6 +44,7 @@ const { values: flags } = parseFlags(USAGE, {
     runs: { type: "string" },
     parallelism: { type: "string" },
     baseline: { type: "string" },
+    quick: { type: "boolean" },
     json: { type: "string" },
     keep: { type: "string" },
   },
@@ -87,16 +52,17 @@ const { values: flags } = parseFlags(USAGE, {
 if (flags.baseline !== undefined && !isBuiltCheckout(flags.baseline)) {
   refuse(`--baseline takes a checkout of Weir in which \`npm run setup\` has run, and "${flags.baseline}" is not one.`)
 }
-const baselines = flags.baseline === undefined ? [] : [weirBaseline(resolve(flags.baseline))]
+if (flags.quick && flags.baseline === undefined) refuse("--quick compares two commits, so it needs --baseline DIR.")
+const baseline = flags.baseline === undefined ? undefined : resolve(flags.baseline)
+const catalog = catalogOf(baseline)
+const peers = Object.values(catalog).flatMap((benchmark) => benchmark.peers)
+const systems = [...new Set(peers.map(({ name }) => name)), ...Object.keys(NOT_AVAILABLE)]
 const defaults =
-  baselines.length > 0
-    ? { workloads: ENGINE_WORKLOADS, systems: [weir.name] }
-    : { workloads: USUAL_WORKLOADS, systems: SYSTEMS }
-const workloads = namesAmong("workload", flags.workload ?? defaults.workloads, WORKLOADS)
-const chosen = [
-  ...namesAmong("system", flags.system ?? defaults.systems, SYSTEMS),
-  ...baselines.map(({ name }) => name),
-]
+  baseline === undefined
+    ? { workloads: USUAL_WORKLOADS, systems }
+    : { workloads: ENGINE_WORKLOADS, systems: [weir.name] }
+const workloads = namesAmong("workload", flags.workload ?? defaults.workloads, Object.keys(catalog))
+const chosen = [...namesAmong("system", flags.system ?? defaults.systems, systems), BASELINE]
 
 // Not the system's temporary folder, which may be in memory, where a durable commit costs nothing.
 mkdirSync(inRepository(".cache"), { recursive: true })
@@ -106,7 +72,7 @@ for (const signal of ["SIGINT", "SIGTERM"] as const)
   process.on(signal, () => process.exit(128 + constants.signals[signal]))
 
 const options: Options = {
-  events: wholeNumber("events", flags.events, 100),
+  events: wholeNumber("events", flags.events, 100) ?? (flags.quick ? QUICK_EVENTS : undefined),
   runs: wholeNumber("runs", flags.runs, 0) ?? 3,
   parallelism: wholeNumber("parallelism", flags.parallelism, 1),
   inputs: resolve(flags.keep ?? join(scratch, "inputs")),
@@ -129,44 +95,14 @@ const install = (peer: Peer): Promise<string | undefined> =>
     return undefined
   })
 
-const measureWith = async <P extends Peer>(
-  peers: ReadonlyArray<P>,
-  measure: (installed: Array<P>) => Promise<Array<Rate | Figure>>,
-): Promise<void> => {
+const measureWith = async ({ peers, measure }: Benchmark): Promise<void> => {
   const wanted = peers.filter(({ name }) => chosen.includes(name))
   for (const peer of wanted) if (!versions.has(peer)) versions.set(peer, await install(peer))
   const installed = wanted.filter((peer) => versions.get(peer) !== undefined)
   if (installed.length === 0) return
-  for (const result of await measure(installed)) {
+  for (const result of await measure(installed, options)) {
     const peer = installed.find(({ name }) => name === result.system)!
     results.push({ ...result, version: versions.get(peer)!, settings: peer.settings, hardware })
-  }
-}
-
-const compareOnServers = async (workload: string, systems: ReadonlyArray<System>): Promise<Array<Rate>> => {
-  const rates = await compareEngines("click-join", systems, { ...options, events: options.events ?? EVENTS_ON_SERVERS })
-  return rates.map((rate) => ({ ...rate, workload }))
-}
-
-const measureWorkload = (workload: (typeof WORKLOADS)[number]): Promise<void> => {
-  switch (workload) {
-    case "companion":
-      for (const name of chosen) if (name in NOT_AVAILABLE) notRun[name] = NOT_AVAILABLE[name]
-      return measureWith(COMPANIONS, (systems) => compareCompanions(systems, options))
-    case "postgres-join":
-    case "kafka-join":
-      return measureWith(ON_SERVERS[workload], (systems) => compareOnServers(workload, systems))
-    case "latency":
-    case "scale":
-    case "start":
-    case "effects":
-    case "operators":
-    case "operators-default":
-    case "unsorted":
-    case "formats":
-      return measureWith([weir], () => WEIR_ONLY[workload](options))
-    default:
-      return measureWith([...ENGINES, ...baselines], (systems) => compareEngines(workload, systems, options))
   }
 }
 
@@ -178,7 +114,8 @@ const save = (): void => {
 save()
 for (const workload of workloads) {
   console.error(workload)
-  await measureWorkload(workload).catch((error: Error) => {
+  if (workload === "companion") for (const name of chosen) if (name in NOT_AVAILABLE) notRun[name] = NOT_AVAILABLE[name]
+  await measureWith(catalog[workload]).catch((error: Error) => {
     console.error(`error: ${error.message}`)
     process.exitCode = 1
   })

@@ -66,9 +66,11 @@ export const weir: System = {
 export const isBuiltCheckout = (folder: string): boolean =>
   ["apps/cli/dist/main.js", "apps/bench/src/pipelines"].every((path) => existsSync(join(folder, path)))
 
+export const BASELINE = "baseline"
+
 /** Weir as another checkout has it. It runs that checkout's pipelines, since those import its packages. */
 export const weirBaseline = (checkout: string): System => ({
-  name: "baseline",
+  name: BASELINE,
   settings: "As `weir`, with the command and the pipelines of the checkout that `--baseline` names",
   install: async () => {
     const commit = await run(["git", "-C", checkout, "rev-parse", "--short", "HEAD"]).catch(() => undefined)

@@ -1,0 +1,69 @@
+// What each name of `--workload` runs, and which systems take part.
+import { compareCompanions } from "./measurements/companion.ts"
+import { measureEffects } from "./measurements/effects.ts"
+import { compareEngines } from "./measurements/engines.ts"
+import { measureFormats } from "./measurements/formats.ts"
+import { measureLatency } from "./measurements/latency.ts"
+import { measureOperators } from "./measurements/operators.ts"
+import { measureScale } from "./measurements/scale.ts"
+import { measureStart } from "./measurements/start.ts"
+import { measureUnsorted } from "./measurements/unsorted.ts"
+import type { Options } from "./options.ts"
+import type { Figure, Rate } from "./results.ts"
+import { bytewax } from "./systems/bytewax.ts"
+import { flowPython, weirCompanion } from "./systems/companions.ts"
+import { flink, flinkHeap } from "./systems/flink.ts"
+import { kafkaStreams } from "./systems/kafkaStreams.ts"
+import { nodeLoop } from "./systems/nodeLoop.ts"
+import type { Peer, System } from "./systems/System.ts"
+import { weir, weirBaseline } from "./systems/weir.ts"
+import { weirKafka, weirPostgres } from "./systems/weirOnServers.ts"
+import { ENGINE_WORKLOADS, type Workload } from "./workloads.ts"
+
+export interface Benchmark {
+  readonly peers: ReadonlyArray<Peer>
+  /** Gets those of its own `peers` that were chosen and could be installed. */
+  measure(installed: ReadonlyArray<Peer>, options: Options): Promise<Array<Rate | Figure>>
+}
+
+const EVENTS_ON_SERVERS = 2_000_000
+
+/** Its results have the name `shownAs`, since one pipeline serves several comparisons. */
+const comparison = (
+  workload: Workload,
+  peers: ReadonlyArray<System>,
+  { events, shownAs = workload }: { readonly events?: number; readonly shownAs?: string } = {},
+): Benchmark => ({
+  peers,
+  measure: async (systems: ReadonlyArray<System>, options) => {
+    const rates = await compareEngines(workload, systems, { ...options, events: options.events ?? events })
+    return rates.map((rate) => ({ ...rate, workload: shownAs }))
+  },
+})
+
+const weirAlone = (measure: (options: Options) => Promise<Array<Figure>>): Benchmark => ({
+  peers: [weir],
+  measure: (_, options) => measure(options),
+})
+
+/** `baseline` is the folder of another checkout. */
+export const catalogOf = (baseline: string | undefined): Readonly<Record<string, Benchmark>> => {
+  const baselines = baseline === undefined ? [] : [weirBaseline(baseline)]
+  const engines = [weir, flink, flinkHeap, bytewax, nodeLoop, ...baselines]
+  const onServers = (shownAs: string, peers: ReadonlyArray<System>): Benchmark =>
+    comparison("click-join", peers, { events: EVENTS_ON_SERVERS, shownAs })
+  return {
+    ...Object.fromEntries(ENGINE_WORKLOADS.map((workload) => [workload, comparison(workload, engines)])),
+    "postgres-join": onServers("postgres-join", [weir, weirPostgres]),
+    "kafka-join": onServers("kafka-join", [weirKafka, kafkaStreams]),
+    companion: { peers: [weirCompanion, flowPython], measure: compareCompanions },
+    latency: weirAlone(measureLatency),
+    scale: weirAlone(measureScale),
+    start: weirAlone(measureStart),
+    effects: weirAlone(measureEffects),
+    operators: weirAlone(measureOperators("operators")),
+    "operators-default": weirAlone(measureOperators("operators-default")),
+    unsorted: weirAlone(measureUnsorted),
+    formats: weirAlone(measureFormats),
+  }
+}
