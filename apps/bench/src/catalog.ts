@@ -1,4 +1,5 @@
 // What each name of `--workload` runs, and which systems take part.
+import { existsSync } from "node:fs"
 import { compareCompanions } from "./measurements/companion.ts"
 import { measureEffects } from "./measurements/effects.ts"
 import { compareEngines } from "./measurements/engines.ts"
@@ -13,12 +14,13 @@ import type { Figure, Rate } from "./results.ts"
 import { bytewax } from "./systems/bytewax.ts"
 import { flowPython, weirCompanion } from "./systems/companions.ts"
 import { flink, flinkHeap } from "./systems/flink.ts"
+import { flinkSql, flinkSqlMiniBatch } from "./systems/flinkSql.ts"
 import { kafkaStreams } from "./systems/kafkaStreams.ts"
 import { nodeLoop } from "./systems/nodeLoop.ts"
 import type { Peer, System } from "./systems/System.ts"
-import { weir, weirBaseline } from "./systems/weir.ts"
+import { pipelineFolder, weir, weirBaseline } from "./systems/weir.ts"
 import { weirKafka, weirPostgres } from "./systems/weirOnServers.ts"
-import { ENGINE_WORKLOADS, type Workload } from "./workloads.ts"
+import { ENGINE_WORKLOADS, NEXMARK_WORKLOADS, type Workload } from "./workloads.ts"
 
 export interface Benchmark {
   readonly peers: ReadonlyArray<Peer>
@@ -27,6 +29,9 @@ export interface Benchmark {
 }
 
 const EVENTS_ON_SERVERS = 2_000_000
+const NEXMARK_EVENTS = 2_000_000
+/** Flink's mini-batches buffer for regular joins. The other queries have no state, or windows that buffer anyway. */
+const REGULAR_JOINS: ReadonlyArray<Workload> = ["nexmark-q3", "nexmark-q20"]
 
 /** Its results have the name `shownAs`, since one pipeline serves several comparisons. */
 const comparison = (
@@ -52,8 +57,15 @@ export const catalogOf = (baseline: string | undefined): Readonly<Record<string,
   const engines = [weir, flink, flinkHeap, bytewax, nodeLoop, ...baselines]
   const onServers = (shownAs: string, peers: ReadonlyArray<System>): Benchmark =>
     comparison("click-join", peers, { events: EVENTS_ON_SERVERS, shownAs })
+  const nexmark = (workload: Workload): Benchmark => {
+    const flinks = REGULAR_JOINS.includes(workload) ? [flinkSql, flinkSqlMiniBatch] : [flinkSql]
+    // An older checkout may not have the query.
+    const older = existsSync(pipelineFolder(workload, baseline)) ? baselines : []
+    return comparison(workload, [weir, ...flinks, ...older], { events: NEXMARK_EVENTS })
+  }
   return {
     ...Object.fromEntries(ENGINE_WORKLOADS.map((workload) => [workload, comparison(workload, engines)])),
+    ...Object.fromEntries(NEXMARK_WORKLOADS.map((workload) => [workload, nexmark(workload)])),
     "postgres-join": onServers("postgres-join", [weir, weirPostgres]),
     "kafka-join": onServers("kafka-join", [weirKafka, kafkaStreams]),
     companion: { peers: [weirCompanion, flowPython], measure: compareCompanions },

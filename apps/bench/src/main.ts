@@ -13,7 +13,7 @@ import { NOT_AVAILABLE } from "./systems/companions.ts"
 import type { Peer } from "./systems/System.ts"
 import { BASELINE, isBuiltCheckout, weir } from "./systems/weir.ts"
 import { weirKafka } from "./systems/weirOnServers.ts"
-import { ENGINE_WORKLOADS } from "./workloads.ts"
+import { ENGINE_WORKLOADS, NEXMARK_WORKLOADS } from "./workloads.ts"
 
 const USAGE = `npm run bench -- [FLAG]...
 
@@ -61,7 +61,8 @@ const defaults =
   baseline === undefined
     ? { workloads: USUAL_WORKLOADS, systems }
     : { workloads: ENGINE_WORKLOADS, systems: [weir.name] }
-const workloads = namesAmong("workload", flags.workload ?? defaults.workloads, Object.keys(catalog))
+const named = flags.workload?.flatMap((name) => (name === "nexmark" ? NEXMARK_WORKLOADS : name))
+const workloads = namesAmong("workload", named ?? defaults.workloads, Object.keys(catalog))
 const chosen = [...namesAmong("system", flags.system ?? defaults.systems, systems), BASELINE]
 
 // Not the system's temporary folder, which may be in memory, where a durable commit costs nothing.

@@ -46,6 +46,15 @@ export const rateOf = (
   return { workload, system, eventsPerSecond: Math.round(events / median(seconds)), peakMegabytes, events, seconds }
 }
 
+export const rateOfSystem = (rates: ReadonlyArray<Rate>, workload: string, system: string): Rate | undefined =>
+  rates.find((rate) => rate.workload === workload && rate.system === system)
+
+/** NaN if the runs were too short to tell. */
+export const rateWithoutStartup = ({ workload, events, seconds, startupSeconds }: Rate): number => {
+  const working = median(seconds) - (workload === "companion" ? 0 : startupSeconds)
+  return working > 0 ? events / working : NaN
+}
+
 export const figuresOf = (
   workload: string,
   figures: ReadonlyArray<readonly [figure: string, value: number, unit: Figure["unit"]]>,

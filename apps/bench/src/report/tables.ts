@@ -1,6 +1,6 @@
 // Results as Markdown, which is aligned so that it reads well in a terminal too.
-import { type Figure, isRate, type Rate, type Result } from "../results.ts"
-import { median } from "../statistics.ts"
+import { type Figure, isRate, type Rate, rateOfSystem, rateWithoutStartup, type Result } from "../results.ts"
+import { nexmarkOf } from "./nexmark.ts"
 
 const formatted = (value: number, digits = 0): string =>
   value.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })
@@ -16,12 +16,6 @@ const table = (textColumns: number, header: Array<string>, rows: Array<Array<str
     column < textColumns ? cell.padEnd(widths[column]) : cell.padStart(widths[column])
   const rule = widths.map((width, column) => "-".repeat(width - 1) + (column < textColumns ? "-" : ":"))
   return [[header, rule, ...rows].map((row) => `| ${row.map(pad).join(" | ")} |`).join("\n")]
-}
-
-/** NaN if the runs were too short to tell. */
-const rateWithoutStartup = ({ workload, events, seconds, startupSeconds }: Rate): number => {
-  const working = median(seconds) - (workload === "companion" ? 0 : startupSeconds)
-  return working > 0 ? events / working : NaN
 }
 
 const ratio = (value: number): string => (Number.isFinite(value) ? `${formatted(value, 2)}×` : "")
@@ -44,13 +38,17 @@ const figureRow = ({ workload, figure, value, unit }: Figure): Array<string> => 
   unit === "times" ? ratio(value) : `${formatted(value)} ${unit}`,
 ]
 
+const nexmarkRows = (rates: ReadonlyArray<Rate>): Array<Array<string>> => {
+  const { queries, mean } = nexmarkOf(rates)
+  const rows = queries.length > 1 ? [...queries, { query: "Geometric mean", ...mean }] : queries
+  return rows.map((row) => [row.query, ratio(row.ratio), ratio(row.withoutStartup)])
+}
+
 const distinct = (lines: Array<string>): Array<string> => [...new Set(lines)]
 
 /** `notRun` gives the reason for each system that has no figures. */
 export const markdownOf = (results: ReadonlyArray<Result>, notRun: Readonly<Record<string, string>>): string => {
   const rates = results.filter(isRate)
-  const weirOf = (workload: string): Rate | undefined =>
-    rates.find((rate) => rate.workload === workload && rate.system === "weir")
   const setups = [
     ...distinct(rates.map(({ system, version, settings }) => `- \`${system}\` (${version}). ${settings}.`)),
     ...Object.entries(notRun).map(([system, reason]) => `- \`${system}\`: not run. ${reason}.`),
@@ -68,8 +66,9 @@ export const markdownOf = (results: ReadonlyArray<Result>, notRun: Readonly<Reco
         "Start-up",
         "Peak memory",
       ],
-      rates.map((rate) => rateRow(rate, weirOf(rate.workload))),
+      rates.map((rate) => rateRow(rate, rateOfSystem(rates, rate.workload, "weir"))),
     ),
+    ...table(1, ["Nexmark query", "Weir against the faster Flink SQL", "Without start-up"], nexmarkRows(rates)),
     ...table(
       2,
       ["Workload", "Figure", "Value"],

@@ -1,6 +1,5 @@
 import { join } from "node:path"
 import { pathToFileURL } from "node:url"
-import { inBench } from "../paths.ts"
 import type { Command } from "../processes.ts"
 import { assignments, build, quoted, versionsOf } from "./java.ts"
 import type { Job, System } from "./System.ts"
@@ -19,7 +18,7 @@ const COMMON = {
   "taskmanager.network.memory.buffer-debloat.enabled": "true",
 }
 
-const ROCKSDB = {
+export const ROCKSDB: Record<string, string> = {
   "state.backend.type": "rocksdb",
   "execution.checkpointing.incremental": "true",
   "state.backend.rocksdb.timer-service.factory": "HEAP",
@@ -27,17 +26,17 @@ const ROCKSDB = {
   "taskmanager.memory.managed.size": "512m",
 }
 
-const install = async (): Promise<string> => {
-  await build("flink")
-  return `Flink ${await versionsOf("flink")}`
+export const installFlink = async (peer: string): Promise<string> => {
+  await build(peer)
+  return `Flink ${await versionsOf(peer)}`
 }
 
 /** Starts the `Main` of one of the Flink projects under `peers`, with the options after its own arguments. */
-const commandOf = async (
+export const commandOf = async (
   peer: string,
   args: ReadonlyArray<string>,
   { stateFolder, parallelism }: Pick<Job, "stateFolder" | "parallelism">,
-  backend: Record<string, string>,
+  options: Record<string, string>,
 ): Promise<Command> => [
   "java",
   ...JVM_OPTIONS,
@@ -48,7 +47,7 @@ const commandOf = async (
   ...args,
   ...assignments({
     ...COMMON,
-    ...backend,
+    ...options,
     "parallelism.default": parallelism,
     "execution.checkpointing.dir": pathToFileURL(join(stateFolder, "checkpoints")).href,
     // A failure must end the run, and not slow it.
@@ -59,27 +58,11 @@ const commandOf = async (
   }),
 ]
 
-/**
- * Runs Nexmark queries in Flink SQL, as one job on RocksDB. The input folder has the files of the examples' `writeEvents`.
- * Each query's rows go to a folder of its name in the output folder.
- */
-export const nexmarkCommand = (
-  queries: ReadonlyArray<string>,
-  inputFolder: string,
-  job: Omit<Job, "input">,
-): Promise<Command> =>
-  commandOf(
-    "flink-sql",
-    [inBench("peers/flink-sql/queries"), queries.join(), inputFolder, job.outputFolder],
-    job,
-    ROCKSDB,
-  )
-
 const withBackend = (name: string, backend: Record<string, string>, settings: string): System => ({
   name,
   settings: `${settings} ${quoted(assignments(backend))}`,
   parallelisms: [1, 2],
-  install,
+  install: () => installFlink("flink"),
   prepare: (job) => commandOf("flink", [job.input.workload, job.input.folder, job.outputFolder], job, backend),
 })
 

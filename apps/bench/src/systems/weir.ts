@@ -2,14 +2,29 @@ import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { inRepository } from "../paths.ts"
 import { type Command, run } from "../processes.ts"
-import type { Workload } from "../workloads.ts"
+import { isNexmark, queryOf, type Workload } from "../workloads.ts"
 import type { Job, System } from "./System.ts"
 
-const STREAMS: Record<Workload, { readonly inputs: ReadonlyArray<string>; readonly output: string }> = {
+interface Ends {
+  readonly inputs: ReadonlyArray<string>
+  readonly output: string
+  /** The table that gets the rows of `side.jsonl` before the run. */
+  readonly sideTable?: string
+}
+
+const ENDS: Record<Workload, Ends> = {
   "click-join": { inputs: ["hit", "action"], output: "joined_action" },
   counter: { inputs: ["visit"], output: "milestone" },
   sessions: { inputs: ["bid"], output: "session" },
-  enrich: { inputs: ["bid"], output: "enriched" },
+  enrich: { inputs: ["bid"], output: "enriched", sideTable: "//bench/side" },
+  "nexmark-q0": { inputs: ["bid"], output: "result" },
+  "nexmark-q3": { inputs: ["person", "auction"], output: "result" },
+  "nexmark-q5": { inputs: ["bid"], output: "result" },
+  "nexmark-q7": { inputs: ["bid"], output: "result" },
+  "nexmark-q8": { inputs: ["person", "auction"], output: "result" },
+  "nexmark-q11": { inputs: ["bid"], output: "result" },
+  "nexmark-q13": { inputs: ["bid"], output: "result", sideTable: "//nexmark-q13/side_input" },
+  "nexmark-q20": { inputs: ["auction", "bid"], output: "result" },
 }
 
 const THIS_CHECKOUT = inRepository("")
@@ -23,14 +38,16 @@ export const weirCommand = (...args: ReadonlyArray<string>): Command => [
 ]
 
 export const pipelineFolder = (workload: Workload, checkout = THIS_CHECKOUT): string =>
-  join(checkout, "apps/bench/src/pipelines", workload)
+  isNexmark(workload)
+    ? join(checkout, "apps/examples/nexmark", queryOf(workload))
+    : join(checkout, "apps/bench/src/pipelines", workload)
 
 export const runOnFiles = (
   { input: { workload, folder }, outputFolder }: Job,
   store: string,
   checkout = THIS_CHECKOUT,
 ): Command => {
-  const { inputs, output } = STREAMS[workload]
+  const { inputs, output } = ENDS[workload]
   return [
     process.execPath,
     scriptIn(checkout),
@@ -46,10 +63,11 @@ export const runOnFiles = (
 const prepare = async (job: Job, checkout: string): Promise<Command> => {
   const { workload, folder } = job.input
   const store = `--store=${join(job.stateFolder, "state.db")}`
-  if (workload === "enrich") {
+  const { sideTable } = ENDS[workload]
+  if (sideTable !== undefined) {
     const table = [process.execPath, scriptIn(checkout), "table"] as const
     await run([...table, "create", pipelineFolder(workload, checkout), store])
-    await run([...table, "import", "//bench/side", join(folder, "side.jsonl"), store])
+    await run([...table, "import", sideTable, join(folder, "side.jsonl"), store])
   }
   return runOnFiles(job, store, checkout)
 }
@@ -57,8 +75,8 @@ const prepare = async (job: Job, checkout: string): Promise<Command> => {
 export const weir: System = {
   name: "weir",
   settings:
-    "`weir run` on SQLite, with a durable commit each second, or back to back while one takes longer, and the configs in " +
-    "`apps/bench/src/pipelines`. The side table of `enrich` is imported before the run, and cached",
+    "`weir run` on SQLite, with a durable commit each second, or back to back while one takes longer, and the pipelines in " +
+    "`apps/bench/src/pipelines` and `apps/examples/nexmark`. A side table is imported before the run, and cached",
   install: async () => `Node ${process.versions.node}`,
   prepare: (job) => prepare(job, THIS_CHECKOUT),
 }

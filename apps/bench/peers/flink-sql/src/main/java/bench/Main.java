@@ -18,9 +18,9 @@ import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 public final class Main {
   private static final Map<String, String> COLUMNS =
       Map.of(
-          "person", "id BIGINT, name STRING, emailAddress STRING, creditCard STRING, city STRING, state STRING",
+          "person", "id BIGINT NOT NULL, name STRING, emailAddress STRING, creditCard STRING, city STRING, state STRING",
           "auction",
-              "id BIGINT, itemName STRING, description STRING, initialBid BIGINT, reserve BIGINT, "
+              "id BIGINT NOT NULL, itemName STRING, description STRING, initialBid BIGINT, reserve BIGINT, "
                   + "expires TIMESTAMP_LTZ(3), seller BIGINT, category BIGINT",
           "bid", "auction BIGINT, bidder BIGINT, price BIGINT, channel STRING, url STRING");
 
@@ -36,6 +36,7 @@ public final class Main {
     COLUMNS.forEach(
         (name, columns) ->
             tables.createTemporaryTable(name, json(Path.of(args[2], name + ".jsonl")).schema(schema(columns)).build()));
+    tables.createTemporarySystemFunction("side_input", new SideInput(Path.of(args[2], "side.jsonl").toFile()));
     var job = tables.createStatementSet();
     for (String name : args[1].split(",")) {
       String query = Files.readString(Path.of(args[0], name + ".sql"));
@@ -56,9 +57,11 @@ public final class Main {
   private static Schema schema(String columns) {
     var schema = Schema.newBuilder();
     for (String column : (columns + ", dateTime TIMESTAMP_LTZ(3), extra STRING").split(", ")) {
-      String[] nameAndType = column.split(" ");
+      String[] nameAndType = column.split(" ", 2);
       schema.column(nameAndType[0], nameAndType[1]);
     }
+    // With a unique key, a join reads a row of state directly, and does not scan for it.
+    if (columns.startsWith("id ")) schema.primaryKey("id");
     return schema.watermark("dateTime", "`dateTime` - INTERVAL '4' SECOND").build();
   }
 }
