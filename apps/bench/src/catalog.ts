@@ -20,6 +20,7 @@ import { nodeLoop } from "./systems/nodeLoop.ts"
 import type { Peer, System } from "./systems/System.ts"
 import { pipelineFolder, weir, weirBaseline } from "./systems/weir.ts"
 import { weirKafka, weirPostgres } from "./systems/weirOnServers.ts"
+import { weirOneThread, weirTwoThreads } from "./systems/weirThreads.ts"
 import { ENGINE_WORKLOADS, NEXMARK_WORKLOADS, type Workload } from "./workloads.ts"
 
 export interface Benchmark {
@@ -30,6 +31,7 @@ export interface Benchmark {
 
 const EVENTS_ON_SERVERS = 2_000_000
 const NEXMARK_EVENTS = 2_000_000
+const THREADS_EVENTS = 400_000
 /** Flink's mini-batches buffer for regular joins. The other queries have no state, or windows that buffer anyway. */
 const REGULAR_JOINS: ReadonlyArray<Workload> = ["nexmark-q3", "nexmark-q20"]
 
@@ -69,6 +71,7 @@ export const catalogOf = (baseline: string | undefined): Readonly<Record<string,
     "postgres-join": onServers("postgres-join", [weir, weirPostgres]),
     "kafka-join": onServers("kafka-join", [weirKafka, kafkaStreams]),
     companion: { peers: [weirCompanion, flowPython], measure: compareCompanions },
+    threads: comparison("threads", [weirTwoThreads, weirOneThread], { events: THREADS_EVENTS }),
     latency: weirAlone(measureLatency),
     scale: weirAlone(measureScale),
     start: weirAlone(measureStart),

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto"
 import { createReadStream, readdirSync } from "node:fs"
 import { join } from "node:path"
 
@@ -46,11 +47,22 @@ const makeDigest = (): { add: (bytes: Buffer) => void; result: () => string } =>
   return { add, result }
 }
 
-/** Of all the files in a folder but the hidden ones, which is how Flink marks output that is not committed. */
+/** Reads all the files in a folder but the hidden ones, which is how Flink marks output that is not committed. */
+const readFolder = async (folder: string, add: (bytes: Buffer) => unknown): Promise<void> => {
+  for (const name of readdirSync(folder).filter((name) => !name.startsWith("."))) {
+    for await (const bytes of createReadStream(join(folder, name), { highWaterMark: 1 << 20 })) add(bytes)
+  }
+}
+
 export const digestOfFolder = async (folder: string): Promise<string> => {
   const digest = makeDigest()
-  for (const name of readdirSync(folder).filter((name) => !name.startsWith("."))) {
-    for await (const bytes of createReadStream(join(folder, name), { highWaterMark: 1 << 20 })) digest.add(bytes)
-  }
+  await readFolder(folder, digest.add)
   return digest.result()
+}
+
+/** The same only for outputs that are equal to the byte. */
+export const exactDigestOfFolder = async (folder: string): Promise<string> => {
+  const hash = createHash("sha256")
+  await readFolder(folder, (bytes) => hash.update(bytes))
+  return `SHA-256 ${hash.digest("hex").slice(0, 16)}`
 }

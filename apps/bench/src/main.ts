@@ -11,7 +11,7 @@ import type { Result } from "./results.ts"
 import { stopServers } from "./servers.ts"
 import { NOT_AVAILABLE } from "./systems/companions.ts"
 import type { Peer } from "./systems/System.ts"
-import { BASELINE, isBuiltCheckout, weir } from "./systems/weir.ts"
+import { BASELINE, isBuiltCheckout } from "./systems/weir.ts"
 import { weirKafka } from "./systems/weirOnServers.ts"
 import { ENGINE_WORKLOADS, NEXMARK_WORKLOADS } from "./workloads.ts"
 
@@ -33,6 +33,8 @@ const USAGE = `npm run bench -- [FLAG]...
   --keep DIR        Keeps the generated inputs there, for later runs`
 
 const USUAL_WORKLOADS = [...ENGINE_WORKLOADS, "postgres-join", "kafka-join", "companion"]
+/** With `--baseline` no peer runs, but `threads` and `program` still need both of their sides. */
+const WEIRS = ["weir", "weir-one-thread"]
 /** Three shorter runs stand a noisy machine better than one long run. */
 const QUICK_EVENTS = 750_000
 
@@ -58,9 +60,7 @@ const catalog = catalogOf(baseline)
 const peers = Object.values(catalog).flatMap((benchmark) => benchmark.peers)
 const systems = [...new Set(peers.map(({ name }) => name)), ...Object.keys(NOT_AVAILABLE)]
 const defaults =
-  baseline === undefined
-    ? { workloads: USUAL_WORKLOADS, systems }
-    : { workloads: ENGINE_WORKLOADS, systems: [weir.name] }
+  baseline === undefined ? { workloads: USUAL_WORKLOADS, systems } : { workloads: ENGINE_WORKLOADS, systems: WEIRS }
 const named = flags.workload?.flatMap((name) => (name === "nexmark" ? NEXMARK_WORKLOADS : name))
 const workloads = namesAmong("workload", named ?? defaults.workloads, Object.keys(catalog))
 const chosen = [...namesAmong("system", flags.system ?? defaults.systems, systems), BASELINE]

@@ -3,6 +3,7 @@ import { join } from "node:path"
 import { writeTraffic } from "@weir/examples/wait-click-join/traffic"
 import { writeBids, writeSideTable } from "./inputs/bids.ts"
 import { writeNexmark } from "./inputs/nexmark.ts"
+import { writeTasks } from "./inputs/tasks.ts"
 import { writeVisits } from "./inputs/visits.ts"
 
 export const ENGINE_WORKLOADS = ["click-join", "counter", "sessions", "enrich"] as const
@@ -10,7 +11,7 @@ const NEXMARK_QUERIES = ["q0", "q3", "q5", "q7", "q8", "q11", "q13", "q20"] as c
 export const NEXMARK_STREAMS = ["person", "auction", "bid"] as const
 
 type NexmarkWorkload = `nexmark-${(typeof NEXMARK_QUERIES)[number]}`
-export type Workload = (typeof ENGINE_WORKLOADS)[number] | NexmarkWorkload
+export type Workload = (typeof ENGINE_WORKLOADS)[number] | NexmarkWorkload | "threads"
 
 export const NEXMARK_WORKLOADS: ReadonlyArray<NexmarkWorkload> = NEXMARK_QUERIES.map(
   (query) => `nexmark-${query}` as const,
@@ -61,6 +62,10 @@ export const visitInput = (cache: string, events: number, users: number): Input 
 export const inputOf = (cache: string, workload: Workload, events: number): Input => {
   if (workload === "click-join") return clickInput(cache, events, OPEN_KEYS)
   if (workload === "counter") return visitInput(cache, events, Math.min(MAX_USERS, Math.ceil(events / 2)))
+  if (workload === "threads") {
+    const folder = generated(join(cache, `tasks-${events}`), (fileOf) => writeTasks(fileOf("task"), events))
+    return { workload, events, folder }
+  }
   const folder = generated(join(cache, `${isNexmark(workload) ? "nexmark" : "bids"}-${events}`), (fileOf, target) => {
     if (isNexmark(workload)) writeNexmark(target, events)
     else writeBids(fileOf("bid"), events)

@@ -2,12 +2,12 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
-import { digestOfFolder } from "../src/digest.ts"
+import { digestOfFolder, exactDigestOfFolder } from "../src/digest.ts"
 
-const digestOf = async (files: Record<string, string>) => {
+const digestOf = async (files: Record<string, string>, digest = digestOfFolder) => {
   const folder = mkdtempSync(join(tmpdir(), "weir-digest-"))
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text)
-  return digestOfFolder(folder).finally(() => rmSync(folder, { recursive: true }))
+  return digest(folder).finally(() => rmSync(folder, { recursive: true }))
 }
 
 const first = '{"id":"a b","count":1}\n'
@@ -17,6 +17,12 @@ describe("the digest of an output", () => {
   it("ignores spaces, the order of rows and fields, how rows fall into files, and uncommitted files", async () => {
     const files = { one: '{"count": 2, "id": "c\\",d"}\n', two: first, ".inprogress": first }
     expect(await digestOf(files)).toBe(await digestOf({ rows: first + second }))
+  })
+
+  it("tells the order of rows if it is exact", async () => {
+    const exact = (rows: string) => digestOf({ rows }, exactDigestOfFolder)
+    expect(await exact(first + second)).toBe(await exact(first + second))
+    expect(await exact(first + second)).not.toBe(await exact(second + first))
   })
 
   it.each([

@@ -1,7 +1,7 @@
 // Runs the systems in turn on one workload, and checks that their outputs are equal.
 import { mkdirSync, rmSync } from "node:fs"
 import { join } from "node:path"
-import { digestOfFolder } from "../digest.ts"
+import { digestOfFolder, exactDigestOfFolder } from "../digest.ts"
 import type { Options } from "../options.ts"
 import { type Measurement, run } from "../processes.ts"
 import { type Rate, rateOf } from "../results.ts"
@@ -30,7 +30,8 @@ export const makeRunner = (scratch: string): Runner => {
     const job = freshJob(scratch, input, parallelism)
     const measurement = await run(await system.prepare(job))
     await system.finish?.(job)
-    const digest = await digestOfFolder(job.outputFolder)
+    // Threads must not even change the order of rows.
+    const digest = await (input.workload === "threads" ? exactDigestOfFolder : digestOfFolder)(job.outputFolder)
     const key = `${input.workload} ${input.folder}`
     const first = firstOutputs.get(key) ?? { name: system.name, digest }
     firstOutputs.set(key, first)

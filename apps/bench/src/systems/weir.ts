@@ -17,6 +17,7 @@ const ENDS: Record<Workload, Ends> = {
   counter: { inputs: ["visit"], output: "milestone" },
   sessions: { inputs: ["bid"], output: "session" },
   enrich: { inputs: ["bid"], output: "enriched", sideTable: "//bench/side" },
+  threads: { inputs: ["task"], output: "scored" },
   "nexmark-q0": { inputs: ["bid"], output: "result" },
   "nexmark-q3": { inputs: ["person", "auction"], output: "result" },
   "nexmark-q5": { inputs: ["bid"], output: "result" },
