@@ -20,6 +20,7 @@ import { nodeLoop } from "./systems/nodeLoop.ts"
 import type { Peer, System } from "./systems/System.ts"
 import { pipelineFolder, weir, weirBaseline } from "./systems/weir.ts"
 import { weirKafka, weirPostgres } from "./systems/weirOnServers.ts"
+import { weirProgram } from "./systems/weirProgram.ts"
 import { weirOneThread, weirTwoThreads } from "./systems/weirThreads.ts"
 import { ENGINE_WORKLOADS, NEXMARK_WORKLOADS, type Workload } from "./workloads.ts"
 
@@ -72,6 +73,7 @@ export const catalogOf = (baseline: string | undefined): Readonly<Record<string,
     "kafka-join": onServers("kafka-join", [weirKafka, kafkaStreams]),
     companion: { peers: [weirCompanion, flowPython], measure: compareCompanions },
     threads: comparison("threads", [weirTwoThreads, weirOneThread], { events: THREADS_EVENTS }),
+    program: comparison("click-join", [weir, weirProgram], { shownAs: "program" }),
     latency: weirAlone(measureLatency),
     scale: weirAlone(measureScale),
     start: weirAlone(measureStart),

@@ -34,7 +34,7 @@ const USAGE = `npm run bench -- [FLAG]...
 
 const USUAL_WORKLOADS = [...ENGINE_WORKLOADS, "postgres-join", "kafka-join", "companion"]
 /** With `--baseline` no peer runs, but `threads` and `program` still need both of their sides. */
-const WEIRS = ["weir", "weir-one-thread"]
+const WEIRS = ["weir", "weir-one-thread", "weir-program"]
 /** Three shorter runs stand a noisy machine better than one long run. */
 const QUICK_EVENTS = 750_000
 
