@@ -15,6 +15,15 @@ export interface Rate {
   readonly parallelism?: number
 }
 
+export type FigureId =
+  | "busy-p99"
+  | "idle-p99"
+  | "more-events-time"
+  | "more-keys-time"
+  | "scale-memory"
+  | "small-run"
+  | "small-run-against-baseline"
+
 /** Any other measurement of Weir. */
 export interface Figure {
   readonly workload: string
@@ -22,6 +31,8 @@ export interface Figure {
   readonly figure: string
   readonly value: number
   readonly unit: "ms" | "MB" | "times" | "events/s"
+  /** How a target finds it, since the wording depends on the size of the input. */
+  readonly id?: FigureId | undefined
 }
 
 interface Setup {
@@ -57,5 +68,5 @@ export const rateWithoutStartup = ({ workload, events, seconds, startupSeconds }
 
 export const figuresOf = (
   workload: string,
-  figures: ReadonlyArray<readonly [figure: string, value: number, unit: Figure["unit"]]>,
-): Array<Figure> => figures.map(([figure, value, unit]) => ({ workload, system: "weir", figure, value, unit }))
+  figures: ReadonlyArray<readonly [figure: string, value: number, unit: Figure["unit"], id?: FigureId]>,
+): Array<Figure> => figures.map(([figure, value, unit, id]) => ({ workload, system: "weir", figure, value, unit, id }))
