@@ -76,6 +76,7 @@ const options: Options = {
   events: wholeNumber("events", flags.events, 100) ?? (flags.quick ? QUICK_EVENTS : undefined),
   runs: wholeNumber("runs", flags.runs, 0) ?? 3,
   parallelism: wholeNumber("parallelism", flags.parallelism, 1),
+  baseline,
   inputs: resolve(flags.keep ?? join(scratch, "inputs")),
   scratch,
 }

@@ -32,6 +32,7 @@ describe("the benchmark", () => {
       events: 20_000,
       runs: 1,
       parallelism: undefined,
+      baseline: undefined,
       inputs: folder,
       scratch: folder,
     })

@@ -17,6 +17,7 @@ import { type Figure, figuresOf } from "../results.ts"
 import { median } from "../statistics.ts"
 import { weir, weirCommand } from "../systems/weir.ts"
 import { visitInput } from "../workloads.ts"
+import { measureSmallRuns } from "./smallRuns.ts"
 
 const DEFAULT_ROWS = 5_000_000
 /** These runs are short, so they are repeated more. */
@@ -73,11 +74,12 @@ export const measureStart = async (options: Options): Promise<Array<Figure>> => 
   }
   const [empty, help, restart] = [0, 1, 2].map((index) => 1000 * median(samples.map((sample) => sample[index])))
   const firstResult = `The first result after a restart on ${rows.toLocaleString("en-US")} rows`
-  return figuresOf("start", [
+  const figures = figuresOf("start", [
     ["An empty Node process", empty, "ms"],
     ["`weir --help`", help, "ms"],
     ["`weir --help`, against an empty process", help / empty, "times"],
     [firstResult, restart, "ms"],
     [`${firstResult}, against an empty process`, restart / empty, "times"],
   ])
+  return [...figures, ...(await measureSmallRuns(options, samples.length))]
 }
