@@ -6,28 +6,31 @@ import { type Benchmark, catalogOf } from "./catalog.ts"
 import { namesAmong, parseFlags, refuse, wholeNumber } from "./flags.ts"
 import type { Options } from "./options.ts"
 import { inRepository } from "./paths.ts"
-import { markdownOf } from "./report/tables.ts"
+import { markdownOf, targetsTableOf } from "./report/tables.ts"
 import type { Result } from "./results.ts"
 import { stopServers } from "./servers.ts"
 import { NOT_AVAILABLE } from "./systems/companions.ts"
 import type { Peer } from "./systems/System.ts"
 import { BASELINE, isBuiltCheckout } from "./systems/weir.ts"
 import { weirKafka } from "./systems/weirOnServers.ts"
+import { TARGETS } from "./targets.ts"
 import { ENGINE_WORKLOADS, NEXMARK_WORKLOADS } from "./workloads.ts"
 
 const USAGE = `npm run bench -- [FLAG]...
 
   --workload NAME   click-join, counter, sessions, enrich, postgres-join, kafka-join and companion, which are the
-                    default; latency, scale, start, effects, operators, operators-default, unsorted, formats
-  --system NAME     weir, flink, flink-heap, bytewax, node-loop, weir-postgres, kafka-streams, flow-python. By default
-                    all. Both flags may be repeated
-  --events N        By default 10 million; 2 million for postgres-join, kafka-join and companion, 1 million for latency
-                    and formats, 2 million for effects, 5 million rows for start, 100,000 for operators, and 2.7 million
-                    for unsorted
+                    default; nexmark, or one query of it, such as nexmark-q5; threads, program, latency, scale, start,
+                    effects, operators, operators-default, unsorted, formats
+  --system NAME     weir, flink, flink-heap, flink-sql, flink-sql-mini-batch, bytewax, node-loop, weir-postgres,
+                    weir-one-thread, weir-program, kafka-streams, flow-python. By default all. Both flags may be repeated
+  --targets         Makes the workloads and systems that have a target the default, and ends with the table of targets
+  --events N        By default 10 million; 2 million for postgres-join, kafka-join, companion, nexmark and effects,
+                    1 million for latency and formats, 400,000 for threads, 5 million rows for start, 100,000 for
+                    operators, and 2.7 million for unsorted
   --runs N          By default 3. With 0, it only installs the peers and makes the inputs
   --parallelism N   Of Flink and Kafka Streams. By default the first run tries 1 and 2, and later runs use the better
-  --baseline DIR    Also runs Weir from the built checkout in DIR, on click-join, counter, sessions and enrich. Those
-                    workloads and the two Weirs are then the default
+  --baseline DIR    Also runs Weir from the built checkout in DIR, on click-join, counter, sessions and enrich, which
+                    are then the default, with no other peer; and on nexmark and start. With --targets, only on start
   --quick           With --baseline: 750,000 events a run, which compares two commits in about three minutes
   --json FILE       Writes the results there, after each workload
   --keep DIR        Keeps the generated inputs there, for later runs`
@@ -46,6 +49,7 @@ const { values: flags } = parseFlags(USAGE, {
     runs: { type: "string" },
     parallelism: { type: "string" },
     baseline: { type: "string" },
+    targets: { type: "boolean" },
     quick: { type: "boolean" },
     json: { type: "string" },
     keep: { type: "string" },
@@ -59,11 +63,17 @@ const baseline = flags.baseline === undefined ? undefined : resolve(flags.baseli
 const catalog = catalogOf(baseline)
 const peers = Object.values(catalog).flatMap((benchmark) => benchmark.peers)
 const systems = [...new Set(peers.map(({ name }) => name)), ...Object.keys(NOT_AVAILABLE)]
-const defaults =
-  baseline === undefined ? { workloads: USUAL_WORKLOADS, systems } : { workloads: ENGINE_WORKLOADS, systems: WEIRS }
+const defaults = flags.targets
+  ? { workloads: TARGETS.flatMap((target) => target.workloads), systems: TARGETS.flatMap((target) => target.systems) }
+  : baseline === undefined
+    ? { workloads: USUAL_WORKLOADS, systems }
+    : { workloads: ENGINE_WORKLOADS, systems: WEIRS }
 const named = flags.workload?.flatMap((name) => (name === "nexmark" ? NEXMARK_WORKLOADS : name))
 const workloads = namesAmong("workload", named ?? defaults.workloads, Object.keys(catalog))
-const chosen = [...namesAmong("system", flags.system ?? defaults.systems, systems), BASELINE]
+const chosen = [
+  ...namesAmong("system", flags.system ?? defaults.systems, systems),
+  ...(flags.targets ? [] : [BASELINE]),
+]
 
 // Not the system's temporary folder, which may be in memory, where a durable commit costs nothing.
 mkdirSync(inRepository(".cache"), { recursive: true })
@@ -125,3 +135,4 @@ for (const workload of workloads) {
   save()
 }
 console.log(markdownOf(results, notRun))
+if (flags.targets) console.log(`\n${targetsTableOf(results)}`)

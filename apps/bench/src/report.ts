@@ -2,15 +2,19 @@
 import { readFileSync, writeFileSync } from "node:fs"
 import { parseFlags, refuse } from "./flags.ts"
 import { chartOf } from "./report/chart.ts"
-import { markdownOf } from "./report/tables.ts"
+import { markdownOf, targetsTableOf } from "./report/tables.ts"
 import { isRate, type Result } from "./results.ts"
 import { NOT_AVAILABLE } from "./systems/companions.ts"
 
-const USAGE = `node apps/bench/dist/report.js [--chart FILE.svg] FILE.json...
+const USAGE = `node apps/bench/dist/report.js [--targets] [--chart FILE.svg] FILE.json...
 
-Prints the tables as Markdown. A later file's results for a workload and system replace an earlier one's.`
+Prints all the tables as Markdown, or with --targets only the table of targets. A later file's results for a workload
+and system replace an earlier one's.`
 
-const { values, positionals } = parseFlags(USAGE, { options: { chart: { type: "string" } }, allowPositionals: true })
+const { values, positionals } = parseFlags(USAGE, {
+  options: { targets: { type: "boolean" }, chart: { type: "string" } },
+  allowPositionals: true,
+})
 if (positionals.length === 0) refuse(`Name at least one file.\n\n${USAGE}`)
 
 const read = (file: string): Array<Result> => {
@@ -32,5 +36,7 @@ for (const results of positionals.map(read)) {
 }
 const merged = [...byWorkload.values()].flatMap((bySystem) => [...bySystem.values()].flat())
 
-console.log(markdownOf(merged, byWorkload.has("companion") ? NOT_AVAILABLE : {}))
+console.log(
+  values.targets ? targetsTableOf(merged) : markdownOf(merged, byWorkload.has("companion") ? NOT_AVAILABLE : {}),
+)
 if (values.chart !== undefined) writeFileSync(values.chart, chartOf(merged.filter(isRate)))

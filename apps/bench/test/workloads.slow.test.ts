@@ -2,11 +2,14 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { afterAll, describe, expect, it } from "@effect/vitest"
+import { vi } from "vitest"
 import { makeRunner } from "../src/measurements/engines.ts"
 import { measureEffects } from "../src/measurements/effects.ts"
+import { ROUNDS_VARIABLE } from "../src/pipelines/threads/arithmetic.ts"
 import { nodeLoop } from "../src/systems/nodeLoop.ts"
 import type { System } from "../src/systems/System.ts"
 import { weir } from "../src/systems/weir.ts"
+import { weirProgram } from "../src/systems/weirProgram.ts"
 import { ENGINE_WORKLOADS, inputOf, visitInput } from "../src/workloads.ts"
 
 const folder = mkdtempSync(join(tmpdir(), "weir-bench-"))
@@ -17,6 +20,20 @@ describe("the benchmark", () => {
     const runOnce = makeRunner(folder)
     for (const system of [weir, nodeLoop]) await runOnce(system, inputOf(folder, workload, 2000))
     expect(readFileSync(join(folder, "output/rows.jsonl"), "utf8")).not.toBe("")
+  })
+
+  it("gets the same rows from a program that calls the engine", async () => {
+    const runOnce = makeRunner(folder)
+    for (const system of [nodeLoop, weirProgram]) await runOnce(system, inputOf(folder, "click-join", 2000))
+  })
+
+  it.each([
+    ["threads", 500],
+    ["nexmark-q13", 460],
+  ] as const)("gets a row for each row that %s reads", async (workload, rows) => {
+    vi.stubEnv(ROUNDS_VARIABLE, "10")
+    await makeRunner(folder)(weir, inputOf(folder, workload, 500))
+    expect(readFileSync(join(folder, "output/rows.jsonl"), "utf8").trim().split("\n")).toHaveLength(rows)
   })
 
   it("fails when a system gives other rows", async () => {

@@ -8,6 +8,8 @@ import { weir } from "../systems/weir.ts"
 import { clickInput, OPEN_KEYS } from "../workloads.ts"
 import { DEFAULT_EVENTS, makeRunner } from "./engines.ts"
 
+const TIME_IDS = ["more-events-time", "more-keys-time"] as const
+
 export const measureScale = async (options: Options): Promise<Array<Figure>> => {
   const small = Math.ceil((options.events ?? DEFAULT_EVENTS) / 10)
   // Fewer events could not fill as many keys.
@@ -37,11 +39,11 @@ export const measureScale = async (options: Options): Promise<Array<Figure>> => 
     [`${base.name}: time`, base.seconds * 1000, "ms"],
     [`${base.name}: peak memory`, base.peak, "MB"],
     ...larger.flatMap(
-      ({ name, seconds, peak }) =>
+      ({ name, seconds, peak }, index) =>
         [
-          [`${name}: time, against the first`, seconds / base.seconds, "times"],
+          [`${name}: time, against the first`, seconds / base.seconds, "times", TIME_IDS[index]],
           [`${name}: peak memory, against the first`, peak / base.peak, "times"],
-          [`${name}: peak memory`, peak, "MB"],
+          [`${name}: peak memory`, peak, "MB", "scale-memory"],
         ] as const,
     ),
   ])

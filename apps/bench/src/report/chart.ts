@@ -1,6 +1,8 @@
 // A bar for each system, in a group for each workload. Each group has its own scale.
 import type { Rate } from "../results.ts"
-import { formatRate } from "./tables.ts"
+import { isNexmark } from "../workloads.ts"
+import { nexmarkOf } from "./nexmark.ts"
+import { formatRate, formatRatio } from "./tables.ts"
 
 const WIDTH = 720
 const MARGIN = 20
@@ -31,25 +33,66 @@ const text = (x: number, y: number, content: string, strong: boolean, anchor = "
   return `<text x="${x}" y="${y}" text-anchor="${anchor}"${strong ? ' class="strong"' : ""}>${escaped}</text>`
 }
 
-const bar = ({ system, eventsPerSecond }: Rate, fastest: number, y: number): Array<string> => {
-  const width = Math.max(1, Math.round((MAX_BAR_WIDTH * eventsPerSecond) / fastest))
-  const isWeir = system === "weir"
+interface Bar {
+  readonly label: string
+  readonly value: number
+  readonly shown: string
+  readonly isWeir: boolean
+}
+
+interface Group {
+  readonly title: string
+  readonly bars: ReadonlyArray<Bar>
+}
+
+const workloadGroup = (workload: string, rates: ReadonlyArray<Rate>): Group => ({
+  title: workload,
+  bars: rates
+    .filter((rate) => rate.workload === workload)
+    .toSorted((left, right) => right.eventsPerSecond - left.eventsPerSecond)
+    .map(({ system, eventsPerSecond: value }) => ({
+      label: system,
+      value,
+      shown: formatRate(value),
+      isWeir: system === "weir",
+    })),
+})
+
+/** A group for each query would double the chart's height, so they share one, as ratios. */
+const nexmarkGroups = (rates: ReadonlyArray<Rate>): Array<Group> => {
+  const { queries, mean } = nexmarkOf(rates)
+  if (queries.length === 0) return []
+  const barOf = (label: string, value: number, isWeir = true): Bar => ({
+    label,
+    value,
+    shown: formatRatio(value),
+    isWeir,
+  })
+  const bars = [
+    ...queries.map(({ query, ratio }) => barOf(`weir, ${query}`, ratio)),
+    barOf("weir, mean", mean.ratio),
+    barOf("flink-sql", 1, false),
+  ]
+  return [{ title: "nexmark, against Flink SQL on each query, and the geometric mean", bars }]
+}
+
+const shapesOf = ({ label, value, shown, isWeir }: Bar, highest: number, y: number): Array<string> => {
+  const width = Math.max(1, Math.round((MAX_BAR_WIDTH * value) / highest))
   return [
-    text(BAR_START - 8, y, system, isWeir, "end"),
+    text(BAR_START - 8, y, label, isWeir, "end"),
     `<rect class="${isWeir ? "weir" : "peer"}" x="${BAR_START}" y="${y - 12}" width="${width}" height="15" rx="2"/>`,
-    text(BAR_START + width + 6, y, formatRate(eventsPerSecond), isWeir),
+    text(BAR_START + width + 6, y, shown, isWeir),
   ]
 }
 
 export const chartOf = (rates: ReadonlyArray<Rate>): string => {
+  const workloads = [...new Set(rates.map(({ workload }) => workload))].filter((workload) => !isNexmark(workload))
   let y = MARGIN + 8
   const shapes = [text(MARGIN, y, TITLE, false)]
-  for (const workload of new Set(rates.map((rate) => rate.workload))) {
-    const group = rates
-      .filter((rate) => rate.workload === workload)
-      .toSorted((left, right) => right.eventsPerSecond - left.eventsPerSecond)
-    shapes.push(text(MARGIN, (y += GROUP_GAP + ROW), workload, true))
-    for (const rate of group) shapes.push(...bar(rate, group[0].eventsPerSecond, (y += ROW)))
+  for (const { title, bars } of [...workloads.map((each) => workloadGroup(each, rates)), ...nexmarkGroups(rates)]) {
+    const highest = Math.max(...bars.map(({ value }) => value))
+    shapes.push(text(MARGIN, (y += GROUP_GAP + ROW), title, true))
+    for (const bar of bars) shapes.push(...shapesOf(bar, highest, (y += ROW)))
   }
   const size = `width="${WIDTH}" height="${y + MARGIN}"`
   return [

@@ -1,5 +1,6 @@
 // Results as Markdown, which is aligned so that it reads well in a terminal too.
 import { type Figure, isRate, type Rate, rateOfSystem, rateWithoutStartup, type Result } from "../results.ts"
+import { isMet, TARGETS } from "../targets.ts"
 import { nexmarkOf } from "./nexmark.ts"
 
 const formatted = (value: number, digits = 0): string =>
@@ -18,7 +19,10 @@ const table = (textColumns: number, header: Array<string>, rows: Array<Array<str
   return [[header, rule, ...rows].map((row) => `| ${row.map(pad).join(" | ")} |`).join("\n")]
 }
 
-const ratio = (value: number): string => (Number.isFinite(value) ? `${formatted(value, 2)}×` : "")
+export const formatRatio = (value: number): string => (Number.isFinite(value) ? `${formatted(value, 2)}×` : "")
+
+const quantity = (value: number, unit: Figure["unit"]): string =>
+  unit === "times" ? formatRatio(value) : `${formatted(value)} ${unit}`
 
 const rateRow = (rate: Rate, weir: Rate | undefined): Array<string> => [
   `\`${rate.workload}\``,
@@ -27,7 +31,10 @@ const rateRow = (rate: Rate, weir: Rate | undefined): Array<string> => [
   formatRate(rate.eventsPerSecond),
   ...(weir === undefined || weir === rate
     ? ["", ""]
-    : [ratio(weir.eventsPerSecond / rate.eventsPerSecond), ratio(rateWithoutStartup(weir) / rateWithoutStartup(rate))]),
+    : [
+        formatRatio(weir.eventsPerSecond / rate.eventsPerSecond),
+        formatRatio(rateWithoutStartup(weir) / rateWithoutStartup(rate)),
+      ]),
   `${formatted(rate.startupSeconds, 2)} s`,
   `${formatted(rate.peakMegabytes)} MB`,
 ]
@@ -35,13 +42,13 @@ const rateRow = (rate: Rate, weir: Rate | undefined): Array<string> => [
 const figureRow = ({ workload, figure, value, unit }: Figure): Array<string> => [
   `\`${workload}\``,
   figure,
-  unit === "times" ? ratio(value) : `${formatted(value)} ${unit}`,
+  quantity(value, unit),
 ]
 
 const nexmarkRows = (rates: ReadonlyArray<Rate>): Array<Array<string>> => {
   const { queries, mean } = nexmarkOf(rates)
   const rows = queries.length > 1 ? [...queries, { query: "Geometric mean", ...mean }] : queries
-  return rows.map((row) => [row.query, ratio(row.ratio), ratio(row.withoutStartup)])
+  return rows.map((row) => [row.query, formatRatio(row.ratio), formatRatio(row.withoutStartup)])
 }
 
 const distinct = (lines: Array<string>): Array<string> => [...new Set(lines)]
@@ -78,4 +85,15 @@ export const markdownOf = (results: ReadonlyArray<Result>, notRun: Readonly<Reco
     ...distinct(results.map(({ hardware }) => `Measured on ${hardware}.`)),
   ]
   return parts.filter((part) => part !== "").join("\n\n")
+}
+
+export const targetsTableOf = (results: ReadonlyArray<Rate | Figure>): string => {
+  const rows = TARGETS.map((target) => {
+    const { figure, bound, limit, unit, valueIn } = target
+    const value = valueIn(results)
+    const outcome =
+      value === undefined ? ["", "not measured"] : [quantity(value, unit), isMet(target, value) ? "met" : "missed"]
+    return [figure, `${bound} ${quantity(limit, unit)}`, ...outcome]
+  })
+  return table(1, ["Figure", "Target", "Measured", "Result"], rows)[0]
 }
