@@ -68,8 +68,8 @@ const defaults = flags.targets
   : baseline === undefined
     ? { workloads: USUAL_WORKLOADS, systems }
     : { workloads: ENGINE_WORKLOADS, systems: WEIRS }
-const named = flags.workload?.flatMap((name) => (name === "nexmark" ? NEXMARK_WORKLOADS : name))
-const workloads = namesAmong("workload", named ?? defaults.workloads, Object.keys(catalog))
+const named = namesAmong("workload", flags.workload ?? defaults.workloads, [...Object.keys(catalog), "nexmark"])
+const workloads = new Set(named.flatMap((name) => (name === "nexmark" ? NEXMARK_WORKLOADS : name)))
 const chosen = [
   ...namesAmong("system", flags.system ?? defaults.systems, systems),
   ...(flags.targets ? [] : [BASELINE]),

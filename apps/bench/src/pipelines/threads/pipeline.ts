@@ -35,4 +35,4 @@ const scorer = Computation.make("scorer", {
   }),
 })
 
-export default Pipeline.make("threads", { computations: [scorer] })
+export default Pipeline.make("threads", { sources: [Task], computations: [scorer] })
