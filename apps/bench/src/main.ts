@@ -2,75 +2,44 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { availableParallelism, constants, cpus, totalmem, type } from "node:os"
 import { join, resolve } from "node:path"
+import { type Benchmark, catalogOf } from "./catalog.ts"
 import { namesAmong, parseFlags, refuse, wholeNumber } from "./flags.ts"
-import { compareCompanions } from "./measurements/companion.ts"
-import { measureEffects } from "./measurements/effects.ts"
-import { compareEngines } from "./measurements/engines.ts"
-import { measureFormats } from "./measurements/formats.ts"
-import { measureLatency } from "./measurements/latency.ts"
-import { measureOperators } from "./measurements/operators.ts"
-import { measureScale } from "./measurements/scale.ts"
-import { measureStart } from "./measurements/start.ts"
-import { measureUnsorted } from "./measurements/unsorted.ts"
 import type { Options } from "./options.ts"
 import { inRepository } from "./paths.ts"
-import { markdownOf } from "./report/tables.ts"
-import type { Figure, Rate, Result } from "./results.ts"
+import { markdownOf, targetsTableOf } from "./report/tables.ts"
+import type { Result } from "./results.ts"
 import { stopServers } from "./servers.ts"
-import { bytewax } from "./systems/bytewax.ts"
-import { flowPython, NOT_AVAILABLE, weirCompanion } from "./systems/companions.ts"
-import { flink, flinkHeap } from "./systems/flink.ts"
-import { kafkaStreams } from "./systems/kafkaStreams.ts"
-import { nodeLoop } from "./systems/nodeLoop.ts"
-import type { Peer, System } from "./systems/System.ts"
-import { isBuiltCheckout, weir, weirBaseline } from "./systems/weir.ts"
-import { weirKafka, weirPostgres } from "./systems/weirOnServers.ts"
-import { ENGINE_WORKLOADS } from "./workloads.ts"
+import { NOT_AVAILABLE } from "./systems/companions.ts"
+import type { Peer } from "./systems/System.ts"
+import { BASELINE, isBuiltCheckout } from "./systems/weir.ts"
+import { weirKafka } from "./systems/weirOnServers.ts"
+import { TARGETS } from "./targets.ts"
+import { ENGINE_WORKLOADS, NEXMARK_WORKLOADS } from "./workloads.ts"
 
 const USAGE = `npm run bench -- [FLAG]...
 
   --workload NAME   click-join, counter, sessions, enrich, postgres-join, kafka-join and companion, which are the
-                    default; latency, scale, start, effects, operators, operators-default, unsorted, formats
-  --system NAME     weir, flink, flink-heap, bytewax, node-loop, weir-postgres, kafka-streams, flow-python. By default
-                    all. Both flags may be repeated
-  --events N        By default 10 million; 2 million for postgres-join, kafka-join and companion, 1 million for latency
-                    and formats, 2 million for effects, 5 million rows for start, 100,000 for operators, and 2.7 million
-                    for unsorted
+                    default; nexmark, or one query of it, such as nexmark-q5; threads, program, latency, scale, start,
+                    effects, operators, operators-default, unsorted, formats
+  --system NAME     weir, flink, flink-heap, flink-sql, flink-sql-mini-batch, bytewax, node-loop, weir-postgres,
+                    weir-one-thread, weir-program, kafka-streams, flow-python. By default all. Both flags may be repeated
+  --targets         Makes the workloads and systems that have a target the default, and ends with the table of targets
+  --events N        By default 10 million; 2 million for postgres-join, kafka-join, companion, nexmark and effects,
+                    1 million for latency and formats, 400,000 for threads, 5 million rows for start, 100,000 for
+                    operators, and 2.7 million for unsorted
   --runs N          By default 3. With 0, it only installs the peers and makes the inputs
   --parallelism N   Of Flink and Kafka Streams. By default the first run tries 1 and 2, and later runs use the better
-  --baseline DIR    Also runs Weir from the built checkout in DIR, on click-join, counter, sessions and enrich. Those
-                    workloads and the two Weirs are then the default
+  --baseline DIR    Also runs Weir from the built checkout in DIR, on click-join, counter, sessions and enrich, which
+                    are then the default, with no other peer; and on nexmark and start. With --targets, only on start
+  --quick           With --baseline: 750,000 events a run, which compares two commits in about three minutes
   --json FILE       Writes the results there, after each workload
   --keep DIR        Keeps the generated inputs there, for later runs`
 
-const ENGINES = [weir, flink, flinkHeap, bytewax, nodeLoop]
-const COMPANIONS = [weirCompanion, flowPython]
-const ON_SERVERS = { "postgres-join": [weir, weirPostgres], "kafka-join": [weirKafka, kafkaStreams] }
-const EVENTS_ON_SERVERS = 2_000_000
-const PEERS = [...ENGINES, ...Object.values(ON_SERVERS).flat(), ...COMPANIONS]
-const SYSTEMS = [...new Set(PEERS.map(({ name }) => name)), ...Object.keys(NOT_AVAILABLE)]
-const USUAL_WORKLOADS = [...ENGINE_WORKLOADS, "postgres-join", "kafka-join", "companion"] as const
-const WEIR_ONLY = {
-  latency: measureLatency,
-  scale: measureScale,
-  start: measureStart,
-  effects: measureEffects,
-  operators: measureOperators("operators"),
-  "operators-default": measureOperators("operators-default"),
-  unsorted: measureUnsorted,
-  formats: measureFormats,
-}
-const WORKLOADS = [
-  ...USUAL_WORKLOADS,
-  "latency",
-  "scale",
-  "start",
-  "effects",
-  "operators",
-  "operators-default",
-  "unsorted",
-  "formats",
-] as const
+const USUAL_WORKLOADS = [...ENGINE_WORKLOADS, "postgres-join", "kafka-join", "companion"]
+/** With `--baseline` no peer runs, but `threads` and `program` still need both of their sides. */
+const WEIRS = ["weir", "weir-one-thread", "weir-program"]
+/** Three shorter runs stand a noisy machine better than one long run. */
+const QUICK_EVENTS = 750_000
 
 const { values: flags } = parseFlags(USAGE, {
   options: {
@@ -80,6 +49,8 @@ const { values: flags } = parseFlags(USAGE, {
     runs: { type: "string" },
     parallelism: { type: "string" },
     baseline: { type: "string" },
+    targets: { type: "boolean" },
+    quick: { type: "boolean" },
     json: { type: "string" },
     keep: { type: "string" },
   },
@@ -87,15 +58,21 @@ const { values: flags } = parseFlags(USAGE, {
 if (flags.baseline !== undefined && !isBuiltCheckout(flags.baseline)) {
   refuse(`--baseline takes a checkout of Weir in which \`npm run setup\` has run, and "${flags.baseline}" is not one.`)
 }
-const baselines = flags.baseline === undefined ? [] : [weirBaseline(resolve(flags.baseline))]
-const defaults =
-  baselines.length > 0
-    ? { workloads: ENGINE_WORKLOADS, systems: [weir.name] }
-    : { workloads: USUAL_WORKLOADS, systems: SYSTEMS }
-const workloads = namesAmong("workload", flags.workload ?? defaults.workloads, WORKLOADS)
+if (flags.quick && flags.baseline === undefined) refuse("--quick compares two commits, so it needs --baseline DIR.")
+const baseline = flags.baseline === undefined ? undefined : resolve(flags.baseline)
+const catalog = catalogOf(baseline)
+const peers = Object.values(catalog).flatMap((benchmark) => benchmark.peers)
+const systems = [...new Set(peers.map(({ name }) => name)), ...Object.keys(NOT_AVAILABLE)]
+const defaults = flags.targets
+  ? { workloads: TARGETS.flatMap((target) => target.workloads), systems: TARGETS.flatMap((target) => target.systems) }
+  : baseline === undefined
+    ? { workloads: USUAL_WORKLOADS, systems }
+    : { workloads: ENGINE_WORKLOADS, systems: WEIRS }
+const named = namesAmong("workload", flags.workload ?? defaults.workloads, [...Object.keys(catalog), "nexmark"])
+const workloads = new Set(named.flatMap((name) => (name === "nexmark" ? NEXMARK_WORKLOADS : name)))
 const chosen = [
-  ...namesAmong("system", flags.system ?? defaults.systems, SYSTEMS),
-  ...baselines.map(({ name }) => name),
+  ...namesAmong("system", flags.system ?? defaults.systems, systems),
+  ...(flags.targets ? [] : [BASELINE]),
 ]
 
 // Not the system's temporary folder, which may be in memory, where a durable commit costs nothing.
@@ -106,9 +83,10 @@ for (const signal of ["SIGINT", "SIGTERM"] as const)
   process.on(signal, () => process.exit(128 + constants.signals[signal]))
 
 const options: Options = {
-  events: wholeNumber("events", flags.events, 100),
+  events: wholeNumber("events", flags.events, 100) ?? (flags.quick ? QUICK_EVENTS : undefined),
   runs: wholeNumber("runs", flags.runs, 0) ?? 3,
   parallelism: wholeNumber("parallelism", flags.parallelism, 1),
+  baseline,
   inputs: resolve(flags.keep ?? join(scratch, "inputs")),
   scratch,
 }
@@ -129,44 +107,14 @@ const install = (peer: Peer): Promise<string | undefined> =>
     return undefined
   })
 
-const measureWith = async <P extends Peer>(
-  peers: ReadonlyArray<P>,
-  measure: (installed: Array<P>) => Promise<Array<Rate | Figure>>,
-): Promise<void> => {
+const measureWith = async ({ peers, measure }: Benchmark): Promise<void> => {
   const wanted = peers.filter(({ name }) => chosen.includes(name))
   for (const peer of wanted) if (!versions.has(peer)) versions.set(peer, await install(peer))
   const installed = wanted.filter((peer) => versions.get(peer) !== undefined)
   if (installed.length === 0) return
-  for (const result of await measure(installed)) {
+  for (const result of await measure(installed, options)) {
     const peer = installed.find(({ name }) => name === result.system)!
     results.push({ ...result, version: versions.get(peer)!, settings: peer.settings, hardware })
-  }
-}
-
-const compareOnServers = async (workload: string, systems: ReadonlyArray<System>): Promise<Array<Rate>> => {
-  const rates = await compareEngines("click-join", systems, { ...options, events: options.events ?? EVENTS_ON_SERVERS })
-  return rates.map((rate) => ({ ...rate, workload }))
-}
-
-const measureWorkload = (workload: (typeof WORKLOADS)[number]): Promise<void> => {
-  switch (workload) {
-    case "companion":
-      for (const name of chosen) if (name in NOT_AVAILABLE) notRun[name] = NOT_AVAILABLE[name]
-      return measureWith(COMPANIONS, (systems) => compareCompanions(systems, options))
-    case "postgres-join":
-    case "kafka-join":
-      return measureWith(ON_SERVERS[workload], (systems) => compareOnServers(workload, systems))
-    case "latency":
-    case "scale":
-    case "start":
-    case "effects":
-    case "operators":
-    case "operators-default":
-    case "unsorted":
-    case "formats":
-      return measureWith([weir], () => WEIR_ONLY[workload](options))
-    default:
-      return measureWith([...ENGINES, ...baselines], (systems) => compareEngines(workload, systems, options))
   }
 }
 
@@ -178,7 +126,8 @@ const save = (): void => {
 save()
 for (const workload of workloads) {
   console.error(workload)
-  await measureWorkload(workload).catch((error: Error) => {
+  if (workload === "companion") for (const name of chosen) if (name in NOT_AVAILABLE) notRun[name] = NOT_AVAILABLE[name]
+  await measureWith(catalog[workload]).catch((error: Error) => {
     console.error(`error: ${error.message}`)
     process.exitCode = 1
   })
@@ -186,3 +135,4 @@ for (const workload of workloads) {
   save()
 }
 console.log(markdownOf(results, notRun))
+if (flags.targets) console.log(`\n${targetsTableOf(results)}`)

@@ -15,6 +15,15 @@ export interface Rate {
   readonly parallelism?: number
 }
 
+export type FigureId =
+  | "busy-p99"
+  | "idle-p99"
+  | "more-events-time"
+  | "more-keys-time"
+  | "scale-memory"
+  | "small-run"
+  | "small-run-against-baseline"
+
 /** Any other measurement of Weir. */
 export interface Figure {
   readonly workload: string
@@ -22,6 +31,8 @@ export interface Figure {
   readonly figure: string
   readonly value: number
   readonly unit: "ms" | "MB" | "times" | "events/s"
+  /** How a target finds it, since the wording depends on the size of the input. */
+  readonly id?: FigureId | undefined
 }
 
 interface Setup {
@@ -46,7 +57,16 @@ export const rateOf = (
   return { workload, system, eventsPerSecond: Math.round(events / median(seconds)), peakMegabytes, events, seconds }
 }
 
+export const rateOfSystem = (rates: ReadonlyArray<Rate>, workload: string, system: string): Rate | undefined =>
+  rates.find((rate) => rate.workload === workload && rate.system === system)
+
+/** NaN if the runs were too short to tell. */
+export const rateWithoutStartup = ({ workload, events, seconds, startupSeconds }: Rate): number => {
+  const working = median(seconds) - (workload === "companion" ? 0 : startupSeconds)
+  return working > 0 ? events / working : NaN
+}
+
 export const figuresOf = (
   workload: string,
-  figures: ReadonlyArray<readonly [figure: string, value: number, unit: Figure["unit"]]>,
-): Array<Figure> => figures.map(([figure, value, unit]) => ({ workload, system: "weir", figure, value, unit }))
+  figures: ReadonlyArray<readonly [figure: string, value: number, unit: Figure["unit"], id?: FigureId]>,
+): Array<Figure> => figures.map(([figure, value, unit, id]) => ({ workload, system: "weir", figure, value, unit, id }))
