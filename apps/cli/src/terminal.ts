@@ -53,7 +53,8 @@ export const writeOut = (data: string | Uint8Array): Effect.Effect<void> =>
 export const print = (lines: ReadonlyArray<string>): Effect.Effect<void> =>
   lines.length === 0 ? Effect.void : writeOut(`${lines.join("\n")}\n`)
 
-export const count = (value: number): string => Math.round(value).toLocaleString("en-US")
+/** `toLocaleString` would load its locale data, which a short run notices. */
+export const count = (value: number): string => String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",")
 
 export const plural = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? "" : "s"}`
 
