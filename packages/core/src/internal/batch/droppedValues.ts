@@ -85,9 +85,13 @@ const usesIn = (source: string): Array<Use> => {
   return uses
 }
 
+/** The bundle of `weir run` has this comment between its modules, since all of it would take seconds to parse. */
+const BOUNDARY = /\/\*! weir: next module \*\//g
+
 interface Script {
   readonly source: string
-  readonly uses: ReadonlyArray<Use>
+  /** The modules in it, of which most scripts have one. Each is parsed when a frame is first found in it. */
+  readonly parts: ReadonlyArray<{ readonly start: number; uses?: ReadonlyArray<Use> }>
 }
 
 /** A bundle takes a while to parse and much memory to keep, and its calls are mostly examined at about one time. */
@@ -97,7 +101,8 @@ const scriptOf = (frame: Frame): Script => {
   const kept = parsed.get(frame.script)?.deref()
   if (kept !== undefined) return kept
   const source = sourceOf(frame)
-  const script = { source, uses: usesIn(source) }
+  const starts = [0, ...Array.from(source.matchAll(BOUNDARY), ({ index }) => index)]
+  const script = { source, parts: starts.map((start) => ({ start })) }
   parsed.set(frame.script, new WeakRef(script))
   return script
 }
@@ -113,11 +118,14 @@ interface Finding {
 }
 
 const examine = (frame: Frame): Finding => {
-  const { source, uses } = scriptOf(frame)
-  const own = uses.find(({ isAt }) => isAt(frame.offset))
+  const { source, parts } = scriptOf(frame)
+  const index = parts.findLastIndex(({ start }) => start <= frame.offset)
+  const part = parts[index]
+  const uses = (part.uses ??= usesIn(source.slice(part.start, parts[index + 1]?.start)))
+  const own = uses.find(({ isAt }) => isAt(frame.offset - part.start))
   if (own === undefined) return { isReturned: false }
   const placeOf = ({ path: [{ start }] }: Use): string => {
-    const { line, column } = getLineInfo(source, start)
+    const { line, column } = getLineInfo(source, part.start + start)
     return placeIn(frame, line - 1, column)
   }
   const fate = fateOf(own.path)
