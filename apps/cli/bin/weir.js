@@ -9,7 +9,12 @@ const problem = existsSync(main)
   : "Weir is not built yet. Run `npm run setup` in its folder."
 
 if (problem === undefined) {
-  if (process.argv[2] === "run" && !asksForHelp) (await import("../dist/heap.js")).holdYoung()
+  if (process.argv[2] === "run" && !asksForHelp) {
+    const { holdYoung } = await import("../dist/heap.js")
+    const { loadBundle } = await import("../dist/loader/bundle/loadBundle.js")
+    holdYoung()
+    await loadBundle()
+  }
   await import(main.href)
 } else {
   console.error(`error: ${problem}`)

@@ -30,9 +30,15 @@ export interface Import {
   readonly parentURL: string | undefined
 }
 
+const ON_BEHALF = "weir-import:"
+
+/** A specifier that leads where the given import does, whichever module imports it. */
+export const onBehalf = (given: Import): string => ON_BEHALF + JSON.stringify(given)
+
 /** What to resolve for an import, and what if that fails. */
 export const redirect = (given: Import): { readonly first: Import; readonly fallback?: Import } => {
   const { specifier, parentURL } = given
+  if (specifier.startsWith(ON_BEHALF)) return redirect(JSON.parse(specifier.slice(ON_BEHALF.length)) as Import)
   if (SHARED.test(specifier)) return { first: { specifier, parentURL: import.meta.url }, fallback: given }
   const isRelative = specifier.startsWith(".") && parentURL?.startsWith("file:") && TYPESCRIPT.test(parentURL)
   const source = isRelative ? sourceFor(new URL(specifier, parentURL)) : undefined
