@@ -10,9 +10,9 @@ const problem = existsSync(main)
 
 if (problem === undefined) {
   if (process.argv[2] === "run" && !asksForHelp) {
-    const { holdYoung } = await import("../dist/heap.js")
+    const { tuneHeap } = await import("../dist/heap.js")
     const { loadBundle } = await import("../dist/loader/bundle/loadBundle.js")
-    holdYoung()
+    tuneHeap()
     await loadBundle()
   }
   await import(main.href)

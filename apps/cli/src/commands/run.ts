@@ -11,7 +11,6 @@ import * as Schema from "effect/Schema"
 import { withCommands } from "../changeAdvice.ts"
 import { CommandError } from "../CommandError.ts"
 import { type FileFlag, fileLayers, isFile, parseFileFlags, refuseClashes } from "../fileFlags.ts"
-import { tuneHeap } from "../heap.ts"
 import { kafkaLayers } from "../kafkaLayers.ts"
 import { LATE_ROWS_EXIT_CODE } from "../lateRows.ts"
 import { describeThrown, loadConfig, loadPipeline } from "../loader/loadPipeline.ts"
@@ -132,7 +131,6 @@ export const runWith: (options: Options, more: Engine.Options) => Effect.Effect<
     const monitor = yield* openMonitor(options, { pipeline: pipeline.name, config, plan, outputs })
     const stop = yield* stopSignal
 
-    tuneHeap()
     const started = performance.now()
     const seconds = (): number => (performance.now() - started) / 1000
     const report = yield* Engine.run(pipeline, config, {

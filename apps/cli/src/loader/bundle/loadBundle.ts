@@ -33,9 +33,11 @@ const evaluate = async (): Promise<void> => {
   const filename = join(import.meta.dirname, "bundle.js")
   const script = new Script(cached.source, { filename, cachedData: cached.cachedData })
   script.runInThisContext()(host, createRequire(import.meta.url))
-  // V8 takes compiled code only under the flags that it was made with, and a run changes them before it starts threads.
-  const isCurrent = script.cachedDataRejected === false
-  if (!isCurrent && isMainThread) write(file, { ...cached, cachedData: script.createCachedData() })
+  if (script.cachedDataRejected === false || !isMainThread) return
+  const save = (): void => write(file, { ...cached, cachedData: script.createCachedData() })
+  save()
+  // V8 compiles a function when it is first called, so a run that ends has more of them to keep.
+  process.once("exit", save)
 }
 
 /**

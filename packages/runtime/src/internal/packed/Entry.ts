@@ -1,14 +1,14 @@
 import type { Cell } from "@weir/core"
 import { cellCount, equalsRow, Memory, skipRow, unpackRow } from "./rows.ts"
 
-/** One block of a `RowLog`. Its memory is never used again for other entries. */
+/** One block of a `RowLog`. */
 export class Segment extends Memory {
   /** Counts up from the log's first segment. */
   declare readonly number: number
   declare end: number
 
-  constructor(number: number, size: number) {
-    super(size)
+  constructor(number: number, source: number | Uint8Array) {
+    super(source)
     this.number = number
     this.end = 0
   }

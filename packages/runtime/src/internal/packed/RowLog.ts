@@ -9,6 +9,9 @@ const RING_MASK = 2 ** 15 - 1
 const SEGMENT_BYTES = 4 << OFFSET_BITS
 const FIRST_SEGMENT_BYTES = 1024
 
+/** V8 collects its whole heap for every 64 MB of new buffers, so up to this many reclaimed segments are used again. */
+const MAX_SPARE_SEGMENTS = 64
+
 /** The live bytes that always fit in the ring, even with as many in dropped entries and with half-empty segments. */
 export const MAX_LIVE_BYTES = (RING_MASK * SEGMENT_BYTES) / 5
 
@@ -31,6 +34,7 @@ export class RowLog {
   liveBytes = 0
   readonly #index = new HashIndex()
   readonly #ring: Array<Segment | undefined> = [new Segment(0, FIRST_SEGMENT_BYTES)]
+  readonly #spare: Array<Uint8Array> = []
   #newest = this.#ring[0]!
   #oldest = new Entry(this.#newest, 0)
 
@@ -100,12 +104,14 @@ export class RowLog {
     this.#retire(entry)
   }
 
-  /** Takes the oldest entry out. There must be one. Unless it was dropped, the caller drops or renews it. */
+  /** Takes the oldest entry out, which can be read until the next call. Unless it was dropped, the caller drops or renews it. */
   shift(): Entry {
     let entry = this.#oldest
     while (entry.at === entry.segment.end) {
-      this.#ring[entry.segment.number & RING_MASK] = undefined
-      entry = new Entry(this.#ring[(entry.segment.number + 1) & RING_MASK]!, 0)
+      const { number, bytes } = entry.segment
+      if (bytes.length === SEGMENT_BYTES && this.#spare.length < MAX_SPARE_SEGMENTS) this.#spare.push(bytes)
+      this.#ring[number & RING_MASK] = undefined
+      entry = new Entry(this.#ring[(number + 1) & RING_MASK]!, 0)
     }
     this.#oldest = new Entry(entry.segment, entry.at + entry.size)
     this.bytes -= entry.size
@@ -145,7 +151,8 @@ export class RowLog {
     const size = (least + 3) & ~3
     const { number, bytes, end } = this.#newest
     if (end + size > bytes.length) {
-      const segment = new Segment(number + 1, Math.max(size, Math.min(4 * bytes.length, SEGMENT_BYTES)))
+      const length = Math.max(size, Math.min(4 * bytes.length, SEGMENT_BYTES))
+      const segment = new Segment(number + 1, (length === SEGMENT_BYTES && this.#spare.pop()) || length)
       this.#newest = this.#ring[segment.number & RING_MASK] = segment
     }
     const entry = this.end

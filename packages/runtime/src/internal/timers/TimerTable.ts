@@ -42,6 +42,8 @@ export class TimerTable<A> implements Records {
   /** The bucket with the earliest trigger. */
   firstBucket: Bucket | undefined
   #memory = new Memory(MIN_BYTES)
+  /** What `#memory` was before, to be used again. V8 collects its whole heap for every 64 MB of new buffers. */
+  #spare = new Memory(0)
   /** The offset of the next record. A key that is looked for is written there first. */
   #next = LEAD_BYTES
   #liveBytes = 0
@@ -216,12 +218,14 @@ export class TimerTable<A> implements Records {
     this.#setWord(start + size, 0)
   }
 
-  /** Copies the records that are not gone into new memory, which has room for twice as many again. */
+  /** Copies the records that are not gone into other memory, which has room for about twice as many again. */
   #compact(room: number): void {
-    const memory = new Memory(3 * this.#liveBytes + room + MIN_BYTES)
+    const size = 3 * this.#liveBytes + room + MIN_BYTES
+    const fits = Math.abs(this.#spare.bytes.length - size) <= this.#liveBytes
+    const memory = fits ? this.#spare : new Memory(size)
     const values: Array<A | undefined> = []
     let [next, count] = [LEAD_BYTES, 0]
-    for (const { size } of this.buckets) count += size
+    for (const bucket of this.buckets) count += bucket.size
     const index = new HashIndex(3 * count)
     const dirty: Array<number> = []
     const moved = (from: number): number => {
@@ -234,6 +238,7 @@ export class TimerTable<A> implements Records {
       return at
     }
     for (const bucket of this.buckets) bucket.move(this, moved)
+    this.#spare = this.#memory.bytes.length <= size + this.#liveBytes ? this.#memory : new Memory(0)
     this.#memory = memory
     this.#next = next
     this.#index = index
