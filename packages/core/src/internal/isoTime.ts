@@ -59,25 +59,33 @@ export const parseAnyMillis = (text: string): number =>
 const DAY_MILLIS = 86_400_000
 const FIRST_MILLIS = Date.parse("0000-01-01T00:00:00.000Z")
 const LAST_MILLIS = Date.parse("9999-12-31T23:59:59.999Z")
-const TWO_DIGITS = Array.from({ length: 100 }, (_, value) => String(value).padStart(2, "0"))
+const [HYPHEN, LETTER_T, COLON, LETTER_Z] = Buffer.from("-T:Z")
 
 // As in reading, the last date is remembered. That makes writing several times quicker than `toISOString`.
 let lastDay = NaN
-let lastDayText = ""
+let lastDayCodes: Uint8Array = new Uint8Array(0)
+
+const digit = (value: number, place: number, base = 10): number => ZERO + (Math.floor(value / place) % base)
 
 /** As `toISOString`. Years of more than four digits are refused, since their text would not sort. */
 export const formatMillis = (millis: number): string => {
   if (!(millis >= FIRST_MILLIS && millis <= LAST_MILLIS)) refuse("the time is outside the years 0 to 9999")
   const day = Math.floor(millis / DAY_MILLIS)
   if (day !== lastDay) {
-    lastDayText = new Date(day * DAY_MILLIS).toISOString().slice(0, 11)
+    lastDayCodes = Buffer.from(new Date(day * DAY_MILLIS).toISOString())
     lastDay = day
   }
-  const time = Math.floor(millis - day * DAY_MILLIS)
-  const seconds = Math.floor(time / 1000)
-  const minutes = Math.floor(seconds / 60)
-  const clock = `${TWO_DIGITS[Math.floor(minutes / 60)]}:${TWO_DIGITS[minutes % 60]}:${TWO_DIGITS[seconds % 60]}`
-  return `${lastDayText}${clock}.${Math.floor((time % 1000) / 100)}${TWO_DIGITS[time % 100]}Z`
+  const date = lastDayCodes
+  const time = Math.floor(millis - day * DAY_MILLIS) | 0
+  // Joined strings would have to be copied into one by whatever reads them next.
+  // oxfmt-ignore
+  return String.fromCharCode(
+    date[0], date[1], date[2], date[3], HYPHEN, date[5], date[6], HYPHEN, date[8], date[9], LETTER_T,
+    digit(time, 36_000_000), digit(time, 3_600_000), COLON,
+    digit(time, 600_000, 6), digit(time, 60_000), COLON,
+    digit(time, 10_000, 6), digit(time, 1000), DOT,
+    digit(time, 100), digit(time, 10), digit(time, 1), LETTER_Z,
+  )
 }
 
 const CANONICAL = /^\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/

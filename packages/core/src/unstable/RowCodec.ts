@@ -7,6 +7,7 @@ import * as Payload from "../Payload.ts"
 import * as TableSchema from "../TableSchema.ts"
 import { callText } from "../internal/asIs.ts"
 import { at, expected, refuse } from "../internal/failures.ts"
+import { fieldText, generate } from "../internal/generate.ts"
 import { formOf } from "../internal/rowForm.ts"
 
 /** Both functions throw `IllegalArgument`, naming the column. */
@@ -58,11 +59,6 @@ const requiredCheck = (
   }
 }
 
-// The code below is generated because an object literal with fixed names is several times faster than a loop over
-// them. A name enters it only as a JSON string.
-const generate = <F>(bindings: Record<string, unknown>, source: string): F =>
-  new Function(...Object.keys(bindings), `"use strict"; return ${source}`)(...Object.values(bindings)) as F
-
 const numbered = (prefix: string, values: ReadonlyArray<unknown>): Record<string, unknown> =>
   Object.fromEntries(values.map((value, index) => [prefix + index, value]))
 
@@ -79,7 +75,7 @@ const generateDecode = <A>(
     const field = callText(decode, `decode${index}`, `row[${positions[index]}]`)
     if (optional?.has(name)) additions.push(`if ((x = ${field}) !== undefined) value[${literal}] = x;`)
     else if (additions.length > 0) additions.push(`value[${literal}] = ${field};`)
-    else fields.push(`${name === "__proto__" ? `[${literal}]` : literal}: ${field}`)
+    else fields.push(fieldText(name, field))
   })
   const decoders = Object.values(columns).map((column) => column.decode)
   return generate(

@@ -75,11 +75,11 @@ export const runLane = Effect.fnUntraced(function* (lane: Lane): Effect.fn.Retur
     lane.done(call)
   }
 
-  /** An operator seldom waits, so its calls follow each other with no turn of the fiber in between. */
+  /** An operator runs at once and seldom waits, so its calls follow each other with no turn of the fiber in between. */
   const startOperator = (): Effect.Effect<unknown, unknown, unknown> => {
     do {
       const work = start()
-      if (work !== Effect.void) return work
+      if ((work as Partial<Exit.Exit<unknown>>)._tag !== "Success") return work
       finish()
     } while (hasCall())
     return Effect.void

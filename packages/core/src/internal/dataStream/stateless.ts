@@ -2,7 +2,8 @@
 import * as Column from "../../Column.ts"
 import * as TableSchema from "../../TableSchema.ts"
 import { at, passes, refuse, requireFunctions } from "../failures.ts"
-import { valueAt } from "../operators/KeyedRows.ts"
+import { fieldText, generate } from "../generate.ts"
+import { valueAtText } from "../operators/KeyedRows.ts"
 import type { Emit } from "../operators/Operator.ts"
 import { formOf } from "../rowForm.ts"
 import { columnsOf, type RowOf, type RowType } from "../rows/rowTypes.ts"
@@ -136,11 +137,8 @@ export const select = <A, const P extends ReadonlyArray<Pick<Field<A>>>>(
 ): Transform<A, Picked<A, P[number]>> =>
   operator("select", undefined, (parent) => {
     const fields = pickFields(requireColumns(parent), picks)
-    const pick = (row: unknown): object => {
-      const picked: Record<string, unknown> = {}
-      for (const { name, path } of fields) picked[name] = valueAt(row, path) ?? null
-      return picked
-    }
+    const picked = fields.map(({ name, path }) => fieldText(name, `${valueAtText("row", path)} ?? null`))
+    const pick = generate<(row: unknown) => object>({}, `(row) => { let x; return { ${picked.join(", ")} } }`)
     const connect: FusedNode["connect"] = (next) => (call, row, time) => next(call, pick(row), time)
     return after(parent, connect, { key: undefined, columns: columnsOfFields(fields) })
   })

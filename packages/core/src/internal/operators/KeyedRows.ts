@@ -22,6 +22,10 @@ export const valueAt = (row: any, path: ReadonlyArray<string>): unknown => {
   return typeof row === "function" ? undefined : row
 }
 
+/** Source text for `valueAt`, which may assign to a variable `x`. */
+export const valueAtText = (row: string, path: ReadonlyArray<string>): string =>
+  `(x = ${row}${path.map((name) => `?.[${JSON.stringify(name)}]`).join("")}, typeof x === "function" ? undefined : x)`
+
 /** Takes a keyed stream's rows apart into the cells of the key and the rest, so that no field is stored twice. */
 export class KeyedRows {
   /** The other columns. One whose name is taken gets `row_` in front. */
@@ -31,6 +35,7 @@ export class KeyedRows {
   /** For each field of the key, the index of the row's column that it is, or -1. */
   readonly #keyAt: ReadonlyArray<number>
   readonly #restAt: ReadonlyArray<number>
+  readonly #nulls: Cell.Row
 
   /** `keyNames` are what the step calls its key's columns. With `needsRest`, the rest is never empty. */
   constructor(
@@ -51,6 +56,7 @@ export class KeyedRows {
         ? freeName(TableSchema.indexOf(schema, `row_${name}`) < 0 ? `row_${name}` : `row_row_${name}`)
         : name
     this.#codec = RowCodec.make(columns, schema)
+    this.#nulls = schema.columns.map(() => null)
     this.#key = key
     this.#keyAt = keyAt
     this.#restAt = needsRest && restAt.length === 0 ? [0] : restAt
@@ -85,9 +91,9 @@ export class KeyedRows {
 
   /** The rest is in `rest` from the index `start` on. */
   join(key: Cell.Row, rest: Cell.Row, start = 0): unknown {
-    const cells: Array<Cell.Cell> = []
-    this.#keyAt.forEach((at, index) => at >= 0 && (cells[at] = key[index]))
-    this.#restAt.forEach((at, index) => (cells[at] = rest[start + index]))
+    const [keyAt, restAt, cells] = [this.#keyAt, this.#restAt, this.#nulls.slice()]
+    for (let index = 0; index < keyAt.length; index++) if (keyAt[index] >= 0) cells[keyAt[index]] = key[index]
+    for (let index = 0; index < restAt.length; index++) cells[restAt[index]] = rest[start + index]
     return this.#codec.decode(cells)
   }
 }

@@ -31,7 +31,7 @@ export const countWindows = (size: number, every: number, isTimed: boolean, wind
     if (!(yield* moving.expire(call, end + every - size))) call.resume(closing)
   }
 
-  const onMessage: Operator["onMessage"] = Effect.fnUntraced(function* (call, message) {
+  const onMessage: Operator["onMessage"] = Effect.fnUntracedEager(function* (call, message) {
     if (isTimed && isRefusedAsLate(call, late, call.time + 1)) return
     const before = Number(call.get(counter)?.[0] ?? 0)
     const end = before + 1

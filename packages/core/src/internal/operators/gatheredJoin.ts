@@ -83,7 +83,7 @@ export const gatheredJoin = ({ state: name, sides, windowOf, join, emit }: Gathe
     return false
   }
 
-  const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
+  const onTimer: Operator["onTimer"] = Effect.fnUntracedEager(function* (call) {
     const state = call.sorted(gathered)
     for (let cursor: Cursor = call.cursor ?? {}, count = 1; ; cursor = {}) {
       const [first] = yield* state.read({ limit: 1 })

@@ -41,7 +41,7 @@ export const gridWindows = (grid: Grid, windowing: Windowing, clock: Operator["c
     return found
   }
 
-  const onMessage: Operator["onMessage"] = Effect.fnUntraced(function* (call, message) {
+  const onMessage: Operator["onMessage"] = Effect.fnUntracedEager(function* (call, message) {
     const pane = grid.paneOf(call.time)
     let end = grid.firstEnd(pane)
     // A row that only some of its windows took would be missing from the others in silence.
@@ -61,7 +61,7 @@ export const gridWindows = (grid: Grid, windowing: Windowing, clock: Operator["c
     if (old === null && end <= lastEnd) call.setTimer(end)
   })
 
-  const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
+  const onTimer: Operator["onTimer"] = Effect.fnUntracedEager(function* (call) {
     const { trigger } = call
     const state = call.sorted(panes)
     const last = call.cursor ? undefined : (yield* emitWindow(call, state, trigger, Infinity)).at(-1)

@@ -10,7 +10,7 @@ export const hoppingWindows = (grid: Grid, windowing: Windowing, clock: Operator
   const { size, hop } = grid
   const moving = new MovingFold(size, windowing, "pane_start")
 
-  const onMessage: Operator["onMessage"] = Effect.fnUntraced(function* (call, message) {
+  const onMessage: Operator["onMessage"] = Effect.fnUntracedEager(function* (call, message) {
     // A wall clock that is set back must not reach into a window that has been emitted.
     const pane = grid.paneOf(clock === "wall" ? Math.max(call.time, moving.emittedUntil(call)) : call.time)
     // A row that only some of its windows took would be missing from the others in silence.
@@ -19,7 +19,7 @@ export const hoppingWindows = (grid: Grid, windowing: Windowing, clock: Operator
   })
 
   // Flow takes all due timers at once, so one that a timer has set may come after later ones, and find its work done.
-  const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
+  const onTimer: Operator["onTimer"] = Effect.fnUntracedEager(function* (call) {
     for (let progress: Progress = call.cursor ?? {}; ; progress = {}) {
       if (!(yield* moving.expire(call, moving.emittedUntil(call) + hop - size))) return call.resume()
       const [until, first] = [moving.emittedUntil(call), yield* moving.firstPane(call, 0)]

@@ -15,7 +15,7 @@ import { ceilSecond, cellState, type OperatorCall } from "./OperatorCall.ts"
 export const runningAggregate = (state: string, fold: Fold, emit: Emit | undefined): Operator => {
   const totals = cellState(state, nullableSchema(fold.schema))
   const distinct = new DistinctValues(state, fold)
-  const onMessage: Operator["onMessage"] = Effect.fnUntraced(function* (call, message) {
+  const onMessage: Operator["onMessage"] = Effect.fnUntracedEager(function* (call, message) {
     const added = fold.add(call.get(totals), message, call.time)
     const cells = distinct.isUsed ? yield* distinct.add(call, TOTAL, message.payload, added) : added
     call.set(totals, cells)

@@ -73,7 +73,7 @@ export const sessionWindows = (gap: number, windowing: Windowing): Operator => {
   }
 
   /** Counts the row's values into its new session. Of two sessions that it has bridged, the smaller one's values move. */
-  const countDistinct = Effect.fnUntraced(function* (
+  const countDistinct = Effect.fnUntracedEager(function* (
     call: OperatorCall,
     row: unknown,
     session: Session,
@@ -116,7 +116,7 @@ export const sessionWindows = (gap: number, windowing: Windowing): Operator => {
     })
   }
 
-  const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
+  const onTimer: Operator["onTimer"] = Effect.fnUntracedEager(function* (call) {
     const { trigger } = call
     const state = call.sorted(sessions)
     const cursor = call.cursor as Pick<Session, "pane"> | undefined

@@ -8,12 +8,12 @@ export const slidingWindows = (size: number, windowing: Windowing): Operator => 
   const { late, emit } = windowing
   const moving = new MovingFold(size, windowing, "event_millis")
 
-  const onMessage: Operator["onMessage"] = Effect.fnUntraced(function* (call, message) {
+  const onMessage: Operator["onMessage"] = Effect.fnUntracedEager(function* (call, message) {
     const { time } = call
     if (!isRefusedAsLate(call, late, time + 1) && (yield* moving.add(call, time, message))) call.setTimer(time + 1)
   })
 
-  const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
+  const onTimer: Operator["onTimer"] = Effect.fnUntracedEager(function* (call) {
     let progress: Progress = call.cursor ?? {}
     for (let time = yield* moving.firstPane(call, moving.emittedUntil(call)); time < call.trigger;) {
       const cells = yield* moving.advance(call, time + 1, progress)

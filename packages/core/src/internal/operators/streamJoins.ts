@@ -120,7 +120,7 @@ const boundedJoin = (
   const { emit } = joining
   const sides = sidesOf(joining)
 
-  const onMessage: Operator["onMessage"] = Effect.fnUntraced(function* (call, { streamId, payload }) {
+  const onMessage: Operator["onMessage"] = Effect.fnUntracedEager(function* (call, { streamId, payload }) {
     const index = sides[0].streamIds.includes(streamId) ? 0 : 1
     const [own, reach, { time }] = [sides[index], reaches[index], call]
     if (isRefusedAsLate(call, own.late, reach.deadline(time))) return
@@ -131,7 +131,7 @@ const boundedJoin = (
     else call.setCleanupTimer(roundTrigger(expiry), expiry - 1)
   })
 
-  const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
+  const onTimer: Operator["onTimer"] = Effect.fnUntracedEager(function* (call) {
     if (isMatching(call)) return yield* resumeMatch(call, sides, reaches, emit)
     for (const [index, side] of sides.entries()) {
       const { expiry } = reaches[index]
@@ -189,7 +189,7 @@ export const unboundedJoin = (isTimed: boolean, joining: Joining): Operator => {
   const isOuter = sides.some((side) => side.isOuter)
   const emit: Emit = isTimed ? joining.emit : (call, row) => joining.emit(call, row, call.time)
 
-  const onMessage: Operator["onMessage"] = Effect.fnUntraced(function* (call, { streamId, payload }) {
+  const onMessage: Operator["onMessage"] = Effect.fnUntracedEager(function* (call, { streamId, payload }) {
     const index = sides[0].streamIds.includes(streamId) ? 0 : 1
     const own = sides[index]
     if (isOuter && isRefusedAsLate(call, own.late, call.time + 1)) return
@@ -198,7 +198,7 @@ export const unboundedJoin = (isTimed: boolean, joining: Joining): Operator => {
     if (own.isOuter) call.setTimer(call.time + 1)
   })
 
-  const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
+  const onTimer: Operator["onTimer"] = Effect.fnUntracedEager(function* (call) {
     if (isMatching(call)) return yield* resumeMatch(call, sides, [EVERYTHING, EVERYTHING], emit)
     const cursor = call.cursor as Pick<Matching, "side" | "own"> | undefined
     for (let side = cursor?.side ?? 0; side < sides.length; side++) {
@@ -238,7 +238,7 @@ export const asOfJoin = (joining: Joining): Operator => {
     call.setTimer(time + 1)
   }
 
-  const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
+  const onTimer: Operator["onTimer"] = Effect.fnUntracedEager(function* (call) {
     const state = call.sorted(waiting.state)
     const due = yield* state.read({ to: [call.trigger], limit: call.pageSize })
     for (const entry of due) {

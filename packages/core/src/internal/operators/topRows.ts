@@ -84,7 +84,7 @@ export const topRows = (ranking: Ranking): Operator => {
     if (!(yield* call.removePage(kept, worse))) call.resume({ prefix } satisfies Cursor)
   }
 
-  const onMessage: Operator["onMessage"] = Effect.fnUntraced(function* (call, { payload }) {
+  const onMessage: Operator["onMessage"] = Effect.fnUntracedEager(function* (call, { payload }) {
     const end = grid?.paneOf(call.time).end
     if (end !== undefined && isRefusedAsLate(call, late, end)) return
     const state = call.sorted(kept)
@@ -102,7 +102,7 @@ export const topRows = (ranking: Ranking): Operator => {
     if (end === undefined && rank <= count) emit(call, payload, rank, undefined, call.time)
   })
 
-  const onTimer: Operator["onTimer"] = Effect.fnUntraced(function* (call) {
+  const onTimer: Operator["onTimer"] = Effect.fnUntracedEager(function* (call) {
     const state = call.sorted(kept)
     const { prefix, tiedRank }: Cursor = call.cursor ?? {}
     if (prefix !== undefined) return yield* removeWorse(call, prefix, (yield* readBest(state, prefix, count)).at(-1)!)

@@ -17,19 +17,22 @@ export const HAS_BEFORE = 1
 export const HAS_VALUES = 2
 export const FLAG_BYTES = 1
 
-/** Copies dirty entries of a cache, without unpacking them. */
+const NO_ROW: Cell.Row = []
+
+/** Packs changes one after the other. */
 export class ChangePacker {
   length = 0
-  readonly #memory: Memory
+  #memory: Memory
   readonly #offsets: Uint32Array
   #end = 0
 
-  /** Takes the most entries that it may get, and the sum of their sizes. */
-  constructor(entries: number, bytes: number) {
-    this.#memory = new Memory(bytes)
-    this.#offsets = new Uint32Array(entries)
+  /** Takes the most changes that it may get, and their size. For `addRows`, a guess will do. */
+  constructor(changes: number, bytes: number) {
+    this.#memory = new Memory(Math.max(0, Math.ceil(bytes)))
+    this.#offsets = new Uint32Array(changes)
   }
 
+  /** Copies a dirty entry of a cache, without unpacking it. */
   add(entry: Entry): void {
     const { segment, replacedAt } = entry
     const rowAt = skipRow(segment, replacedAt)
@@ -39,7 +42,17 @@ export class ChangePacker {
     this.#end = copyBytes(segment, entry.at + HEAD_BYTES, skipRow(segment, rowAt), this.#memory, at + FLAG_BYTES)
   }
 
-  finish(keySchema: TableSchema.TableSchema): Packed {
+  addRows(key: Cell.Row, before: Cell.Row | null, values: Cell.Row | null): void {
+    const at = (this.#offsets[this.length++] = this.#end)
+    const end = at + FLAG_BYTES + maxBytesOf(key) + maxBytesOf(before ?? NO_ROW) + maxBytesOf(values ?? NO_ROW)
+    if (end > this.#memory.bytes.length) this.#memory = this.#memory.grown(at, end + (at >> 1))
+    const memory = this.#memory
+    memory.bytes[at] = (before === null ? 0 : HAS_BEFORE) | (values === null ? 0 : HAS_VALUES)
+    const afterBefore = packRow(memory, packRow(memory, at + FLAG_BYTES, key), before ?? NO_ROW)
+    this.#end = packRow(memory, afterBefore, values ?? NO_ROW)
+  }
+
+  finish(keySchema: Packed["keySchema"]): Packed {
     return {
       bytes: this.#memory.bytes.subarray(0, this.#end),
       offsets: this.#offsets.subarray(0, this.length),
@@ -63,20 +76,10 @@ type PlainChange = Readonly<{ key: Cell.Row; before: Cell.Row | null; values: Ce
 
 /** Packs changes whose keys have their computed cells. */
 export const packPlain = (changes: ReadonlyArray<PlainChange>): Packed => {
-  const rowsOf = ({ key, before, values }: PlainChange): Array<Cell.Row> => [key, before ?? [], values ?? []]
-  let room = 0
-  for (const change of changes) room += rowsOf(change).reduce((sum, row) => sum + maxBytesOf(row), FLAG_BYTES)
-  const memory = new Memory(room)
-  const offsets = new Uint32Array(changes.length)
-  let at = 0
-  changes.forEach((change, index) => {
-    offsets[index] = at
-    memory.bytes[at] = (change.before === null ? 0 : HAS_BEFORE) | (change.values === null ? 0 : HAS_VALUES)
-    at += FLAG_BYTES
-    for (const row of rowsOf(change)) {
-      row.forEach(checkCell)
-      at = packRow(memory, at, row)
-    }
-  })
-  return { bytes: new Uint8Array(memory.bytes.subarray(0, at)), offsets, keySchema: undefined }
+  const packer = new ChangePacker(changes.length, 0)
+  for (const { key, before, values } of changes) {
+    for (const row of [key, before, values]) row?.forEach(checkCell)
+    packer.addRows(key, before, values)
+  }
+  return packer.finish(undefined)
 }

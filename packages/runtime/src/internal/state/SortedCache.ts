@@ -9,6 +9,7 @@ import type { CheckpointStore } from "../commit/CheckpointStore.ts"
 import type { CommitDraft, CommitParticipant } from "../commit/CommitDraft.ts"
 import { recordNames } from "../commit/recordNames.ts"
 import { decoding, retrying } from "../commit/storeCalls.ts"
+import { ChangePacker } from "../packed/changes.ts"
 import { type EntryTable, readAt, readFirstPages, readRest, readThrough } from "./entryReads.ts"
 import { type CachedEntry, type EntriesOwner, KEY_BYTES, KeyEntries } from "./KeyEntries.ts"
 import { KeyFilter } from "./KeyFilter.ts"
@@ -19,6 +20,9 @@ const SCAN_ROWS = 1000
 
 /** Estimated bytes of a change beside its row, including its copy in the commit. */
 const CHANGE_BYTES = 128
+
+/** Entries are objects, and V8 lets its heap grow to about twice what is live. */
+const HEAP_FACTOR = 2
 
 /** The share of the cache that one key may take by being read whole. */
 const LARGE_SHARE = 1 / 4
@@ -118,7 +122,7 @@ export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParti
   /** Rows that were only read count too while they cannot be evicted, so that a stalled commit stops the reading. */
   get pendingBytes(): number {
     const excess = this.#committing ? this.#bytes - Math.max(this.#flushedBytes, this.#budget()) : 0
-    return Math.max(this.#dirtyBytes, excess)
+    return HEAP_FACTOR * Math.max(this.#dirtyBytes, excess)
   }
 
   /** Notes the inputs that are to come. No call may be under way. */
@@ -182,20 +186,16 @@ export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParti
 
   flush(draft: CommitDraft): void {
     this.#makeRoom()
-    const changes: Array<RowChanges.RowChange> = []
+    const changes = new ChangePacker(this.#dirty.length, this.#dirtyBytes / 4)
     for (const entry of this.#dirty) {
       const { key, position, row, stored } = entry
       entry.stored = row
       entry.isDirty = false
       if (row === null) this.#removed.push(entry)
       if (row === stored || (row !== null && stored !== null && Cell.sameRows(row, stored))) continue
-      changes.push({
-        key: [...key.cells, ...position],
-        values: row,
-        before: stored && Cell.isAllNull(stored) ? null : stored,
-      })
+      changes.addRows(key.cells.concat(position), stored && Cell.isAllNull(stored) ? null : stored, row)
     }
-    if (changes.length > 0) draft.tables.set(this.#table.path, RowChanges.from(changes))
+    if (changes.length > 0) draft.tables.set(this.#table.path, RowChanges.fromPacked(changes.finish(undefined)))
     if (this.#isList) draft.lazyMarks.set(recordNames.serial(this.#table.path), this.serial.row![0])
     this.#dirty = []
     this.#dirtyBytes = 0
