@@ -1,6 +1,6 @@
 import type { Key } from "@weir/core"
 import { type Batch, KeyMap } from "@weir/core/unstable"
-import type * as Effect from "effect/Effect"
+import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import type { HandlerThread } from "./HandlerThread.ts"
 import { type Answer, ANSWER_MILLIS, type Answers, type Job, type StateRows, type Task } from "./protocol.ts"
@@ -48,12 +48,19 @@ export interface RoundOptions extends Pick<Job, "stepId" | "states" | "maxBytes"
   readonly rowsOf: (input: Batch.Input) => StateRows
   /** Whether the calls of one key depend on each other. */
   readonly goesByKey: boolean
-  /** How long a call has taken lately. */
-  readonly callMillis: number
+  readonly costs: Costs
 }
 
-/** Roughly what the main thread spends on each input, wherever its call is made. */
-const INPUT_MILLIS = 0.002
+/** What a round has measured, for dividing the next one. */
+export interface Costs {
+  /** The mean time of a call. */
+  readonly callMillis: number
+  /** What the main thread spends on each input besides that, wherever its call is made. */
+  readonly inputMillis: number
+}
+
+/** How much of a round's own measurement goes into `inputMillis`. A commit or a collection may have disturbed it. */
+const NEW_WEIGHT = 0.2
 
 const taskOf = ({ kind, input, watermarks, dueThrough }: Expected, chain: number, rows: StateRows): Task => {
   const { row, triggerMillis, name } = input as Partial<Batch.Message & Batch.Timer>
@@ -78,16 +85,19 @@ const taskOf = ({ kind, input, watermarks, dueThrough }: Expected, chain: number
 
 /** A batch's calls, divided among the threads by key, and the answers that have come back. */
 export class Round {
-  /** The mean time of a call in the thread that has answered last. */
-  callMillis: number
+  costs: Costs
   readonly #states: Job["states"]
   readonly #calls = new Map<Batch.Input, RemoteCall>()
   readonly #isCancelled = new Int32Array(new SharedArrayBuffer(4))
   readonly #hasNews = Latch.makeUnsafe(false)
+  readonly #inputs: number
+  readonly #ownCalls: number
+  /** When the main thread would have begun, had it never waited for an answer. */
+  #began: number
 
   constructor(expected: ReadonlyArray<Expected>, options: RoundOptions) {
     const { stepId, states, maxBytes, threads } = options
-    this.callMillis = options.callMillis
+    this.costs = options.costs
     this.#states = states
     for (const share of this.#divide(expected, options)) {
       const { thread, tasks } = share
@@ -103,6 +113,9 @@ export class Round {
       }
       thread.submit(job, (answers) => this.#receive(share, answers))
     }
+    this.#inputs = expected.length
+    this.#ownCalls = expected.length - this.#calls.size
+    this.#began = performance.now()
   }
 
   has(input: Batch.Input): boolean {
@@ -116,12 +129,13 @@ export class Round {
     call.chain.share.thread!.poll()
     if (call.answer !== undefined) return undefined
     this.#hasNews.closeUnsafe()
-    return this.#hasNews.await
+    const since = performance.now()
+    return Effect.map(this.#hasNews.await, () => void (this.#began += performance.now() - since))
   }
 
   take(input: Batch.Input): RemoteCall | undefined {
     const call = this.#calls.get(input)
-    if (call !== undefined) this.#calls.delete(input)
+    if (call !== undefined && this.#calls.delete(input) && this.#calls.size === 0) this.#measure()
     return call
   }
 
@@ -133,7 +147,7 @@ export class Round {
    * A new key goes to the thread that will be free first. The main thread takes the answers in the order of the inputs,
    * between its own calls, so the others must stay ahead of it by the time that an answer takes to arrive.
    */
-  #divide(expected: ReadonlyArray<Expected>, { threads, rowsOf, goesByKey, callMillis }: RoundOptions): Array<Share> {
+  #divide(expected: ReadonlyArray<Expected>, { threads, rowsOf, goesByKey, costs }: RoundOptions): Array<Share> {
     const shares = [undefined, ...threads].map((thread): Share => {
       return { thread, tasks: [], calls: [], answered: 0, busyUntil: thread === undefined ? 0 : 2 * ANSWER_MILLIS }
     })
@@ -147,8 +161,8 @@ export class Round {
         if (goesByKey) chains.set(chain)
       }
       const { share } = chain
-      shares[0].busyUntil += INPUT_MILLIS
-      share.busyUntil += callMillis
+      shares[0].busyUntil += costs.inputMillis
+      share.busyUntil += costs.callMillis
       if (share.thread === undefined) return
       const call = { chain, watermarks, rows: rowsOf(input), answer: undefined }
       share.tasks.push(taskOf(each, chain.number, call.rows))
@@ -156,6 +170,13 @@ export class Round {
       this.#calls.set(input, call)
     })
     return shares
+  }
+
+  #measure(): void {
+    const { callMillis, inputMillis } = this.costs
+    const measured = (performance.now() - this.#began - this.#ownCalls * callMillis) / this.#inputs
+    const change = Math.min(callMillis, Math.max(0, measured)) - inputMillis
+    this.costs = { callMillis, inputMillis: inputMillis + NEW_WEIGHT * change }
   }
 
   #receive(share: Share, { answers, callMillis, isLast }: Answers): void {
@@ -168,7 +189,7 @@ export class Round {
       chain.rows = answer?.[0]
     }
     if (isLast) for (const call of share.calls.slice(share.answered)) call.answer = null
-    if (answers.length > 0) this.callMillis = callMillis
+    if (answers.length > 0) this.costs = { ...this.costs, callMillis }
     this.#hasNews.openUnsafe()
   }
 }

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { NAMES_STATE } from "../timers/StepTimers.ts"
 import type { HandlerThread } from "./HandlerThread.ts"
 import type { Answer, Job } from "./protocol.ts"
-import { type Expected, Round } from "./Round.ts"
+import { type Costs, type Expected, Round } from "./Round.ts"
 
 /** A quicker call costs the main thread less to make than to send away and take back. */
 const MIN_CALL_MILLIS = 0.01
@@ -13,7 +13,7 @@ const MIN_CALL_MILLIS = 0.01
 const BATCHES_ALONE = 200
 
 /** Before any call has been timed. */
-const FIRST_CALL_MILLIS = 1
+const FIRST_COSTS: Costs = { callMillis: 1, inputMillis: 0 }
 
 /**
  * Whether a call's whole state can go to another thread with its input. A sorted state is read while the call runs, and
@@ -59,7 +59,7 @@ export class ThreadedCalls {
   readonly #states: Job["states"]
   readonly #slotsOf: ReadonlyArray<(input: Batch.Input) => Batch.Slot | undefined>
   #round: Round | undefined
-  #callMillis = FIRST_CALL_MILLIS
+  #costs = FIRST_COSTS
   #batchesAlone = 0
 
   constructor(step: Plan.Step, scope: Batch.Scope, threads: ReadonlyArray<HandlerThread>) {
@@ -86,8 +86,8 @@ export class ThreadedCalls {
       if (inputs.length === 0 || inputs.some((input) => last.has(input))) return
       last.cancel()
       this.#round = undefined
-      this.#callMillis = last.callMillis
-      if (last.callMillis < MIN_CALL_MILLIS) this.#batchesAlone = BATCHES_ALONE
+      this.#costs = last.costs
+      if (last.costs.callMillis < MIN_CALL_MILLIS) this.#batchesAlone = BATCHES_ALONE
     }
     if (inputs.length < 2 || this.#batchesAlone-- > 0) return
     const { id: stepId, code } = this.#step
@@ -99,7 +99,7 @@ export class ThreadedCalls {
       threads: this.#threads.filter(({ isAlive }) => isAlive),
       rowsOf: (input) => this.#slotsOf.map((slotOf) => slotOf(input)?.row ?? null),
       goesByKey: !code!.isPure,
-      callMillis: Math.max(MIN_CALL_MILLIS, this.#callMillis),
+      costs: { ...this.#costs, callMillis: Math.max(MIN_CALL_MILLIS, this.#costs.callMillis) },
     })
   }
 
