@@ -26,8 +26,20 @@ const config = readFileSync(join(example, "pipeline.yson"), "utf8").replace(
   'dynamic_spec = {computations = {join = {batch_duration = "10ms"; max_rows_per_batch = 200}}}}',
 )
 
-const COMMAND = [
-  ["run", example, "--spec", "quick.yson", "--store", "s.db", "--create-tables"],
+/** Quick calls would stay on the main thread. The first call in another one leaves a file behind. */
+const slowCode = `
+import { writeFileSync } from "node:fs"
+import { isMainThread } from "node:worker_threads"
+let hasWorked = false
+const work = () => {
+  if (!isMainThread && !hasWorked) writeFileSync("worked", "")
+  hasWorked = true
+  for (const end = performance.now() + 0.02; performance.now() < end; );
+}
+${readFileSync(join(example, "pipeline.ts"), "utf8").replaceAll(/function\* \(.*\{$/gm, "$& work()")}`
+
+const FLAGS = [
+  ["--spec", "quick.yson", "--store", "s.db", "--create-tables"],
   ["--input", "hit=hits.jsonl", "--input", "action=actions.jsonl", "--output", "joined_action=out.jsonl"],
 ].flat()
 
@@ -51,9 +63,15 @@ const rounds = fc.sample(
   KILLS,
 )
 
-describe("a run that is killed again and again", () => {
+describe.each([
+  { how: "on one thread", dir: example, counts: [1] },
+  { how: "with threads", dir: "slow", counts: [2, 3, 2, 1] },
+])("a run $how that is killed again and again", ({ dir, counts }) => {
+  let runs = 0
+  const command = (): Array<string> => ["run", dir, ...FLAGS, "--threads", `${counts[runs++ % counts.length]}`]
+
   it("ends with each row once, and running it again changes nothing", { timeout: NO_TIME_LIMIT }, async () => {
-    const { ok, path, read, start } = workspace({ "quick.yson": config })
+    const { ok, path, read, start } = workspace({ "quick.yson": config, "slow/pipeline.ts": slowCode })
     writeTraffic({
       events: EVENTS,
       hitsPerSecond: 100,
@@ -69,7 +87,7 @@ describe("a run that is killed again and again", () => {
     const kills = { atWork: 0, afterNewOutput: 0 }
     const runAndKill = async (isTime: () => boolean, delay: number): Promise<void> => {
       const before = written()
-      const { child, ended, until } = start(...COMMAND)
+      const { child, ended, until } = start(...command())
       await until(isTime)
       await sleep(delay)
       child.kill("SIGKILL")
@@ -92,11 +110,12 @@ describe("a run that is killed again and again", () => {
     }
     // Between the last write and the commit that records it.
     await runAndKill(() => written() >= finalSize, 0)
-    await ok(...COMMAND)
+    await ok(...command())
 
     if (process.env.WEIR_KILLS !== undefined) console.log({ events: EVENTS, rows: expected.length, kills })
     expect(kills.atWork).toBeGreaterThanOrEqual(LEAST_KILLS)
     expect(kills.afterNewOutput).toBeGreaterThanOrEqual(Math.floor((2 * LEAST_KILLS) / 3))
+    expect(stat("worked") !== undefined).toBe(counts.length > 1)
     const output = read("out.jsonl")
     const actual = sortedRows(output)
     // A diff of the whole lists would be too long to read.
@@ -107,7 +126,7 @@ describe("a run that is killed again and again", () => {
     const table = ["//weir/examples/join-state", "--store", "s.db"]
     await ok("table", "put", ...table, '{"hit_id":"hit-0","hit_time":1714215000,"hit_payload":"kept"}')
     const modified = stat("out.jsonl")!.mtimeMs
-    await ok(...COMMAND)
+    await ok(...command())
     expect([read("out.jsonl") === output, stat("out.jsonl")!.mtimeMs]).toEqual([true, modified])
     const left = lines(await ok("table", "scan", ...table)).map((line) => JSON.parse(line))
     expect(left).toMatchObject([{ hit_id: "hit-0", hit_payload: "kept", show_time: null, click_time: null }])
