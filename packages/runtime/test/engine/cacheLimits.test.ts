@@ -9,7 +9,7 @@ import { World } from "./world.ts"
 
 scenario("while a commit is stalled, rows that are only read stop the input before they fill the memory", function* () {
   const looking = step("sum", { states: [Total], onMessage: (message) => RuntimeContext.getState(Total, message) })
-  const rows = range(5000).map((index) => [String(index).padEnd(10_000), index + 1, 1])
+  const rows = range(5000).map((index) => [String(index).padEnd(20_000), index + 1, 1])
   const world = new World({ in: rows })
   const released = yield* Latch.make()
   world.on("commit", (proceed) => released.whenOpen(proceed))

@@ -52,10 +52,10 @@ export interface Job {
   readonly isCancelled: Int32Array
 }
 
-export type SentMessage = readonly [streamId: string, row: Cell.Row, eventMillis: number]
+type SentMessage = readonly [streamId: string, row: Cell.Row, eventMillis: number]
 
 /** A cancellation has only a name. */
-export type TimerChange = readonly [
+type TimerChange = readonly [
   name: string | undefined,
   streamId?: string,
   triggerMillis?: number,
