@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs"
 import { describe, expect, it } from "@effect/vitest"
 import { FILE_FLAGS, totalsCode, totalsFiles } from "./totals.ts"
 import { lines, workspace } from "./weir.ts"
@@ -10,8 +11,8 @@ const inHandler = `
 
 const payments = Array.from({ length: 3000 }, (_, row) => `user-${row % 97},${row}\n`)
 
-const files = (handler: string) => ({
-  ...totalsFiles(totalsCode({ top, inHandler: handler })),
+const files = (handler: string, more = {}) => ({
+  ...totalsFiles(totalsCode({ top, inHandler: handler, ...more })),
   "in.csv": `user,amount\n${payments.join("")}`,
 })
 
@@ -36,5 +37,47 @@ describe("weir run --threads", () => {
     const { start } = workspace(files(failing))
     const { code, stderr } = await start(...run(2)).ended
     expect([code, stderr]).toEqual([1, expect.stringMatching(/in\.csv.*2502[^]*too much/)])
+  })
+
+  it("logs values of the same shape from every thread", async () => {
+    const logging = `${inHandler}
+      yield* Effect.log("row", { isMainThread }).pipe(Effect.annotateLogs({ list: [1] }), Effect.withLogSpan("span"))`
+    const { stdout, stderr } = await workspace(files(logging)).start(...run(2), "--log-format", "json").ended
+    const entries = lines(stdout + stderr)
+      .filter((line) => line.includes('"row"'))
+      .map((line) => JSON.parse(line))
+    for (const isMainThread of [true, false]) {
+      const shape = {
+        message: ["row", { isMainThread }],
+        annotations: { list: [1] },
+        spans: { span: expect.any(Number) },
+      }
+      expect(entries.find(({ message }) => message[1].isMainThread === isMainThread)).toMatchObject(shape)
+    }
+  })
+
+  it.each([
+    ["as the module loads", "", `${top}\nif (!isMainThread) throw new Error("not here")`],
+    ["outside a call", `${inHandler}\nif (!isMainThread) void Promise.reject(new Error("not here"))`, top],
+  ])("fails with the reason when another thread throws %s", async (_, handler, top) => {
+    const { code, stderr } = await workspace(files(handler, { top })).start(...run(2)).ended
+    expect([code, stderr]).toEqual([1, expect.stringContaining("not here")])
+  })
+
+  it("lets each thread end its call and close its layers on SIGTERM", async () => {
+    const { start, path, read } = workspace(
+      files('note("began"); for (const end = performance.now() + 50; performance.now() < end; ); note("ended")', {
+        top: `${top}
+          import { appendFileSync } from "node:fs"
+          const note = (what) => isMainThread || appendFileSync("notes", what + "\\n")
+          const closing = Layer.effectDiscard(Effect.addFinalizer(() => Effect.sync(() => note("closed"))))`,
+        ending: "export default pipeline.pipe(Pipeline.provide(closing))",
+      }),
+    )
+    const { child, ended, until } = start(...run(2))
+    await until(() => existsSync(path("notes")))
+    child.kill("SIGTERM")
+    await ended
+    expect(lines(read("notes")).slice(-2)).toEqual(["ended", "closed"])
   })
 })

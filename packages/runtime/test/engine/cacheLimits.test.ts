@@ -9,7 +9,7 @@ import { World } from "./world.ts"
 
 scenario("while a commit is stalled, rows that are only read stop the input before they fill the memory", function* () {
   const looking = step("sum", { states: [Total], onMessage: (message) => RuntimeContext.getState(Total, message) })
-  const rows = range(5000).map((index) => [String(index).padEnd(20_000), index + 1, 1])
+  const rows = range(5000).map((index) => [String(index).padEnd(10_000), index + 1, 1])
   const world = new World({ in: rows })
   const released = yield* Latch.make()
   world.on("commit", (proceed) => released.whenOpen(proceed))
@@ -17,7 +17,7 @@ scenario("while a commit is stalled, rows that are only read stop the input befo
   const fiber = yield* world.start(job([reader("in"), looking], { batch: 100, cacheBytes: 0 }))
   yield* TestClock.adjust("10 seconds")
   expect(world.rowsRead).toBeGreaterThan(200)
-  expect(world.rowsRead).toBeLessThan(2000)
+  expect(world.rowsRead).toBeLessThan(3000)
   yield* released.open
   yield* complete(fiber)
   expect(world.rowsRead).toBe(5000)

@@ -33,8 +33,8 @@ describe("commits", () => {
   })
 
   scenario("changes of many megabytes are committed before batch_duration is over", function* () {
-    const key = "k".repeat(32 * 1024)
-    const world = new World({ in: range(2500).map((time) => [key, time, 1]) })
+    const key = "k".repeat(16 * 1024)
+    const world = new World({ in: range(5000).map((time) => [key, time, 1]) })
     yield* world.run(sum({ batch: 250 }))
     expect(world.commits.filter(({ tables }) => tables.size > 0)).toHaveLength(3)
   })
@@ -53,12 +53,12 @@ describe("commits", () => {
   })
 
   scenario("but they go no further than what the next one can hold", function* () {
-    const key = "k".repeat(32 * 1024)
+    const key = "k".repeat(16 * 1024)
     const world = new World({ in: range(5000).map((time) => [key, time, 1]) })
     world.on("commit", (proceed) => Effect.delay(proceed, "1 minute"))
     const fiber = yield* world.start(sum({ batch: 250 }))
     yield* TestClock.adjust("50 seconds")
-    expect(world.rowsRead).toBe(2000)
+    expect(world.rowsRead).toBe(3500)
     yield* complete(fiber)
     expect(values(world.out)).toEqual(range(5000))
   })

@@ -11,7 +11,7 @@ import {
   RuntimeContext,
   StateDescriptors,
 } from "@weir/core"
-import { Context, Data, Effect, Layer, Schedule } from "effect"
+import { Context, Data, Effect, Layer, Metric, Schedule } from "effect"
 
 const home = Number((process.env.WEIR_TEST_HOME_THREAD ??= String(threadId)))
 const isAway = threadId !== home
@@ -80,6 +80,26 @@ export const watermarks = pipeline({
 
 export const fanOut = pipeline({
   onMessage: (message) => Effect.forEach([1, 2, 3], (amount) => Effect.asVoid(add(message, amount))),
+})
+
+export const parents = pipeline({
+  onMessage: Effect.fnUntraced(function* (message) {
+    const options = { parents: message.payload.value === 13 ? [message, message] : message }
+    yield* OutputCollector.addMessage(Out, { key: message.key.key, text: "first" }, options)
+    yield* add(message, 1)
+  }),
+})
+
+const rows = Metric.counter("test_rows")
+const sizes = Metric.histogram("test_sizes", { boundaries: [10, 50] })
+
+export const metrics = pipeline({
+  onMessage: Effect.fnUntraced(function* (message) {
+    const { value } = message.payload
+    yield* Metric.update(Metric.withAttributes(rows, { digit: `${value % 10}` }), 1)
+    yield* Metric.update(sizes, value)
+    yield* add(message, 1, value === 13 ? (yield* Metric.value(sizes)).count : "")
+  }),
 })
 
 export const lookup = pipeline({

@@ -2,7 +2,7 @@
 import { createRequire } from "node:module"
 import { fileURLToPath } from "node:url"
 import { Engine, MemoryStore, Sink, Source, Store } from "@weir/runtime"
-import { Effect, Logger, References } from "effect"
+import { Context, Effect, Layer, Logger, Metric, References } from "effect"
 import fc from "fast-check"
 import { describe, expect, it } from "vitest"
 
@@ -21,8 +21,9 @@ const run = async (pipeline, options) => {
   const logger = Logger.make(({ logLevel, message, fiber }) => {
     const { isAway } = fiber.getRef(References.CurrentLogAnnotations)
     if (logLevel === "Warn") warnings.push(String(message))
-    else if (isAway !== undefined) calls.push({ id: String(message), isAway: String(isAway) === "true" })
+    else if (isAway !== undefined) calls.push({ id: String(message), isAway: isAway === true })
   })
+  const registry = new Map()
   let given = 0
   const read = ({ rows }) =>
     Effect.sync(() => {
@@ -39,13 +40,22 @@ const run = async (pipeline, options) => {
   }).pipe(
     Effect.provide([
       MemoryStore.layer,
+      Layer.succeed(Metric.MetricRegistry, registry),
       Logger.layer([logger]),
       Source.layer("in", { open: () => Effect.succeed([{ id: "0", name: "rows", read }]) }),
       Sink.layer("out", { open: () => Effect.succeed({ writer: { publish }, position: "0" }) }),
     ]),
     Effect.runPromise,
   )
-  return { out, calls, warnings, report: result.success, error: result.failure }
+  const metrics = Metric.snapshotUnsafe(Context.make(Metric.MetricRegistry, registry))
+  return {
+    out,
+    calls,
+    warnings,
+    metrics: metrics.filter(({ id }) => id.startsWith("test_")),
+    report: result.success,
+    error: result.failure,
+  }
 }
 
 const threads = (count: number) => ({ threads: { count, module } })
@@ -73,6 +83,19 @@ describe("with threads", () => {
     const [alone, shared] = [await run(pipelines.watermarks, {}), await run(pipelines.watermarks, threads(2))]
     expect(shared.out).toEqual(alone.out)
     expect(shared.calls.length).toBeGreaterThan(alone.calls.length)
+  })
+
+  it("keeps outputs that name their own parents", async () => {
+    const [alone, shared] = [await run(pipelines.parents, {}), await run(pipelines.parents, threads(2))]
+    expect(alone.out).toHaveLength(2 * ROWS.length)
+    expect(shared.out).toEqual(alone.out)
+  })
+
+  it("counts each row once in the handlers' metrics, and reads their values in order", async () => {
+    const [alone, shared] = [await run(pipelines.metrics, {}), await run(pipelines.metrics, threads(2))]
+    expect(alone.metrics).toHaveLength(11)
+    expect([shared.out, shared.metrics]).toEqual([alone.out, alone.metrics])
+    expect(shareAway(shared)).toBeGreaterThan(0.05)
   })
 
   it("divides plain functions by row, although they have no key", async () => {

@@ -19,7 +19,11 @@ import { runJob } from "../threads/runJob.ts"
 
 type SelfContained = Pipeline.Pipeline<unknown, never, unknown>
 
-const textOf = (value: unknown): string => (typeof value === "string" ? value : Formatter.format(value))
+/** A logged value may hold functions or classes, which cannot be sent. It crosses as the JSON log would show it. */
+const sendable = (value: unknown): unknown => {
+  if (value instanceof Error || typeof value === "function" || typeof value === "symbol") return Formatter.format(value)
+  return typeof value === "object" ? JSON.parse(Formatter.formatJson(value)) : value
+}
 
 /** The run's own logger is in the main thread. */
 const forwardingTo = (port: MessagePort): Logger.Logger<unknown, void> =>
@@ -29,8 +33,9 @@ const forwardingTo = (port: MessagePort): Logger.Logger<unknown, void> =>
     port.postMessage({
       type: "log",
       level: logLevel as LogLevel.Severity,
-      message: values.map(textOf),
-      annotations: Object.fromEntries(annotations.map(([name, value]) => [name, textOf(value)])),
+      message: values.map(sendable),
+      annotations: Object.fromEntries(annotations.map(([name, value]) => [name, sendable(value)])),
+      spans: fiber.getRef(References.CurrentLogSpans),
     } satisfies Reply)
   })
 
@@ -44,12 +49,13 @@ const serve = Effect.fnUntraced(function* (
   const { plan } = yield* Planner.make(registered, config === undefined ? undefined : yield* Config.parse(config))
   const opening = openCode(plan, () => undefined)
   const codes = yield* Effect.provideContext(opening, context)
-  const fork = yield* FiberSet.makeRuntime()
+  const jobs = yield* FiberSet.make()
+  const fork = yield* FiberSet.runtime(jobs)()
   const send = (reply: Reply): void => port.postMessage(reply)
   send({ type: "ready" })
   yield* Effect.callback<void>((resume) => {
     port.on("message", (request: Request) => {
-      if (request === "close") return resume(Effect.void)
+      if (request === "close") return resume(FiberSet.awaitEmpty(jobs))
       const step = plan.steps.find(({ id }) => id === request.stepId)!
       const { bindings, services } = codes.get(step.id)!
       const calls = runJob(request, step, bindings, send)

@@ -4,7 +4,10 @@ import type { Pipeline } from "@weir/core"
 import type { ThreadData } from "../threads/protocol.ts"
 
 const [data, port] = workerData as [ThreadData, MessagePort]
-const exported = (await import(data.module)) as Record<string, Pipeline.Pipeline<unknown, never, unknown>>
+// Effect's errors lose their text on the way to the main thread, and a plain one does not.
+const exported = (await import(data.module).catch((error: Error) =>
+  Promise.reject(new Error(error.message)),
+)) as Record<string, Pipeline.Pipeline<unknown, never, unknown>>
 const { serveJobs } = await import("./serveJobs.ts")
 
 await serveJobs(exported[data.exportName], data, port)

@@ -5,19 +5,23 @@ import * as Cause from "effect/Cause"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import * as References from "effect/References"
 import type * as Scope from "effect/Scope"
 import type { Answers, Job, LogEntry, Reply, Request, ThreadData } from "./protocol.ts"
 
 /** Always the built module, even when this one runs from its source: a thread cannot load TypeScript. */
 const MAIN = "../../../dist/internal/startup/threadMain.js"
 
-/** How long a thread has to close the pipeline's layers. */
+/** How long a thread has to end its calls under way, and to close the pipeline's layers. */
 const CLOSE_MILLIS = 5000
 
 const describe = (thrown: unknown): string => Batch.describeCause(Cause.fail(thrown))
 
-const logOf = ({ level, message, annotations }: LogEntry): Effect.Effect<void> =>
-  Effect.annotateLogs(Effect.logWithLevel(level)(...message), annotations)
+const logOf = ({ level, message, annotations, spans }: LogEntry): Effect.Effect<void> =>
+  Effect.logWithLevel(level)(...message).pipe(
+    Effect.annotateLogs(annotations),
+    Effect.updateService(References.CurrentLogSpans, (outer) => [...spans, ...outer]),
+  )
 
 /** A worker thread with its own copy of the pipeline's code, as the main thread sees it. */
 export class HandlerThread {
@@ -29,7 +33,7 @@ export class HandlerThread {
   readonly #started = Deferred.makeUnsafe<void, string>()
   readonly #exited: Promise<unknown>
   /** By job, until its last answers. */
-  readonly #listeners = new Map<number, (answers: Answers) => void>()
+  readonly #jobs = new Map<number, Pick<Job, "isCancelled"> & { readonly listener: (answers: Answers) => void }>()
   #lastJobId = 0
 
   private constructor(data: ThreadData, run: (effect: Effect.Effect<void>) => void) {
@@ -38,7 +42,11 @@ export class HandlerThread {
     this.#run = run
     this.#port = port1.on("message", (reply: Reply) => this.#receive(reply))
     this.#worker = new Worker(new URL(MAIN, import.meta.url), { workerData: [data, port2], transferList: [port2] })
-    this.#worker.on("error", (error) => (thrown = error))
+    this.#worker.on("error", (error) => {
+      // What nobody has caught ends the process, as it would have in the main thread.
+      if (this.isAlive) throw error
+      thrown = error
+    })
     this.#worker.on("exit", (code) =>
       this.#end(thrown === undefined ? `it exited with code ${code}` : describe(thrown)),
     )
@@ -59,7 +67,7 @@ export class HandlerThread {
 
   /** `listener` gets the answers in order, and always some that are the last, even if the thread ends. */
   submit(job: Omit<Job, "id">, listener: (answers: Answers) => void): void {
-    this.#listeners.set(++this.#lastJobId, listener)
+    this.#jobs.set(++this.#lastJobId, { isCancelled: job.isCancelled, listener })
     this.#port.postMessage({ ...job, id: this.#lastJobId } satisfies Request)
   }
 
@@ -74,8 +82,8 @@ export class HandlerThread {
       this.isAlive = !Deferred.isDoneUnsafe(this.#started)
       return void Deferred.doneUnsafe(this.#started, Exit.void)
     }
-    const listener = this.#listeners.get(reply.jobId)!
-    if (reply.isLast) this.#listeners.delete(reply.jobId)
+    const { listener } = this.#jobs.get(reply.jobId)!
+    if (reply.isLast) this.#jobs.delete(reply.jobId)
     listener(reply)
   }
 
@@ -85,12 +93,13 @@ export class HandlerThread {
     if (this.isAlive) this.#run(Effect.logWarning(warning))
     this.isAlive = false
     Deferred.doneUnsafe(this.#started, Exit.fail(reason))
-    for (const jobId of this.#listeners.keys())
+    for (const jobId of this.#jobs.keys())
       this.#receive({ type: "answers", jobId, answers: [], callMillis: 0, isLast: true })
   }
 
   async #close(): Promise<void> {
     this.isAlive = false
+    for (const { isCancelled } of this.#jobs.values()) Atomics.store(isCancelled, 0, 1)
     this.#port.postMessage("close" satisfies Request)
     await Promise.race([this.#exited, sleep(CLOSE_MILLIS, undefined, { ref: false })])
     await this.#worker.terminate()

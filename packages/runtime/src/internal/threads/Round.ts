@@ -40,6 +40,7 @@ export interface RemoteCall {
   readonly watermarks: Batch.Watermarks
   /** Once it is answered: the state that it has started from. */
   rows: StateRows
+  /** Unset until it has come. */
   answer: Answer | undefined
 }
 

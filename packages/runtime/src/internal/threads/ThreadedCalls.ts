@@ -3,6 +3,7 @@ import { Batch, Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import { NAMES_STATE } from "../timers/StepTimers.ts"
 import type { HandlerThread } from "./HandlerThread.ts"
+import { applyUpdates } from "./metrics.ts"
 import type { Answer, Job } from "./protocol.ts"
 import { type Costs, type Expected, Round } from "./Round.ts"
 
@@ -32,7 +33,13 @@ class AnsweredCall extends Batch.Call {
   declare answer: NonNullable<Answer>
   declare slots: ReadonlyArray<Batch.Slot | undefined>
 
-  override start(): Effect.Effect<void> {
+  override start(): Effect.Effect<unknown, unknown, unknown> {
+    const [, , , , metrics] = this.answer
+    if (metrics === undefined) return this.#repeat()
+    return Effect.withFiber(({ context }) => (applyUpdates(metrics, context) ? this.#repeat() : super.start()))
+  }
+
+  #repeat(): Effect.Effect<void> {
     const { parents, slots } = this
     const [rows, messages, timers] = this.answer
     const [{ key }] = parents
@@ -89,7 +96,8 @@ export class ThreadedCalls {
       this.#costs = last.costs
       if (last.costs.callMillis < MIN_CALL_MILLIS) this.#batchesAlone = BATCHES_ALONE
     }
-    if (inputs.length < 2 || this.#batchesAlone-- > 0) return
+    if (inputs.length < 2) return
+    if (this.#batchesAlone > 0) return void this.#batchesAlone--
     const { id: stepId, code } = this.#step
     const states = this.#states
     this.#round = new Round(expect(), {

@@ -3,6 +3,7 @@
 import type { Cell, TableSchema } from "@weir/core"
 import type { Batch } from "@weir/core/unstable"
 import type * as LogLevel from "effect/LogLevel"
+import type { MetricUpdate } from "./metrics.ts"
 
 export interface ThreadData {
   /** The URL of the module that exports the pipeline, and the name of that export. */
@@ -55,12 +56,7 @@ export interface Job {
 type SentMessage = readonly [streamId: string, row: Cell.Row, eventMillis: number]
 
 /** A cancellation has only a name. */
-type TimerChange = readonly [
-  name: string | undefined,
-  streamId?: string,
-  triggerMillis?: number,
-  eventMillis?: number,
-]
+type TimerChange = readonly [name: string | undefined, streamId?: string, triggerMillis?: number, eventMillis?: number]
 
 /** What a call has done. It is `null` if the call has failed or was not made, so that the main thread has to make it. */
 export type Answer =
@@ -69,6 +65,7 @@ export type Answer =
       messages: ReadonlyArray<SentMessage>,
       timers: ReadonlyArray<TimerChange>,
       watermarksSeen: Batch.Call["watermarksSeen"],
+      metrics: ReadonlyArray<MetricUpdate> | undefined,
     ]
   | null
 
@@ -85,8 +82,9 @@ export interface Answers {
 export interface LogEntry {
   readonly type: "log"
   readonly level: LogLevel.Severity
-  readonly message: ReadonlyArray<string>
-  readonly annotations: Record<string, string>
+  readonly message: ReadonlyArray<unknown>
+  readonly annotations: Record<string, unknown>
+  readonly spans: ReadonlyArray<[label: string, startMillis: number]>
 }
 
 export type Request = Job | "close"

@@ -2,8 +2,10 @@
 import type { Key } from "@weir/core"
 import { Batch, Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
+import * as Metric from "effect/Metric"
 import { EarlyTimers } from "../timers/EarlyTimers.ts"
 import { bytesOf } from "../state/callSizes.ts"
+import { MetricRecorder, type MetricUpdate } from "./metrics.ts"
 import { type Answer, ANSWER_MILLIS, type Answers, type Job, type StateRows, type Task } from "./protocol.ts"
 
 /** One key's tasks so far. */
@@ -15,7 +17,11 @@ interface Chain {
   isClosed: boolean
 }
 
-const answerOf = ({ messages, timers, watermarksSeen }: Batch.Call, rows: StateRows): Answer => [
+const answerOf = (
+  { messages, timers, watermarksSeen }: Batch.Call,
+  rows: StateRows,
+  metrics: ReadonlyArray<MetricUpdate> | undefined,
+): Answer => [
   rows,
   messages.map(({ streamId, row, eventMillis }) => [streamId, row, eventMillis]),
   timers.map((timer) =>
@@ -24,9 +30,11 @@ const answerOf = ({ messages, timers, watermarksSeen }: Batch.Call, rows: StateR
       : [timer.name, timer.streamId, timer.triggerMillis, timer.eventMillis],
   ),
   watermarksSeen,
+  metrics,
 ]
 
 class JobLane implements Batch.Lane {
+  readonly metrics = new MetricRecorder()
   readonly #job: Job
   readonly #send: (answers: Answers) => void
   readonly #keys: Key.Layout
@@ -64,9 +72,10 @@ class JobLane implements Batch.Lane {
     const chain = this.#chain
     chain.rows = this.#slots.map(({ row }) => row)
     chain.timers.note(call)
-    // An error cannot cross threads with its type, and a dead letter needs the place that its row came from.
-    chain.isClosed = call.cause !== undefined || call.aside !== undefined
-    this.#answers.push(chain.isClosed ? null : answerOf(call, chain.rows))
+    const metrics = this.metrics.take()
+    // An answer has no room for a typed error, a dead letter, or outputs that name other parents than the call's.
+    chain.isClosed = call.cause !== undefined || call.aside !== undefined || call.laterGroups.length > 0
+    this.#answers.push(chain.isClosed ? null : answerOf(call, chain.rows, metrics))
     this.#calls++
     this.#bytes += bytesOf(call)
     if (performance.now() - this.#sentAt >= ANSWER_MILLIS) this.flush(false)
@@ -110,7 +119,7 @@ export const runJob = (
 ): Effect.Effect<void, never, unknown> => {
   const lane = new JobLane(job, step, bindings, send)
   return Effect.ensuring(
-    Batch.runLane(lane),
+    Effect.provideService(Batch.runLane(lane), Metric.MetricRegistry, lane.metrics),
     Effect.sync(() => lane.flush(true)),
   )
 }
