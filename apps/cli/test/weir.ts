@@ -42,8 +42,8 @@ export const finish = ({ child, ended }: Running): Promise<Outcome> => {
   return ended
 }
 
-/** Standard input, the JSON log and the help are set up once in a process. */
-const NEEDS_NEW_PROCESS = /(^|=)-$|^--(log-format|help|version)\b|^-h$/
+/** Standard input, the JSON log, the help and the module for threads are set up once in a process. */
+const NEEDS_NEW_PROCESS = /(^|=)-$|^--(log-format|help|version|threads)\b|^-h$/
 
 /**
  * A scratch folder outside the repository, with these files in it. `start` and `shell` always make a new process. In
