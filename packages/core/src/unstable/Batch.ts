@@ -28,6 +28,7 @@ export { joinKey } from "../internal/batch/joinKeys.ts"
 export { ListedEntries } from "../internal/batch/PackedEntries.ts"
 export { type Lane, runLane } from "../internal/batch/lane.ts"
 export { RESUME_TRIGGER } from "../internal/batch/outputs.ts"
+export { isSameState } from "../internal/batch/sameState.ts"
 export { Watermarks } from "../internal/batch/Watermarks.ts"
 
 /** Handles all messages, then all timers, then all visits. A handler's failure is part of the response. */

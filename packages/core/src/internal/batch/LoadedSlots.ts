@@ -3,6 +3,7 @@ import type * as Key from "../../Key.ts"
 import type { TableSchema } from "../../TableSchema.ts"
 import * as KeyMap from "../../unstable/KeyMap.ts"
 import type { Slot, StateSlots } from "./data.ts"
+import { isSameState } from "./sameState.ts"
 
 /** One state, as a host has loaded it for every key of a batch. */
 export interface LoadedState {
@@ -43,8 +44,6 @@ export class LoadedSlots implements StateSlots {
   }
 
   changes(): Array<StateChange> {
-    return this.#slots.filter(
-      ({ row, loaded }) => row !== loaded && (row === null || loaded === null || !Cell.sameRows(row, loaded)),
-    )
+    return this.#slots.filter(({ row, loaded }) => !isSameState(row, loaded))
   }
 }

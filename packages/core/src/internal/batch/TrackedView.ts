@@ -1,7 +1,8 @@
-import * as Cell from "../../Cell.ts"
+import type * as Cell from "../../Cell.ts"
 import { IllegalArgument, IllegalState } from "../../Errors.ts"
 import type { CallLog, LiveValue } from "./CallLog.ts"
 import type { Slot } from "./data.ts"
+import { isSameState } from "./sameState.ts"
 import { ABSENT, StateView } from "./StateView.ts"
 
 /**
@@ -49,7 +50,7 @@ export class TrackedView extends StateView {
       store: () => {
         if (!live.tracked) return
         const row = this.encode(slot, value)
-        if (row === null || baseline === null ? row === baseline : Cell.sameRows(row, baseline)) return
+        if (isSameState(row, baseline)) return
         call.write(slot, (baseline = row))
       },
     }

@@ -1,5 +1,5 @@
 import { Cell, Key, TableSchema } from "@weir/core"
-import { type Batch, KeyMap, type Plan, Sorted } from "@weir/core/unstable"
+import { Batch, KeyMap, type Plan, Sorted } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { StoreError } from "../../Errors.ts"
@@ -192,7 +192,7 @@ export class SortedCache implements Batch.SortedSlots, EntriesOwner, CommitParti
       entry.stored = row
       entry.isDirty = false
       if (row === null) this.#removed.push(entry)
-      if (row === stored || (row !== null && stored !== null && Cell.sameRows(row, stored))) continue
+      if (Batch.isSameState(row, stored)) continue
       changes.addRows(key.cells.concat(position), stored && Cell.isAllNull(stored) ? null : stored, row)
     }
     if (changes.length > 0) draft.tables.set(this.#table.path, RowChanges.fromPacked(changes.finish(undefined)))

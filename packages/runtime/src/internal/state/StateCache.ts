@@ -1,5 +1,5 @@
 import { Cell, type Key, TableSchema } from "@weir/core"
-import { type Batch, KeyMap } from "@weir/core/unstable"
+import { Batch, KeyMap } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import * as RowChanges from "../../RowChanges.ts"
@@ -145,7 +145,7 @@ export class StateCache implements Batch.StateSlots, CommitParticipant {
     let bytes = 0
     for (const slot of this.#slots) {
       const { row, loaded } = slot
-      if (row === loaded || (row !== null && loaded !== null && Cell.sameRows(row, loaded))) continue
+      if (Batch.isSameState(row, loaded)) continue
       const { size } = this.#write(slot)
       if (row === null) continue
       rows++

@@ -98,7 +98,7 @@ export class EarlyCalls {
     const hasTime = (chain: Chain): boolean =>
       !budget.isOverdue || (started.size < this.#concurrency && !started.has(chain))
     const comesNext = (index: number): boolean =>
-      chains[index].timers.leaveCertain(expected[index].kind, expected[index].dueThrough)
+      chains[index].timers.isStillNext(expected[index].kind, expected[index].dueThrough)
     const mayStart = (index: number): boolean =>
       index === 0 || (index < end && bytes < budget.bytesLeft && hasTime(chains[index]) && comesNext(index))
     const calls = {

@@ -30,7 +30,7 @@ export interface TransformParts extends ScheduleParts {
   readonly threads: ThreadedCalls | undefined
 }
 
-/** While nothing is loaded, changed rows go to the cache after this many calls, while the processor's cache has them. */
+/** A batch that has loaded nothing moves changed rows into the state cache this often, while the CPU still has them at hand. */
 const CALLS_BETWEEN_KEEPS = 64
 
 /**

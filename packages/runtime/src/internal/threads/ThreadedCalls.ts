@@ -1,4 +1,3 @@
-import { Cell } from "@weir/core"
 import { Batch, Plan } from "@weir/core/unstable"
 import * as Effect from "effect/Effect"
 import { NAMES_STATE } from "../timers/StepTimers.ts"
@@ -25,9 +24,6 @@ export const canUseThreads = ({ code, tables }: Plan.Step): boolean =>
   tables.every(({ sorted }) => sorted === undefined) &&
   new Set(tables.map(({ path }) => path)).size === tables.length
 
-const isSameState = (left: Cell.Row | null, right: Cell.Row | null): boolean =>
-  left === null || right === null ? left === right : Cell.sameRows(left, right)
-
 /** A call that does again what another thread's call has done, without running the handler. */
 class AnsweredCall extends Batch.Call {
   declare answer: NonNullable<Answer>
@@ -44,7 +40,7 @@ class AnsweredCall extends Batch.Call {
     const [rows, messages, timers] = this.answer
     const [{ key }] = parents
     slots.forEach((slot, at) => {
-      if (slot !== undefined && !isSameState(slot.row, rows[at])) this.write(slot, rows[at])
+      if (slot !== undefined && !Batch.isSameState(slot.row, rows[at])) this.write(slot, rows[at])
     })
     for (const [streamId, row, eventMillis] of messages)
       this.keepMessage(parents, { streamId, row, eventMillis, distribute: true, idSuffix: undefined })
@@ -124,7 +120,7 @@ export class ThreadedCalls {
     call.answer = remote.answer
     call.watermarksSeen = remote.answer[3]
     call.slots = this.#slotsOf.map((slotOf) => slotOf(input))
-    const hasSameState = call.slots.every((slot, at) => isSameState(slot?.row ?? null, remote.rows[at]))
+    const hasSameState = call.slots.every((slot, at) => Batch.isSameState(slot?.row ?? null, remote.rows[at]))
     return hasSameState && call.holdsUnder(remote.watermarks) ? call : undefined
   }
 }

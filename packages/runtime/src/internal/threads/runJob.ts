@@ -92,7 +92,7 @@ class JobLane implements Batch.Lane {
     const [number, kind, id, streamId, plain, eventMillis, systemMillis, isLate, ...rest] = task
     const [row, triggerMillis, name, given, eventWatermarks, systemWatermarks, dueThrough] = rest
     const chain = this.#chainOf(number, plain)
-    if ((chain.isClosed ||= !chain.timers.leaveCertain(kind, dueThrough))) return undefined
+    if ((chain.isClosed ||= !chain.timers.isStillNext(kind, dueThrough))) return undefined
     const { key, rows = given } = (this.#chain = chain)
     this.#slots = this.#job.states.map(({ isWritten }, at) => ({ key, row: isWritten ? rows[at] : given[at] }))
     const input = { id, streamId, key, eventMillis, systemMillis, isLate, row, triggerMillis, name }

@@ -23,8 +23,8 @@ export class EarlyTimers {
     }
   }
 
-  /** Whether it is still certain that an input is the key's next one, if timers up to `dueThrough` fire before it. */
-  leaveCertain(kind: Batch.Kind, dueThrough: ReadonlyArray<number>): boolean {
+  /** Whether an input is still certain to be the key's next one. Timers up to `dueThrough` would fire before it. */
+  isStillNext(kind: Batch.Kind, dueThrough: ReadonlyArray<number>): boolean {
     return !(this.#hasMoved && kind === "timer") && !this.#triggers.some((trigger, at) => trigger <= dueThrough[at])
   }
 }
