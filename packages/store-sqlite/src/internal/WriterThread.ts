@@ -2,6 +2,7 @@ import { Worker } from "node:worker_threads"
 import { failure } from "./failures.ts"
 import type { Locks, OpenFile } from "./locks.ts"
 import type { Script } from "./Script.ts"
+import { SharedBytes } from "./SharedBytes.ts"
 import type { Request, ThreadData } from "./threadMain.ts"
 
 /** Always the built module, even when this one runs from its source: a thread cannot load TypeScript. */
@@ -26,6 +27,7 @@ export class WriterThread {
   isReady = false
   readonly #file: OpenFile
   readonly #busy = new Int32Array(new SharedArrayBuffer(4))
+  readonly #shared = new SharedBytes()
   #worker: Worker | undefined
   #starting: Promise<unknown> | undefined
   #settle: (reply: unknown) => void = () => {}
@@ -49,7 +51,7 @@ export class WriterThread {
    * the process has lost `locks`.
    */
   async commit(version: number, script: Script, locks: Locks | undefined): Promise<boolean> {
-    const committed = await this.#ask<boolean>({ kind: "commit", version, script, locks })
+    const committed = await this.#ask<boolean>({ kind: "commit", version, script: this.#shared.hold(script), locks })
     if (committed !== undefined) return committed
     const problem = `the thread that writes to it stopped in the middle of a commit: ${this.ending?.message}`
     throw failure("UnknownOutcome", problem, this.ending)

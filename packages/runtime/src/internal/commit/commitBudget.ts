@@ -12,7 +12,7 @@ export interface CommitBudget {
 /** Batches and commits are in memory several times over, so under a small heap limit each gets only this much. */
 const HEAP_SHARE_BYTES = Math.floor(getHeapStatistics().heap_size_limit / 32)
 
-const COMMIT_BYTES = Math.min(48 * 1024 ** 2, HEAP_SHARE_BYTES)
+const COMMIT_BYTES = Math.min(24 * 1024 ** 2, HEAP_SHARE_BYTES)
 
 /** A commit may wait until it is twice its budget, and then still takes in a whole epoch. */
 const BUDGETS_IN_A_COMMIT = 4

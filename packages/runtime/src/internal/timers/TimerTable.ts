@@ -42,8 +42,6 @@ export class TimerTable<A> implements Records {
   /** The bucket with the earliest trigger. */
   firstBucket: Bucket | undefined
   #memory = new Memory(MIN_BYTES)
-  /** What `#memory` was before, to be used again. V8 collects its whole heap for every 64 MB of new buffers. */
-  #spare = new Memory(0)
   /** The offset of the next record. A key that is looked for is written there first. */
   #next = LEAD_BYTES
   #liveBytes = 0
@@ -218,32 +216,37 @@ export class TimerTable<A> implements Records {
     this.#setWord(start + size, 0)
   }
 
-  /** Copies the records that are not gone into other memory, which has room for about twice as many again. */
+  /** Moves the records that are not gone together, and leaves room for about as many again. */
   #compact(room: number): void {
-    const size = 3 * this.#liveBytes + room + MIN_BYTES
-    const fits = Math.abs(this.#spare.bytes.length - size) <= this.#liveBytes
-    const memory = fits ? this.#spare : new Memory(size)
     const values: Array<A | undefined> = []
-    let [next, count] = [LEAD_BYTES, 0]
-    for (const bucket of this.buckets) count += bucket.size
-    const index = new HashIndex(3 * count)
-    const dirty: Array<number> = []
-    const moved = (from: number): number => {
-      const at = next
-      next += this.#sizeOf(from)
-      copyBytes(this.#memory, from - LEAD_BYTES, from - LEAD_BYTES + next - at, memory, at - LEAD_BYTES)
-      memory.view.setInt32(at + NUMBER_AT, values.push(this.value(from)) - 1, true)
-      index.add(this.#word(from + HASH_AT), at)
-      if (this.has(from, DIRTY)) dirty.push(at)
-      return at
+    let next = LEAD_BYTES
+    // Until a record has moved, the word of its number holds its new offset, for the buckets to find.
+    for (let at = LEAD_BYTES; at < this.#next; at += this.#sizeOf(at)) {
+      if (this.isGone(at)) continue
+      values.push(this.value(at))
+      this.#setWord(at + NUMBER_AT, next)
+      next += this.#sizeOf(at)
     }
-    for (const bucket of this.buckets) bucket.move(this, moved)
-    this.#spare = this.#memory.bytes.length <= size + this.#liveBytes ? this.#memory : new Memory(0)
+    for (const bucket of this.buckets) bucket.move(this, (at) => this.#word(at + NUMBER_AT))
+
+    // The memory stays if its size is about right, since V8 collects its whole heap for every 64 MB of new buffers.
+    const least = 2 * this.#liveBytes + room + MIN_BYTES
+    const { length } = this.#memory.bytes
+    const memory = length >= least && length <= 2 * least ? this.#memory : new Memory(least + (least >> 2))
+    this.#index = new HashIndex(2 * values.length)
+    this.#dirty = []
+    for (let at = LEAD_BYTES, size = 0, number = 0; at < this.#next; at += size) {
+      size = this.#sizeOf(at)
+      if (this.isGone(at)) continue
+      const to = this.#word(at + NUMBER_AT)
+      this.#setWord(at + NUMBER_AT, number++)
+      this.#index.add(this.#word(at + HASH_AT), to)
+      if (this.has(at, DIRTY)) this.#dirty.push(to)
+      copyBytes(this.#memory, at - LEAD_BYTES, at - LEAD_BYTES + size, memory, to - LEAD_BYTES)
+    }
     this.#memory = memory
     this.#next = next
-    this.#index = index
     this.#values = values
-    this.#dirty = dirty
   }
 
   #bucketFor(trigger: number): Bucket {
