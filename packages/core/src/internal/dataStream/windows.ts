@@ -8,7 +8,7 @@ import { expected, refuse } from "../failures.ts"
 import { countWindows } from "../operators/countWindows.ts"
 import { orderNeedOf, type Windowing } from "../operators/Fold.ts"
 import { calendarGrid, type CalendarUnit, fixedGrid, type Grid, type Span } from "../operators/grids.ts"
-import { gridWindows } from "../operators/gridWindows.ts"
+import { gridWindows, mergesPanes } from "../operators/gridWindows.ts"
 import { hoppingWindows } from "../operators/hoppingWindows.ts"
 import { KeyedRows, valueAt } from "../operators/KeyedRows.ts"
 import { runningAggregate } from "../operators/keyedTables.ts"
@@ -169,8 +169,7 @@ const windowsOf = (parent: Node, spec: WindowSpec): ((windowing: Windowing) => O
     refuseGaps(size, every)
     grid = fixedGrid(size, every)
   } else grid = gridOf(spec)
-  return (windowing) =>
-    (grid.hop < Infinity && windowing.allowedLateness === 0 ? hoppingWindows : gridWindows)(grid, windowing, clock)
+  return (windowing) => (mergesPanes(grid, windowing, clock) ? gridWindows : hoppingWindows)(grid, windowing, clock)
 }
 
 /** Makes the function that starts a result with the fields of its key. */

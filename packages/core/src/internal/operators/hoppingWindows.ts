@@ -1,4 +1,4 @@
-// Overlapping windows that take no corrections. A key with panes has a timer at the end of its next window.
+// Overlapping windows whose results come from a moving fold. A key with panes has a timer at the end of its next window.
 import * as Effect from "effect/Effect"
 import type { Windowing } from "./Fold.ts"
 import type { Grid } from "./grids.ts"

@@ -98,8 +98,8 @@ export class EpochLoop {
 
         for (const visitor of this.periodicVisitors) visitor.beginPassIfDue(nowMillis)
         const scanning = this.visitors.filter(({ needsPage }) => needsPage)
-        // The interval counts from the end of a commit. Back to back, slow ones would leave no time for the backlog.
-        if (this.#committer.isBusy) this.#lastCommit = nowMillis
+        // Slow commits would leave a backlog no time if they came back to back, so there the interval follows their end.
+        if (this.#committer.isBusy && merger.hasBacklog) this.#lastCommit = nowMillis
         const urgency = this.#urgency(nowMillis)
         // Messages that wait between steps would have to be stored, so they get some time to drain.
         const commits = urgency >= (waiting.isEmpty ? 1 : 2) || scanning.length > 0
@@ -164,7 +164,7 @@ export class EpochLoop {
     return { nowMillis, budget, isUpstreamIdle }
   }
 
-  /** The share of its size or time that the next commit has used. */
+  /** The share of its size or time that the next commit has used. While the store is behind, time does not count. */
   #urgency(nowMillis: number): number {
     const { budget, commitMillis } = this.#settings
     const { bytes, rows } = this.#committer.pending
@@ -173,6 +173,7 @@ export class EpochLoop {
     // Someone may be waiting for these rows, and a busy inbox would never leave an epoch empty.
     const isCaughtUp = this.#isEager && this.#committer.hasWork && waiting.isEmpty && !merger.hasBacklog
     if (isCaughtUp && !this.#committer.isBusy) return Math.max(1, bytes / budget.bytes, rows / budget.rows)
-    return Math.max(bytes / budget.bytes, rows / budget.rows, (nowMillis - this.#lastCommit) / commitMillis)
+    const lateness = this.#committer.isBusy ? 0 : (nowMillis - this.#lastCommit) / commitMillis
+    return Math.max(bytes / budget.bytes, rows / budget.rows, lateness)
   }
 }
