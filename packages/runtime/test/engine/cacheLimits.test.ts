@@ -17,7 +17,7 @@ scenario("while a commit is stalled, rows that are only read stop the input befo
   const fiber = yield* world.start(job([reader("in"), looking], { batch: 100, cacheBytes: 0 }))
   yield* TestClock.adjust("10 seconds")
   expect(world.rowsRead).toBeGreaterThan(200)
-  expect(world.rowsRead).toBeLessThan(3000)
+  expect(world.rowsRead).toBeLessThan(2000)
   yield* released.open
   yield* complete(fiber)
   expect(world.rowsRead).toBe(5000)
