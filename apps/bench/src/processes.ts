@@ -70,7 +70,7 @@ export const secondsUntil = async (started: Started, isDone: () => boolean | Pro
 
 export const run = (command: Command, env?: NodeJS.ProcessEnv): Promise<Ended> => start(command, env).ended
 
-/** Runs a script that calls the engine itself, with the flag of the `weir` command that matters most. */
+/** Runs a script that calls the engine itself, with one of the V8 flags that the `weir` command sets. */
 export const engineProgram = (script: string, ...args: ReadonlyArray<string>): Command => [
   process.execPath,
   "--no-allocation-site-pretenuring",

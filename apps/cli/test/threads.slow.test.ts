@@ -59,6 +59,11 @@ describe("weir run --threads", () => {
   it.each([
     ["as the module loads", "", `${top}\nif (!isMainThread) throw new Error("not here")`],
     ["outside a call", `${inHandler}\nif (!isMainThread) void Promise.reject(new Error("not here"))`, top],
+    [
+      "one of Effect's errors",
+      `${inHandler}\nif (!isMainThread) void Promise.reject(new Refused({ message: "not here" }))`,
+      `${top}\nimport { Data } from "effect"\nclass Refused extends Data.TaggedError("Refused") {}`,
+    ],
   ])("fails with the reason when another thread throws %s", async (_, handler, top) => {
     const { code, stderr } = await workspace(files(handler, { top })).start(...run(2)).ended
     expect([code, stderr]).toEqual([1, expect.stringContaining("not here")])

@@ -88,6 +88,8 @@ export interface Definition {
   readonly options: Readonly<Record<string, string | number>>
   /** By name, what each computes, such as `sum(amount)`. */
   readonly aggregates?: Readonly<Record<string, string>> | undefined
+  /** The aggregates that have no result for a window in which they have seen no row. */
+  readonly needRows?: ReadonlyArray<string> | undefined
 }
 
 /** `E` and `R` are the handlers' own errors and services. `In` and `Out` are the ids of its streams. */

@@ -62,6 +62,30 @@ it.live.each<[Partial<Shape>, string, object]>([
   }),
 )
 
+it.live("a new aggregate that open windows may have no value for is refused, unless it may be null", () =>
+  Effect.gen(function* () {
+    const world = yield* stopped()
+    const [required, nullable] = [changed({ largest: "required" }), changed({ largest: "nullable" })]
+    const before = world.published.length
+    yield* world.provide(Engine.migrateTables(pipelineOf(required)))
+    const { message } = yield* refusalOf(world, world.run(required))
+    expect(message).toContain('"minutely" has the new aggregate "largest", and open windows')
+    world.available = 30
+    yield* world.run(nullable)
+    expect(world.published.slice(before).map((row) => row.at(-1))).toContain(null)
+  }),
+)
+
+it.live("a new aggregate is refused also once the one that it may have replaced is given up", () =>
+  Effect.gen(function* () {
+    const world = yield* stopped()
+    const renamed = changed({ sum: "sum" })
+    yield* world.provide(Changes.reset(pipelineOf(renamed), { only: [{ kind: "column", name: "total" }] }))
+    yield* world.provide(Engine.migrateTables(pipelineOf(renamed)))
+    expect((yield* refusalOf(world, world.run(renamed))).message).toContain('has the new aggregate "sum"')
+  }),
+)
+
 it.live("a new step goes through, and gets the later rows", () =>
   Effect.gen(function* () {
     const world = yield* stopped(changed({ hasTotals: false }))

@@ -34,6 +34,8 @@ export const ORIGINAL = {
   hasFilter: false,
   hasTotals: true,
   hasCount: false,
+  /** A further aggregate of the windows. */
+  largest: undefined as "required" | "nullable" | undefined,
   hasNote: false,
   isFractional: false,
   /** The input's `channel` is text, and later a number. */
@@ -62,7 +64,9 @@ export const pipelineOf = (shape: Shape) => {
     DataStream.keyBy("user"),
   )
   const sum = { [shape.sum]: (shape.aggregate === "sum" ? Aggregate.sum : Aggregate.max)(shape.amount) }
-  const windows = DataStream.window(shape.window, { tumbling: shape.size }, sum)
+  const max = Aggregate.max(shape.amount)
+  const largest = shape.largest && { largest: shape.largest === "required" ? max : Aggregate.where(() => true, max) }
+  const windows = DataStream.window(shape.window, { tumbling: shape.size }, { ...sum, ...largest })
   const totals = { ...sum, ...(shape.hasCount && { payments: Aggregate.count }) }
   const outputs = [
     byUser.pipe(windows, DataStream.output(shape.output)),

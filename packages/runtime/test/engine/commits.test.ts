@@ -52,16 +52,7 @@ describe("commits", () => {
     expect(world.commits.filter(({ tables }) => tables.size > 0)).toHaveLength(2)
   })
 
-  scenario("under a backlog, batch_duration counts from the end of a slow commit", function* () {
-    const world = new World({ in: ones("a".repeat(18)) })
-    const told = new Set<number>()
-    world.on("commit", (proceed) => Effect.delay(proceed, 1300))
-    yield* world.run(slowSum({}), { onProgress: ({ rowsRead }) => Effect.sync(() => void told.add(rowsRead)) })
-    // Three rows are handled during a commit, and three more in the second after it.
-    expect([...told]).toEqual([3, 9, 15, 18])
-  })
-
-  scenario("epochs during a slow commit go no further than what the next one can hold", function* () {
+  scenario("but they go no further than what the next one can hold", function* () {
     const key = "k".repeat(16 * 1024)
     const world = new World({ in: range(5000).map((time) => [key, time, 1]) })
     world.on("commit", (proceed) => Effect.delay(proceed, "1 minute"))

@@ -102,6 +102,24 @@ export const metrics = pipeline({
   }),
 })
 
+export const metricReads = pipeline({
+  onMessage: Effect.fnUntraced(function* (message) {
+    const { value } = message.payload
+    const caught = Effect.catchCause(Metric.value(rows), () => Effect.succeed({ count: -1 }))
+    const listed = Effect.map(Metric.snapshot, (all) => all.find(({ id }) => id === "test_rows")?.state)
+    yield* Metric.update(rows, 1)
+    yield* add(message, 1, value < 4 ? (yield* value < 2 ? caught : listed)?.count : "")
+  }),
+})
+
+export const logging = pipeline({
+  onMessage: () =>
+    Effect.andThen(
+      Effect.sync(spin),
+      Effect.logError(isAway, new Map([[1, 2n]]), new Refused({ message: "no", code: 7 }), { spin }),
+    ),
+})
+
 export const lookup = pipeline({
   states: [Total, Side],
   tables: { "/side": { joinOn: { value: number } } },

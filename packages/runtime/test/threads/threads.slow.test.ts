@@ -18,9 +18,11 @@ const run = async (pipeline, options) => {
   const out: Array<unknown> = []
   const calls: Array<{ id: string; isAway: boolean }> = []
   const warnings: Array<string> = []
+  const errors: Array<any> = []
   const logger = Logger.make(({ logLevel, message, fiber }) => {
     const { isAway } = fiber.getRef(References.CurrentLogAnnotations)
     if (logLevel === "Warn") warnings.push(String(message))
+    else if (logLevel === "Error") errors.push(message)
     else if (isAway !== undefined) calls.push({ id: String(message), isAway: isAway === true })
   })
   const registry = new Map()
@@ -52,6 +54,7 @@ const run = async (pipeline, options) => {
     out,
     calls,
     warnings,
+    errors,
     metrics: metrics.filter(({ id }) => id.startsWith("test_")),
     report: result.success,
     error: result.failure,
@@ -96,6 +99,23 @@ describe("with threads", () => {
     expect(alone.metrics).toHaveLength(11)
     expect([shared.out, shared.metrics]).toEqual([alone.out, alone.metrics])
     expect(shareAway(shared)).toBeGreaterThan(0.05)
+  })
+
+  it("gives a snapshot of the metrics, and a value whose failure would be caught, as one thread does", async () => {
+    const [alone, shared] = [await run(pipelines.metricReads, {}), await run(pipelines.metricReads, threads(2))]
+    expect(shared.out).toEqual(alone.out)
+    expect(shareAway(shared)).toBeGreaterThan(0.05)
+  })
+
+  it("keeps the data of logged values", async () => {
+    const { errors } = await run(pipelines.logging, threads(2))
+    const error = expect.objectContaining({ _tag: "Refused", message: "no", code: 7 })
+    expect(errors.find(([isAway]) => isAway)).toEqual([
+      true,
+      new Map([[1, 2n]]),
+      error,
+      expect.stringContaining("spin"),
+    ])
   })
 
   it("divides plain functions by row, although they have no key", async () => {

@@ -65,19 +65,6 @@ const grid = cases({ size: length, every: length, allowed, names }, (options, un
   )
 })
 
-const plainNames = names.map((all) => [...new Set(all.map((name) => name.replace("distinct", "max")))])
-
-// Without `distinct` and corrections, the number of panes decides which operator runs.
-const overlapping = cases(
-  { every: fc.integer({ min: 1, max: 3 }), extra: fc.integer({ min: 1, max: 24 }), names: plainNames },
-  (options, unit) => {
-    const [size, every] = [unit * (options.every + options.extra), unit * options.every]
-    return window({ hopping: size, every }, options.names, (arrivals) =>
-      Model.fixedWindows(arrivals, Model.hopping(size, every)),
-    )
-  },
-)
-
 const HOUR = 3_600_000
 
 /** Berlin's midnights around the day in 2024 on which its clocks went forward. */
@@ -453,7 +440,6 @@ const chain = cases(
 
 export const SUBJECTS: Readonly<Record<string, fc.Arbitrary<Case>>> = {
   "a tumbling or hopping window": grid,
-  "a hopping window of few or many panes": overlapping,
   "a calendar window": calendar,
   "a session window": session,
   "a sliding window": sliding,

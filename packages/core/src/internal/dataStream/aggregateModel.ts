@@ -47,6 +47,8 @@ export interface BoundAggregates {
   readonly fold: Fold
   readonly columns: Column.Columns
   readonly meanings: Readonly<Record<string, string>>
+  /** The names of those whose result cannot be null, and which have none for no rows. */
+  readonly needRows: ReadonlyArray<string>
   /** Adds the results to a row. */
   readonly read: (cells: Cell.Row, into: Record<string, unknown>) => object
 }
@@ -101,6 +103,7 @@ export const bindAggregates = (
     },
     columns: Object.fromEntries(parts.map(({ name, result }) => [name, result])),
     meanings: Object.fromEntries(parts.map(({ name, meaning }) => [name, meaning])),
+    needRows: parts.filter(({ result, empty }) => result.isRequired && empty === null).map(({ name }) => name),
     read: (cells, into) => {
       for (const { name, result, start, empty } of parts) into[name] = result.decode(cells[start] ?? empty)
       return into

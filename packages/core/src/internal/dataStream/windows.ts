@@ -8,7 +8,7 @@ import { expected, refuse } from "../failures.ts"
 import { countWindows } from "../operators/countWindows.ts"
 import { orderNeedOf, type Windowing } from "../operators/Fold.ts"
 import { calendarGrid, type CalendarUnit, fixedGrid, type Grid, type Span } from "../operators/grids.ts"
-import { gridWindows, mergesPanes } from "../operators/gridWindows.ts"
+import { gridWindows } from "../operators/gridWindows.ts"
 import { hoppingWindows } from "../operators/hoppingWindows.ts"
 import { KeyedRows, valueAt } from "../operators/KeyedRows.ts"
 import { runningAggregate } from "../operators/keyedTables.ts"
@@ -169,7 +169,8 @@ const windowsOf = (parent: Node, spec: WindowSpec): ((windowing: Windowing) => O
     refuseGaps(size, every)
     grid = fixedGrid(size, every)
   } else grid = gridOf(spec)
-  return (windowing) => (mergesPanes(grid, windowing, clock) ? gridWindows : hoppingWindows)(grid, windowing, clock)
+  return (windowing) =>
+    (grid.hop < Infinity && windowing.allowedLateness === 0 ? hoppingWindows : gridWindows)(grid, windowing, clock)
 }
 
 /** Makes the function that starts a result with the fields of its key. */
@@ -195,7 +196,7 @@ export const window = <A, Given extends Aggregates<A>, Count = undefined, Allowe
     const { allowedLateness, clock }: Clocked & Correctable = spec as object
     const windows = windowsOf(parent, spec)
     const isTimed = parent.timing !== "none" || clock === "wall"
-    const { fold, columns, read, meanings } = bindAggregates(aggregates, requireColumns(parent), isTimed)
+    const { fold, columns, read, meanings, needRows } = bindAggregates(aggregates, requireColumns(parent), isTimed)
     const flag: Column.Columns = allowedLateness === undefined ? {} : { is_correction: Column.Boolean.required }
     const keyOf = keyReader(parent)
     const settings = {
@@ -210,7 +211,8 @@ export const window = <A, Given extends Aggregates<A>, Count = undefined, Allowe
       columns: joinColumns(columnsOfFields(parent.key ?? []), hasBounds ? BOUNDS : {}, flag, columns),
       timing: clock === "wall" ? "exact" : parent.timing,
       usesTime: clock !== "wall",
-      definition: { options: windowOptions(spec), aggregates: meanings },
+      // A count window closes on a row, which a new aggregate then sees.
+      definition: { options: windowOptions(spec), aggregates: meanings, needRows: hasBounds ? needRows : undefined },
       build: building(id, spec, (emit) => ({
         needsArrivalOrder: orderNeedOf(fold),
         ...windows({

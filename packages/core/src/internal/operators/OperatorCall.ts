@@ -1,4 +1,4 @@
-import * as Effect from "effect/Effect"
+import type * as Effect from "effect/Effect"
 import type * as Cell from "../../Cell.ts"
 import type { FlowStream } from "../../FlowStreams.ts"
 import type { Keyed } from "../../Input.ts"
@@ -146,12 +146,11 @@ export class OperatorCall {
   }
 
   /** Removes a page of entries, and gives whether that was the last. */
-  removePage(state: StateDescriptors.Any, range: Sorted.Range): Effect.Effect<boolean> {
+  *removePage(state: StateDescriptors.Any, { from, to }: Sorted.Range): Effect.gen.Return<boolean> {
     const sorted = this.sorted(state)
-    return Effect.map(sorted.read({ ...range, limit: this.pageSize }), (page) => {
-      for (const { position } of page) sorted.put(position, null)
-      return page.length < this.pageSize
-    })
+    const page = yield* sorted.read({ from, to, limit: this.pageSize })
+    for (const { position } of page) sorted.put(position, null)
+    return page.length < this.pageSize
   }
 
   send(stream: FlowStream, payload: unknown, time: number): void {

@@ -1,5 +1,5 @@
-// Tumbling and calendar windows, and hopping ones that merge each result from its panes. There is an entry for each
-// pane, and a timer at the end of each window that has rows.
+// Tumbling and calendar windows, and hopping ones that take corrections and so must keep their panes as they are. There
+// is an entry for each pane, and a timer at the end of each window that has rows.
 import * as Effect from "effect/Effect"
 import type * as Cell from "../../Cell.ts"
 import type * as Sorted from "../../unstable/Sorted.ts"
@@ -9,15 +9,6 @@ import { CORRECTIONS_ON_FLOW, foldState, MILLIS, prepend, type Windowing } from 
 import type { Grid, Span } from "./grids.ts"
 import { isRefusedAsLate, type Operator } from "./Operator.ts"
 import type { OperatorCall } from "./OperatorCall.ts"
-
-/** Merging this many panes for each result is quicker than keeping a `MovingFold`. */
-const MAX_MERGED_PANES = 12
-
-/** Whether `gridWindows` suits these windows. Those that take corrections must keep their panes as they are. */
-export const mergesPanes = (grid: Grid, { fold, allowedLateness }: Windowing, clock: Operator["clock"]): boolean => {
-  if (grid.hop === Infinity || allowedLateness > 0) return true
-  return grid.size / grid.paneOf(0).end <= MAX_MERGED_PANES && fold.distinct.length === 0 && clock === "event"
-}
 
 const spanOf = ({ position, values }: Sorted.Entry): Span => ({
   start: position[0] as number,
@@ -30,21 +21,6 @@ export const gridWindows = (grid: Grid, windowing: Windowing, clock: Operator["c
   const { fold, late, allowedLateness, emit } = windowing
   const panes = foldState(windowing, { window_start: MILLIS }, { window_end: MILLIS })
   const distinct = new DistinctValues(windowing.state, fold)
-
-  // Windows that take corrections may overlap any number of times, so each timer sets the next. The others must not do
-  // that, since Flow takes all due timers at once, and would fire the new one after later ones.
-  const chainsTimers = allowedLateness > 0
-
-  /** Sets the timers of those windows which have no other pane than this new one. */
-  function* openWindows(call: OperatorCall, state: SortedState, pane: Span): Effect.gen.Return<void> {
-    const [firstEnd, lastEnd] = [grid.firstEnd(pane), grid.lastEnd(pane)]
-    const others = (yield* state.read({ from: [firstEnd - grid.size], to: [lastEnd] }))
-      .map(spanOf)
-      .filter(({ start }) => start !== pane.start)
-    for (let end = firstEnd; end <= lastEnd; end += grid.hop) {
-      if (!others.some(({ start }) => start >= end - grid.size && start < end)) call.setTimer(end)
-    }
-  }
 
   /** Gives the window's panes. `emittedFrom` is how many it must have for an earlier result to exist. */
   function* emitWindow(
@@ -82,16 +58,14 @@ export const gridWindows = (grid: Grid, windowing: Windowing, clock: Operator["c
         yield* emitWindow(call, state, end, old === null ? 2 : 1)
       if (old === null) call.setCleanupTimer(lastEnd + allowedLateness)
     }
-    if (old !== null || end > lastEnd) return
-    if (chainsTimers || grid.hop === Infinity) call.setTimer(end)
-    else yield* openWindows(call, state, pane)
+    if (old === null && end <= lastEnd) call.setTimer(end)
   })
 
   const onTimer: Operator["onTimer"] = Effect.fnUntracedEager(function* (call) {
     const { trigger } = call
     const state = call.sorted(panes)
     const last = call.cursor ? undefined : (yield* emitWindow(call, state, trigger, Infinity)).at(-1)
-    if (chainsTimers && last !== undefined && grid.lastEnd(spanOf(last)) > trigger) call.setTimer(trigger + grid.hop)
+    if (last !== undefined && grid.lastEnd(spanOf(last)) > trigger) call.setTimer(trigger + grid.hop)
     while (true) {
       const [first] = yield* state.read({ limit: 1 })
       const pane = first && spanOf(first)

@@ -1,4 +1,4 @@
-// Overlapping windows whose results come from a moving fold. A key with panes has a timer at the end of its next window.
+// Overlapping windows that take no corrections. A key with panes has a timer at the end of its next window.
 import * as Effect from "effect/Effect"
 import type { Windowing } from "./Fold.ts"
 import type { Grid } from "./grids.ts"
@@ -22,9 +22,13 @@ export const hoppingWindows = (grid: Grid, windowing: Windowing, clock: Operator
   const onTimer: Operator["onTimer"] = Effect.fnUntracedEager(function* (call) {
     for (let progress: Progress = call.cursor ?? {}; ; progress = {}) {
       if (!(yield* moving.expire(call, moving.emittedUntil(call) + hop - size))) return call.resume()
-      const [until, first] = [moving.emittedUntil(call), yield* moving.firstPane(call, 0)]
-      if (first === Infinity) return
-      const end = until > 0 ? until + hop : grid.firstEnd(grid.paneOf(first))
+      const until = moving.emittedUntil(call)
+      let end = until + hop
+      if (until === 0) {
+        const first = yield* moving.firstPane(call, 0)
+        if (first === Infinity) return
+        end = grid.firstEnd(grid.paneOf(first))
+      }
       if (end > call.trigger) return until > 0 ? call.setTimer(end) : undefined
       const cells = yield* moving.advance(call, end, progress)
       if (cells === undefined) return call.resume(progress)

@@ -44,6 +44,7 @@ const StoredStep = Schema.Struct({
       operator: Schema.String,
       options: Schema.Record(Schema.String, Schema.Union([Schema.String, Schema.Number])),
       aggregates: Schema.optional(Schema.Record(Schema.String, Schema.String)),
+      needRows: Schema.optional(Schema.Array(Schema.String)),
     }),
   ),
 })

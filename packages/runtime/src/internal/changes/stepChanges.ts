@@ -111,6 +111,30 @@ const redefined = Effect.fnUntraced(function* (
   ]
 })
 
+/** A new aggregate covers only later rows, and an open window may get no more. */
+const aggregatesWithoutRows = Effect.fnUntraced(function* (
+  comparison: Comparison,
+  { id, definition }: StoredStep,
+): Effect.fn.Return<Array<Change>, StoreError> {
+  const old = stepIn(comparison.before, id)
+  const [was, is] = [old?.definition?.aggregates, definition?.aggregates]
+  if (old === undefined || was === undefined || is === undefined) return []
+  const [{ path, values = [] }] = old.tables
+  // One that may be an old aggregate under a new name is left to `renamedColumns`.
+  const lost = values.flatMap(([name]) => (Object.hasOwn(was, name) && !Object.hasOwn(is, name) ? was[name] : []))
+  const added = (definition!.needRows ?? []).filter((name) => !Object.hasOwn(was, name) && !lost.includes(is[name]))
+  const count = added.length === 0 ? 0 : yield* comparison.holdings.countRows(path)
+  if (!count) return []
+  return added.map((name) =>
+    unsafe(
+      `The step "${id}" has the new aggregate "${name}", and open windows for which that may have no value. ` +
+        "To give them null for it, write it as Aggregate.where(() => true, …).",
+      START_OVER,
+      emptyingStep(id),
+    ),
+  )
+})
+
 const timerProblem = ({ holdings, before, after }: Comparison, name: string): string | undefined => {
   const [stepId, streamId] = name.split("/")
   const [old, now] = [stepIn(before, stepId), stepIn(after, stepId)!]
@@ -169,7 +193,8 @@ export const stepChanges = Effect.fnUntraced(function* (
   const { holdings, before, after } = comparison
   const changes = [...(yield* removedSteps(comparison)), ...(yield* changedTimers(comparison))]
   for (const step of after.steps) {
-    changes.push(...(yield* redefined(comparison, step)), ...(yield* strandedRows(comparison, step)))
+    for (const find of [redefined, aggregatesWithoutRows, strandedRows])
+      changes.push(...(yield* find(comparison, step)))
     if (holdings.plan !== undefined && step.sources.length === 0 && stepIn(before, step.id) === undefined) {
       changes.push(safe(`The step "${step.id}" is new, and gets only the rows that come from now on.`))
     }

@@ -98,8 +98,6 @@ export class EpochLoop {
 
         for (const visitor of this.periodicVisitors) visitor.beginPassIfDue(nowMillis)
         const scanning = this.visitors.filter(({ needsPage }) => needsPage)
-        // Slow commits would leave a backlog no time if they came back to back, so there the interval follows their end.
-        if (this.#committer.isBusy && merger.hasBacklog) this.#lastCommit = nowMillis
         const urgency = this.#urgency(nowMillis)
         // Messages that wait between steps would have to be stored, so they get some time to drain.
         const commits = urgency >= (waiting.isEmpty ? 1 : 2) || scanning.length > 0

@@ -8,6 +8,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as FiberSet from "effect/FiberSet"
 import * as Formatter from "effect/Formatter"
+import * as Inspectable from "effect/Inspectable"
 import * as Layer from "effect/Layer"
 import * as Logger from "effect/Logger"
 import type * as LogLevel from "effect/LogLevel"
@@ -19,15 +20,18 @@ import { runJob } from "../threads/runJob.ts"
 
 type SelfContained = Pipeline.Pipeline<unknown, never, unknown>
 
-/** A logged value may hold functions or classes, which cannot be sent. It crosses as the JSON log would show it. */
+/** A logged value crosses as plain data. One that holds a function or a symbol cannot, and crosses as text. */
 const sendable = (value: unknown): unknown => {
-  if (value instanceof Error || typeof value === "function" || typeof value === "symbol") return Formatter.format(value)
-  return typeof value === "object" ? JSON.parse(Formatter.formatJson(value)) : value
+  try {
+    return structuredClone(Inspectable.toJson(value))
+  } catch {
+    return Formatter.format(value)
+  }
 }
 
 /** The run's own logger is in the main thread. */
 const forwardingTo = (port: MessagePort): Logger.Logger<unknown, void> =>
-  Logger.make(({ logLevel, message, cause, fiber }) => {
+  Logger.make(({ logLevel, message, cause, fiber, date }) => {
     const values = [...[message].flat(), ...(cause.reasons.length > 0 ? [Cause.pretty(cause)] : [])]
     const annotations = Object.entries(fiber.getRef(References.CurrentLogAnnotations))
     port.postMessage({
@@ -35,7 +39,7 @@ const forwardingTo = (port: MessagePort): Logger.Logger<unknown, void> =>
       level: logLevel as LogLevel.Severity,
       message: values.map(sendable),
       annotations: Object.fromEntries(annotations.map(([name, value]) => [name, sendable(value)])),
-      spans: fiber.getRef(References.CurrentLogSpans),
+      spans: fiber.getRef(References.CurrentLogSpans).map(([label, start]) => [label, date.getTime() - start]),
     } satisfies Reply)
   })
 

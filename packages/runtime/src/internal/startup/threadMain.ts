@@ -5,9 +5,12 @@ import type { ThreadData } from "../threads/protocol.ts"
 
 const [data, port] = workerData as [ThreadData, MessagePort]
 // Effect's errors lose their text on the way to the main thread, and a plain one does not.
-const exported = (await import(data.module).catch((error: Error) =>
-  Promise.reject(new Error(error.message)),
-)) as Record<string, Pipeline.Pipeline<unknown, never, unknown>>
+process.on("uncaughtException", (error: unknown) => {
+  // The pipeline's code may have a listener of its own, which then decides.
+  if (process.listenerCount("uncaughtException") > 1) return
+  throw error instanceof Error ? Object.assign(new Error(error.message), { stack: error.stack }) : error
+})
+const exported = (await import(data.module)) as Record<string, Pipeline.Pipeline<unknown, never, unknown>>
 const { serveJobs } = await import("./serveJobs.ts")
 
 await serveJobs(exported[data.exportName], data, port)

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises"
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads"
 import { Batch } from "@weir/core/unstable"
 import * as Cause from "effect/Cause"
+import * as Clock from "effect/Clock"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -18,10 +19,13 @@ const CLOSE_MILLIS = 5000
 const describe = (thrown: unknown): string => Batch.describeCause(Cause.fail(thrown))
 
 const logOf = ({ level, message, annotations, spans }: LogEntry): Effect.Effect<void> =>
-  Effect.logWithLevel(level)(...message).pipe(
-    Effect.annotateLogs(annotations),
-    Effect.updateService(References.CurrentLogSpans, (outer) => [...spans, ...outer]),
-  )
+  Effect.flatMap(Clock.currentTimeMillis, (now) => {
+    const started = spans.map(([label, elapsed]): [string, number] => [label, now - elapsed])
+    return Effect.logWithLevel(level)(...message).pipe(
+      Effect.annotateLogs(annotations),
+      Effect.updateService(References.CurrentLogSpans, (outer) => [...started, ...outer]),
+    )
+  })
 
 /** A worker thread with its own copy of the pipeline's code, as the main thread sees it. */
 export class HandlerThread {

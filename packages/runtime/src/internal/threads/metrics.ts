@@ -8,23 +8,32 @@ type Series = Metric.Metric.Metadata<unknown, unknown>
 
 /** A handler thread's registry. */
 export class MetricRecorder extends Map<string, Series> {
+  /** Set once a call has asked for a value, which only the main thread has. That call's answer must not count. */
+  wasRead = false
   #updates: Array<MetricUpdate> = []
 
   override get(series: string): Series {
     const hooks: Series["hooks"] = {
       update: (input) => void this.#updates.push([series, "update", input]),
       modify: (input) => void this.#updates.push([series, "modify", input]),
-      // The call fails, and so the main thread makes it.
-      get: () => {
-        throw new Error("Only the main thread has the values of metrics.")
-      },
+      get: () => this.#refuseRead(),
     }
     return { hooks } as Series
+  }
+
+  /** `Metric.snapshot` and `Metric.dump` call this. */
+  override values(): never {
+    return this.#refuseRead()
   }
 
   /** Gives the updates since the last time, if there are any. */
   take(): ReadonlyArray<MetricUpdate> | undefined {
     return this.#updates.length === 0 ? undefined : this.#updates.splice(0)
+  }
+
+  #refuseRead(): never {
+    this.wasRead = true
+    throw new Error("Only the main thread has the values of metrics.")
   }
 }
 

@@ -84,7 +84,7 @@ export interface LogEntry {
   readonly level: LogLevel.Severity
   readonly message: ReadonlyArray<unknown>
   readonly annotations: Record<string, unknown>
-  readonly spans: ReadonlyArray<[label: string, startMillis: number]>
+  readonly spans: ReadonlyArray<[label: string, elapsedMillis: number]>
 }
 
 export type Request = Job | "close"

@@ -220,7 +220,7 @@ export class TimerTable<A> implements Records {
   #compact(room: number): void {
     const values: Array<A | undefined> = []
     let next = LEAD_BYTES
-    // Until a record has moved, the word of its number holds its new offset, for the buckets to find.
+    // Each record first notes its new offset at `NUMBER_AT`, where its bucket reads it. It gets a number when it moves.
     for (let at = LEAD_BYTES; at < this.#next; at += this.#sizeOf(at)) {
       if (this.isGone(at)) continue
       values.push(this.value(at))
