@@ -10,7 +10,7 @@ const SEGMENT_BYTES = 4 << OFFSET_BITS
 const FIRST_SEGMENT_BYTES = 1024
 
 /** V8 collects its whole heap for every 64 MB of new buffers, so up to this many reclaimed segments are used again. */
-const MAX_SPARE_SEGMENTS = 64
+const MAX_SPARE_SEGMENTS = 32
 
 /** The live bytes that always fit in the ring, even with as many in dropped entries and with half-empty segments. */
 export const MAX_LIVE_BYTES = (RING_MASK * SEGMENT_BYTES) / 5

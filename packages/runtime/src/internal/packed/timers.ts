@@ -6,8 +6,13 @@ import { copyBytes, Memory } from "./rows.ts"
 /** The timers of one commit, packed one after the other. */
 export class TimerList implements Store.Timers {
   length = 0
-  #memory = new Memory(0)
+  #memory: Memory
   #end = 0
+
+  /** Takes the size of the last commit's list, since growing to that again would leave as much garbage. */
+  constructor(expectedBytes = 0) {
+    this.#memory = new Memory(expectedBytes + (expectedBytes >> 2))
+  }
 
   get packed(): Uint8Array {
     return this.#memory.bytes.subarray(0, this.#end)

@@ -101,6 +101,8 @@ export class PagedQueue<A = never> implements CommitParticipant {
   #horizon = { trigger: 0, key: "" }
   /** The stored entries that have left since the last commit began. */
   #fired = new TimerList()
+  /** The size of the entries that the last commit added. */
+  #setBytes = 0
   /** The latest trigger of those that were taken from the front. */
   #lastTaken = 0
   /** Those that were removed from elsewhere. A page must not bring them back before the store knows. */
@@ -198,7 +200,7 @@ export class PagedQueue<A = never> implements CommitParticipant {
   flush(draft: CommitDraft): void {
     const table = this.#table
     const { name, encode } = this.#options
-    const [fired, set] = [this.#fired, new TimerList()]
+    const [fired, set] = [this.#fired, new TimerList(this.#setBytes)]
     this.#evict()
     table.takeDirty((at) => table.copyTo(set, at, encode?.(table.value(at) as A)))
     table.shrink()
@@ -207,7 +209,8 @@ export class PagedQueue<A = never> implements CommitParticipant {
     }
     this.#removedInFlight = this.#removed
     this.#removed = new Set()
-    this.#fired = new TimerList()
+    this.#fired = new TimerList(fired.packed.length)
+    this.#setBytes = set.packed.length
     this.pendingRows = this.pendingBytes = this.#lastTaken = 0
   }
 

@@ -216,7 +216,7 @@ export class TimerTable<A> implements Records {
     this.#setWord(start + size, 0)
   }
 
-  /** Moves the records that are not gone together, and leaves room for about as many again. */
+  /** Moves the records that are not gone together, and leaves room for at least half as many again. */
   #compact(room: number): void {
     const values: Array<A | undefined> = []
     let next = LEAD_BYTES
@@ -230,10 +230,10 @@ export class TimerTable<A> implements Records {
     for (const bucket of this.buckets) bucket.move(this, (at) => this.#word(at + NUMBER_AT))
 
     // The memory stays if its size is about right, since V8 collects its whole heap for every 64 MB of new buffers.
-    const least = 2 * this.#liveBytes + room + MIN_BYTES
+    const least = this.#liveBytes + (this.#liveBytes >> 1) + room + MIN_BYTES
     const { length } = this.#memory.bytes
     const memory = length >= least && length <= 2 * least ? this.#memory : new Memory(least + (least >> 2))
-    this.#index = new HashIndex(2 * values.length)
+    this.#index = new HashIndex(1.5 * values.length)
     this.#dirty = []
     for (let at = LEAD_BYTES, size = 0, number = 0; at < this.#next; at += size) {
       size = this.#sizeOf(at)
