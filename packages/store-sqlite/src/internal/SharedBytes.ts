@@ -15,7 +15,7 @@ const mapBytes = (script: Script, replace: (bytes: Uint8Array) => Uint8Array): S
 
 /**
  * Memory that the writing thread shares, for one script at a time. `postMessage` would copy a commit's bytes twice, into
- * new memory each time, which adds about 100 MB to the peak of a busy run.
+ * new memory each time, which raises the peak memory of a busy run.
  */
 export class SharedBytes {
   #memory: Uint8Array = new Uint8Array(0)

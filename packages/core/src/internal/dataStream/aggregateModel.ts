@@ -47,7 +47,7 @@ export interface BoundAggregates {
   readonly fold: Fold
   readonly columns: Column.Columns
   readonly meanings: Readonly<Record<string, string>>
-  /** The names of those whose result cannot be null, and which have none for no rows. */
+  /** The aggregates that have no result until they have seen a row, such as the `max` of a required field. */
   readonly needRows: ReadonlyArray<string>
   /** Adds the results to a row. */
   readonly read: (cells: Cell.Row, into: Record<string, unknown>) => object

@@ -211,7 +211,7 @@ export const window = <A, Given extends Aggregates<A>, Count = undefined, Allowe
       columns: joinColumns(columnsOfFields(parent.key ?? []), hasBounds ? BOUNDS : {}, flag, columns),
       timing: clock === "wall" ? "exact" : parent.timing,
       usesTime: clock !== "wall",
-      // A count window closes on a row, which a new aggregate then sees.
+      // Count windows are exempt: a row closes each one, so every aggregate has seen that row.
       definition: { options: windowOptions(spec), aggregates: meanings, needRows: hasBounds ? needRows : undefined },
       build: building(id, spec, (emit) => ({
         needsArrivalOrder: orderNeedOf(fold),

@@ -111,7 +111,7 @@ const redefined = Effect.fnUntraced(function* (
   ]
 })
 
-/** A new aggregate covers only later rows, and an open window may get no more. */
+/** Finds new aggregates that need a row. They see only later rows, and an open window may get none. */
 const aggregatesWithoutRows = Effect.fnUntraced(function* (
   comparison: Comparison,
   { id, definition }: StoredStep,
@@ -120,7 +120,7 @@ const aggregatesWithoutRows = Effect.fnUntraced(function* (
   const [was, is] = [old?.definition?.aggregates, definition?.aggregates]
   if (old === undefined || was === undefined || is === undefined) return []
   const [{ path, values = [] }] = old.tables
-  // One that may be an old aggregate under a new name is left to `renamedColumns`.
+  // `renamedColumns` reports an aggregate that may only have been renamed.
   const lost = values.flatMap(([name]) => (Object.hasOwn(was, name) && !Object.hasOwn(is, name) ? was[name] : []))
   const added = (definition!.needRows ?? []).filter((name) => !Object.hasOwn(was, name) && !lost.includes(is[name]))
   const count = added.length === 0 ? 0 : yield* comparison.holdings.countRows(path)

@@ -9,7 +9,7 @@ export class TimerList implements Store.Timers {
   #memory: Memory
   #end = 0
 
-  /** Takes the size of the last commit's list, since growing to that again would leave as much garbage. */
+  /** It starts a little above the expected size, since each growth leaves a large buffer as garbage. */
   constructor(expectedBytes = 0) {
     this.#memory = new Memory(expectedBytes + (expectedBytes >> 2))
   }

@@ -75,6 +75,7 @@ class JobLane implements Batch.Lane {
     const metrics = this.metrics.take()
     // An answer has no room for a typed error, a dead letter, or outputs that name other parents than the call's.
     chain.isClosed = call.cause !== undefined || call.aside !== undefined || call.laterGroups.length > 0
+    // Only the main thread has the values of metrics, so it repeats a call that has asked for one.
     chain.isClosed ||= this.metrics.wasRead
     this.metrics.wasRead = false
     this.#answers.push(chain.isClosed ? null : answerOf(call, chain.rows, metrics))

@@ -216,7 +216,7 @@ export class TimerTable<A> implements Records {
     this.#setWord(start + size, 0)
   }
 
-  /** Moves the records that are not gone together, and leaves room for at least half as many again. */
+  /** Closes the gaps that deleted records have left, and makes room for at least half as many records again. */
   #compact(room: number): void {
     const values: Array<A | undefined> = []
     let next = LEAD_BYTES
