@@ -89,7 +89,7 @@ export interface Definition {
   /** By name, what each computes, such as `sum(amount)`. */
   readonly aggregates?: Readonly<Record<string, string>> | undefined
   /** The aggregates that have no result for a window in which they have seen no row. */
-  readonly needRows?: ReadonlyArray<string> | undefined
+  readonly aggregatesNeedingRows?: ReadonlyArray<string> | undefined
 }
 
 /** `E` and `R` are the handlers' own errors and services. `In` and `Out` are the ids of its streams. */

@@ -48,7 +48,7 @@ export interface BoundAggregates {
   readonly columns: Column.Columns
   readonly meanings: Readonly<Record<string, string>>
   /** The aggregates that have no result until they have seen a row, such as the `max` of a required field. */
-  readonly needRows: ReadonlyArray<string>
+  readonly aggregatesNeedingRows: ReadonlyArray<string>
   /** Adds the results to a row. */
   readonly read: (cells: Cell.Row, into: Record<string, unknown>) => object
 }
@@ -103,7 +103,9 @@ export const bindAggregates = (
     },
     columns: Object.fromEntries(parts.map(({ name, result }) => [name, result])),
     meanings: Object.fromEntries(parts.map(({ name, meaning }) => [name, meaning])),
-    needRows: parts.filter(({ result, empty }) => result.isRequired && empty === null).map(({ name }) => name),
+    aggregatesNeedingRows: parts
+      .filter(({ result, empty }) => result.isRequired && empty === null)
+      .map(({ name }) => name),
     read: (cells, into) => {
       for (const { name, result, start, empty } of parts) into[name] = result.decode(cells[start] ?? empty)
       return into

@@ -196,7 +196,11 @@ export const window = <A, Given extends Aggregates<A>, Count = undefined, Allowe
     const { allowedLateness, clock }: Clocked & Correctable = spec as object
     const windows = windowsOf(parent, spec)
     const isTimed = parent.timing !== "none" || clock === "wall"
-    const { fold, columns, read, meanings, needRows } = bindAggregates(aggregates, requireColumns(parent), isTimed)
+    const { fold, columns, read, meanings, aggregatesNeedingRows } = bindAggregates(
+      aggregates,
+      requireColumns(parent),
+      isTimed,
+    )
     const flag: Column.Columns = allowedLateness === undefined ? {} : { is_correction: Column.Boolean.required }
     const keyOf = keyReader(parent)
     const settings = {
@@ -212,7 +216,11 @@ export const window = <A, Given extends Aggregates<A>, Count = undefined, Allowe
       timing: clock === "wall" ? "exact" : parent.timing,
       usesTime: clock !== "wall",
       // Count windows are exempt: a row closes each one, so every aggregate has seen that row.
-      definition: { options: windowOptions(spec), aggregates: meanings, needRows: hasBounds ? needRows : undefined },
+      definition: {
+        options: windowOptions(spec),
+        aggregates: meanings,
+        aggregatesNeedingRows: hasBounds ? aggregatesNeedingRows : undefined,
+      },
       build: building(id, spec, (emit) => ({
         needsArrivalOrder: orderNeedOf(fold),
         ...windows({

@@ -29,7 +29,7 @@ export const hoppingWindows = (grid: Grid, windowing: Windowing, clock: Operator
         if (first === Infinity) return
         end = grid.firstEnd(grid.paneOf(first))
       }
-      if (end > call.trigger) return until > 0 ? call.setTimer(end) : undefined
+      if (end > call.trigger) return call.setTimer(end)
       const cells = yield* moving.advance(call, end, progress)
       if (cells === undefined) return call.resume(progress)
       emit(call, cells, { start: end - size, end }, end - 1, false)

@@ -1,3 +1,4 @@
+import type { Plan } from "@weir/core/unstable"
 import type { Holdings, Waiting } from "./Holdings.ts"
 import type { StoredPlan } from "./StoredPlan.ts"
 import type { Suggest } from "./suggestions.ts"
@@ -8,6 +9,8 @@ export interface Comparison {
   /** What the store remembers. It is empty for a store of format 1, whose records alone have to tell. */
   readonly before: StoredPlan
   readonly after: StoredPlan
+  /** The code that `after` describes, with the facts about it that no store keeps. */
+  readonly plan: Plan.Plan
   readonly waiting: ReadonlyArray<Waiting>
   readonly suggest: Suggest
 }

@@ -3,6 +3,7 @@ import { LogicalType, TableSchema } from "@weir/core"
 import { Plan } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import type { WiredSink, Wiring } from "../run/wiring.ts"
 import { isDelivering, isToTable } from "../sinkKinds.ts"
 
@@ -44,7 +45,6 @@ const StoredStep = Schema.Struct({
       operator: Schema.String,
       options: Schema.Record(Schema.String, Schema.Union([Schema.String, Schema.Number])),
       aggregates: Schema.optional(Schema.Record(Schema.String, Schema.String)),
-      needRows: Schema.optional(Schema.Array(Schema.String)),
     }),
   ),
 })
@@ -96,6 +96,7 @@ const describeStep = (step: Plan.Step, wiring: Wiring | undefined, earlier: Stor
     const isTimeless = source.isTimeless === true && step.eventTime === undefined && step.code === undefined
     return { id, name: source.name, isTimeless }
   }
+  const definition = step.code?.definition
   return {
     id: step.id,
     key: columnsOf(step.key),
@@ -108,7 +109,7 @@ const describeStep = (step: Plan.Step, wiring: Wiring | undefined, earlier: Stor
     tables: step.tables
       .filter(Plan.isWritten)
       .map(({ path, values, sorted }) => ({ path, values: values && columnsOf(values), isSorted: sorted && true })),
-    definition: step.code?.definition,
+    definition: definition && Struct.omit(definition, ["aggregatesNeedingRows"]),
   }
 }
 

@@ -49,6 +49,7 @@ const isAsStored = ({ plan }: Holdings, after: StoredPlan): boolean => JSON.stri
 
 const compareStored = Effect.fnUntraced(function* (
   holdings: Holdings,
+  plan: Plan.Plan,
   after: StoredPlan,
   { isNew = false, replay }: Intent,
 ): Effect.fn.Return<Array<Change>, StoreError> {
@@ -60,6 +61,7 @@ const compareStored = Effect.fnUntraced(function* (
   if (!holdings.hasRun && holdings.plan === undefined) return changes
   const comparison = {
     holdings,
+    plan,
     after,
     before: holdings.plan ?? NO_PLAN,
     waiting: yield* holdings.waiting(),
@@ -82,7 +84,7 @@ export const compare = (
   intent: Intent,
 ): Effect.Effect<Array<Change>, StoreError> =>
   Effect.flatMap(Holdings.read(store, plan.name), (holdings) =>
-    compareStored(holdings, describePlan(plan, wiring, holdings.plan), intent),
+    compareStored(holdings, plan, describePlan(plan, wiring, holdings.plan), intent),
   )
 
 export const refuseUnsafe = (
@@ -125,7 +127,9 @@ export const admitting = (plan: Plan.Plan, wiring: Wiring, intent: Intent): Blue
     const { store, lease } = checkpoints
     const holdings = yield* Holdings.read(store, plan.name)
     const after = describePlan(plan, wiring, holdings.plan)
-    const changes = isAsStored(holdings, after) ? obstacles(holdings) : yield* compareStored(holdings, after, intent)
+    const changes = isAsStored(holdings, after)
+      ? obstacles(holdings)
+      : yield* compareStored(holdings, plan, after, intent)
     yield* refuseUnsafe(store, plan.name, changes)
     if (lease.shard === 0) yield* closeRemovedInputs(holdings, after)
     let isRecorded = lease.shard !== 0

@@ -8,7 +8,7 @@ import type { Comparison } from "./Comparison.ts"
 import { amount, amounts, countOf } from "./Holdings.ts"
 import { namesOf, storedNames } from "./Renames.ts"
 import { schemaOf, stepIn, type StoredStep, type StoredTable, streamIn, tableIn } from "./StoredPlan.ts"
-import { likelyColumnRenames, likelyKeyRenames, renaming } from "./suggestions.ts"
+import { keepsMeaning, likelyColumnRenames, likelyKeyRenames, renaming } from "./suggestions.ts"
 import { baseWidens } from "./types.ts"
 
 type Changes = Effect.Effect<Array<Change>, StoreError>
@@ -113,18 +113,20 @@ const redefined = Effect.fnUntraced(function* (
 
 /** Finds new aggregates that need a row. They see only later rows, and an open window may get none. */
 const aggregatesWithoutRows = Effect.fnUntraced(function* (
-  comparison: Comparison,
-  { id, definition }: StoredStep,
+  { holdings, before, plan }: Comparison,
+  step: StoredStep,
 ): Effect.fn.Return<Array<Change>, StoreError> {
-  const old = stepIn(comparison.before, id)
-  const [was, is] = [old?.definition?.aggregates, definition?.aggregates]
+  const { id } = step
+  const old = stepIn(before, id)
+  const [was, is] = [old?.definition?.aggregates, step.definition?.aggregates]
   if (old === undefined || was === undefined || is === undefined) return []
   const [{ path, values = [] }] = old.tables
   // `renamedColumns` reports an aggregate that may only have been renamed.
-  const lost = values.flatMap(([name]) => (Object.hasOwn(was, name) && !Object.hasOwn(is, name) ? was[name] : []))
-  const added = (definition!.needRows ?? []).filter((name) => !Object.hasOwn(was, name) && !lost.includes(is[name]))
-  const count = added.length === 0 ? 0 : yield* comparison.holdings.countRows(path)
-  if (!count) return []
+  const mayBeRenamed = (to: string): boolean =>
+    values.some(([from]) => !Object.hasOwn(is, from) && keepsMeaning(old, step, { from, to }))
+  const needingRows = plan.steps.find((each) => each.id === id)?.code?.definition?.aggregatesNeedingRows ?? []
+  const added = needingRows.filter((name) => !Object.hasOwn(was, name) && !mayBeRenamed(name))
+  if (added.length === 0 || !(yield* holdings.countRows(path, 1))) return []
   return added.map((name) =>
     unsafe(
       `The step "${id}" has the new aggregate "${name}", and open windows for which that may have no value. ` +

@@ -67,6 +67,12 @@ export const likelyColumnRenames = (before: Columns, after: Columns): Array<Rena
     .map(([from, to]) => ({ from, to }))
 }
 
+/** An aggregate that computes something else is no renamed one. */
+export const keepsMeaning = (old: StoredStep, now: StoredStep, { from, to }: RenameRequest): boolean => {
+  const [was, is] = [old.definition?.aggregates, now.definition?.aggregates]
+  return was === undefined || is === undefined || (was[from] !== undefined && was[from] === is[to])
+}
+
 /** Whether the step is now keyed by another field that its rows had all along, and not by the same one under a new name. */
 export const isOtherKey = (
   before: StoredPlan,

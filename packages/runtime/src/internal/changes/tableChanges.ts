@@ -6,9 +6,8 @@ import { retrying } from "../commit/storeCalls.ts"
 import { type Change, converting, type Part, type Remedy, resetting, safe, START_OVER, unsafe } from "./Change.ts"
 import type { Comparison } from "./Comparison.ts"
 import { amount, type Holdings } from "./Holdings.ts"
-import type { RenameRequest } from "./Renames.ts"
 import { stepIn, type StoredPlan, type StoredStep, tableIn, tablesIn } from "./StoredPlan.ts"
-import { likelyColumnRenames, likelyKeyRenames, renaming } from "./suggestions.ts"
+import { keepsMeaning, likelyColumnRenames, likelyKeyRenames, renaming } from "./suggestions.ts"
 
 /** Made again, such a table would lack all that the input before the stored positions has put into it. */
 export const droppedTables = Effect.fnUntraced(function* (
@@ -37,12 +36,6 @@ export const droppedTables = Effect.fnUntraced(function* (
     ),
   )
 })
-
-/** An aggregate that computes something else is no renamed one. */
-const keepsMeaning = (old: StoredStep, now: StoredStep, { from, to }: RenameRequest): boolean => {
-  const [was, is] = [old.definition?.aggregates, now.definition?.aggregates]
-  return was === undefined || is === undefined || (was[from] !== undefined && was[from] === is[to])
-}
 
 /** A column that is new would start as null beside the old one's values. */
 export const renamedColumns = Effect.fnUntraced(function* (

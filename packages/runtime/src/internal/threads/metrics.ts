@@ -8,8 +8,7 @@ type Series = Metric.Metric.Metadata<unknown, unknown>
 
 /** A handler thread's registry. */
 export class MetricRecorder extends Map<string, Series> {
-  /** Set once a call has asked for a value, which only the main thread has. That call's answer must not count. */
-  wasRead = false
+  #wasRead = false
   #updates: Array<MetricUpdate> = []
 
   override get(series: string): Series {
@@ -26,13 +25,15 @@ export class MetricRecorder extends Map<string, Series> {
     return this.#refuseRead()
   }
 
-  /** Gives the updates since the last time, if there are any. */
-  take(): ReadonlyArray<MetricUpdate> | undefined {
-    return this.#updates.length === 0 ? undefined : this.#updates.splice(0)
+  /** Gives the updates since the last time, if there are any, and whether a value was asked for. */
+  take(): { readonly updates: ReadonlyArray<MetricUpdate> | undefined; readonly wasRead: boolean } {
+    const wasRead = this.#wasRead
+    this.#wasRead = false
+    return { updates: this.#updates.length === 0 ? undefined : this.#updates.splice(0), wasRead }
   }
 
   #refuseRead(): never {
-    this.wasRead = true
+    this.#wasRead = true
     throw new Error("Only the main thread has the values of metrics.")
   }
 }

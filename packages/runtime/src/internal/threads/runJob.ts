@@ -72,13 +72,12 @@ class JobLane implements Batch.Lane {
     const chain = this.#chain
     chain.rows = this.#slots.map(({ row }) => row)
     chain.timers.note(call)
-    const metrics = this.metrics.take()
+    const { updates, wasRead } = this.metrics.take()
     // An answer has no room for a typed error, a dead letter, or outputs that name other parents than the call's.
     chain.isClosed = call.cause !== undefined || call.aside !== undefined || call.laterGroups.length > 0
     // Only the main thread has the values of metrics, so it repeats a call that has asked for one.
-    chain.isClosed ||= this.metrics.wasRead
-    this.metrics.wasRead = false
-    this.#answers.push(chain.isClosed ? null : answerOf(call, chain.rows, metrics))
+    chain.isClosed ||= wasRead
+    this.#answers.push(chain.isClosed ? null : answerOf(call, chain.rows, updates))
     this.#calls++
     this.#bytes += bytesOf(call)
     if (performance.now() - this.#sentAt >= ANSWER_MILLIS) this.flush(false)
