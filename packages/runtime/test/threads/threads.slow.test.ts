@@ -115,6 +115,12 @@ describe("with threads", () => {
       new Map([[1, 2n]]),
       error,
       expect.stringContaining("spin"),
+      {
+        links: ["http://example.test/x"],
+        some: { _id: "Option", _tag: "Some", value: 1 },
+        secret: "<redacted>",
+        error: expect.objectContaining({ name: "Error", message: "no", code: "E42" }),
+      },
     ])
   })
 

@@ -10,6 +10,7 @@ import { storedNames } from "./Renames.ts"
 import {
   type Columns,
   describePlan,
+  hasColumn,
   NO_PLAN,
   type StoredPlan,
   type StoredStep,
@@ -22,7 +23,7 @@ import type { EditRoute } from "./waitingRows.ts"
 
 export type Reset = Extract<Command, { readonly name: "reset" }>
 
-/** The columns of a table that become null. Without them, all do. A sorted state's rows are deleted whole. */
+/** The columns of a table that become null. Without them, all do. A sorted state's rows are then deleted. */
 export const Emptied = Schema.Struct({
   path: Schema.String,
   columns: Schema.optional(Schema.Array(Schema.String)),
@@ -34,9 +35,6 @@ export const isWhole = ({ only }: Reset): boolean => only === undefined || only[
 
 const named = ({ only = [] }: Reset, kind: Part["kind"]): Array<string> =>
   only.filter((part) => part.kind === kind).map(({ name }) => name)
-
-const hasColumn = (columns: Columns | undefined, name: string): boolean =>
-  columns?.some(([each]) => each === name) === true
 
 /** A sink goes on counting its rows, and so does a table of dead letters that keeps some. */
 export const deletesMark = (reset: Reset, mark: string): boolean => {
@@ -84,9 +82,11 @@ export const tablesToEmpty = (before: StoredPlan, plan: Plan.Plan | undefined, r
       const losesTimers = isWhole(reset) || named(reset, "step").includes(step.id)
       if (reset.keepTables && (!losesTimers || KEEPABLE.includes(step.definition?.operator))) return []
       if (!isChosen(step, table)) {
-        const columns = droppedColumns(reset, values, tableIn(after, path)?.values)
-        // An entry of a list or a window is one whatever its values, so those are left to the next write.
-        return columns.length > 0 && !isSorted ? [{ path, columns }] : []
+        const columns = [
+          ...droppedColumns(reset, values, tableIn(after, path)?.values),
+          ...named(reset, "column").filter((name) => hasColumn(table.formerValues, name)),
+        ]
+        return columns.length > 0 ? [{ path, columns, isSorted }] : []
       }
       // An operator's table is the operator's alone. A state's may have columns that other programs write.
       const columns = values === undefined || isSorted || step.definition ? undefined : names
@@ -120,6 +120,7 @@ export const planAfter = (before: StoredPlan, plan: Plan.Plan | undefined, reset
           .map((table) => ({
             ...table,
             values: table.values && without(table.values, tableIn(after, table.path)?.values),
+            formerValues: table.formerValues?.filter(([name]) => keeps("column", name)),
           })),
       })),
     streams: before.streams.map(({ id, columns }) => ({ id, columns: without(columns, streamIn(after, id)) })),
@@ -136,7 +137,7 @@ export const refuseUnknownParts = Effect.fnUntraced(function* (
   const names = storedNames(holdings)
   const columns = [
     ...before.streams.map((stream) => stream.columns),
-    ...tablesIn(before).map(({ values }) => values ?? []),
+    ...tablesIn(before).flatMap(({ values = [], formerValues = [] }) => [values, formerValues]),
   ]
   const known: Record<Part["kind"], ReadonlyArray<string>> = {
     pipeline: holdings.hasRun ? [holdings.pipeline] : [],

@@ -17,6 +17,8 @@ const StoredTable = Schema.Struct({
   values: Schema.optional(Columns),
   /** Whether it has a row for each entry of a list, a map, a window or a join. */
   isSorted: Schema.optional(Schema.Boolean),
+  /** The columns of aggregates that have left the code. The table still has their values. */
+  formerValues: Schema.optional(Columns),
 })
 export type StoredTable = typeof StoredTable.Type
 
@@ -74,6 +76,9 @@ export const columnsOf = ({ columns }: TableSchema.TableSchema): Columns =>
     .filter(({ expression }) => expression === undefined)
     .map(({ name, type }) => [name, Yson.toText(LogicalType.toYson(type))])
 
+export const hasColumn = (columns: Columns | undefined, name: string): boolean =>
+  columns?.some(([each]) => each === name) === true
+
 export const schemaOf = (columns: Columns): TableSchema.TableSchema =>
   TableSchema.make(columns.map(([name, type]) => ({ name, type: LogicalType.fromYson(Yson.parseUnsafe(type)) })))
 
@@ -97,6 +102,14 @@ const describeStep = (step: Plan.Step, wiring: Wiring | undefined, earlier: Stor
     return { id, name: source.name, isTimeless }
   }
   const definition = step.code?.definition
+  const describeTable = ({ path, values, sorted }: Plan.Step["tables"][number]): StoredTable => {
+    const table = { path, values: values && columnsOf(values), isSorted: sorted && true }
+    const old = definition?.aggregates && earlier?.tables.find((each) => each.path === path)
+    const former = [...(old?.formerValues ?? []), ...(old?.values ?? [])].filter(
+      ([name]) => !hasColumn(table.values, name),
+    )
+    return former.length === 0 ? table : { ...table, formerValues: former }
+  }
   return {
     id: step.id,
     key: columnsOf(step.key),
@@ -106,9 +119,7 @@ const describeStep = (step: Plan.Step, wiring: Wiring | undefined, earlier: Stor
     timeField: step.eventTime && "path" in step.eventTime ? step.eventTime.path.join(".") : undefined,
     isOrdered: step.code?.order === "eventTime",
     timers: step.timers.map(({ id, timeType }) => ({ id, timeType })),
-    tables: step.tables
-      .filter(Plan.isWritten)
-      .map(({ path, values, sorted }) => ({ path, values: values && columnsOf(values), isSorted: sorted && true })),
+    tables: step.tables.filter(Plan.isWritten).map(describeTable),
     definition: definition && Struct.omit(definition, ["aggregatesNeedingRows"]),
   }
 }

@@ -1,6 +1,7 @@
 // Brings tables and waiting rows to the columns that the code now has.
 import { LogicalType, TableSchema } from "@weir/core"
 import { Names, Plan } from "@weir/core/unstable"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { StoreError } from "../../Errors.ts"
@@ -129,7 +130,12 @@ const convertedPlan = ({ tables, streams, before }: Facts, after: StoredPlan): S
     ...before,
     steps: before.steps.map((step) => ({
       ...step,
-      tables: step.tables.map((table) => (tables.includes(table.path) ? tableIn(after, table.path)! : table)),
+      tables: step.tables.map((table) => {
+        if (!tables.includes(table.path)) return table
+        const now = tableIn(after, table.path)!
+        // A column that the code names again has a removed aggregate's values until a reset deletes them.
+        return { ...now, formerValues: Arr.union(table.formerValues ?? [], now.formerValues ?? []) }
+      }),
     })),
     streams: before.streams.map(({ id, columns }) => ({
       id,

@@ -15,7 +15,16 @@ import { StagesMark } from "../steps/WaitingEvents.ts"
 import { isEventQueue, stepOfStage, streamOfRoute } from "./Holdings.ts"
 import { copyLog, dataMarks, deleteLog, moveTimers, queuesOf } from "./records.ts"
 import { columnsRenamed, localName, newName, type RenameRequest, type Renames, substitutions } from "./Renames.ts"
-import { type Columns, columnsOf, schemaOf, stepIn, type StoredPlan, type StoredStep, streamIn } from "./StoredPlan.ts"
+import {
+  type Columns,
+  columnsOf,
+  hasColumn,
+  schemaOf,
+  stepIn,
+  type StoredPlan,
+  type StoredStep,
+  streamIn,
+} from "./StoredPlan.ts"
 import { type NewNames, renamedMembers } from "./types.ts"
 import { editingSorted, type EditRoute, rewriteQueue } from "./waitingRows.ts"
 
@@ -73,10 +82,13 @@ export const renamedPlan = (
       timers: step.timers.map((stream) => ({ ...stream, id: localName(renames.timers, step.id, stream.id) })),
       tables: step.tables.map((table) => {
         const path = newName(renames.tables, table.path)
+        const values = table.values && renamedColumns(table.values, columnsRenamed(renames, "table", path))
+        // A column that is renamed takes the place of any that had its new name.
         return {
           ...table,
           path,
-          values: table.values && renamedColumns(table.values, columnsRenamed(renames, "table", path)),
+          values,
+          formerValues: table.formerValues?.filter(([name]) => !hasColumn(values, name)),
         }
       }),
       definition: renamedDefinition(step.definition, stepIn(after, id)?.definition, request),

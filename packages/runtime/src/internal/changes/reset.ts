@@ -148,7 +148,10 @@ export const reset = Effect.fnUntraced(function* (
     return [
       ...facts.tables.map(({ path, columns, isSorted }) => ({
         run: () =>
-          Effect.andThen(isSorted ? deleteRows(store, path) : emptyColumns(store, path, columns), refitting(path)),
+          Effect.andThen(
+            isSorted && !columns ? deleteRows(store, path) : emptyColumns(store, path, columns, isSorted),
+            refitting(path),
+          ),
       })),
       { run: () => (isWhole(command) ? deleteLetters(holdings, command.from ?? -Infinity) : Effect.void) },
       { run: () => (isWhole(command) ? (plan ? reopenInbox : deleteInbox)(holdings) : Effect.void) },

@@ -110,15 +110,17 @@ export const additionsTo = (
 
 /**
  * Sets these columns to null, or without them all, and deletes each row that then has only nulls. A row stays if SQL has
- * added columns to its table, since those hold data that is not Weir's.
+ * added columns to its table, since those hold data that is not Weir's. So does a sorted state's, which is an entry
+ * whatever its values.
  */
 export const emptyColumns = Effect.fnUntraced(function* (
   store: Store.Service,
   path: string,
   columns: ReadonlyArray<string> | undefined,
+  isSorted = false,
 ): Effect.fn.Return<void, StoreError> {
   if ((yield* findTable(store, path)) === undefined) return
-  const keepsRows = (yield* additionsTo(store, path)).some(({ kind }) => kind === "column")
+  const keepsRows = isSorted || (yield* additionsTo(store, path)).some(({ kind }) => kind === "column")
   yield* editRows(store, path, (schema) => (values) => {
     const rest = values.map((cell, at) => (columns?.includes(schema.columns[at].name) === false ? cell : null))
     return Cell.isAllNull(rest) && !keepsRows ? null : Cell.sameRows(rest, values) ? undefined : rest

@@ -12,6 +12,7 @@ import * as Inspectable from "effect/Inspectable"
 import * as Layer from "effect/Layer"
 import * as Logger from "effect/Logger"
 import type * as LogLevel from "effect/LogLevel"
+import * as Record from "effect/Record"
 import * as References from "effect/References"
 import type * as Scope from "effect/Scope"
 import { openCode } from "../run/openCode.ts"
@@ -20,10 +21,24 @@ import { runJob } from "../threads/runJob.ts"
 
 type SelfContained = Pipeline.Pipeline<unknown, never, unknown>
 
-/** A logged value crosses as plain data. One that holds a function or a symbol cannot, and crosses as text. */
+/** Cloning alone would lose what an instance shows through `toJSON`, and an error's own fields. */
+const dataOf = (value: unknown): unknown => {
+  const json = Inspectable.toJson(value)
+  if (Array.isArray(json)) return json.map(dataOf)
+  if (json instanceof Set) return new Set([...json].map(dataOf))
+  if (json instanceof Map) return new Map([...json].map(([key, each]) => [dataOf(key), dataOf(each)]))
+  if (json instanceof Error) {
+    const fields = ["name", ...Object.getOwnPropertyNames(json)].map((name) => [name, dataOf(Reflect.get(json, name))])
+    return Object.fromEntries(fields)
+  }
+  const isRecord = Object.prototype.toString.call(json) === "[object Object]"
+  return isRecord ? Record.map(json as Record<string, unknown>, dataOf) : json
+}
+
+/** A logged value crosses as plain data. One that holds a function, a symbol or itself cannot, and crosses as text. */
 const sendable = (value: unknown): unknown => {
   try {
-    return structuredClone(Inspectable.toJson(value))
+    return structuredClone(dataOf(value))
   } catch {
     return Formatter.format(value)
   }
