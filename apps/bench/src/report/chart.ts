@@ -26,7 +26,7 @@ const STYLE = `
   }
 `
 
-const TITLE = "Events a second (longer is better; each workload has its own scale)"
+const TITLE = "Events a second, or a ratio (longer is better; each workload has its own scale)"
 
 const text = (x: number, y: number, content: string, strong: boolean, anchor = "start"): string => {
   const escaped = content.replaceAll("&", "&amp;").replaceAll("<", "&lt;")
@@ -54,7 +54,7 @@ const workloadGroup = (workload: string, rates: ReadonlyArray<Rate>): Group => (
       label: system,
       value,
       shown: formatRate(value),
-      isWeir: system === "weir",
+      isWeir: system.startsWith("weir"),
     })),
 })
 
