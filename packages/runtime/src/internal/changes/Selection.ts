@@ -23,7 +23,7 @@ import type { EditRoute } from "./waitingRows.ts"
 
 export type Reset = Extract<Command, { readonly name: "reset" }>
 
-/** The columns of a table that become null. Without them, all do. A sorted state's rows are then deleted. */
+/** The columns of a table that become null. If none are named, all do, or a sorted table loses its rows. */
 export const Emptied = Schema.Struct({
   path: Schema.String,
   columns: Schema.optional(Schema.Array(Schema.String)),

@@ -133,7 +133,7 @@ const convertedPlan = ({ tables, streams, before }: Facts, after: StoredPlan): S
       tables: step.tables.map((table) => {
         if (!tables.includes(table.path)) return table
         const now = tableIn(after, table.path)!
-        // A column that the code names again has a removed aggregate's values until a reset deletes them.
+        // `now` forgets a former column whose name the code has reused, but the old values are still in the table.
         return { ...now, formerValues: Arr.union(table.formerValues ?? [], now.formerValues ?? []) }
       }),
     })),

@@ -6,7 +6,7 @@ import { retrying } from "../commit/storeCalls.ts"
 import { type Change, type Remedy, unsafe } from "./Change.ts"
 import { Holdings } from "./Holdings.ts"
 import { namesOf, resolveNames } from "./Renames.ts"
-import { type StoredPlan, type StoredTable, tableIn, tablesIn } from "./StoredPlan.ts"
+import { hasColumn, type StoredPlan, type StoredTable, tableIn, tablesIn } from "./StoredPlan.ts"
 import { renaming } from "./suggestions.ts"
 
 /** Those that have read input, and have not left for another store or name. */
@@ -23,8 +23,7 @@ export const livePipelines = (store: Store.Service, except?: string): Effect.Eff
 
 /** Two pipelines may each write columns of their own in one table. */
 const overlap = (one: StoredTable, other: StoredTable | undefined): boolean =>
-  other !== undefined &&
-  (!one.values || !other.values || one.values.some(([name]) => other.values!.some(([each]) => each === name)))
+  other !== undefined && (!one.values || !other.values || one.values.some(([name]) => hasColumn(other.values, name)))
 
 const isTwin = Effect.fnUntraced(function* (
   own: Holdings,

@@ -83,7 +83,7 @@ export const renamedPlan = (
       tables: step.tables.map((table) => {
         const path = newName(renames.tables, table.path)
         const values = table.values && renamedColumns(table.values, columnsRenamed(renames, "table", path))
-        // A column that is renamed takes the place of any that had its new name.
+        // Renaming a column to a removed aggregate's name overwrites that aggregate's values.
         return {
           ...table,
           path,

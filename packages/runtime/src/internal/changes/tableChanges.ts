@@ -6,7 +6,7 @@ import { retrying } from "../commit/storeCalls.ts"
 import { type Change, converting, type Part, type Remedy, resetting, safe, START_OVER, unsafe } from "./Change.ts"
 import type { Comparison } from "./Comparison.ts"
 import { amount, type Holdings } from "./Holdings.ts"
-import { stepIn, type StoredPlan, type StoredStep, tableIn, tablesIn } from "./StoredPlan.ts"
+import { hasColumn, stepIn, type StoredPlan, type StoredStep, tableIn, tablesIn } from "./StoredPlan.ts"
 import { keepsMeaning, likelyColumnRenames, likelyKeyRenames, renaming } from "./suggestions.ts"
 
 /** Made again, such a table would lack all that the input before the stored positions has put into it. */
@@ -57,7 +57,7 @@ export const renamedColumns = Effect.fnUntraced(function* (
       const renames = [...ofKey, ...ofValues]
       const [lost, added] = (["from", "to"] as const).map((side) => [...new Set(renames.map((each) => each[side]))])
       const message = `The code no longer has "${lost.join('", "')}" of ${path}, and "${added.join('", "')}" is new. The table has ${amount(count, "row")}.`
-      const isNested = ofValues.some(({ to }) => !values.some(([name]) => name === to))
+      const isNested = ofValues.some(({ to }) => !hasColumn(values, to))
       const otherwise: Remedy =
         ofKey.length > 0 || isNested
           ? converting(path)

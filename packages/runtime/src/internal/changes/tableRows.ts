@@ -110,8 +110,8 @@ export const additionsTo = (
 
 /**
  * Sets these columns to null, or without them all, and deletes each row that then has only nulls. A row stays if SQL has
- * added columns to its table, since those hold data that is not Weir's. So does a sorted state's, which is an entry
- * whatever its values.
+ * added columns to its table, since those hold data that is not Weir's. A row of a sorted table stays too, since a
+ * list entry or an open window exists even if all its values are null.
  */
 export const emptyColumns = Effect.fnUntraced(function* (
   store: Store.Service,

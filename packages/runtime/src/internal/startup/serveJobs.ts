@@ -35,7 +35,7 @@ const dataOf = (value: unknown): unknown => {
   return isRecord ? Record.map(json as Record<string, unknown>, dataOf) : json
 }
 
-/** A logged value crosses as plain data. One that holds a function, a symbol or itself cannot, and crosses as text. */
+/** A logged value goes to the main thread as plain data, or as text if it has a function, a symbol or a cycle. */
 const sendable = (value: unknown): unknown => {
   try {
     return structuredClone(dataOf(value))
