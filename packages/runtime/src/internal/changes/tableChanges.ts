@@ -56,7 +56,7 @@ export const renamedColumns = Effect.fnUntraced(function* (
       if (!count) continue
       const renames = [...ofKey, ...ofValues]
       const [lost, added] = (["from", "to"] as const).map((side) => [...new Set(renames.map((each) => each[side]))])
-      const message = `The code no longer has "${lost.join('", "')}" of ${path}, and "${added.join('", "')}" is new. The table has ${amount(count, "row")}.`
+      const message = `The code no longer has "${lost.join('", "')}" of ${path}, and "${added.join('", "')}" ${added.length === 1 ? "is" : "are"} new. The table has ${amount(count, "row")}.`
       const isNested = ofValues.some(({ to }) => !hasColumn(values, to))
       const otherwise: Remedy =
         ofKey.length > 0 || isNested
