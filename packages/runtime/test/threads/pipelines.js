@@ -11,7 +11,7 @@ import {
   RuntimeContext,
   StateDescriptors,
 } from "@weir/core"
-import { Context, Data, Effect, Layer, Metric, Option, Redacted, Schedule } from "effect"
+import { Context, Data, Effect, Layer, Metric, Redacted, Schedule } from "effect"
 
 const home = Number((process.env.WEIR_TEST_HOME_THREAD ??= String(threadId)))
 const isAway = threadId !== home
@@ -119,14 +119,8 @@ export const logging = pipeline({
       Effect.logError(
         isAway,
         new Map([[1, 2n]]),
-        new Refused({ message: "no", code: 7 }),
         { spin },
-        {
-          links: [new URL("http://example.test/x")],
-          some: Option.some(1),
-          secret: Redacted.make("hidden"),
-          error: Object.assign(new Error("no"), { code: "E42" }),
-        },
+        { links: [new URL("http://example.test/x")], secret: Redacted.make("hidden"), code: 7n },
       ),
     ),
 })

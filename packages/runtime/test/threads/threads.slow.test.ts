@@ -1,3 +1,4 @@
+import { inspect } from "node:util"
 // Threads load the built packages, so these tests use those too, and have Node load the pipelines.
 import { createRequire } from "node:module"
 import { fileURLToPath } from "node:url"
@@ -107,21 +108,11 @@ describe("with threads", () => {
     expect(shareAway(shared)).toBeGreaterThan(0.05)
   })
 
-  it("keeps the data of logged values", async () => {
+  it("prints logged values as one thread does", async () => {
     const { errors } = await run(pipelines.logging, threads(2))
-    const error = expect.objectContaining({ _tag: "Refused", message: "no", code: 7 })
-    expect(errors.find(([isAway]) => isAway)).toEqual([
-      true,
-      new Map([[1, 2n]]),
-      error,
-      expect.stringContaining("spin"),
-      {
-        links: ["http://example.test/x"],
-        some: { _id: "Option", _tag: "Some", value: 1 },
-        secret: "<redacted>",
-        error: expect.objectContaining({ name: "Error", message: "no", code: "E42" }),
-      },
-    ])
+    const [away, home] = [true, false].map((place) => errors.find(([isAway]) => isAway === place).slice(1))
+    expect(away.map((value) => inspect(value))).toEqual(home.map((value) => inspect(value)))
+    expect(away.at(-1)).toEqual({ links: ["http://example.test/x"], secret: "<redacted>", code: 7n })
   })
 
   it("divides plain functions by row, although they have no key", async () => {

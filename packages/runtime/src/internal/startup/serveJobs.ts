@@ -7,8 +7,6 @@ import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as FiberSet from "effect/FiberSet"
-import * as Formatter from "effect/Formatter"
-import * as Inspectable from "effect/Inspectable"
 import * as Layer from "effect/Layer"
 import * as Logger from "effect/Logger"
 import type * as LogLevel from "effect/LogLevel"
@@ -16,44 +14,21 @@ import * as Record from "effect/Record"
 import * as References from "effect/References"
 import type * as Scope from "effect/Scope"
 import { openCode } from "../run/openCode.ts"
+import { packLogged } from "../threads/loggedValues.ts"
 import type { Reply, Request, ThreadData } from "../threads/protocol.ts"
 import { runJob } from "../threads/runJob.ts"
 
 type SelfContained = Pipeline.Pipeline<unknown, never, unknown>
 
-/** Cloning alone would lose what an instance shows through `toJSON`, and an error's own fields. */
-const dataOf = (value: unknown): unknown => {
-  const json = Inspectable.toJson(value)
-  if (Array.isArray(json)) return json.map(dataOf)
-  if (json instanceof Set) return new Set([...json].map(dataOf))
-  if (json instanceof Map) return new Map([...json].map(([key, each]) => [dataOf(key), dataOf(each)]))
-  if (json instanceof Error) {
-    const fields = ["name", ...Object.getOwnPropertyNames(json)].map((name) => [name, dataOf(Reflect.get(json, name))])
-    return Object.fromEntries(fields)
-  }
-  const isRecord = Object.prototype.toString.call(json) === "[object Object]"
-  return isRecord ? Record.map(json as Record<string, unknown>, dataOf) : json
-}
-
-/** A logged value goes to the main thread as plain data, or as text if it has a function, a symbol or a cycle. */
-const sendable = (value: unknown): unknown => {
-  try {
-    return structuredClone(dataOf(value))
-  } catch {
-    return Formatter.format(value)
-  }
-}
-
 /** The run's own logger is in the main thread. */
 const forwardingTo = (port: MessagePort): Logger.Logger<unknown, void> =>
   Logger.make(({ logLevel, message, cause, fiber, date }) => {
     const values = [...[message].flat(), ...(cause.reasons.length > 0 ? [Cause.pretty(cause)] : [])]
-    const annotations = Object.entries(fiber.getRef(References.CurrentLogAnnotations))
     port.postMessage({
       type: "log",
       level: logLevel as LogLevel.Severity,
-      message: values.map(sendable),
-      annotations: Object.fromEntries(annotations.map(([name, value]) => [name, sendable(value)])),
+      message: values.map(packLogged),
+      annotations: Record.map(fiber.getRef(References.CurrentLogAnnotations), packLogged),
       spans: fiber.getRef(References.CurrentLogSpans).map(([label, start]) => [label, date.getTime() - start]),
     } satisfies Reply)
   })

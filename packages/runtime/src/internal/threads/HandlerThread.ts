@@ -6,8 +6,10 @@ import * as Clock from "effect/Clock"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import * as Record from "effect/Record"
 import * as References from "effect/References"
 import type * as Scope from "effect/Scope"
+import { unpackLogged } from "./loggedValues.ts"
 import type { Answers, Job, LogEntry, Reply, Request, ThreadData } from "./protocol.ts"
 
 /** Always the built module, even when this one runs from its source: a thread cannot load TypeScript. */
@@ -21,8 +23,8 @@ const describe = (thrown: unknown): string => Batch.describeCause(Cause.fail(thr
 const logOf = ({ level, message, annotations, spans }: LogEntry): Effect.Effect<void> =>
   Effect.flatMap(Clock.currentTimeMillis, (now) => {
     const started = spans.map(([label, elapsed]): [string, number] => [label, now - elapsed])
-    return Effect.logWithLevel(level)(...message).pipe(
-      Effect.annotateLogs(annotations),
+    return Effect.logWithLevel(level)(...message.map(unpackLogged)).pipe(
+      Effect.annotateLogs(Record.map(annotations, unpackLogged)),
       Effect.updateService(References.CurrentLogSpans, (outer) => [...started, ...outer]),
     )
   })

@@ -4,6 +4,7 @@ import type { Cell, TableSchema } from "@weir/core"
 import type { Batch } from "@weir/core/unstable"
 import type * as LogLevel from "effect/LogLevel"
 import type { MetricUpdate } from "./metrics.ts"
+import type { LoggedValue } from "./loggedValues.ts"
 
 export interface ThreadData {
   /** The URL of the module that exports the pipeline, and the name of that export. */
@@ -82,8 +83,8 @@ export interface Answers {
 export interface LogEntry {
   readonly type: "log"
   readonly level: LogLevel.Severity
-  readonly message: ReadonlyArray<unknown>
-  readonly annotations: Record<string, unknown>
+  readonly message: ReadonlyArray<LoggedValue>
+  readonly annotations: Record<string, LoggedValue>
   readonly spans: ReadonlyArray<[label: string, elapsedMillis: number]>
 }
 
