@@ -302,6 +302,9 @@ export const inOrder = <E>(steps: ReadonlyArray<Step<E>>): Array<Step<E>> => {
   return ordered
 }
 
+/** Ends the name of the state in which a step keeps the values behind its distinct counts. */
+export const DISTINCT_SUFFIX = "_distinct"
+
 /** The path of an external state's table, where the code gives none. */
 export const defaultPath = (pipeline: string, stateName: string): string =>
   `//${encodeURIComponent(pipeline)}${stateName}`

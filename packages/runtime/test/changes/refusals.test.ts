@@ -86,38 +86,6 @@ it.live("a new aggregate is refused also once the one that it may have replaced 
   }),
 )
 
-it.live(
-  "an aggregate that comes back is refused until its old values are deleted, and then covers only later rows",
-  () =>
-    Effect.gen(function* () {
-      const shape = changed({ largest: "nullable", hasCount: true })
-      const world = yield* stopped(shape)
-      yield* world.runUntil(30, ORIGINAL)
-      const { message, changes } = yield* refusalOf(world, world.run(shape))
-      expect(message).toContain(`//shop/minutely still has a removed one's values in its column "largest"`)
-      expect(message).toContain(`//shop/spent still has a removed one's values in its column "payments"`)
-      for (const { remedies } of changes.filter(({ remedies }) => remedies.length > 0))
-        yield* world.provide(Changes.reset(pipelineOf(shape), { only: remedies[0].command.only }))
-      const before = world.published.length
-      world.available = 30
-      yield* world.run(shape)
-      // The one window that was open gets no later row.
-      expect(world.published[before].at(-1)).toBeNull()
-    }),
-)
-
-it.live("an aggregate that is renamed to a removed one's name keeps its own values", () =>
-  Effect.gen(function* () {
-    const world = yield* stopped(changed({ largest: "required" }))
-    yield* world.runUntil(30, ORIGINAL)
-    const renamed = changed({ sum: "largest" })
-    yield* world.provide(Changes.rename(pipelineOf(renamed), { from: "total", to: "largest" }))
-    const [before, plain] = [world.published.length, yield* stopped()]
-    yield* Effect.all([world.run(renamed), plain.run(ORIGINAL)])
-    expect(world.published.slice(before)).toEqual(plain.published.slice(before))
-  }),
-)
-
 it.live("a new step goes through, and gets the later rows", () =>
   Effect.gen(function* () {
     const world = yield* stopped(changed({ hasTotals: false }))

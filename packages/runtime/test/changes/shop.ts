@@ -36,6 +36,10 @@ export const ORIGINAL = {
   hasCount: false,
   /** A further aggregate of the windows. */
   largest: undefined as "required" | "nullable" | undefined,
+  /** In place of tumbling windows of `size`. */
+  windows: undefined as object | undefined,
+  /** Further aggregates, of both the windows and the totals. */
+  more: {} as object,
   hasNote: false,
   isFractional: false,
   /** The input's `channel` is text, and later a number. */
@@ -66,8 +70,12 @@ export const pipelineOf = (shape: Shape) => {
   const sum = { [shape.sum]: (shape.aggregate === "sum" ? Aggregate.sum : Aggregate.max)(shape.amount) }
   const max = Aggregate.max(shape.amount)
   const largest = shape.largest && { largest: shape.largest === "required" ? max : Aggregate.where(() => true, max) }
-  const windows = DataStream.window(shape.window, { tumbling: shape.size }, { ...sum, ...largest })
-  const totals = { ...sum, ...(shape.hasCount && { payments: Aggregate.count }) }
+  const windows = DataStream.window(shape.window, shape.windows ?? { tumbling: shape.size }, {
+    ...sum,
+    ...largest,
+    ...shape.more,
+  })
+  const totals = { ...sum, ...(shape.hasCount && { payments: Aggregate.count }), ...shape.more }
   const outputs = [
     byUser.pipe(windows, DataStream.output(shape.output)),
     byUser.pipe(DataStream.toTable(shape.latest)),

@@ -2,6 +2,7 @@ import type * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import type * as Cell from "../../Cell.ts"
 import * as Column from "../../Column.ts"
+import { DISTINCT_SUFFIX } from "../../unstable/Plan.ts"
 import type * as Sorted from "../../unstable/Sorted.ts"
 import type { Input, Message } from "../batch/data.ts"
 import { after } from "../batch/SortedState.ts"
@@ -22,7 +23,8 @@ export class DistinctValues {
     const text = Column.String.required
     const position = Column.toSchema({ distinct_pane: MILLIS, distinct_aggregate: text, distinct_value: text })
     const values = Column.toSchema({ distinct_panes: Column.Int64Number })
-    this.states = distinct.length === 0 ? [] : [sortedState(`${state}_distinct`, { position, values, isList: false })]
+    this.states =
+      distinct.length === 0 ? [] : [sortedState(state + DISTINCT_SUFFIX, { position, values, isList: false })]
     this.#aggregates = distinct
   }
 

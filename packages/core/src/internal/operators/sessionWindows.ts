@@ -33,7 +33,8 @@ export const sessionWindows = (gap: number, windowing: Windowing): Operator => {
     end: values[0] as number,
     wasEmitted: allowedLateness > 0 && values[1] === true,
     isClosed: allowedLateness > 0 && values[2] === true,
-    pane: distinct.isUsed ? (values[width - 1] as number) : 0,
+    // A session that is older than the step's first distinct count has no pane yet.
+    pane: distinct.isUsed ? ((values[width - 1] ?? position[0]) as number) : 0,
     cells: values.slice(width),
   })
   const valuesOf = ({ end, wasEmitted, isClosed, pane, cells }: Session): Cell.Row => {

@@ -2,7 +2,16 @@
 // streams around it, so each stored name that the code has lost is tried with the new name in place of the old.
 import * as Schema from "effect/Schema"
 import type { Holdings } from "./Holdings.ts"
-import { type Columns, schemaOf, stepIn, type StoredPlan, streamIn, tableIn, tablesIn } from "./StoredPlan.ts"
+import {
+  type Columns,
+  schemaOf,
+  stepIn,
+  type StoredPlan,
+  type StoredStep,
+  streamIn,
+  tableIn,
+  tablesIn,
+} from "./StoredPlan.ts"
 import { namesIn, type NewNames } from "./types.ts"
 
 export const Pairs = Schema.Array(Schema.Tuple([Schema.String, Schema.String]))
@@ -38,6 +47,13 @@ export const localName = (pairs: Pairs, stepId: string, id: string): string =>
 
 export const columnsRenamed = ({ columns }: Renames, kind: "table" | "stream" | "key", of: string): NewNames =>
   new Map(columns.find((each) => each.kind === kind && each.of === of)?.pairs)
+
+/** An aggregate goes by the name of its column in the step's first table. */
+export const aggregatesRenamed = (renames: Renames, { definition, tables }: StoredStep): NewNames => {
+  const aggregates = definition?.aggregates
+  const columns = aggregates ? columnsRenamed(renames, "table", newName(renames.tables, tables[0].path)) : []
+  return new Map([...columns].filter(([from]) => Object.hasOwn(aggregates!, from)))
+}
 
 /** Each text that has `to` in place of one or more of the whole words `from`. */
 export const substitutions = (text: string, from: string, to: string): Array<string> => {

@@ -1,5 +1,6 @@
 // What a reset deletes: which records, which rows, and what the stored plan is afterwards.
 import { Names, type Plan } from "@weir/core/unstable"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { StoreError } from "../../Errors.ts"
@@ -10,6 +11,7 @@ import { storedNames } from "./Renames.ts"
 import {
   type Columns,
   describePlan,
+  formerValuesOf,
   hasColumn,
   NO_PLAN,
   type StoredPlan,
@@ -23,11 +25,13 @@ import type { EditRoute } from "./waitingRows.ts"
 
 export type Reset = Extract<Command, { readonly name: "reset" }>
 
-/** The columns of a table that become null. If none are named, all do, or a sorted table loses its rows. */
+/** The `columns` of a table become null. Without `columns` all of them do, and a sorted table loses its rows. */
 export const Emptied = Schema.Struct({
   path: Schema.String,
   columns: Schema.optional(Schema.Array(Schema.String)),
   isSorted: Schema.optional(Schema.Boolean),
+  /** Set if `columns` names aggregates, whose rows in this table of distinct values are deleted. */
+  isDistinct: Schema.optional(Schema.Boolean),
 })
 export type Emptied = typeof Emptied.Type
 
@@ -68,6 +72,25 @@ const droppedColumns = (reset: Reset, old: Columns | undefined, now: Columns | u
 /** The operators whose rows need no timer and no position to make sense, so that a reset can keep them. */
 const KEEPABLE = [undefined, "aggregate", "toTable", "process"]
 
+/** The tables of a step with aggregates count the same rows, so none can go on once another is empty or replaced. */
+const losesSibling = (step: StoredStep, after: StoredPlan | undefined, reset: Reset): boolean =>
+  step.definition?.aggregates !== undefined &&
+  step.tables.some(
+    ({ path }, index) =>
+      named(reset, "table").includes(path) && (tableIn(after, path) ? !reset.keepTables : index === 0),
+  )
+
+const formerToEmpty = (before: StoredPlan, after: StoredPlan | undefined, reset: Reset): Array<Emptied> =>
+  formerValuesOf(before, after?.steps ?? [], [])
+    .filter(({ name }) => !reset.keepTables && named(reset, "column").includes(name))
+    .map(({ name, ...table }) => ({ ...table, columns: [name] }))
+
+const oncePerTable = (tables: ReadonlyArray<Emptied>): Array<Emptied> =>
+  Object.values(Arr.groupBy(tables, ({ path }) => path)).map((parts) => {
+    const whole = parts.find(({ columns }) => columns === undefined)
+    return whole ?? { ...parts[0], columns: Arr.dedupe(parts.flatMap(({ columns }) => columns!)) }
+  })
+
 export const tablesToEmpty = (before: StoredPlan, plan: Plan.Plan | undefined, reset: Reset): Array<Emptied> => {
   const after = plan && describePlan(plan, undefined, undefined)
   const isChosen = (step: StoredStep, { path }: StoredTable): boolean =>
@@ -75,17 +98,15 @@ export const tablesToEmpty = (before: StoredPlan, plan: Plan.Plan | undefined, r
   const packed = new Map(
     plan?.steps.flatMap(({ tables }) => tables.map(({ path, sorted }) => [path, sorted?.packedPath])),
   )
-  return before.steps.flatMap((step) =>
+  const ofSteps = before.steps.flatMap((step) =>
     step.tables.flatMap((table): Array<Emptied> => {
       const { path, values, isSorted } = table
       const names = [...(values ?? []), ...(tableIn(after, path)?.values ?? [])].map(([name]) => name)
       const losesTimers = isWhole(reset) || named(reset, "step").includes(step.id)
-      if (reset.keepTables && (!losesTimers || KEEPABLE.includes(step.definition?.operator))) return []
-      if (!isChosen(step, table)) {
-        const columns = [
-          ...droppedColumns(reset, values, tableIn(after, path)?.values),
-          ...named(reset, "column").filter((name) => hasColumn(table.formerValues, name)),
-        ]
+      const isKept = reset.keepTables && (!losesTimers || KEEPABLE.includes(step.definition?.operator))
+      const followsSibling = tableIn(after, path) !== undefined && losesSibling(step, after, reset)
+      if (!followsSibling && (isKept || !isChosen(step, table))) {
+        const columns = isKept ? [] : droppedColumns(reset, values, tableIn(after, path)?.values)
         return columns.length > 0 ? [{ path, columns, isSorted }] : []
       }
       // An operator's table is the operator's alone. A state's may have columns that other programs write.
@@ -93,9 +114,10 @@ export const tablesToEmpty = (before: StoredPlan, plan: Plan.Plan | undefined, r
       return [{ path, columns, isSorted }, ...(packed.get(path) ? [{ path: packed.get(path)! }] : [])]
     }),
   )
+  return oncePerTable([...ofSteps, ...formerToEmpty(before, after, reset)])
 }
 
-export const planAfter = (before: StoredPlan, plan: Plan.Plan | undefined, reset: Reset): StoredPlan => {
+const partsLeft = (before: StoredPlan, plan: Plan.Plan | undefined, reset: Reset): StoredPlan => {
   if (isWhole(reset)) {
     const readers = plan?.steps.filter(({ source }) => source !== undefined) ?? []
     // Inboxes and unpublished rows outlast a reset, so the store goes on knowing their names and columns.
@@ -120,12 +142,25 @@ export const planAfter = (before: StoredPlan, plan: Plan.Plan | undefined, reset
           .map((table) => ({
             ...table,
             values: table.values && without(table.values, tableIn(after, table.path)?.values),
-            formerValues: table.formerValues?.filter(([name]) => keeps("column", name)),
           })),
       })),
     streams: before.streams.map(({ id, columns }) => ({ id, columns: without(columns, streamIn(after, id)) })),
     sinks: before.sinks.filter(({ id }) => keeps("output", id)),
   }
+}
+
+export const planAfter = (
+  before: StoredPlan,
+  plan: Plan.Plan | undefined,
+  reset: Reset,
+  emptied: ReadonlyArray<Emptied>,
+): StoredPlan => {
+  const left = partsLeft(before, plan, reset)
+  const code = plan ? describePlan(plan, undefined, undefined).steps : []
+  const formerValues = formerValuesOf(before, code, left.steps).filter(
+    ({ path, name }) => !emptied.some((table) => table.path === path && table.columns?.includes(name) !== false),
+  )
+  return { ...left, formerValues }
 }
 
 export const refuseUnknownParts = Effect.fnUntraced(function* (
@@ -137,7 +172,7 @@ export const refuseUnknownParts = Effect.fnUntraced(function* (
   const names = storedNames(holdings)
   const columns = [
     ...before.streams.map((stream) => stream.columns),
-    ...tablesIn(before).flatMap(({ values = [], formerValues = [] }) => [values, formerValues]),
+    ...tablesIn(before).map(({ values }) => values ?? []),
   ]
   const known: Record<Part["kind"], ReadonlyArray<string>> = {
     pipeline: holdings.hasRun ? [holdings.pipeline] : [],
@@ -152,7 +187,7 @@ export const refuseUnknownParts = Effect.fnUntraced(function* (
     waiting: [...names.streams, ...waiting.map(({ streamId }) => streamId)],
     output: [...before.sinks.map(({ id }) => id), ...holdings.namesUnder("sink/")],
     table: tablesIn(before).map(({ path }) => path),
-    column: columns.flat().map(([name]) => name),
+    column: [...columns.flat().map(([name]) => name), ...(before.formerValues ?? []).map(({ name }) => name)],
   }
   const unknown = only.find(({ kind, name }) => !known[kind].includes(name))
   if (unknown === undefined) return

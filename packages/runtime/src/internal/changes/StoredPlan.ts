@@ -2,6 +2,7 @@
 import { LogicalType, TableSchema } from "@weir/core"
 import { Plan } from "@weir/core/unstable"
 import { Yson } from "@weir/yson"
+import * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import type { WiredSink, Wiring } from "../run/wiring.ts"
@@ -17,8 +18,6 @@ const StoredTable = Schema.Struct({
   values: Schema.optional(Columns),
   /** Whether it has a row for each entry of a list, a map, a window or a join. */
   isSorted: Schema.optional(Schema.Boolean),
-  /** The columns of aggregates that have left the code. The table still has their values. */
-  formerValues: Schema.optional(Columns),
 })
 export type StoredTable = typeof StoredTable.Type
 
@@ -52,6 +51,15 @@ const StoredStep = Schema.Struct({
 })
 export type StoredStep = typeof StoredStep.Type
 
+/** Where a table has an aggregate's values: in the column `name`, or in the distinct values of the aggregate `name`. */
+const AggregateValues = Schema.Struct({
+  path: Schema.String,
+  name: Schema.String,
+  isSorted: Schema.optional(Schema.Boolean),
+  isDistinct: Schema.optional(Schema.Boolean),
+})
+export type AggregateValues = typeof AggregateValues.Type
+
 export const StoredPlan = Schema.Struct({
   steps: Schema.Array(StoredStep),
   /** The rows of a source, before its step's code has seen them, go by `STEP/SOURCE`. */
@@ -66,6 +74,8 @@ export const StoredPlan = Schema.Struct({
   ),
   /** After a reset: the source steps that read their input again, each with the event time before which it skips rows. */
   rereads: Schema.Array(Schema.Tuple([Schema.String, Schema.Number])),
+  /** What aggregates that have left the code still have in tables. It outlasts a reset that keeps those tables. */
+  formerValues: Schema.optional(Schema.Array(AggregateValues)),
 })
 export type StoredPlan = typeof StoredPlan.Type
 
@@ -94,6 +104,44 @@ export const tablesIn = (plan: StoredPlan | undefined): Array<StoredTable> =>
 export const tableIn = (plan: StoredPlan | undefined, path: string): StoredTable | undefined =>
   tablesIn(plan).find((table) => table.path === path)
 
+export const distinctTableOf = ({ definition, tables }: StoredStep): StoredTable | undefined =>
+  definition?.aggregates && tables.slice(1).find(({ path }) => path.endsWith(Plan.DISTINCT_SUFFIX))
+
+export const aggregateValuesOf = (step: StoredStep): Array<AggregateValues> => {
+  const aggregates = step.definition?.aggregates
+  if (aggregates === undefined) return []
+  const distinct = Object.keys(aggregates).filter((name) => aggregates[name].includes("distinct("))
+  return step.tables.flatMap(({ path, values = [], isSorted }): Array<AggregateValues> =>
+    path === distinctTableOf(step)?.path
+      ? distinct.map((name) => ({ path, name, isDistinct: true }))
+      : values.map(([name]) => ({ path, name, isSorted })),
+  )
+}
+
+export const isSamePlace = (one: AggregateValues, other: AggregateValues): boolean =>
+  one.path === other.path && one.name === other.name
+
+/** Leaves out the values that belong to an aggregate of these steps. */
+const unclaimed = (values: ReadonlyArray<AggregateValues>, steps: ReadonlyArray<StoredStep>): Array<AggregateValues> =>
+  Arr.differenceWith(isSamePlace)(values, steps.flatMap(aggregateValuesOf))
+
+/**
+ * The former values for a plan that replaces `earlier`, and has the steps `next`. It adds those that the `code` has lost,
+ * unless `next` still records them. A table that a step has left as a whole may be taken up again, and is not counted.
+ */
+export const formerValuesOf = (
+  earlier: StoredPlan | undefined,
+  code: ReadonlyArray<StoredStep>,
+  next: ReadonlyArray<StoredStep>,
+): Array<AggregateValues> => {
+  const held = code.flatMap(({ id, tables }) => {
+    const old = stepIn(earlier, id)
+    const values = old ? aggregateValuesOf(old) : []
+    return values.filter(({ path, isDistinct }) => isDistinct || tables.some((table) => table.path === path))
+  })
+  return Arr.unionWith(earlier?.formerValues ?? [], unclaimed(held, [...code, ...next]), isSamePlace)
+}
+
 const describeStep = (step: Plan.Step, wiring: Wiring | undefined, earlier: StoredStep | undefined): StoredStep => {
   const describeSource = (id: string): StoredStep["sources"][number] => {
     const source = wiring?.sources.get(step.id)?.get(id)
@@ -102,14 +150,6 @@ const describeStep = (step: Plan.Step, wiring: Wiring | undefined, earlier: Stor
     return { id, name: source.name, isTimeless }
   }
   const definition = step.code?.definition
-  const describeTable = ({ path, values, sorted }: Plan.Step["tables"][number]): StoredTable => {
-    const table = { path, values: values && columnsOf(values), isSorted: sorted && true }
-    const old = definition?.aggregates && earlier?.tables.find((each) => each.path === path)
-    const former = [...(old?.formerValues ?? []), ...(old?.values ?? [])].filter(
-      ([name]) => !hasColumn(table.values, name),
-    )
-    return former.length === 0 ? table : { ...table, formerValues: former }
-  }
   return {
     id: step.id,
     key: columnsOf(step.key),
@@ -119,7 +159,9 @@ const describeStep = (step: Plan.Step, wiring: Wiring | undefined, earlier: Stor
     timeField: step.eventTime && "path" in step.eventTime ? step.eventTime.path.join(".") : undefined,
     isOrdered: step.code?.order === "eventTime",
     timers: step.timers.map(({ id, timeType }) => ({ id, timeType })),
-    tables: step.tables.filter(Plan.isWritten).map(describeTable),
+    tables: step.tables
+      .filter(Plan.isWritten)
+      .map(({ path, values, sorted }) => ({ path, values: values && columnsOf(values), isSorted: sorted && true })),
     definition: definition && Struct.omit(definition, ["aggregatesNeedingRows"]),
   }
 }
@@ -143,13 +185,16 @@ export const describePlan = (
     ...(earlier?.sinks.filter(({ streamId }) => written.has(streamId)) ?? []),
     ...plan.outputs.filter((id) => earlier && !streamIn(earlier, id)).map((id) => ({ id, streamId: id })),
   ]
+  const steps = plan.steps.map((step) => describeStep(step, wiring, stepIn(earlier, step.id)))
+  const former = unclaimed(formerValuesOf(earlier, steps, []), steps)
   return {
-    steps: plan.steps.map((step) => describeStep(step, wiring, stepIn(earlier, step.id))),
+    steps,
     streams: [...written, ...ofSources.map(({ id, schema }) => [id, schema] as const)].map(([id, schema]) => ({
       id,
       columns: columnsOf(schema),
     })),
     sinks,
     rereads: earlier?.rereads ?? [],
+    formerValues: former.length > 0 ? former : undefined,
   }
 }

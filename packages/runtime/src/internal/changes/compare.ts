@@ -7,6 +7,7 @@ import { recordNames } from "../commit/recordNames.ts"
 import type { Blueprint } from "../run/Blueprint.ts"
 import type { Wiring } from "../run/wiring.ts"
 import { type Change, ChangeRefused, resetting, unsafe } from "./Change.ts"
+import { reusedNames } from "./formerAggregates.ts"
 import { closeRemovedInputs } from "./inboxes.ts"
 import { Holdings } from "./Holdings.ts"
 import { originChanges } from "./origins.ts"
@@ -67,6 +68,7 @@ const compareStored = Effect.fnUntraced(function* (
     waiting: yield* holdings.waiting(),
     suggest: suggesting(holdings, after),
   }
+  changes.push(...(yield* reusedNames(comparison)))
   if (!holdings.hasRun) return [...changes, ...(yield* changesBeforeInput(comparison))]
   for (const rule of [streamChanges, stepChanges, originChanges, tableChanges])
     changes.push(...(yield* rule(comparison)))

@@ -1,7 +1,7 @@
 // Brings tables and waiting rows to the columns that the code now has.
 import { LogicalType, TableSchema } from "@weir/core"
 import { Names, Plan } from "@weir/core/unstable"
-import * as Arr from "effect/Array"
+
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { StoreError } from "../../Errors.ts"
@@ -25,7 +25,7 @@ import { refuseUnread, stageConverted, unstagingInboxes } from "./inboxRows.ts"
 import { carryOut, refuseObstacles } from "./journal.ts"
 import type { Step } from "./Step.ts"
 import { moveTimers } from "./records.ts"
-import { describePlan, schemaOf, StoredPlan, streamIn, tableIn } from "./StoredPlan.ts"
+import { describePlan, formerValuesOf, schemaOf, StoredPlan, streamIn, tableIn } from "./StoredPlan.ts"
 import { renamedColumns } from "./tableChanges.ts"
 import { refuseAdditions, stageTable, unstaging } from "./tableRows.ts"
 import { baseWidens } from "./types.ts"
@@ -125,23 +125,22 @@ const convertingRoutes =
     }
   }
 
-const convertedPlan = ({ tables, streams, before }: Facts, after: StoredPlan): StoredPlan | undefined =>
-  before && {
+const convertedPlan = ({ tables, streams, before }: Facts, after: StoredPlan): StoredPlan | undefined => {
+  if (before === undefined) return undefined
+  const steps = before.steps.map((step) => ({
+    ...step,
+    tables: step.tables.map((table) => (tables.includes(table.path) ? tableIn(after, table.path)! : table)),
+  }))
+  return {
     ...before,
-    steps: before.steps.map((step) => ({
-      ...step,
-      tables: step.tables.map((table) => {
-        if (!tables.includes(table.path)) return table
-        const now = tableIn(after, table.path)!
-        // `now` forgets a former column whose name the code has reused, but the old values are still in the table.
-        return { ...now, formerValues: Arr.union(table.formerValues ?? [], now.formerValues ?? []) }
-      }),
-    })),
+    steps,
     streams: before.streams.map(({ id, columns }) => ({
       id,
       columns: streams.includes(id) ? streamIn(after, id)! : columns,
     })),
+    formerValues: formerValuesOf(before, after.steps, steps),
   }
+}
 
 const shardStep = (shard: CheckpointStore, facts: Facts, after: StoredPlan, edit: EditRoute): Step => ({
   shard,

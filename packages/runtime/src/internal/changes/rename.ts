@@ -9,6 +9,7 @@ import type { CheckpointStore } from "../commit/CheckpointStore.ts"
 import { recordNames } from "../commit/recordNames.ts"
 import { retrying } from "../commit/storeCalls.ts"
 import { type Command, invalid } from "./Change.ts"
+import { renamingDistinct } from "./distinctRows.ts"
 import { Holdings, type Journal } from "./Holdings.ts"
 import { copyInbox, handOverInbox } from "./inboxes.ts"
 import { renamingInboxes } from "./inboxRows.ts"
@@ -202,6 +203,7 @@ export const rename = Effect.fnUntraced(function* (
       const steps = [
         ...renamingInboxes(holdings, before, renames),
         ...tableSteps(store, plan, renames, tables),
+        ...renamingDistinct(store, before, renames),
         ...ofRecords,
       ]
       return isOfPipeline ? pipelineSteps(shards, plan.name, command, steps) : steps

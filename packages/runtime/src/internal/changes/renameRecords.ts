@@ -1,5 +1,6 @@
 // Gives a shard's records, and the stored plan, the new names.
 import { TableSchema } from "@weir/core"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
@@ -14,11 +15,20 @@ import { LevelsMark } from "../steps/StepClock.ts"
 import { StagesMark } from "../steps/WaitingEvents.ts"
 import { isEventQueue, stepOfStage, streamOfRoute } from "./Holdings.ts"
 import { copyLog, dataMarks, deleteLog, moveTimers, queuesOf } from "./records.ts"
-import { columnsRenamed, localName, newName, type RenameRequest, type Renames, substitutions } from "./Renames.ts"
 import {
+  aggregatesRenamed,
+  columnsRenamed,
+  localName,
+  newName,
+  type RenameRequest,
+  type Renames,
+  substitutions,
+} from "./Renames.ts"
+import {
+  aggregateValuesOf,
   type Columns,
   columnsOf,
-  hasColumn,
+  isSamePlace,
   schemaOf,
   stepIn,
   type StoredPlan,
@@ -50,12 +60,11 @@ const renamedDefinition = (
   old: StoredStep["definition"],
   now: StoredStep["definition"],
   request: RenameRequest,
+  names: NewNames,
 ): StoredStep["definition"] => {
   if (old === undefined || now === undefined) return old
-  const [{ from, to }, follow] = [request, following(request)]
-  const aggregates =
-    old.aggregates &&
-    Record.mapKeys(old.aggregates, (name) => (name === from && !Record.has(now.aggregates ?? {}, from) ? to : name))
+  const follow = following(request)
+  const aggregates = old.aggregates && Record.mapKeys(old.aggregates, (name) => names.get(name) ?? name)
   return {
     ...old,
     options: Record.map(old.options, (value, name) => follow(value, now.options[name])),
@@ -68,8 +77,8 @@ export const renamedPlan = (
   after: StoredPlan,
   renames: Renames,
   request: RenameRequest,
-): StoredPlan => ({
-  steps: before.steps.map((step) => {
+): StoredPlan => {
+  const steps = before.steps.map((step) => {
     const id = newName(renames.steps, step.id)
     return {
       ...step,
@@ -82,30 +91,40 @@ export const renamedPlan = (
       timers: step.timers.map((stream) => ({ ...stream, id: localName(renames.timers, step.id, stream.id) })),
       tables: step.tables.map((table) => {
         const path = newName(renames.tables, table.path)
-        const values = table.values && renamedColumns(table.values, columnsRenamed(renames, "table", path))
-        // Renaming a column to a removed aggregate's name overwrites that aggregate's values.
         return {
           ...table,
           path,
-          values,
-          formerValues: table.formerValues?.filter(([name]) => !hasColumn(values, name)),
+          values: table.values && renamedColumns(table.values, columnsRenamed(renames, "table", path)),
         }
       }),
-      definition: renamedDefinition(step.definition, stepIn(after, id)?.definition, request),
+      definition: renamedDefinition(
+        step.definition,
+        stepIn(after, id)?.definition,
+        request,
+        aggregatesRenamed(renames, step),
+      ),
     }
-  }),
-  streams: before.streams.map((stream) => {
-    const id = newName(renames.streams, stream.id)
-    return { id, columns: renamedColumns(stream.columns, columnsRenamed(renames, "stream", id)) }
-  }),
-  sinks: before.sinks.map(({ id, streamId, table, receiver }) => ({
-    id: newSinkId(renames, id),
-    streamId: newName(renames.streams, streamId),
-    table,
-    receiver,
-  })),
-  rereads: before.rereads.map(([id, from]) => [newName(renames.steps, id), from]),
-})
+  })
+  const former = (before.formerValues ?? []).map((each) => ({ ...each, path: newName(renames.tables, each.path) }))
+  const taken = renames.columns.flatMap(({ pairs }) => pairs.map(([, to]) => to))
+  const overwritten = steps.flatMap(aggregateValuesOf).filter(({ name }) => taken.includes(name))
+  return {
+    steps,
+    streams: before.streams.map((stream) => {
+      const id = newName(renames.streams, stream.id)
+      return { id, columns: renamedColumns(stream.columns, columnsRenamed(renames, "stream", id)) }
+    }),
+    sinks: before.sinks.map(({ id, streamId, table, receiver }) => ({
+      id: newSinkId(renames, id),
+      streamId: newName(renames.streams, streamId),
+      table,
+      receiver,
+    })),
+    rereads: before.rereads.map(([id, from]) => [newName(renames.steps, id), from]),
+    // A column that is renamed to a removed aggregate's name has replaced that one's values.
+    formerValues: Arr.differenceWith(isSamePlace)(former, overwritten),
+  }
+}
 
 const newMarkName = (renames: Renames, name: string): string => {
   const [kind, stepId, id, ...rest] = name.split("/")

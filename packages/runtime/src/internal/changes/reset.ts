@@ -11,6 +11,7 @@ import type { CommitDraft } from "../commit/CommitDraft.ts"
 import { recordNames } from "../commit/recordNames.ts"
 import { pathOf as deadLetterPath } from "../deadLetters/deadLetterTable.ts"
 import { invalid } from "./Change.ts"
+import { deleteDistinct } from "./distinctRows.ts"
 import { Holdings, isEventQueue } from "./Holdings.ts"
 import { deleteInbox, reopenInbox } from "./inboxes.ts"
 import { carryOut, refuseObstacles } from "./journal.ts"
@@ -75,9 +76,17 @@ const prepare = Effect.fnUntraced(function* (
   const tables = reset.reopen ? [] : tablesToEmpty(before, plan, reset)
   if (!(yield* confirm(yield* previewReset(holdings, before, reset, tables, plan === undefined)))) return undefined
   const unpublished = yield* Effect.forEach(holdings.namesUnder("sink/"), (id) => holdings.countUnpublished(id))
-  const after = holdings.plan || isWhole(reset) ? planAfter(before, plan, reset) : undefined
+  const after = holdings.plan || isWhole(reset) ? planAfter(before, plan, reset, tables) : undefined
   return { tables, plan: after, keepsShards: !isWhole(reset) || unpublished.some(Boolean) }
 })
+
+const empty = (
+  store: Store.Service,
+  { path, columns, isSorted, isDistinct }: Emptied,
+): Effect.Effect<void, StoreError> => {
+  if (isDistinct) return deleteDistinct(store, path, columns!)
+  return isSorted && !columns ? deleteRows(store, path) : emptyColumns(store, path, columns, isSorted)
+}
 
 /** A table that has been dropped, or that is empty and does not fit the code, is made as the code now wants it. */
 const refit = Effect.fnUntraced(function* (
@@ -146,13 +155,7 @@ export const reset = Effect.fnUntraced(function* (
         (table) => refit(store, table),
       )
     return [
-      ...facts.tables.map(({ path, columns, isSorted }) => ({
-        run: () =>
-          Effect.andThen(
-            isSorted && !columns ? deleteRows(store, path) : emptyColumns(store, path, columns, isSorted),
-            refitting(path),
-          ),
-      })),
+      ...facts.tables.map((table) => ({ run: () => Effect.andThen(empty(store, table), refitting(table.path)) })),
       { run: () => (isWhole(command) ? deleteLetters(holdings, command.from ?? -Infinity) : Effect.void) },
       { run: () => (isWhole(command) ? (plan ? reopenInbox : deleteInbox)(holdings) : Effect.void) },
       ...shards.map((shard): Step => ({ shard, run: (draft) => resetShard(shard, draft, command, facts) })),

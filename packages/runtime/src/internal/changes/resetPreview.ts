@@ -28,8 +28,12 @@ const deletions = Effect.fnUntraced(function* (
     void (count && found.push(amount(count, noun) + suffix))
   const marks = (kind: string): Array<string> =>
     holdings.namesUnder(`${kind}/`).filter((name) => deletesMark(reset, `${kind}/${name}`))
-  for (const { path, columns } of tables)
-    add(yield* holdings.countRows(path), `row in ${path}`, columns ? ` (${[...new Set(columns)].join(", ")})` : "")
+  for (const { path, columns } of tables) {
+    const [count, names] = [yield* holdings.countRows(path), columns?.join(", ")]
+    if (count && names && reset.only?.every(({ kind }) => kind === "column"))
+      found.push(`the values of ${names} in ${path}`)
+    else add(count, `row in ${path}`, names ? ` (${names})` : "")
+  }
   for (const name of holdings.timerStreams.filter((each) => deletesMark(reset, `timer/${each}`)))
     add(yield* holdings.countTimers(name), `timer in ${name}`)
   for (const id of marks("sorted"))

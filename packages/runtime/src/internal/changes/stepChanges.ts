@@ -7,7 +7,7 @@ import { type Change, type Remedy, resetting, safe, START_OVER, unsafe } from ".
 import type { Comparison } from "./Comparison.ts"
 import { amount, amounts, countOf } from "./Holdings.ts"
 import { namesOf, storedNames } from "./Renames.ts"
-import { hasColumn, schemaOf, stepIn, type StoredStep, type StoredTable, streamIn, tableIn } from "./StoredPlan.ts"
+import { schemaOf, stepIn, type StoredStep, type StoredTable, streamIn, tableIn } from "./StoredPlan.ts"
 import { keepsMeaning, likelyColumnRenames, likelyKeyRenames, renaming } from "./suggestions.ts"
 import { baseWidens } from "./types.ts"
 
@@ -137,23 +137,6 @@ const aggregatesWithoutRows = Effect.fnUntraced(function* (
   )
 })
 
-/** Finds new aggregates that would start from the values which a removed one has left under the same name. */
-const reusedColumns = Effect.fnUntraced(function* (
-  { holdings, before }: Comparison,
-  step: StoredStep,
-): Effect.fn.Return<Array<Change>, StoreError> {
-  const changes: Array<Change> = []
-  for (const { path, values } of step.tables) {
-    const reused = tableIn(before, path)?.formerValues?.filter(([name]) => hasColumn(values, name)) ?? []
-    if (reused.length === 0 || !(yield* holdings.countRows(path, 1))) continue
-    for (const [name] of reused) {
-      const message = `The step "${step.id}" has a new aggregate, and ${path} still has a removed one's values in its column "${name}".`
-      changes.push(unsafe(message, resetting("To delete those values", { kind: "column", name })))
-    }
-  }
-  return changes
-})
-
 const timerProblem = ({ holdings, before, after }: Comparison, name: string): string | undefined => {
   const [stepId, streamId] = name.split("/")
   const [old, now] = [stepIn(before, stepId), stepIn(after, stepId)!]
@@ -212,7 +195,7 @@ export const stepChanges = Effect.fnUntraced(function* (
   const { holdings, before, after } = comparison
   const changes = [...(yield* removedSteps(comparison)), ...(yield* changedTimers(comparison))]
   for (const step of after.steps) {
-    for (const find of [redefined, aggregatesWithoutRows, reusedColumns, strandedRows])
+    for (const find of [redefined, aggregatesWithoutRows, strandedRows])
       changes.push(...(yield* find(comparison, step)))
     if (holdings.plan !== undefined && step.sources.length === 0 && stepIn(before, step.id) === undefined) {
       changes.push(safe(`The step "${step.id}" is new, and gets only the rows that come from now on.`))

@@ -78,17 +78,21 @@ export const editRows = Effect.fnUntraced(function* (
   })
 })
 
-/** Gives some rows other keys, which `rekey` must leave as they are. Does nothing if there is no such table. */
+/**
+ * Gives some rows other keys, which `rekey` must leave as they are, and deletes those for which it gives `null`. Does
+ * nothing if there is no such table.
+ */
 export const rekeyRows = Effect.fnUntraced(function* (
   store: Store.Service,
   path: string,
-  rekey: (key: Cell.Row) => Cell.Row,
+  rekey: (key: Cell.Row) => Cell.Row | null,
 ): Effect.fn.Return<void, StoreError> {
   const table = yield* findTable(store, path)
   if (table === undefined) return
   const width = keyWidth(table.schema)
   const moving = (row: Cell.Row): Array<Store.RowWrite> => {
     const [old, key] = [row.slice(0, width), rekey(row.slice(0, width))]
+    if (key === null) return [{ key: old, values: null }]
     return Cell.sameRows(old, key)
       ? []
       : [
