@@ -13,6 +13,10 @@ class Credentials {
 
 it.each([
   ["text", "a"],
+  ["a date", new Date(0)],
+  ["a boxed string", new String("ab")],
+  ["an array that hides itself", Object.assign([1], { toJSON: (_key) => "***" })],
+  ["a field named toString", { toString: 1 }],
   ["a zoned time", DateTime.makeZonedUnsafe(0, { timeZone: "Europe/Paris" })],
   ["nested values", { list: [new URL("http://example.test/"), Option.some(1)], bytes: Buffer.from("a"), call() {} }],
   ["secrets", { redacted: Redacted.make("hidden"), credentials: new Credentials() }],
@@ -29,14 +33,13 @@ it("an error shows its fields, but not the hidden ones", () => {
   }
 })
 
-it("an object that is reached many times is copied once", () => {
-  const nodes = Array.from({ length: 100 }, () => [])
+it("a value with cycles is text in JSON too", () => {
+  const nodes = Array.from({ length: 5 }, () => [])
   for (const node of nodes) node.push(...nodes)
-  const copy = sent({ nodes })
-  expect(copy.nodes[1][2]).toBe(copy.nodes[2])
+  expect(JSON.stringify(sent({ nodes }))).toBe(JSON.stringify(inspect({ nodes })))
 })
 
 it("a getter that throws does not fail the handler", () => {
   const value = Object.defineProperty({}, "broken", { enumerable: true, get: () => JSON.parse("") })
-  expect([inspect(sent(value)), JSON.stringify(sent(value))]).toEqual([inspect(value), '"[unprintable]"'])
+  expect(inspect(sent(value))).toBe(inspect(value))
 })

@@ -112,7 +112,7 @@ describe("with threads", () => {
     const { errors } = await run(pipelines.logging, threads(2))
     const [away, home] = [true, false].map((place) => errors.find(([isAway]) => isAway === place).slice(1))
     expect(away.map((value) => inspect(value))).toEqual(home.map((value) => inspect(value)))
-    expect(away.at(-1)).toEqual({ links: ["http://example.test/x"], secret: "<redacted>", code: 7n })
+    expect(away.at(-1)).toEqual({ links: ["http://example.test/x"], secret: "<redacted>", code: 7 })
   })
 
   it("divides plain functions by row, although they have no key", async () => {

@@ -1,44 +1,35 @@
-// Takes a logged value to the main thread, where a logger prints it either as text or as JSON.
+// Takes a logged value to the main thread, where a logger prints it either as text or as JSON. An object is rendered
+// in its own thread, since a clone would lose its `toJSON` and its custom inspector, and show what those hide.
 import { inspect } from "node:util"
-import * as Inspectable from "effect/Inspectable"
 import * as Predicate from "effect/Predicate"
 import * as Redactable from "effect/Redactable"
 import * as Result from "effect/Result"
 
-/** An object also has the text that Node prints for it, which only its own thread can work out. */
-export interface LoggedValue {
-  readonly data: unknown
-  readonly text?: string
+export type LoggedValue = { readonly primitive: unknown } | { readonly text: string; readonly json: string }
+
+/** JSON refuses a `bigint`, and shows next to nothing of an error, a map or a set. */
+const replacer = (_: string, value: unknown): unknown => {
+  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value)
+  const hasNoFields = value instanceof Error || value instanceof Map || value instanceof Set
+  return hasNoFields ? inspect(value) : Redactable.redact(value)
 }
 
-/** Copies what JSON would show of a value. Cloning would skip `toJSON`, and so show what that hides. */
-const dataOf = (value: unknown, copies: Map<object, object>): unknown => {
-  if (Predicate.isFunction(value) || Predicate.isSymbol(value)) return undefined
-  if (!Predicate.isObjectOrArray(value)) return value
-  if (copies.has(value)) return copies.get(value)
-  const json = Array.isArray(value) ? value : Inspectable.toJson(value)
-  if (!Predicate.isObjectOrArray(json)) return dataOf(json, copies)
-  // JSON would show next to nothing of these.
-  if (json instanceof Error || json instanceof Map || json instanceof Set) return inspect(json)
-  const copy = Array.isArray(json) ? [] : {}
-  copies.set(value, copy)
-  return Object.assign(copy, Object.fromEntries(Object.entries(json).map(([key, each]) => [key, dataOf(each, copies)])))
-}
-
-/** A getter or a custom inspector may throw, and logging must not fail the handler. */
-const attempt = <A>(render: () => A): A | string => Result.getOrElse(Result.try(render), () => "[unprintable]")
+/** Logging must not fail a handler, not even for a cycle or a getter that throws. */
+const attempt = (render: () => string | undefined): string | undefined => Result.getOrUndefined(Result.try(render))
 
 export const packLogged = (value: unknown): LoggedValue => {
-  if (Predicate.isFunction(value) || Predicate.isSymbol(value)) return { data: String(value), text: inspect(value) }
-  if (!Predicate.isObjectOrArray(value)) return { data: value }
-  return { data: attempt(() => dataOf(value, new Map())), text: attempt(() => inspect(Redactable.redact(value))) }
+  if (!Predicate.isObjectKeyword(value) && !Predicate.isSymbol(value)) return { primitive: value }
+  const text = attempt(() => inspect(Redactable.redact(value))) ?? "[unprintable]"
+  return { text, json: attempt(() => JSON.stringify(value, replacer)) ?? JSON.stringify(text) }
 }
 
-export const unpackLogged = ({ data, text }: LoggedValue): unknown =>
-  text === undefined
-    ? data
-    : Object.defineProperties(Predicate.isObjectOrArray(data) ? data : {}, {
-        toJSON: { value: () => data },
-        toString: { value: () => text },
-        [inspect.custom]: { value: () => text },
-      })
+/** An object comes back with the fields of its JSON, for a logger that reads them. */
+export const unpackLogged = (logged: LoggedValue): unknown => {
+  if ("primitive" in logged) return logged.primitive
+  const data: unknown = JSON.parse(logged.json)
+  return Object.defineProperties(Predicate.isObjectOrArray(data) ? JSON.parse(logged.json) : {}, {
+    toJSON: { value: () => data },
+    toString: { value: () => logged.text },
+    [inspect.custom]: { value: () => logged.text },
+  })
+}
