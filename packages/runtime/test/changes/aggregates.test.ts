@@ -78,11 +78,12 @@ it.live.each([
 ])("the reset %j keeps a removed aggregate's values, and so its name stays refused", ([options]) =>
   Effect.gen(function* () {
     const [without, having] = [changed({}), changed({ more: { x: Aggregate.count } })]
-    for (const runsBetween of [true, false]) {
+    for (const runsFirst of [true, false]) {
       const world = new World()
       yield* world.runUntil(20, having)
-      if (runsBetween) yield* world.runUntil(30, without)
+      if (runsFirst) yield* world.runUntil(30, without)
       yield* reset(world, without, options)
+      if (!runsFirst) yield* world.runUntil(30, without)
       const { message } = yield* Effect.flip(world.run(having))
       expect(message).toContain('The code has "x" again')
       yield* reset(world, having, { only: [{ kind: "column", name: "x" }] })
@@ -115,5 +116,65 @@ it.live.each(["//shop/spent", "//shop/spent_distinct"])("a reset of %s empties t
       yield* each.run(having)
     }
     expect(yield* outcome(world, "distinct")).toEqual(yield* outcome(plain, "distinct"))
+  }),
+)
+
+it.live("a step whose only table was reset can be run, and renamed", () =>
+  Effect.gen(function* () {
+    const world = new World()
+    yield* world.runUntil(30)
+    yield* reset(world, changed({}), { only: [{ kind: "table", name: "//shop/spent" }] })
+    expect(yield* world.provide(Changes.diff(pipelineOf(changed({}))))).toEqual([])
+    yield* world.follow(changed({ output: "sold" }), { name: "rename", from: "sales", to: "sold" })
+    yield* world.run(changed({ output: "sold" }))
+    expect(yield* world.rows("//shop/spent", "user")).toHaveLength(3)
+  }),
+)
+
+it.live("a reset deletes what an earlier one has kept", () =>
+  Effect.gen(function* () {
+    const world = new World()
+    yield* world.runUntil(30)
+    yield* reset(world, changed({}), { keepTables: true })
+    expect(yield* world.rows("//shop/spent", "user")).toHaveLength(3)
+    yield* reset(world, changed({}), {})
+    expect(yield* world.rows("//shop/spent", "user")).toEqual([])
+  }),
+)
+
+it.live.each([
+  [{ sum: "sum" }, { from: "total", to: "sum" }],
+  [{ totals: "paid" }, { from: "spent", to: "paid" }],
+])("the rename %j waits for a run after a reset that has kept the table", ([edit, request]) =>
+  Effect.gen(function* () {
+    const world = new World()
+    const rename = world.follow(changed(edit), { name: "rename", ...request })
+    yield* world.runUntil(30)
+    yield* reset(world, changed({}), { keepTables: true, only: [{ kind: "step", name: "spent" }] })
+    expect((yield* Effect.flip(rename)).message).toContain("A reset has kept //shop/spent")
+    yield* world.runUntil(30)
+    expect(yield* rename).toContainEqual(expect.objectContaining(request))
+  }),
+)
+
+it.live("a function cannot rename a distinct count", () =>
+  Effect.gen(function* () {
+    const world = new World()
+    yield* world.runUntil(30, changed({ more: { x: distinct } }))
+    const convert = Object.fromEntries(["//shop/spent", "//shop/minutely"].map((path) => [path, ({ x }) => ({ y: x })]))
+    const migration = Engine.migrateTables(pipelineOf(changed({ more: { y: distinct } })), { convert })
+    const { changes } = yield* Effect.flip(world.provide(migration))
+    expect(changes[0].remedies[0].command).toEqual({ name: "rename", from: "x", to: "y" })
+  }),
+)
+
+it.live("a step's main table is not renamed to its table of distinct values", () =>
+  Effect.gen(function* () {
+    const [world, moved] = [new World(), changed({ more: { distinct }, totalsTable: "//a/new" })]
+    yield* world.runUntil(30, { ...moved, totalsTable: "//a/old" })
+    const { changes } = yield* Effect.flip(world.run(moved))
+    expect(changes.flatMap(({ remedies }) => remedies.flatMap(({ command }) => command.to ?? []))).toEqual(["//a/new"])
+    const rename = world.follow(moved, { name: "rename", from: "//a/old", to: "//a/new_distinct" })
+    expect((yield* Effect.flip(rename)).message).toContain("hold different kinds of rows")
   }),
 )

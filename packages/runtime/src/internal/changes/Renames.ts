@@ -1,9 +1,11 @@
 // Works out all that follows from one new name. A step's name is part of the names of its tables, its timers and the
 // streams around it, so each stored name that the code has lost is tried with the new name in place of the old.
 import * as Schema from "effect/Schema"
+import { mainTableOf } from "./aggregateValues.ts"
 import type { Holdings } from "./Holdings.ts"
 import {
   type Columns,
+  NO_PLAN,
   schemaOf,
   stepIn,
   type StoredPlan,
@@ -48,11 +50,11 @@ export const localName = (pairs: Pairs, stepId: string, id: string): string =>
 export const columnsRenamed = ({ columns }: Renames, kind: "table" | "stream" | "key", of: string): NewNames =>
   new Map(columns.find((each) => each.kind === kind && each.of === of)?.pairs)
 
-/** An aggregate goes by the name of its column in the step's first table. */
-export const aggregatesRenamed = (renames: Renames, { definition, tables }: StoredStep): NewNames => {
-  const aggregates = definition?.aggregates
-  const columns = aggregates ? columnsRenamed(renames, "table", newName(renames.tables, tables[0].path)) : []
-  return new Map([...columns].filter(([from]) => Object.hasOwn(aggregates!, from)))
+/** An aggregate goes by the name of its column in the step's main table. */
+export const aggregatesRenamed = (renames: Renames, step: StoredStep): NewNames => {
+  const table = mainTableOf(step)
+  const columns = table ? columnsRenamed(renames, "table", newName(renames.tables, table.path)) : []
+  return new Map([...columns].filter(([from]) => Object.hasOwn(step.definition!.aggregates!, from)))
 }
 
 /** Each text that has `to` in place of one or more of the whole words `from`. */
@@ -178,6 +180,16 @@ export const resolveRenames = (
 ): Renames => {
   const names = resolveNames(storedNames(holdings, tables), namesOf(plan), request)
   return { ...names, columns: holdings.plan ? columnRenames(holdings.plan, plan, names, request) : [] }
+}
+
+/** Finds a table that this rename is about, but that a reset has taken out of the stored plan. */
+export const keptTableRenamed = (before: StoredPlan, after: StoredPlan, request: RenameRequest): string | undefined => {
+  const kept = { ...NO_PLAN, steps: before.keptSteps ?? [] }
+  const names = resolveNames(namesOf(kept), namesOf(after), request)
+  const ofColumns = columnRenames(kept, after, names, request).filter(({ kind }) => kind === "table")
+  return [...names.tables.map(([from]) => from), ...ofColumns.map(({ of }) => of)].find(
+    (path) => tableIn(before, path) === undefined,
+  )
 }
 
 export const countRenames = (renames: Partial<Renames>): number => Object.values(renames).flat().length

@@ -2,9 +2,10 @@
 import type * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
+import { distinctTableOf } from "./aggregateValues.ts"
 import { aggregatesRenamed, newName, type Renames } from "./Renames.ts"
 import type { Step } from "./Step.ts"
-import { distinctTableOf, type StoredPlan } from "./StoredPlan.ts"
+import type { StoredPlan } from "./StoredPlan.ts"
 import { rekeyRows } from "./tableRows.ts"
 
 const NAME_AT = -2
@@ -16,7 +17,7 @@ export const deleteDistinct = (
 ): Effect.Effect<void, StoreError> =>
   rekeyRows(store, path, (key) => (aggregates.includes(key.at(NAME_AT) as string) ? null : key))
 
-/** For tables that have their new paths already. A removed aggregate that had one of the new names makes way. */
+/** For tables that have their new paths already. It first deletes what a removed aggregate has left under a new name. */
 export const renamingDistinct = (store: Store.Service, before: StoredPlan | undefined, renames: Renames): Array<Step> =>
   (before?.steps ?? []).flatMap((step): Array<Step> => {
     const [table, names] = [distinctTableOf(step), aggregatesRenamed(renames, step)]

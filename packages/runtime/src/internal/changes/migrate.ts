@@ -1,7 +1,6 @@
 // Brings tables and waiting rows to the columns that the code now has.
 import { LogicalType, TableSchema } from "@weir/core"
 import { Names, Plan } from "@weir/core/unstable"
-
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { StoreError } from "../../Errors.ts"
@@ -25,7 +24,8 @@ import { refuseUnread, stageConverted, unstagingInboxes } from "./inboxRows.ts"
 import { carryOut, refuseObstacles } from "./journal.ts"
 import type { Step } from "./Step.ts"
 import { moveTimers } from "./records.ts"
-import { describePlan, formerValuesOf, schemaOf, StoredPlan, streamIn, tableIn } from "./StoredPlan.ts"
+import { describePlan } from "./describePlan.ts"
+import { keptStepsAfter, schemaOf, StoredPlan, streamIn, tableIn } from "./StoredPlan.ts"
 import { renamedColumns } from "./tableChanges.ts"
 import { refuseAdditions, stageTable, unstaging } from "./tableRows.ts"
 import { baseWidens } from "./types.ts"
@@ -138,7 +138,7 @@ const convertedPlan = ({ tables, streams, before }: Facts, after: StoredPlan): S
       id,
       columns: streams.includes(id) ? streamIn(after, id)! : columns,
     })),
-    formerValues: formerValuesOf(before, after.steps, steps),
+    keptSteps: keptStepsAfter(before, steps),
   }
 }
 

@@ -20,6 +20,7 @@ import { renamedPlan, renameRecords, renamingRoutes } from "./renameRecords.ts"
 import {
   columnsRenamed,
   countRenames,
+  keptTableRenamed,
   namesOf,
   newName,
   Pairs,
@@ -29,8 +30,9 @@ import {
   storedNames,
 } from "./Renames.ts"
 import { stageRenamed, tableSteps, tablesToRename } from "./renameTables.ts"
-import { describePlan, schemaOf, stepIn, StoredPlan, tablesIn } from "./StoredPlan.ts"
-import { isOtherKey, kindOf } from "./suggestions.ts"
+import { describePlan } from "./describePlan.ts"
+import { schemaOf, stepIn, StoredPlan, tablesIn } from "./StoredPlan.ts"
+import { isOtherKey, keepsRole, kindOf } from "./suggestions.ts"
 import { namesIn } from "./types.ts"
 import { refuseUnpublished, tryRouteEdit } from "./waitingRows.ts"
 
@@ -77,6 +79,8 @@ const explainNothing = (
 
 /** Says why the store's data would get another meaning under these names, if it would. */
 const mismatchOf = (before: StoredPlan, after: StoredPlan, renames: Renames): string | undefined => {
+  const swapped = renames.tables.find((pair) => !keepsRole(before, after, pair))
+  if (swapped) return `${swapped.join(" and ")} hold different kinds of rows.`
   for (const old of before.steps) {
     const now = stepIn(after, newName(renames.steps, old.id))
     if (now === undefined) continue
@@ -103,6 +107,12 @@ const prepare = Effect.fnUntraced(function* (
     : yield* Effect.filter(yield* retrying(store.listTables), (path) =>
         Effect.map(holdings.countRows(path, 1), Boolean),
       )
+  const kept = before && keptTableRenamed(before, after, request)
+  if (kept !== undefined) {
+    return yield* invalid(
+      `Nothing was renamed. A reset has kept ${kept}, and no run has used it since. Run the code with the old name once, and then rename.`,
+    )
+  }
   const renames = resolveRenames(holdings, after, request, paths)
   if (pipeline === plan.name && countRenames(renames) === 0) return yield* explainNothing(holdings, after, request)
   const mismatch = before && mismatchOf(before, after, renames)

@@ -13,6 +13,7 @@ import { SorterMark } from "../steps/EventTimeSorter.ts"
 import { StreamsMark } from "../steps/openStreams.ts"
 import { LevelsMark } from "../steps/StepClock.ts"
 import { StagesMark } from "../steps/WaitingEvents.ts"
+import { aggregateValuesOf, isSamePlace } from "./aggregateValues.ts"
 import { isEventQueue, stepOfStage, streamOfRoute } from "./Holdings.ts"
 import { copyLog, dataMarks, deleteLog, moveTimers, queuesOf } from "./records.ts"
 import {
@@ -24,17 +25,7 @@ import {
   type Renames,
   substitutions,
 } from "./Renames.ts"
-import {
-  aggregateValuesOf,
-  type Columns,
-  columnsOf,
-  isSamePlace,
-  schemaOf,
-  stepIn,
-  type StoredPlan,
-  type StoredStep,
-  streamIn,
-} from "./StoredPlan.ts"
+import { type Columns, columnsOf, schemaOf, stepIn, type StoredPlan, type StoredStep, streamIn } from "./StoredPlan.ts"
 import { type NewNames, renamedMembers } from "./types.ts"
 import { editingSorted, type EditRoute, rewriteQueue } from "./waitingRows.ts"
 
@@ -105,7 +96,10 @@ export const renamedPlan = (
       ),
     }
   })
-  const former = (before.formerValues ?? []).map((each) => ({ ...each, path: newName(renames.tables, each.path) }))
+  const moved = <A extends { readonly path: string }>(each: A): A => ({
+    ...each,
+    path: newName(renames.tables, each.path),
+  })
   const taken = renames.columns.flatMap(({ pairs }) => pairs.map(([, to]) => to))
   const overwritten = steps.flatMap(aggregateValuesOf).filter(({ name }) => taken.includes(name))
   return {
@@ -122,7 +116,8 @@ export const renamedPlan = (
     })),
     rereads: before.rereads.map(([id, from]) => [newName(renames.steps, id), from]),
     // A column that is renamed to a removed aggregate's name has replaced that one's values.
-    formerValues: Arr.differenceWith(isSamePlace)(former, overwritten),
+    formerValues: Arr.differenceWith(isSamePlace)(before.formerValues?.map(moved) ?? [], overwritten),
+    keptSteps: before.keptSteps?.map((step) => ({ ...step, tables: step.tables.map(moved) })),
   }
 }
 

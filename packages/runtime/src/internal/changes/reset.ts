@@ -12,24 +12,16 @@ import { recordNames } from "../commit/recordNames.ts"
 import { pathOf as deadLetterPath } from "../deadLetters/deadLetterTable.ts"
 import { invalid } from "./Change.ts"
 import { deleteDistinct } from "./distinctRows.ts"
+import { Emptied, tablesToEmpty } from "./emptiedTables.ts"
 import { Holdings, isEventQueue } from "./Holdings.ts"
 import { deleteInbox, reopenInbox } from "./inboxes.ts"
 import { carryOut, refuseObstacles } from "./journal.ts"
 import type { Step } from "./Step.ts"
 import { dataMarks, deleteRecords } from "./records.ts"
 import { reopenShard } from "./reopen.ts"
+import { planAfter } from "./resetPlan.ts"
 import { type Preview, previewReset } from "./resetPreview.ts"
-import {
-  deletesMark,
-  deletingMessages,
-  Emptied,
-  isWhole,
-  ownerOf,
-  planAfter,
-  refuseUnknownParts,
-  type Reset,
-  tablesToEmpty,
-} from "./Selection.ts"
+import { deletesMark, deletingMessages, isWhole, ownerOf, refuseUnknownParts, type Reset } from "./Selection.ts"
 import { StoredPlan } from "./StoredPlan.ts"
 import { additionsTo, deleteRows, editRows, emptyColumns, findTable } from "./tableRows.ts"
 import { rewriteQueue } from "./waitingRows.ts"

@@ -5,9 +5,10 @@ import { recordNames } from "../commit/recordNames.ts"
 import { decoding } from "../commit/storeCalls.ts"
 import { pathOf as deadLetterPath } from "../deadLetters/deadLetterTable.ts"
 import { SinkMark } from "../sinks/unpublished.ts"
+import type { Emptied } from "./emptiedTables.ts"
 import { amount, countOf, type Holdings } from "./Holdings.ts"
 import { countInbox, inputsOf } from "./inboxes.ts"
-import { deletesMark, deletingMessages, type Emptied, isWhole, type Reset } from "./Selection.ts"
+import { deletesMark, deletingMessages, isWhole, type Reset } from "./Selection.ts"
 import type { StoredPlan } from "./StoredPlan.ts"
 
 /** Sentences for whoever has to confirm a command. */

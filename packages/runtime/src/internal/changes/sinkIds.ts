@@ -4,7 +4,8 @@ import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
 import { sinkId, type WiredSink, type Wiring } from "../run/wiring.ts"
 import { Holdings } from "./Holdings.ts"
-import { describeSink, type StoredPlan } from "./StoredPlan.ts"
+import { describeSink } from "./describePlan.ts"
+import type { StoredPlan } from "./StoredPlan.ts"
 
 type StoredSink = StoredPlan["sinks"][number]
 

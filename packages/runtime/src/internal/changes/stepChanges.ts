@@ -3,6 +3,7 @@ import { TableSchema } from "@weir/core"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
+import { mainTableOf } from "./aggregateValues.ts"
 import { type Change, type Remedy, resetting, safe, START_OVER, unsafe } from "./Change.ts"
 import type { Comparison } from "./Comparison.ts"
 import { amount, amounts, countOf } from "./Holdings.ts"
@@ -119,8 +120,9 @@ const aggregatesWithoutRows = Effect.fnUntraced(function* (
   const { id } = step
   const old = stepIn(before, id)
   const [was, is] = [old?.definition?.aggregates, step.definition?.aggregates]
-  if (old === undefined || was === undefined || is === undefined) return []
-  const [{ path, values = [] }] = old.tables
+  const table = old && mainTableOf(old)
+  if (old === undefined || table === undefined || was === undefined || is === undefined) return []
+  const { path, values = [] } = table
   // `renamedColumns` reports an aggregate that may only have been renamed.
   const mayBeRenamed = (to: string): boolean =>
     values.some(([from]) => !Object.hasOwn(is, from) && keepsMeaning(old, step, { from, to }))

@@ -1,6 +1,7 @@
 // Guesses which new name a lost one has got.
 import { LogicalType } from "@weir/core"
 import * as Arr from "effect/Array"
+import { mainTableOf } from "./aggregateValues.ts"
 import type { Remedy } from "./Change.ts"
 import type { Holdings } from "./Holdings.ts"
 import {
@@ -9,6 +10,7 @@ import {
   type NameKind,
   namesOf,
   newName,
+  type Pairs,
   type RenameRequest,
   resolveNames,
   storedNames,
@@ -29,6 +31,13 @@ export type Suggest = (kind: NameKind, name: string) => Array<Remedy>
 export const kindOf = ({ sources, definition }: StoredStep): string =>
   sources.length > 0 ? "a source" : (definition?.operator ?? "a computation of your own")
 
+/** The main table of a step with aggregates cannot become one of its helpers, nor a helper the main table. */
+export const keepsRole = (before: StoredPlan | undefined, after: StoredPlan, [from, to]: Pairs[number]): boolean => {
+  const isHelper = (plan: StoredPlan | undefined, path: string): boolean =>
+    plan?.steps.some((step) => mainTableOf(step) && step.tables.slice(1).some((table) => table.path === path)) === true
+  return before === undefined || isHelper(before, from) === isHelper(after, to)
+}
+
 /** A rename that explains more of the lost names is likelier. */
 export const suggesting = (holdings: Holdings, plan: StoredPlan): Suggest => {
   const [before, after] = [storedNames(holdings), namesOf(plan)]
@@ -41,6 +50,7 @@ export const suggesting = (holdings: Holdings, plan: StoredPlan): Suggest => {
   )
     .map(([from, to]) => ({ from, to, names: resolveNames(before, after, { from, to }) }))
     .filter(({ names }) => names.steps.every(isPlausible))
+    .filter(({ names }) => names.tables.every((pair) => keepsRole(holdings.plan, plan, pair)))
     .sort((left, right) => countRenames(right.names) - countRenames(left.names))
   return (kind, name) => {
     const matching = candidates.filter(({ names }) => newName(names[kind], name) !== name)

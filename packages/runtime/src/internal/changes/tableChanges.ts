@@ -1,8 +1,10 @@
 // Changes to the tables that a pipeline writes. Whether a table fits the code is for `state/tables.ts` to say.
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { StoreError } from "../../Errors.ts"
 import { retrying } from "../commit/storeCalls.ts"
+import { aggregateValuesOf, isDistinctCount, isSamePlace, mainTableOf } from "./aggregateValues.ts"
 import { type Change, converting, type Part, type Remedy, resetting, safe, START_OVER, unsafe } from "./Change.ts"
 import type { Comparison } from "./Comparison.ts"
 import { amount, type Holdings } from "./Holdings.ts"
@@ -41,17 +43,19 @@ export const droppedTables = Effect.fnUntraced(function* (
 export const renamedColumns = Effect.fnUntraced(function* (
   holdings: Holdings,
   after: StoredPlan,
-  except: ReadonlyArray<string> = [],
+  converted: ReadonlyArray<string> = [],
 ): Effect.fn.Return<Array<Change>, StoreError> {
   const changes: Array<Change> = []
   for (const step of after.steps) {
     for (const { path, values = [] } of step.tables) {
       const old = holdings.plan?.steps.find(({ tables }) => tables.some((table) => table.path === path))
-      if (old === undefined || except.includes(path)) continue
-      const ofValues = likelyColumnRenames(tableIn(holdings.plan, path)!.values ?? [], values).filter((each) =>
-        keepsMeaning(old, step, each),
+      if (old === undefined) continue
+      // A function can fill a renamed column, but cannot rename the distinct values behind a count.
+      const isConverted = converted.includes(path)
+      const ofValues = likelyColumnRenames(tableIn(holdings.plan, path)!.values ?? [], values).filter(
+        (each) => keepsMeaning(old, step, each) && (!isConverted || isDistinctCount(old, each.from)),
       )
-      const ofKey = likelyKeyRenames(holdings.plan!, old, step)
+      const ofKey = isConverted ? [] : likelyKeyRenames(holdings.plan!, old, step)
       const count = ofKey.length + ofValues.length === 0 ? 0 : yield* holdings.countRows(path)
       if (!count) continue
       const renames = [...ofKey, ...ofValues]
@@ -71,17 +75,40 @@ export const renamedColumns = Effect.fnUntraced(function* (
   return changes
 })
 
+/** A new aggregate must not start from the values that a removed one has left under the same name. */
+export const reusedNames = Effect.fnUntraced(function* ({
+  holdings,
+  before,
+  after,
+}: Comparison): Effect.fn.Return<Array<Change>, StoreError> {
+  const reused = yield* Effect.filter(
+    Arr.intersectionWith(isSamePlace)(after.steps.flatMap(aggregateValuesOf), before.formerValues ?? []),
+    ({ path }) => Effect.map(holdings.countRows(path, 1), Boolean),
+  )
+  if (reused.length === 0) return []
+  const [names, paths] = (["name", "path"] as const).map((field) => Arr.dedupe(reused.map((each) => each[field])))
+  return [
+    unsafe(
+      `The code has "${names.join('", "')}" again, and a removed aggregate's values may still be in ${paths.join(", ")}.`,
+      resetting("To delete those values", ...names.map((name) => ({ kind: "column", name }) as const)),
+    ),
+  ]
+})
+
 /** Those of a step that is gone are among that step's stakes. */
 const abandonedTables = Effect.fnUntraced(function* (
   { holdings, before, after, suggest }: Comparison,
   step: StoredStep,
 ): Effect.fn.Return<Array<Change>, StoreError> {
-  const lost = stepIn(before, step.id)?.tables.filter(({ path }) => !tableIn(after, path)) ?? []
+  const old = stepIn(before, step.id)
+  const lost = old?.tables.filter(({ path }) => !tableIn(after, path)) ?? []
   if (lost.length === 0) return []
   const added = step.tables.filter(({ path }) => !tableIn(before, path))
   // The user has moved the rows, as with an export and an import.
   const filled = yield* Effect.filter(added, ({ path }) => Effect.map(holdings.countRows(path, 1), Boolean))
-  return yield* Effect.forEach(lost, ({ path }) =>
+  // The remedies for a main table cover the step's other tables too.
+  const reported = lost[0] === mainTableOf(old!) ? [lost[0]] : lost
+  return yield* Effect.forEach(reported, ({ path }) =>
     Effect.map(holdings.countRows(path), (count) => {
       const message = `The step "${step.id}" no longer writes ${path}`
       if (!count || filled.length >= lost.length) return safe(`${message}.`)
