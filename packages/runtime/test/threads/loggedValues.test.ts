@@ -43,3 +43,12 @@ it("a getter that throws does not fail the handler", () => {
   const value = Object.defineProperty({}, "broken", { enumerable: true, get: () => JSON.parse("") })
   expect(inspect(sent(value))).toBe(inspect(value))
 })
+
+it("a value whose JSON is nothing shows no field", () => {
+  expect(JSON.stringify(sent({ password: "hidden", toJSON() {} }))).toBe("null")
+})
+
+it("a huge value is sent as its short text", () => {
+  const value = Array.from({ length: 40 }).reduce((inner) => [inner, inner], 1)
+  expect(JSON.stringify(sent(value))).toBe(JSON.stringify(inspect(value)))
+})

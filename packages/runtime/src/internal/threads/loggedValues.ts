@@ -7,20 +7,29 @@ import * as Result from "effect/Result"
 
 export type LoggedValue = { readonly primitive: unknown } | { readonly text: string; readonly json: string }
 
-/** JSON refuses a `bigint`, and shows next to nothing of an error, a map or a set. */
-const replacer = (_: string, value: unknown): unknown => {
-  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value)
-  const hasNoFields = value instanceof Error || value instanceof Map || value instanceof Set
-  return hasNoFields ? inspect(value) : Redactable.redact(value)
+/** A logger that prints text would shorten a huge value, so its JSON must not fill the heap. */
+const MAX_JSON_VALUES = 100_000
+
+/** Throws for a cycle, and for too many values. */
+const jsonOf = (logged: unknown): string => {
+  let count = 0
+  const replacer = (_: string, value: unknown): unknown => {
+    if (++count > MAX_JSON_VALUES) throw new RangeError("The value is too large to log as JSON.")
+    // JSON refuses a `bigint`, and shows next to nothing of an error, a map or a set.
+    if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value)
+    const hasNoFields = value instanceof Error || value instanceof Map || value instanceof Set
+    return hasNoFields ? inspect(value) : Redactable.redact(value)
+  }
+  return JSON.stringify(Predicate.isObjectOrArray(logged) ? logged : String(logged), replacer) ?? "null"
 }
 
 /** Logging must not fail a handler, not even for a cycle or a getter that throws. */
-const attempt = (render: () => string | undefined): string | undefined => Result.getOrUndefined(Result.try(render))
+const attempt = (render: () => string): string | undefined => Result.getOrUndefined(Result.try(render))
 
 export const packLogged = (value: unknown): LoggedValue => {
   if (!Predicate.isObjectKeyword(value) && !Predicate.isSymbol(value)) return { primitive: value }
   const text = attempt(() => inspect(Redactable.redact(value))) ?? "[unprintable]"
-  return { text, json: attempt(() => JSON.stringify(value, replacer)) ?? JSON.stringify(text) }
+  return { text, json: attempt(() => jsonOf(value)) ?? JSON.stringify(text) }
 }
 
 /** An object comes back with the fields of its JSON, for a logger that reads them. */
