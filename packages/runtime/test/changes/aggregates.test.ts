@@ -178,3 +178,36 @@ it.live("a step's main table is not renamed to its table of distinct values", ()
     expect((yield* Effect.flip(rename)).message).toContain("hold different kinds of rows")
   }),
 )
+
+it.live("an aggregate that is named like the window's own columns does not take them along", () =>
+  Effect.gen(function* () {
+    const [world, having] = [new World(), changed({ more: { window: Aggregate.count } })]
+    yield* world.runUntil(20, having)
+    yield* world.runUntil(30)
+    const { changes } = yield* Effect.flip(world.run(having))
+    expect(changes[0].remedies[0].command.only).toEqual([{ kind: "column", name: "window" }])
+  }),
+)
+
+it.live("a reset spares a table that the pipeline has left, which may be another's by now", () =>
+  Effect.gen(function* () {
+    const [world, moved] = [new World(), changed({ totalsTable: "//a/new" })]
+    yield* world.runUntil(20, changed({ totalsTable: "//a/old", more: { distinct } }))
+    yield* advance(world, 30, changed({ totalsTable: "//a/old" }))
+    yield* advance(world, 40, moved)
+    const left = Effect.all([world.rows("//a/old", "distinct"), world.rows("//a/old_distinct", "distinct_value")])
+    const before = yield* left
+    yield* reset(world, moved, { only: [{ kind: "column", name: "distinct" }] })
+    yield* reset(world, moved, {})
+    expect(yield* left).toEqual(before)
+  }),
+)
+
+it.live("a step whose windows a reset has deleted can be renamed at once", () =>
+  Effect.gen(function* () {
+    const world = new World()
+    yield* world.runUntil(30)
+    yield* reset(world, changed({}), { keepTables: true, only: [{ kind: "step", name: "minutely" }] })
+    expect(yield* world.follow(changed({ window: "w" }), { name: "rename", from: "minutely", to: "w" })).not.toEqual([])
+  }),
+)

@@ -97,15 +97,24 @@ export const stepIn = (plan: StoredPlan | undefined, id: string): StoredStep | u
 export const streamIn = (plan: StoredPlan | undefined, id: string): Columns | undefined =>
   plan?.streams.find((stream) => stream.id === id)?.columns
 
-export const tablesIn = (plan: StoredPlan | undefined): Array<StoredTable> =>
+export const tablesIn = (plan: Pick<StoredPlan, "steps"> | undefined): Array<StoredTable> =>
   plan?.steps.flatMap(({ tables }) => tables) ?? []
 
-export const tableIn = (plan: StoredPlan | undefined, path: string): StoredTable | undefined =>
+export const tableIn = (plan: Pick<StoredPlan, "steps"> | undefined, path: string): StoredTable | undefined =>
   tablesIn(plan).find((table) => table.path === path)
 
-/** For a plan with these steps, of which some may no longer say all that their tables hold. */
+/** The kept steps of `before`, and its steps whose tables or columns are no longer recorded in `steps`. */
 export const keptStepsAfter = (before: StoredPlan, steps: ReadonlyArray<StoredStep>): Array<StoredStep> => {
   const isAsBefore = ({ id, tables }: StoredStep): boolean =>
     Equal.equals(tables, steps.find((step) => step.id === id)?.tables ?? [])
   return [...(before.keptSteps ?? []), ...before.steps.filter((step) => !isAsBefore(step))]
 }
+
+/** Takes some tables out of the steps, and then leaves out the steps that have none. */
+export const withoutTables = (
+  steps: ReadonlyArray<StoredStep>,
+  isGone: (table: StoredTable, step: StoredStep) => boolean,
+): Array<StoredStep> =>
+  steps
+    .map((step) => ({ ...step, tables: step.tables.filter((table) => !isGone(table, step)) }))
+    .filter(({ tables }) => tables.length > 0)

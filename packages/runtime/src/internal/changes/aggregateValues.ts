@@ -1,7 +1,14 @@
 // Where aggregates have their values. One that leaves the code leaves them behind, and they then go out of date.
 import { Plan } from "@weir/core/unstable"
 import * as Arr from "effect/Array"
-import type { AggregateValues, StoredPlan, StoredStep, StoredTable } from "./StoredPlan.ts"
+import {
+  type AggregateValues,
+  hasColumn,
+  type StoredPlan,
+  type StoredStep,
+  type StoredTable,
+  tableIn,
+} from "./StoredPlan.ts"
 
 export const isSamePlace = (one: AggregateValues, other: AggregateValues): boolean =>
   one.path === other.path && one.name === other.name
@@ -28,20 +35,26 @@ export const aggregateValuesOf = (step: StoredStep): Array<AggregateValues> => {
   )
 }
 
-/** Leaves out the values that belong to an aggregate of these steps. */
+/** Whether these steps write the table that has the values, or else the main table that it helps. */
+export const isInTableOf = (steps: ReadonlyArray<StoredStep>, { path, isDistinct }: AggregateValues): boolean =>
+  tableIn({ steps }, isDistinct ? path.slice(0, -Plan.DISTINCT_SUFFIX.length) : path) !== undefined
+
+/** Leaves out the values that these steps keep up to date, be it with an aggregate or with a state of your own. */
 export const unclaimedBy = (
   steps: ReadonlyArray<StoredStep>,
   values: ReadonlyArray<AggregateValues>,
-): Array<AggregateValues> => Arr.differenceWith(isSamePlace)(values, steps.flatMap(aggregateValuesOf))
+): Array<AggregateValues> =>
+  Arr.differenceWith(isSamePlace)(values, steps.flatMap(aggregateValuesOf)).filter(({ path, name, isDistinct }) => {
+    const table = isDistinct ? undefined : tableIn({ steps }, path)
+    return table === undefined || (table.values !== undefined && !hasColumn(table.values, name))
+  })
 
-/** All values that are out of date once these steps run. Those in tables that no step writes stay as good as they are. */
+/** The former values of `earlier`, and those that go out of date once these steps write its tables without them. */
 export const formerValuesOf = (
   earlier: StoredPlan | undefined,
   steps: ReadonlyArray<StoredStep>,
 ): Array<AggregateValues> => {
-  const written = steps.flatMap(({ tables }) => tables.map(({ path }) => path))
-  const goingOn = [...(earlier?.steps ?? []), ...(earlier?.keptSteps ?? [])].filter((step) =>
-    written.some((path) => path === mainTableOf(step)?.path),
-  )
-  return Arr.unionWith(earlier?.formerValues ?? [], unclaimedBy(steps, goingOn.flatMap(aggregateValuesOf)), isSamePlace)
+  const stored = [...(earlier?.steps ?? []), ...(earlier?.keptSteps ?? [])].flatMap(aggregateValuesOf)
+  const lost = unclaimedBy(steps, stored).filter((values) => isInTableOf(steps, values))
+  return Arr.unionWith(earlier?.formerValues ?? [], lost, isSamePlace)
 }

@@ -3,17 +3,8 @@ import { Plan } from "@weir/core/unstable"
 import * as Struct from "effect/Struct"
 import type { WiredSink, Wiring } from "../run/wiring.ts"
 import { isDelivering, isToTable } from "../sinkKinds.ts"
-import { formerValuesOf, unclaimedBy } from "./aggregateValues.ts"
-import {
-  columnsOf,
-  NO_PLAN,
-  stepIn,
-  type StoredPlan,
-  type StoredStep,
-  type StoredTable,
-  streamIn,
-  tableIn,
-} from "./StoredPlan.ts"
+import { formerValuesOf, mainTableOf, unclaimedBy } from "./aggregateValues.ts"
+import { columnsOf, stepIn, type StoredPlan, type StoredStep, streamIn, tableIn, withoutTables } from "./StoredPlan.ts"
 
 const describeStep = (step: Plan.Step, wiring: Wiring | undefined, earlier: StoredStep | undefined): StoredStep => {
   const describeSource = (id: string): StoredStep["sources"][number] => {
@@ -60,8 +51,11 @@ export const describePlan = (
   ]
   const steps = plan.steps.map((step) => describeStep(step, wiring, stepIn(earlier, step.id)))
   const former = unclaimedBy(steps, formerValuesOf(earlier, steps))
-  const isWritten = ({ path }: StoredTable): boolean => tableIn({ ...NO_PLAN, steps }, path) !== undefined
-  const kept = earlier?.keptSteps?.filter(({ tables }) => !tables.some(isWritten)) ?? []
+  // Helper tables go with their main table.
+  const kept = withoutTables(
+    earlier?.keptSteps ?? [],
+    (table, step) => tableIn({ steps }, (mainTableOf(step) ?? table).path) !== undefined,
+  )
   return {
     steps,
     streams: [...written, ...ofSources.map(({ id, schema }) => [id, schema] as const)].map(([id, schema]) => ({

@@ -17,7 +17,7 @@ export const deleteDistinct = (
 ): Effect.Effect<void, StoreError> =>
   rekeyRows(store, path, (key) => (aggregates.includes(key.at(NAME_AT) as string) ? null : key))
 
-/** For tables that have their new paths already. It first deletes what a removed aggregate has left under a new name. */
+/** The tables have their new paths by now. If a removed aggregate had one of the new names, its rows are deleted first. */
 export const renamingDistinct = (store: Store.Service, before: StoredPlan | undefined, renames: Renames): Array<Step> =>
   (before?.steps ?? []).flatMap((step): Array<Step> => {
     const [table, names] = [distinctTableOf(step), aggregatesRenamed(renames, step)]

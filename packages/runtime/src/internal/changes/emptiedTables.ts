@@ -2,10 +2,10 @@
 import type { Plan } from "@weir/core/unstable"
 import * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
-import { formerValuesOf } from "./aggregateValues.ts"
+import { formerValuesOf, isInTableOf } from "./aggregateValues.ts"
 import { droppedColumns, isWhole, named, namedTables, type Reset } from "./Selection.ts"
 import { describePlan } from "./describePlan.ts"
-import { type StoredPlan, type StoredStep, type StoredTable, tableIn } from "./StoredPlan.ts"
+import { type StoredPlan, type StoredStep, type StoredTable, tableIn, withoutTables } from "./StoredPlan.ts"
 
 /** The `columns` of a table become null. Without `columns` all of them do, and a sorted table loses its rows. */
 export const Emptied = Schema.Struct({
@@ -22,6 +22,8 @@ const KEEPABLE = [undefined, "aggregate", "toTable", "process"]
 
 const formerToEmpty = (before: StoredPlan, after: StoredPlan | undefined, reset: Reset): Array<Emptied> =>
   (reset.keepTables ? [] : formerValuesOf(before, after?.steps ?? []))
+    // Another pipeline may have taken over a table that this one has left.
+    .filter((values) => isInTableOf([...before.steps, ...(after?.steps ?? [])], values))
     .filter(({ name, isDistinct }) => (isWhole(reset) ? isDistinct : named(reset, "column").includes(name)))
     .map(({ name, ...table }) => ({ ...table, columns: [name] }))
 
@@ -33,16 +35,17 @@ const oncePerTable = (tables: ReadonlyArray<Emptied>): Array<Emptied> =>
 
 export const tablesToEmpty = (before: StoredPlan, plan: Plan.Plan | undefined, reset: Reset): Array<Emptied> => {
   const after = plan && describePlan(plan, undefined, undefined)
+  const paths = namedTables(before, after, reset)
   const isChosen = (step: StoredStep, { path }: StoredTable): boolean =>
-    isWhole(reset) || named(reset, "step").includes(step.id) || namedTables(before, after, reset).includes(path)
+    isWhole(reset) || named(reset, "step").includes(step.id) || paths.includes(path)
   const packed = new Map(
     plan?.steps.flatMap(({ tables }) => tables.map(({ path, sorted }) => [path, sorted?.packedPath])),
   )
-  // The tables that an earlier reset has kept are still the pipeline's, if its code writes them.
-  const kept = (isWhole(reset) ? (before.keptSteps ?? []) : []).map((step) => ({
-    ...step,
-    tables: step.tables.filter(({ path }) => tableIn(after, path)),
-  }))
+  // Of a table that an earlier reset has kept, only what the code writes now is still the pipeline's.
+  const kept = withoutTables(
+    (isWhole(reset) && after?.steps) || [],
+    ({ path }) => tableIn(before, path) !== undefined || tableIn({ steps: before.keptSteps ?? [] }, path) === undefined,
+  )
   const ofSteps = [...before.steps, ...kept].flatMap((step) =>
     step.tables.flatMap((table): Array<Emptied> => {
       const { path, values, isSorted } = table

@@ -4,7 +4,15 @@ import type { Part } from "./Change.ts"
 import type { Emptied } from "./emptiedTables.ts"
 import { droppedColumns, isWhole, named, namedTables, type Reset } from "./Selection.ts"
 import { describePlan } from "./describePlan.ts"
-import { type AggregateValues, type Columns, keptStepsAfter, type StoredPlan, streamIn, tableIn } from "./StoredPlan.ts"
+import {
+  type AggregateValues,
+  type Columns,
+  keptStepsAfter,
+  type StoredPlan,
+  streamIn,
+  tableIn,
+  withoutTables,
+} from "./StoredPlan.ts"
 
 const partsLeft = (before: StoredPlan, plan: Plan.Plan | undefined, reset: Reset): StoredPlan => {
   if (isWhole(reset)) {
@@ -18,6 +26,7 @@ const partsLeft = (before: StoredPlan, plan: Plan.Plan | undefined, reset: Reset
   const after = plan && describePlan(plan, undefined, undefined)
   const without = (old: Columns, now: Columns | undefined): Columns =>
     old.filter(([name]) => !droppedColumns(reset, old, now).includes(name))
+  const paths = namedTables(before, after, reset)
   const keeps = (kind: Part["kind"], name: string): boolean => !named(reset, kind).includes(name)
   return {
     ...before,
@@ -27,7 +36,7 @@ const partsLeft = (before: StoredPlan, plan: Plan.Plan | undefined, reset: Reset
         ...step,
         sources: step.sources.filter(({ id }) => keeps("source", `${step.id}/${id}`)),
         tables: step.tables
-          .filter(({ path }) => !namedTables(before, after, reset).includes(path))
+          .filter(({ path }) => !paths.includes(path))
           .map((table) => ({
             ...table,
             values: table.values && without(table.values, tableIn(after, table.path)?.values),
@@ -45,11 +54,14 @@ export const planAfter = (
   emptied: ReadonlyArray<Emptied>,
 ): StoredPlan => {
   const left = partsLeft(before, plan, reset)
+  const kept = reset.keepTables ? keptStepsAfter(before, left.steps) : (before.keptSteps ?? [])
   const isDeleted = ({ path, name }: AggregateValues): boolean =>
     emptied.some((table) => table.path === path && (table.columns === undefined || table.columns.includes(name)))
   return {
     ...left,
     formerValues: before.formerValues?.filter((values) => !isDeleted(values)),
-    keptSteps: reset.keepTables ? keptStepsAfter(before, left.steps) : before.keptSteps,
+    keptSteps: withoutTables(kept, ({ path }) =>
+      emptied.some((table) => table.path === path && (table.columns === undefined || isWhole(reset))),
+    ),
   }
 }

@@ -95,7 +95,7 @@ export const reusedNames = Effect.fnUntraced(function* ({
   ]
 })
 
-/** Those of a step that is gone are among that step's stakes. */
+/** Finds the tables that a step no longer writes. `stepChanges` reports those of a step that is gone. */
 const abandonedTables = Effect.fnUntraced(function* (
   { holdings, before, after, suggest }: Comparison,
   step: StoredStep,
