@@ -48,7 +48,9 @@ it("a value whose JSON is nothing shows no field", () => {
   expect(JSON.stringify(sent({ password: "hidden", toJSON() {} }))).toBe("null")
 })
 
-it("a huge value is sent as its short text", () => {
-  const value = Array.from({ length: 40 }).reduce((inner) => [inner, inner], 1)
-  expect(JSON.stringify(sent(value))).toBe(JSON.stringify(inspect(value)))
+it.each([
+  ["shared parts", Array.from({ length: 40 }).reduce((inner) => [inner, inner], 1)],
+  ["bytes", new Uint8Array(1_000_000)],
+])("a huge value of %s keeps its short text, and has no JSON", (_, value) => {
+  expect([inspect(sent(value)), JSON.stringify(sent(value))]).toEqual([inspect(value), '"[too large]"'])
 })

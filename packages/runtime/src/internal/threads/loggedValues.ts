@@ -7,29 +7,33 @@ import * as Result from "effect/Result"
 
 export type LoggedValue = { readonly primitive: unknown } | { readonly text: string; readonly json: string }
 
-/** A logger that prints text would shorten a huge value, so its JSON must not fill the heap. */
+/** The JSON is built even if the logger prints only the short text, so it needs a limit. */
 const MAX_JSON_VALUES = 100_000
 
-/** Throws for a cycle, and for too many values. */
-const jsonOf = (logged: unknown): string => {
+/** Logging must not fail a handler, not even for a getter that throws. */
+const attempt = (render: () => string): string | undefined => Result.getOrUndefined(Result.try(render))
+
+/** A value that JSON refuses, such as one with a cycle, is given as its `text`. */
+const jsonOf = (logged: unknown, text: string): string => {
   let count = 0
   const replacer = (_: string, value: unknown): unknown => {
-    if (++count > MAX_JSON_VALUES) throw new RangeError("The value is too large to log as JSON.")
+    count += ArrayBuffer.isView(value) ? value.byteLength : 1
+    if (count > MAX_JSON_VALUES) throw new RangeError("The value is too large to log as JSON.")
     // JSON refuses a `bigint`, and shows next to nothing of an error, a map or a set.
     if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value)
     const hasNoFields = value instanceof Error || value instanceof Map || value instanceof Set
     return hasNoFields ? inspect(value) : Redactable.redact(value)
   }
-  return JSON.stringify(Predicate.isObjectOrArray(logged) ? logged : String(logged), replacer) ?? "null"
+  const json = attempt(
+    () => JSON.stringify(Predicate.isObjectOrArray(logged) ? logged : String(logged), replacer) ?? "null",
+  )
+  return json ?? JSON.stringify(count > MAX_JSON_VALUES ? "[too large]" : text)
 }
-
-/** Logging must not fail a handler, not even for a cycle or a getter that throws. */
-const attempt = (render: () => string): string | undefined => Result.getOrUndefined(Result.try(render))
 
 export const packLogged = (value: unknown): LoggedValue => {
   if (!Predicate.isObjectKeyword(value) && !Predicate.isSymbol(value)) return { primitive: value }
   const text = attempt(() => inspect(Redactable.redact(value))) ?? "[unprintable]"
-  return { text, json: attempt(() => jsonOf(value)) ?? JSON.stringify(text) }
+  return { text, json: jsonOf(value, text) }
 }
 
 /** An object comes back with the fields of its JSON, for a logger that reads them. */
