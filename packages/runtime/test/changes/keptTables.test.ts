@@ -73,3 +73,28 @@ it.effect(
     expect([yield* lastCells("//x/t"), yield* lastCells("//x/u")]).toEqual([before, [null]])
   }),
 )
+
+it.effect(
+  "a reset spares what another pipeline writes, although this one's code names it too",
+  onMemory(function* () {
+    const pipeline = counting("p", { "//x/t": ["a", "b"] })
+    yield* visit(pipeline)
+    yield* Changes.reset(pipeline, { keepTables: true })
+    yield* visit(counting("q", { "//x/t": ["b"] }))
+    yield* Changes.reset(pipeline, {})
+    expect((yield* scan("//x/t")).map((row) => row.slice(-2))).toEqual([[null, 2]])
+  }),
+)
+
+it.effect(
+  "a kept column that one reset has passed over is emptied by the next, once the code has it again",
+  onMemory(function* () {
+    const [both, one] = [counting("p", { "//x/t": ["a", "b"] }), counting("p", { "//x/t": ["a"] })]
+    yield* visit(both)
+    yield* Changes.reset(both, { keepTables: true })
+    yield* Changes.reset(one, {})
+    expect(yield* lastCells("//x/t")).toEqual([1])
+    yield* Changes.reset(both, {})
+    expect(yield* scan("//x/t")).toEqual([])
+  }),
+)

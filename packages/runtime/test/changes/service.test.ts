@@ -155,6 +155,13 @@ describe("a sender", () => {
     yield* first.run()
     expect(yield* logged).toBe("1 3")
   })
+
+  test("that has been sent elsewhere does not keep another pipeline from the store", function* () {
+    yield* stopped
+    yield* Changes.move(first.pipeline, { to: yield* MemoryStore.make })
+    const changes = yield* Changes.diff(notesOf({ name: "memos" }).pipeline)
+    expect(changes.filter(({ isSafe }) => !isSafe)).toEqual([])
+  })
 })
 
 describe("a reset", () => {

@@ -1,11 +1,25 @@
 // Which rows and columns of tables a reset deletes.
+import { TableSchema } from "@weir/core"
 import type { Plan } from "@weir/core/unstable"
 import * as Arr from "effect/Array"
+import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import type { StoreError } from "../../Errors.ts"
 import { formerValuesOf, isInTableOf } from "./aggregateValues.ts"
+import type { Holdings } from "./Holdings.ts"
+import { livePipelines } from "./otherPipelines.ts"
 import { droppedColumns, isWhole, named, namedTables, type Reset } from "./Selection.ts"
 import { describePlan } from "./describePlan.ts"
-import { type StoredPlan, type StoredStep, type StoredTable, tableIn, withoutTables } from "./StoredPlan.ts"
+import {
+  hasColumn,
+  type StoredPlan,
+  type StoredStep,
+  type StoredTable,
+  tableIn,
+  tablesIn,
+  withoutTables,
+} from "./StoredPlan.ts"
+import { findTable } from "./tableRows.ts"
 
 /** The `columns` of a table become null. Without `columns` all of them do, and a sorted table loses its rows. */
 export const Emptied = Schema.Struct({
@@ -24,7 +38,7 @@ const formerToEmpty = (before: StoredPlan, after: StoredPlan | undefined, reset:
   (reset.keepTables ? [] : formerValuesOf(before, after?.steps ?? []))
     // Another pipeline may have taken over a table that this one has left.
     .filter((values) => isInTableOf([...before.steps, ...(after?.steps ?? [])], values))
-    .filter(({ name, isDistinct }) => (isWhole(reset) ? isDistinct : named(reset, "column").includes(name)))
+    .filter(({ name }) => named(reset, "column").includes(name))
     .map(({ name, ...table }) => ({ ...table, columns: [name] }))
 
 const oncePerTable = (tables: ReadonlyArray<Emptied>): Array<Emptied> =>
@@ -41,12 +55,11 @@ export const tablesToEmpty = (before: StoredPlan, plan: Plan.Plan | undefined, r
   const packed = new Map(
     plan?.steps.flatMap(({ tables }) => tables.map(({ path, sorted }) => [path, sorted?.packedPath])),
   )
-  // Of a table that an earlier reset has kept, only what the code writes now is still the pipeline's.
-  const kept = withoutTables(
-    (isWhole(reset) && after?.steps) || [],
-    ({ path }) => tableIn(before, path) !== undefined || tableIn({ steps: before.keptSteps ?? [] }, path) === undefined,
-  )
-  const ofSteps = [...before.steps, ...kept].flatMap((step) =>
+  const isOnlyKept = ({ path }: StoredTable): boolean =>
+    !tableIn(before, path) && tableIn({ steps: before.keptSteps ?? [] }, path) !== undefined
+  // A whole reset also empties the tables that an earlier one has kept, as far as the code writes them now.
+  const resumed = withoutTables((isWhole(reset) && after?.steps) || [], (table) => !isOnlyKept(table))
+  const ofSteps = [...before.steps, ...resumed].flatMap((step) =>
     step.tables.flatMap((table): Array<Emptied> => {
       const { path, values, isSorted } = table
       const names = [...(values ?? []), ...(tableIn(after, path)?.values ?? [])].map(([name]) => name)
@@ -63,3 +76,23 @@ export const tablesToEmpty = (before: StoredPlan, plan: Plan.Plan | undefined, r
   )
   return oncePerTable([...ofSteps, ...formerToEmpty(before, after, reset)])
 }
+
+/** Leaves out what the other pipelines of the store write. They may have taken it over from this one. */
+export const sparingOthers = Effect.fnUntraced(function* (
+  { store, pipeline }: Holdings,
+  tables: ReadonlyArray<Emptied>,
+): Effect.fn.Return<Array<Emptied>, StoreError> {
+  const others = (yield* livePipelines(store, pipeline)).flatMap(({ plan }) => tablesIn(plan))
+  const left: Array<Emptied> = []
+  for (const table of tables) {
+    const theirs = others.filter(({ path }) => path === table.path)
+    if (theirs.length === 0) left.push(table)
+    else if (theirs.every(({ values, isSorted }) => values !== undefined && !isSorted)) {
+      const found = yield* findTable(store, table.path)
+      const own = table.columns ?? (found ? TableSchema.names(TableSchema.valuesOf(found.schema)) : [])
+      const columns = own.filter((name) => !theirs.some(({ values }) => hasColumn(values, name)))
+      if (columns.length > 0) left.push({ ...table, columns })
+    }
+  }
+  return left
+})

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import type { StoreError } from "../../Errors.ts"
 import type * as Store from "../../Store.ts"
 import { retrying } from "../commit/storeCalls.ts"
+import { inboxShard } from "../inbox/records.ts"
 import { type Change, type Remedy, unsafe } from "./Change.ts"
 import { Holdings } from "./Holdings.ts"
 import { namesOf, resolveNames } from "./Renames.ts"
@@ -14,7 +15,8 @@ export const livePipelines = (store: Store.Service, except?: string): Effect.Eff
   retrying(store.listPipelines).pipe(
     Effect.flatMap((names) =>
       Effect.forEach(
-        names.filter((name) => name !== except),
+        // An inbox has its records under a pipeline name of its own.
+        names.filter((name) => name !== except && !name.startsWith(inboxShard("").pipeline)),
         (name) => Holdings.read(store, name),
       ),
     ),

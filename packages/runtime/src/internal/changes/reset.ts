@@ -12,7 +12,7 @@ import { recordNames } from "../commit/recordNames.ts"
 import { pathOf as deadLetterPath } from "../deadLetters/deadLetterTable.ts"
 import { invalid } from "./Change.ts"
 import { deleteDistinct } from "./distinctRows.ts"
-import { Emptied, tablesToEmpty } from "./emptiedTables.ts"
+import { Emptied, sparingOthers, tablesToEmpty } from "./emptiedTables.ts"
 import { Holdings, isEventQueue } from "./Holdings.ts"
 import { deleteInbox, reopenInbox } from "./inboxes.ts"
 import { carryOut, refuseObstacles } from "./journal.ts"
@@ -65,7 +65,7 @@ const prepare = Effect.fnUntraced(function* (
       "Nothing was deleted. The pipeline's input has no event time, so it cannot be read from a time on.",
     )
   }
-  const tables = reset.reopen ? [] : tablesToEmpty(before, plan, reset)
+  const tables = reset.reopen ? [] : yield* sparingOthers(holdings, tablesToEmpty(before, plan, reset))
   if (!(yield* confirm(yield* previewReset(holdings, before, reset, tables, plan === undefined)))) return undefined
   const unpublished = yield* Effect.forEach(holdings.namesUnder("sink/"), (id) => holdings.countUnpublished(id))
   const after = holdings.plan || isWhole(reset) ? planAfter(before, plan, reset, tables) : undefined

@@ -4,15 +4,7 @@ import type { Part } from "./Change.ts"
 import type { Emptied } from "./emptiedTables.ts"
 import { droppedColumns, isWhole, named, namedTables, type Reset } from "./Selection.ts"
 import { describePlan } from "./describePlan.ts"
-import {
-  type AggregateValues,
-  type Columns,
-  keptStepsAfter,
-  type StoredPlan,
-  streamIn,
-  tableIn,
-  withoutTables,
-} from "./StoredPlan.ts"
+import { type Columns, keptStepsAfter, type StoredPlan, streamIn, tableIn, withoutTables } from "./StoredPlan.ts"
 
 const partsLeft = (before: StoredPlan, plan: Plan.Plan | undefined, reset: Reset): StoredPlan => {
   if (isWhole(reset)) {
@@ -55,13 +47,18 @@ export const planAfter = (
 ): StoredPlan => {
   const left = partsLeft(before, plan, reset)
   const kept = reset.keepTables ? keptStepsAfter(before, left.steps) : (before.keptSteps ?? [])
-  const isDeleted = ({ path, name }: AggregateValues): boolean =>
-    emptied.some((table) => table.path === path && (table.columns === undefined || table.columns.includes(name)))
+  const isDeleted = (path: string, names: ReadonlyArray<string> | undefined): boolean =>
+    emptied.some(
+      ({ columns, ...table }) => table.path === path && (!columns || names?.every((name) => columns.includes(name))),
+    )
   return {
     ...left,
-    formerValues: before.formerValues?.filter((values) => !isDeleted(values)),
-    keptSteps: withoutTables(kept, ({ path }) =>
-      emptied.some((table) => table.path === path && (table.columns === undefined || isWhole(reset))),
+    formerValues: before.formerValues?.filter(({ path, name }) => !isDeleted(path, [name])),
+    keptSteps: withoutTables(kept, ({ path, values }) =>
+      isDeleted(
+        path,
+        values?.map(([name]) => name),
+      ),
     ),
   }
 }
