@@ -211,3 +211,14 @@ it.live("a step whose windows a reset has deleted can be renamed at once", () =>
     expect(yield* world.follow(changed({ window: "w" }), { name: "rename", from: "minutely", to: "w" })).not.toEqual([])
   }),
 )
+
+it.live("a whole reset deletes the distinct values of a count that has left the code", () =>
+  Effect.gen(function* () {
+    const [world, plain, having] = [new World(), new World(), changed({ more: { distinct } })]
+    yield* world.runUntil(30, having)
+    yield* reset(world, having, { keepTables: true })
+    yield* reset(world, changed({}), {})
+    yield* Effect.all([world.run(having), plain.run(having)])
+    expect(yield* world.rows("//shop/spent", "distinct")).toEqual(yield* plain.rows("//shop/spent", "distinct"))
+  }),
+)

@@ -35,7 +35,7 @@ export const aggregateValuesOf = (step: StoredStep): Array<AggregateValues> => {
   )
 }
 
-/** Whether these steps write the table that has the values. For distinct values, that is their main table. */
+/** Whether these steps write the table that has the values. Distinct values count as part of their step's main table. */
 export const isInTableOf = (steps: ReadonlyArray<StoredStep>, { path, isDistinct }: AggregateValues): boolean =>
   tableIn({ steps }, isDistinct ? path.slice(0, -Plan.DISTINCT_SUFFIX.length) : path) !== undefined
 

@@ -38,7 +38,8 @@ const formerToEmpty = (before: StoredPlan, after: StoredPlan | undefined, reset:
   (reset.keepTables ? [] : formerValuesOf(before, after?.steps ?? []))
     // Another pipeline may have taken over a table that this one has left.
     .filter((values) => isInTableOf([...before.steps, ...(after?.steps ?? [])], values))
-    .filter(({ name }) => named(reset, "column").includes(name))
+    // A whole reset empties the main table anyway, but the table of distinct values may have left the code.
+    .filter(({ name, isDistinct }) => (isWhole(reset) ? isDistinct : named(reset, "column").includes(name)))
     .map(({ name, ...table }) => ({ ...table, columns: [name] }))
 
 const oncePerTable = (tables: ReadonlyArray<Emptied>): Array<Emptied> =>
@@ -58,8 +59,8 @@ export const tablesToEmpty = (before: StoredPlan, plan: Plan.Plan | undefined, r
   const isOnlyKept = ({ path }: StoredTable): boolean =>
     !tableIn(before, path) && tableIn({ steps: before.keptSteps ?? [] }, path) !== undefined
   // A whole reset also empties the tables that an earlier one has kept, as far as the code writes them now.
-  const resumed = withoutTables((isWhole(reset) && after?.steps) || [], (table) => !isOnlyKept(table))
-  const ofSteps = [...before.steps, ...resumed].flatMap((step) =>
+  const keptAndWritten = withoutTables((isWhole(reset) && after?.steps) || [], (table) => !isOnlyKept(table))
+  const ofSteps = [...before.steps, ...keptAndWritten].flatMap((step) =>
     step.tables.flatMap((table): Array<Emptied> => {
       const { path, values, isSorted } = table
       const names = [...(values ?? []), ...(tableIn(after, path)?.values ?? [])].map(([name]) => name)
@@ -77,7 +78,10 @@ export const tablesToEmpty = (before: StoredPlan, plan: Plan.Plan | undefined, r
   return oncePerTable([...ofSteps, ...formerToEmpty(before, after, reset)])
 }
 
-/** Leaves out what the other pipelines of the store write. They may have taken it over from this one. */
+/**
+ * Leaves out what the other pipelines of the store write, since they may have taken it over from this one. An untyped
+ * or a sorted table is theirs as a whole.
+ */
 export const sparingOthers = Effect.fnUntraced(function* (
   { store, pipeline }: Holdings,
   tables: ReadonlyArray<Emptied>,
