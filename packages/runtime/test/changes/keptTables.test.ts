@@ -35,16 +35,17 @@ const visit = Effect.fnUntraced(function* (pipeline) {
 
 const lastCells = (path) => Effect.map(scan(path), (rows) => rows.map((row) => row.at(-1)))
 
-it.effect(
-  "a reset spares a kept table's column that another pipeline has taken",
-  onMemory(function* () {
-    const [both, one] = [counting("p", { "//x/t": ["a", "b"] }), counting("p", { "//x/t": ["a"] })]
-    yield* visit(both)
-    yield* Changes.reset(both, { keepTables: true })
-    yield* visit(counting("q", { "//x/t": ["b"] }))
-    yield* Changes.reset(one, {})
-    expect((yield* scan("//x/t")).map((row) => row.slice(-2))).toEqual([[null, 2]])
-  }),
+it.effect.each([{ columns: ["a"] }, { columns: ["a", "b"] }])(
+  "a reset by code with the columns $columns spares a kept column that another pipeline has taken",
+  ({ columns }) =>
+    onMemory(function* () {
+      const both = counting("p", { "//x/t": ["a", "b"] })
+      yield* visit(both)
+      yield* Changes.reset(both, { keepTables: true })
+      yield* visit(counting("q", { "//x/t": ["b"] }))
+      yield* Changes.reset(counting("p", { "//x/t": columns }), {})
+      expect((yield* scan("//x/t")).map((row) => row.slice(-2))).toEqual([[null, 2]])
+    })(),
 )
 
 it.effect(
@@ -71,18 +72,6 @@ it.effect(
     const before = yield* lastCells("//x/t")
     yield* Changes.reset(counting("p", { "//x/t": ["n"], "//x/u": ["m"] }), { only: [{ kind: "column", name: "n" }] })
     expect([yield* lastCells("//x/t"), yield* lastCells("//x/u")]).toEqual([before, [null]])
-  }),
-)
-
-it.effect(
-  "a reset spares what another pipeline writes, although this one's code names it too",
-  onMemory(function* () {
-    const pipeline = counting("p", { "//x/t": ["a", "b"] })
-    yield* visit(pipeline)
-    yield* Changes.reset(pipeline, { keepTables: true })
-    yield* visit(counting("q", { "//x/t": ["b"] }))
-    yield* Changes.reset(pipeline, {})
-    expect((yield* scan("//x/t")).map((row) => row.slice(-2))).toEqual([[null, 2]])
   }),
 )
 

@@ -33,7 +33,7 @@ export const sessionWindows = (gap: number, windowing: Windowing): Operator => {
     end: values[0] as number,
     wasEmitted: allowedLateness > 0 && values[1] === true,
     isClosed: allowedLateness > 0 && values[2] === true,
-    // A session that is older than the step's first distinct count has no pane yet.
+    // A session that began before `distinct` was added to the code has no pane stored, so its start serves.
     pane: distinct.isUsed ? ((values[width - 1] ?? position[0]) as number) : 0,
     cells: values.slice(width),
   })

@@ -8,7 +8,7 @@ import { type Command, invalid, type Part } from "./Change.ts"
 import { type Holdings, stepOfStage, streamOfRoute } from "./Holdings.ts"
 import { storedNames } from "./Renames.ts"
 import { describePlan } from "./describePlan.ts"
-import { type Columns, hasColumn, NO_PLAN, type StoredPlan, tableIn, tablesIn } from "./StoredPlan.ts"
+import { type Columns, hasColumn, NO_PLAN, stepWriting, type StoredPlan, tableIn, tablesIn } from "./StoredPlan.ts"
 import type { EditRoute } from "./waitingRows.ts"
 
 export type Reset = Extract<Command, { readonly name: "reset" }>
@@ -53,7 +53,7 @@ export const droppedColumns = (reset: Reset, old: Columns | undefined, now: Colu
  */
 export const namedTables = (before: StoredPlan, after: StoredPlan | undefined, reset: Reset): Array<string> =>
   named(reset, "table").flatMap((path) => {
-    const step = before.steps.find(({ tables }) => tables.some((table) => table.path === path))!
+    const step = stepWriting(before, path)!
     const main = mainTableOf(step)
     const takesAll = main !== undefined && (main.path === path || tableIn(after, path) !== undefined)
     return takesAll ? step.tables.map((table) => table.path) : [path]

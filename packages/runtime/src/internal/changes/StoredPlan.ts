@@ -1,7 +1,6 @@
 // The part of a plan that gives the stored data its meaning. It is the mark `plan` of shard 0.
 import { LogicalType, TableSchema } from "@weir/core"
 import { Yson } from "@weir/yson"
-
 import * as Equal from "effect/Equal"
 import * as Schema from "effect/Schema"
 
@@ -93,6 +92,9 @@ export const schemaOf = (columns: Columns): TableSchema.TableSchema =>
 
 export const stepIn = (plan: StoredPlan | undefined, id: string): StoredStep | undefined =>
   plan?.steps.find((step) => step.id === id)
+
+export const stepWriting = (plan: StoredPlan | undefined, path: string): StoredStep | undefined =>
+  plan?.steps.find(({ tables }) => tables.some((table) => table.path === path))
 
 export const streamIn = (plan: StoredPlan | undefined, id: string): Columns | undefined =>
   plan?.streams.find((stream) => stream.id === id)?.columns

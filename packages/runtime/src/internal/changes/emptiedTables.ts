@@ -5,6 +5,7 @@ import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { StoreError } from "../../Errors.ts"
+import type * as Store from "../../Store.ts"
 import { formerValuesOf, isInTableOf } from "./aggregateValues.ts"
 import type { Holdings } from "./Holdings.ts"
 import { livePipelines } from "./otherPipelines.ts"
@@ -78,6 +79,9 @@ export const tablesToEmpty = (before: StoredPlan, plan: Plan.Plan | undefined, r
   return oncePerTable([...ofSteps, ...formerToEmpty(before, after, reset)])
 }
 
+const valueColumnsOf = (store: Store.Service, path: string): Effect.Effect<ReadonlyArray<string>, StoreError> =>
+  Effect.map(findTable(store, path), (found) => (found ? TableSchema.names(TableSchema.valuesOf(found.schema)) : []))
+
 /**
  * Leaves out what the other pipelines of the store write, since they may have taken it over from this one. An untyped
  * or a sorted table is theirs as a whole.
@@ -92,8 +96,7 @@ export const sparingOthers = Effect.fnUntraced(function* (
     const theirs = others.filter(({ path }) => path === table.path)
     if (theirs.length === 0) left.push(table)
     else if (theirs.every(({ values, isSorted }) => values !== undefined && !isSorted)) {
-      const found = yield* findTable(store, table.path)
-      const own = table.columns ?? (found ? TableSchema.names(TableSchema.valuesOf(found.schema)) : [])
+      const own = table.columns ?? (yield* valueColumnsOf(store, table.path))
       const columns = own.filter((name) => !theirs.some(({ values }) => hasColumn(values, name)))
       if (columns.length > 0) left.push({ ...table, columns })
     }

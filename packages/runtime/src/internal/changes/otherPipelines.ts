@@ -15,7 +15,7 @@ export const livePipelines = (store: Store.Service, except?: string): Effect.Eff
   retrying(store.listPipelines).pipe(
     Effect.flatMap((names) =>
       Effect.forEach(
-        // An inbox has its records under a pipeline name of its own.
+        // The store lists each inbox as if it were a pipeline.
         names.filter((name) => name !== except && !name.startsWith(inboxShard("").pipeline)),
         (name) => Holdings.read(store, name),
       ),

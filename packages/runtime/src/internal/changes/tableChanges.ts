@@ -8,7 +8,7 @@ import { aggregateValuesOf, isDistinctCount, isSamePlace, mainTableOf } from "./
 import { type Change, converting, type Part, type Remedy, resetting, safe, START_OVER, unsafe } from "./Change.ts"
 import type { Comparison } from "./Comparison.ts"
 import { amount, type Holdings } from "./Holdings.ts"
-import { hasColumn, stepIn, type StoredPlan, type StoredStep, tableIn, tablesIn } from "./StoredPlan.ts"
+import { hasColumn, stepIn, stepWriting, type StoredPlan, type StoredStep, tableIn, tablesIn } from "./StoredPlan.ts"
 import { keepsMeaning, likelyColumnRenames, likelyKeyRenames, renaming } from "./suggestions.ts"
 
 /** Made again, such a table would lack all that the input before the stored positions has put into it. */
@@ -48,9 +48,9 @@ export const renamedColumns = Effect.fnUntraced(function* (
   const changes: Array<Change> = []
   for (const step of after.steps) {
     for (const { path, values = [] } of step.tables) {
-      const old = holdings.plan?.steps.find(({ tables }) => tables.some((table) => table.path === path))
+      const old = stepWriting(holdings.plan, path)
       if (old === undefined) continue
-      // A function can fill a renamed column, but cannot rename the distinct values behind a count.
+      // A convert function can fill a renamed column, but cannot rename the distinct values behind a count.
       const isConverted = converted.includes(path)
       const ofValues = likelyColumnRenames(tableIn(holdings.plan, path)!.values ?? [], values).filter(
         (each) => keepsMeaning(old, step, each) && (!isConverted || isDistinctCount(old, each.from)),
